@@ -1,0 +1,12 @@
+//! `barrierscope diagnose`.
+
+use crate::output::{self, Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> Outcome {
+    output::line("")?;
+    output::json(&())?;
+    Err(Failure::new("`diagnose` is not available yet"))
+}

@@ -1,0 +1,8 @@
+//! One module for each subcommand.
+
+pub mod diagnose;
+pub mod diff;
+pub mod inspect;
+pub mod place;
+pub mod replay;
+pub mod simulate;

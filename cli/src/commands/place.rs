@@ -1,0 +1,12 @@
+//! `barrierscope place`.
+
+use crate::output::{self, Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> Outcome {
+    output::line("")?;
+    output::json(&())?;
+    Err(Failure::new("`place` is not available yet"))
+}

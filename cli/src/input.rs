@@ -1,0 +1,1 @@
+//! Reads the files named on the command line.

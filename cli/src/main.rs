@@ -1,0 +1,44 @@
+//! The `barrierscope` command: Barrierscope's engine for scripts and pipelines.
+
+mod commands;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the jobs, fragments, edges, ensembles and actors in the input
+    Inspect(commands::inspect::Args),
+    /// Place actors afresh as RisingWave would, and say what moves
+    Place(commands::place::Args),
+    /// Run a scenario and print its events
+    Simulate(commands::simulate::Args),
+    /// Compare the barrier state machine with a recorded trace
+    Replay(commands::replay::Args),
+    /// Name the causes of trouble in a dump, and their remedies
+    Diagnose(commands::diagnose::Args),
+    /// Say what changed between two dumps or two plans
+    Diff(commands::diff::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Inspect(args) => commands::inspect::run(&args),
+        Command::Place(args) => commands::place::run(&args),
+        Command::Simulate(args) => commands::simulate::run(&args),
+        Command::Replay(args) => commands::replay::run(&args),
+        Command::Diagnose(args) => commands::diagnose::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+    };
+    outcome.unwrap_or_else(output::Failure::report)
+}

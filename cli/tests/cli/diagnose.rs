@@ -1,0 +1,1 @@
+//! `barrierscope diagnose`.

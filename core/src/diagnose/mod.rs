@@ -1,0 +1,1 @@
+//! Checks that name the cause of a problem and its remedy.

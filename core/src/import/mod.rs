@@ -1,0 +1,3 @@
+//! Turns whatever was pasted into facts about one cluster.
+
+pub mod evidence;

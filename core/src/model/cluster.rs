@@ -1,0 +1,118 @@
+//! The cluster: databases, workers, jobs and fragments by id.
+
+use super::{
+    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Strategy, Worker, WorkerId,
+};
+use crate::prelude::*;
+
+/// A RisingWave release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release {
+    pub major: u16,
+    pub minor: u16,
+    pub patch: u16,
+}
+
+impl Release {
+    /// The release whose behaviour Barrierscope models, and assumes where the input names none.
+    pub const CURRENT: Self = Self::new(3, 2, 0);
+
+    pub const fn new(major: u16, minor: u16, patch: u16) -> Self {
+        Self { major, minor, patch }
+    }
+
+    /// Reads `2.1`, `v2.6.3` or `3.2.0-alpha`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let number = text.trim().trim_start_matches(['v', 'V']).split(['-', '+', ' ']).next()?;
+        let mut parts = number.split('.').map(str::parse);
+        let release =
+            Self::new(parts.next()?.ok()?, parts.next()?.ok()?, parts.next().unwrap_or(Ok(0)).ok()?);
+        parts.next().is_none().then_some(release)
+    }
+}
+
+impl core::fmt::Display for Release {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "v{}.{}.{}", self.major, self.minor, self.patch)
+    }
+}
+
+/// The system parameters that bear on barriers and placement.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parameters {
+    pub barrier_interval_ms: Option<Fact<u32>>,
+    pub checkpoint_frequency: Option<Fact<u32>>,
+    pub per_database_isolation: Option<Fact<bool>>,
+    pub pause_on_next_bootstrap: Option<Fact<bool>>,
+    pub max_concurrent_creating_streaming_jobs: Option<Fact<u32>>,
+    /// The system-wide default of v2.3 to v2.8.
+    pub adaptive_parallelism_strategy: Option<Fact<Strategy>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Database {
+    pub id: DatabaseId,
+    pub name: Option<Fact<String>>,
+    pub resource_group: Option<Fact<String>>,
+    /// These two override the system's.
+    pub barrier_interval_ms: Option<Fact<u32>>,
+    pub checkpoint_frequency: Option<Fact<u32>>,
+}
+
+impl Database {
+    /// The id of `dev` in a new cluster. A job whose database is unknown is taken to be in it.
+    pub const DEFAULT_ID: DatabaseId = DatabaseId(1);
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cluster {
+    pub release: Option<Fact<Release>>,
+    pub parameters: Parameters,
+    pub databases: BTreeMap<DatabaseId, Database>,
+    pub workers: BTreeMap<WorkerId, Worker>,
+    pub jobs: BTreeMap<JobId, Job>,
+    pub fragments: BTreeMap<FragmentId, Fragment>,
+}
+
+impl Cluster {
+    pub fn streaming_workers(&self) -> impl Iterator<Item = &Worker> {
+        self.workers.values().filter(|worker| worker.streams())
+    }
+
+    pub fn fragments_of(&self, job: JobId) -> impl Iterator<Item = &Fragment> {
+        let ids = self.jobs.get(&job).map_or(&[][..], |job| &job.fragments);
+        ids.iter().filter_map(|id| self.fragments.get(id))
+    }
+
+    /// Every edge, with the fragment that it leads into.
+    pub fn edges(&self) -> impl Iterator<Item = (&Edge, &Fragment)> {
+        self.fragments.values().flat_map(|fragment| fragment.inputs.iter().map(move |edge| (edge, fragment)))
+    }
+
+    pub fn job_title(&self, id: JobId) -> String {
+        self.jobs.get(&id).map_or_else(|| format!("job {id}"), Job::title)
+    }
+
+    pub fn database_title(&self, id: DatabaseId) -> String {
+        let name = self.databases.get(&id).and_then(|database| database.name.value());
+        name.cloned().unwrap_or_else(|| format!("database {id}"))
+    }
+
+    /// Adds a job and its fragments, in place of any job with its id.
+    pub fn insert_job(&mut self, JobGraph { mut job, fragments }: JobGraph) {
+        self.remove_job(job.id);
+        job.fragments = fragments.iter().map(|fragment| fragment.id).collect();
+        job.fragments.sort_unstable();
+        self.fragments.extend(
+            fragments.into_iter().map(|fragment| (fragment.id, Fragment { job: job.id, ..fragment })),
+        );
+        self.jobs.insert(job.id, job);
+    }
+
+    /// Takes a job and its fragments out. Edges from them into other jobs are the caller's to repoint or remove.
+    pub fn remove_job(&mut self, id: JobId) -> Option<JobGraph> {
+        let job = self.jobs.remove(&id)?;
+        let fragments = job.fragments.iter().filter_map(|id| self.fragments.remove(id)).collect();
+        Some(JobGraph { job, fragments })
+    }
+}

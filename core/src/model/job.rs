@@ -1,0 +1,106 @@
+//! Streaming jobs and their settings.
+
+use super::{DatabaseId, Fact, Fragment, FragmentId, JobId, Known, Label, Origin};
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobKind {
+    Table,
+    MaterializedView,
+    Index,
+    Sink,
+    /// A shared source.
+    Source,
+}
+
+impl JobKind {
+    /// As SQL names it, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::MaterializedView => "materialized view",
+            Self::Index => "index",
+            Self::Sink => "sink",
+            Self::Source => "source",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobStatus {
+    /// Its first barrier is not yet committed.
+    Initial,
+    Creating,
+    Created,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parallelism {
+    Fixed(u32),
+    Adaptive,
+    /// Set by hand through risectl, in older releases.
+    Custom,
+}
+
+/// How an adaptive job turns the workers' total weight into an actor count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strategy {
+    Auto,
+    Full,
+    Bounded(u32),
+    Ratio(f32),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobSettings {
+    pub parallelism: Option<Fact<Parallelism>>,
+    pub strategy: Option<Fact<Strategy>>,
+    /// These two replace the two above until the job is `Created`.
+    pub backfill_parallelism: Option<Fact<Parallelism>>,
+    pub backfill_strategy: Option<Fact<Strategy>>,
+    pub max_parallelism: Option<Fact<u32>>,
+    /// `None`: its database's.
+    pub resource_group: Option<Fact<String>>,
+    /// Set for a batch-refresh view.
+    pub refresh_interval_secs: Option<Fact<u32>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Job {
+    pub id: JobId,
+    pub label: Label,
+    pub origin: Origin,
+    /// The input only refers to it, as the upstream of something else.
+    pub stub: bool,
+    pub name: Option<Fact<String>>,
+    pub kind: Option<Fact<JobKind>>,
+    pub database: Option<Fact<DatabaseId>>,
+    pub status: Option<Fact<JobStatus>>,
+    pub settings: JobSettings,
+    /// Ascending. Exactly the fragments whose `job` is this one.
+    pub fragments: Vec<FragmentId>,
+}
+
+impl Job {
+    /// Its name, or failing that a description.
+    pub fn title(&self) -> String {
+        match (self.name.value(), self.label) {
+            (Some(name), _) => name.clone(),
+            (None, Label::Own) => format!("job {}", self.id),
+            (None, _) if self.stub => "upstream job".to_owned(),
+            (None, _) => "planned job".to_owned(),
+        }
+    }
+
+    pub fn database_id(&self) -> DatabaseId {
+        self.database.get().unwrap_or(super::Database::DEFAULT_ID)
+    }
+}
+
+/// A job that is not yet part of a cluster. Its ids are free there, and its fragments' inputs may name the
+/// cluster's fragments.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobGraph {
+    pub job: Job,
+    pub fragments: Vec<Fragment>,
+}

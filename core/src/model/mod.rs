@@ -1,0 +1,27 @@
+//! One cluster, as far as it is known. Importers produce it; every later stage reads it.
+//!
+//! Any fact may be unknown (`None`), and a known one says how it is known ([`Fact`]). RisingWave's wire shapes
+//! never appear here. Large parts sit behind `Arc`, so a copy of a cluster costs little.
+
+pub mod await_tree;
+mod changefeed;
+mod cluster;
+mod epoch;
+mod fact;
+mod fragment;
+mod ids;
+mod job;
+mod operator;
+mod vnodes;
+mod worker;
+
+pub use changefeed::*;
+pub use cluster::*;
+pub use epoch::*;
+pub use fact::*;
+pub use fragment::*;
+pub use ids::*;
+pub use job::*;
+pub use operator::*;
+pub use vnodes::*;
+pub use worker::*;

@@ -1,0 +1,1 @@
+//! Where actors run and which vnodes they own, decided as RisingWave decides it.

@@ -1,0 +1,5 @@
+//! The JSON that the command line prints. These shapes are a public promise: keys may be added, never changed.
+
+pub mod diagnose;
+pub mod inspect;
+pub mod place;

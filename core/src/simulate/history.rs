@@ -1,0 +1,122 @@
+//! A run's events gathered into records: what the timeline draws and the narration says.
+
+use super::{JobPhase, Millis};
+use crate::model::{DatabaseId, Epoch, GraphId, JobId};
+use crate::prelude::*;
+
+/// Every list is in order of its start time.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// The epoch of time 0.
+    pub origin: Epoch,
+    /// In order of their first barrier.
+    pub graphs: Vec<GraphRecord>,
+    pub barriers: Vec<BarrierRecord>,
+    pub commits: Vec<CommitRecord>,
+    pub phases: Vec<PhaseRecord>,
+    pub recoveries: Vec<RecoveryRecord>,
+    pub commands: Vec<CommandRecord>,
+    pub captions: Vec<Caption>,
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GraphRecord {
+    pub id: GraphId,
+    /// The database's or the job's.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierStyle {
+    Barrier,
+    Checkpoint,
+    Initial,
+}
+
+#[derive(Clone, Debug)]
+pub struct BarrierRecord {
+    pub graph: GraphId,
+    pub prev: Epoch,
+    pub curr: Epoch,
+    pub style: BarrierStyle,
+    /// How many epochs a checkpoint of a database graph covers; otherwise 0.
+    pub epochs_covered: u32,
+    /// The mutation's field name: `add`, `update`, `start_fragment_backfill`.
+    pub mutation: Option<&'static str>,
+    /// The jobs that merge on it.
+    pub merges: Vec<JobId>,
+    pub actor_count: u32,
+    pub injected: Millis,
+    pub collected: Option<Millis>,
+    /// A position in [`History::commits`].
+    pub commit: Option<usize>,
+    /// When a recovery or a reset discarded it.
+    pub lost: Option<Millis>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CommitRecord {
+    pub start: Millis,
+    pub end: Option<Millis>,
+    pub epochs: Vec<(GraphId, Epoch)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PhaseRecord {
+    pub job: JobId,
+    pub graph: GraphId,
+    pub phase: JobPhase,
+    pub start: Millis,
+    pub end: Option<Millis>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecoveryRecord {
+    /// `None` for a global recovery.
+    pub database: Option<DatabaseId>,
+    pub reason: String,
+    pub start: Millis,
+    pub end: Option<Millis>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommandOutcome {
+    Waiting,
+    Done,
+    /// It succeeded and changed nothing, for this reason.
+    NoEffect(String),
+    /// It was refused or failed, for this reason.
+    Refused(String),
+}
+
+/// A statement of the scenario, or an action of a recorded trace, and what came of it.
+#[derive(Clone, Debug)]
+pub struct CommandRecord {
+    /// Its position among the scenario's statements.
+    pub statement: Option<usize>,
+    pub text: String,
+    pub issued: Millis,
+    pub answered: Option<Millis>,
+    pub outcome: CommandOutcome,
+}
+
+/// One sentence that says what is happening, until the next.
+#[derive(Clone, Debug)]
+pub struct Caption {
+    pub at: Millis,
+    pub text: String,
+}
+
+/// The gauges of one graph at one time.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub at: Millis,
+    pub graph: GraphId,
+    /// The age of its oldest uncollected barrier, or else the latency of the last one collected.
+    pub latency_ms: u64,
+    /// Its pending count.
+    pub backlog: u32,
+    /// For a job graph: how far it is behind its database.
+    pub lag_ms: u64,
+}

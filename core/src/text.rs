@@ -1,0 +1,105 @@
+//! Wording shared by every message: counts, lists, durations, and users' text made safe to print.
+
+use crate::prelude::*;
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 actor`, `1,200 actors`. Only for nouns whose plural adds an `s`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`; past `most` items, `a, b and 3 more`.
+pub fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => {}
+        rest => shown.push(format!("{} more", grouped(rest as u64))),
+    }
+    match shown.pop() {
+        Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// A span of time in the unit that suits it: `250 ms`, `1.5 s`, `14 min`, `2 h 5 min`.
+pub fn duration(ms: u64) -> String {
+    match ms {
+        0..1_000 => format!("{ms} ms"),
+        1_000..120_000 if ms % 1_000 < 100 => format!("{} s", ms / 1_000),
+        1_000..120_000 => format!("{}.{} s", ms / 1_000, ms % 1_000 / 100),
+        120_000..7_200_000 => format!("{} min", ms / 60_000),
+        _ => format!("{} h {} min", ms / 3_600_000, ms / 60_000 % 60),
+    }
+}
+
+/// A name as SQL needs it: bare if RisingWave would read it back unchanged, else in double quotes.
+pub fn sql_name(name: &str) -> String {
+    const RESERVED: &str = "all analyse analyze and any array as asc asymmetric at authorization between binary \
+        both by case cast check collate column concurrently constraint create cross current_catalog current_date \
+        current_role current_schema current_time current_timestamp current_user default deferrable desc distinct do \
+        else end except explain false fetch for foreign freeze from full grant group having if ilike in index \
+        initially inner intersect into is isnull join lateral leading left like limit localtime localtimestamp \
+        natural not notnull null offset on only or order outer overlaps placing primary references returning right \
+        select session_user set similar some symmetric table then to top trailing true union unique user using \
+        values variadic verbose view when where window with";
+    let plain = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
+        && !RESERVED.split(' ').any(|word| word == name);
+    if plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+}
+
+/// Text with every character that could steer a terminal written as an escape. Newlines stay.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if (c.is_control() && c != '\n') || reorders {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!(count(1, "actor"), "1 actor");
+        assert_eq!(count(1_234_567, "row"), "1,234,567 rows");
+        assert_eq!(list(["a"], 3), "a");
+        assert_eq!(list(["a", "b", "c"], 3), "a, b and c");
+        assert_eq!(list(1..=9, 2), "1, 2 and 7 more");
+    }
+
+    #[test]
+    fn durations_take_the_unit_that_suits_them() {
+        let shown = [250, 1_000, 1_550, 840_000, 7_500_000].map(duration);
+        assert_eq!(shown, ["250 ms", "1 s", "1.5 s", "14 min", "2 h 5 min"]);
+    }
+
+    #[test]
+    fn names_stay_text_in_sql_and_terminals() {
+        assert_eq!(sql_name("orders_2"), "orders_2");
+        assert_eq!(sql_name("order"), "\"order\"");
+        assert_eq!(sql_name("\"; DROP TABLE t"), "\"\"\"; DROP TABLE t\"");
+        assert_eq!(printable("a\u{1b}[2J\nb"), "a\\u{1b}[2J\nb");
+    }
+}

@@ -1,0 +1,13 @@
+//! Conformance, corpus and property tests of the engine.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod barrier;
+mod diagnose;
+mod import;
+mod invariants;
+mod layout;
+mod placement;
+mod scenario;
+mod simulate;
+pub mod support;
