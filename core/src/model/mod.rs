@@ -13,6 +13,7 @@ mod fragment;
 mod ids;
 mod job;
 mod live;
+pub mod messages;
 mod operator;
 mod stats;
 mod vnodes;

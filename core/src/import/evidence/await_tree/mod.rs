@@ -1,0 +1,107 @@
+//! Reads await-tree dumps as risectl, the diagnose report, the dashboard's page and its JSON route give them.
+
+mod builder;
+mod entries;
+mod span_text;
+mod worker_state;
+
+use self::builder::Builder;
+use self::entries::{Entries, Heading, Section};
+use super::json_walk::{Token, Walk, unescape};
+use super::{LineCounter, Reading, leading_number, lines_later};
+use crate::model::Place;
+use crate::model::await_tree::Dump;
+
+/// Whether `text` holds a dump, or part of one.
+pub fn recognises(text: &str) -> bool {
+    is_json(text) || text.lines().any(starts)
+}
+
+/// Whether a dump can begin with `line`.
+pub fn starts(line: &str) -> bool {
+    Heading::of(line).is_some_and(|heading| heading.stands_alone())
+        || span_text::root(line.trim_start())
+            .is_some_and(|(_, rest)| rest.starts_with('`') || span_text::timed(rest).is_some())
+        || is_json(line)
+}
+
+fn is_json(text: &str) -> bool {
+    let first_key = text.trim_start().strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"'));
+    first_key.and_then(|rest| rest.split('"').next()).is_some_and(|key| Section::keyed(key).is_some())
+}
+
+/// Reads the first dump in `text`.
+pub fn read(text: &str, start: Place) -> Reading<Dump> {
+    let mut entries = Entries::new(Builder::new(start));
+    let consumed = if is_json(text) {
+        read_json(&mut entries, text, start)
+    } else {
+        read_text(&mut entries, text, start)
+    };
+    Reading { consumed, ..entries.finish() }
+}
+
+fn read_json(entries: &mut Entries, text: &str, start: Place) -> usize {
+    let (mut walk, mut lines) = (Walk::new(text), LineCounter::new(text, start));
+    while let Some((key, token)) = walk.next() {
+        if let (Token::Text(entry), Some(section)) = (token, Section::keyed(walk.parent())) {
+            let place = lines.place_at(walk.offset());
+            entries.heading(Heading::Entry(Some(section), leading_number(key)), place);
+            for line in unescape(entry).trim_end().lines() {
+                entries.line(line, place);
+            }
+            if walk.offset() < text.len() {
+                entries.line("", place);
+            }
+        }
+    }
+    if !walk.is_complete() {
+        entries.cut_off();
+    }
+    walk.offset()
+}
+
+fn read_text(entries: &mut Entries, text: &str, start: Place) -> usize {
+    let (mut offset, mut consumed) = (0, 0);
+    let mut stray = None;
+    // Indentation alone at the very end is the start of a span, not an empty line.
+    for (index, line) in text.trim_end_matches(' ').split_inclusive('\n').enumerate() {
+        let place = lines_later(start, index);
+        offset += line.len();
+        let line = line.trim_end();
+        let heading = Heading::of(line);
+        if consumed > 0 && (entries.is_second_dump(heading, line) || begins_other_output(line)) {
+            return consumed;
+        }
+        if let Some(heading) = heading {
+            entries.heading(heading, place);
+        } else if !entries.line(line, place) {
+            stray = stray.or(Some(place));
+            continue;
+        }
+        if !line.is_empty() {
+            stray.take().filter(|_| consumed > 0).into_iter().for_each(|place| entries.stray_line(place));
+        }
+        if stray.is_none() {
+            consumed = offset;
+        }
+    }
+    // The dump's last line is unreadable and unfinished: the paste stops in the middle of it.
+    if stray.is_some_and(|place| place == lines_later(start, text.lines().count().saturating_sub(1)))
+        && entries.is_in_tree()
+    {
+        entries.cut_off();
+        return text.len();
+    }
+    entries.end_of_text();
+    if consumed == 0 || stray.is_none() { text.len() } else { consumed }
+}
+
+/// A prompt, the rule of a table, or the head of a report.
+fn begins_other_output(line: &str) -> bool {
+    let first_word = line.split(' ').next().unwrap_or_default();
+    first_word == "$"
+        || first_word.ends_with("=>")
+        || first_word.ends_with("=#")
+        || ["----", "+--", "-[ RECORD", "report created at:"].iter().any(|mark| line.starts_with(mark))
+}

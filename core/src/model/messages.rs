@@ -1,0 +1,119 @@
+//! Error messages, log lines and TiCDC transcripts, with their secrets removed.
+
+use super::{ChangefeedState, Place};
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageKind {
+    Error,
+    Notice,
+    /// A log line, or words of a known error with nothing around them.
+    Line,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub kind: MessageKind,
+    pub place: Place,
+    /// The message and then its causes, the deepest last.
+    pub causes: Vec<String>,
+    /// The items listed under it.
+    pub details: Vec<String>,
+}
+
+macro_rules! known_errors {
+    ($($name:ident: $($words:literal)|+,)*) => {
+        /// A message whose meaning is known.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum KnownError {
+            $($name,)*
+        }
+
+        impl KnownError {
+            /// Each error with its fixed words in lower case, where `*` stands for any text. Errors that only echo
+            /// another come last, so that a line holding both is known by its cause.
+            pub const WORDS: &[(Self, &[&str])] = &[$((Self::$name, &[$($words),+]),)*];
+        }
+    };
+}
+
+known_errors! {
+    MixedScans: "must be either all snapshot_backfill or no snapshot_backfill",
+    FakeEpochMetReal: "left: epochpair { curr: 65536, prev: 0 }" | "right: epochpair { curr: 65536, prev: 0 }",
+    SnapshotBackfillDisabled: "snapshot backfill disabled due to",
+    SnapshotBackfillWhilePaused: "cannot create streaming job with snapshot backfill when paused",
+    UpstreamCordoned: "where the associated upstream is located is unschedulable",
+    VnodeCountsDiffer: "in the same no-shuffle ensemble have different vnode counts"
+        | "cannot fulfill scheduling requirements",
+    ActorsUnpaired: "disagree on worker placement" | "bitmap mismatch for source"
+        | "cannot find matched target actor",
+    Cycle: "graph is not a dag" | "will result in circular dependency",
+    AboveMaxParallelism: "should not exceed max parallelism",
+    StillBackfilling: "unreschedulable backfill",
+    ActorLimit: "actor count per parallelism exceeds",
+    DepartedWorker: "no worker node found for worker slot id" | "worker_id * of actor * do not exist",
+    NoWorkers: "empty workers found" | "no active streaming workers" | "no workers to assign"
+        | "no schedulable parallelunits",
+    ActorNotFound: "not found in info table",
+    StillCreating: "is in creating procedure" | "already exists and is still being created",
+    JoinAmplification: "large rows matched for join key",
+    SinkNotDecoupled: "sink rate limit is only supported for kv log store",
+    TableWithoutSource: "alter source_rate_limit is not for table without source",
+    Licence: "is not available due to license error",
+    CompactionBehind: "too many l0 sub levels" | "too many l0 sst files",
+    WriteBufferFull: "blocked at requiring memory",
+    ScanStoppedPolling: "not polling upstream but timeout",
+    ResumeRefused: "can only resume changefeed when it is stopped, failed, or finished",
+    BehindGarbageCollection: "errsnapshotlostbygc" | "errstarttsbeforegc",
+    NodeUnreachable: "unconnected worker node" | "failed to create rpc client to",
+    RecoveryFails: "global recovery failed due to failure of databases" | "failed to recover in global recovery",
+    ActorFailed: "database * report failure from",
+    AnotherFailedFirst: "exchange channel*closed unexpectedly" | "failed to collect barrier"
+        | "actor * exited unexpectedly",
+    Recovering: "the cluster is recovering" | "the cluster is bootstrapping" | "cluster is under recovering"
+        | "barrier read is unavailable" | "dml is not permitted during cluster recovery"
+        | "might be cancelled manually or by recovery",
+}
+
+impl KnownError {
+    /// The error whose words are in `text`, in any letter case.
+    pub fn find(text: &str) -> Option<Self> {
+        let text = text.to_ascii_lowercase();
+        let holds = |words: &&str| {
+            words.split('*').try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        };
+        Self::WORDS.iter().find(|(_, forms)| forms.iter().any(holds)).map(|&(error, _)| error)
+    }
+}
+
+/// A changefeed as one answer of TiCDC describes it. Its sink address and configuration are not kept.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changefeed {
+    pub id: Option<String>,
+    pub state: Option<ChangefeedState>,
+    /// TiCDC's timestamp: Unix milliseconds above 18 logical bits.
+    pub checkpoint: Option<u64>,
+    pub error: Option<String>,
+}
+
+impl Changefeed {
+    pub fn checkpoint_unix_ms(&self) -> Option<u64> {
+        self.checkpoint.map(|timestamp| timestamp >> 18)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ChangefeedStep {
+    Seen(Changefeed),
+    /// Someone tried to resume the feed with this id.
+    Resume(Option<String>),
+    /// Someone paused or removed the feed with this id, so what was seen of it before no longer holds.
+    Stop(Option<String>),
+    Failure(String),
+}
+
+/// What a session with TiCDC showed, in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChangefeedLog {
+    pub steps: Vec<(Place, ChangefeedStep)>,
+}
