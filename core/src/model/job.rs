@@ -72,7 +72,10 @@ pub struct Job {
     pub origin: Origin,
     /// The input only refers to it, as the upstream of something else.
     pub stub: bool,
+    /// It comes from an `EXPLAIN`, and may never have run.
+    pub planned: bool,
     pub name: Option<Fact<String>>,
+    pub schema: Option<Fact<String>>,
     pub kind: Option<Fact<JobKind>>,
     pub database: Option<Fact<DatabaseId>>,
     pub status: Option<Fact<JobStatus>>,
@@ -88,7 +91,8 @@ impl Job {
             (Some(name), _) => name.clone(),
             (None, Label::Own) => format!("job {}", self.id),
             (None, _) if self.stub => "upstream job".to_owned(),
-            (None, _) => "planned job".to_owned(),
+            (None, _) if self.planned => "planned job".to_owned(),
+            (None, _) => "unknown job".to_owned(),
         }
     }
 

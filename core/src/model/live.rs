@@ -166,6 +166,8 @@ pub struct Live {
     pub recovery: Vec<RecoveryState>,
     /// Pairs of jobs: the first reads the second. Known even where their fragments are not.
     pub dependencies: BTreeSet<(JobId, JobId)>,
+    /// More such pairs, guessed from the names in SQL definitions.
+    pub guessed_dependencies: BTreeSet<(JobId, JobId)>,
     pub loose_actors: BTreeMap<ActorId, LooseActor>,
 }
 
