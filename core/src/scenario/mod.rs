@@ -1,1 +1,51 @@
 //! The scenario language: what happens to a cluster, and when.
+//!
+//! The parser turns text into statements and knows no cluster. The [`Planner`] is RisingWave's frontend in small:
+//! it holds the session's variables, finds jobs by name and turns a `CREATE` into a job graph.
+
+mod definition;
+mod error;
+mod parse;
+mod plan;
+mod settings;
+mod syntax;
+
+pub use definition::*;
+pub use error::{Refusal, ScenarioError};
+pub use plan::*;
+pub use settings::*;
+pub use syntax::*;
+
+use crate::prelude::*;
+use crate::simulate::Millis;
+
+/// The newest version of the language that this release reads.
+pub const VERSION: u32 = 1;
+pub const MAX_STATEMENTS: usize = 10_000;
+pub const MAX_TEXT_BYTES: usize = 8 << 20;
+pub const MAX_RUN_MS: Millis = 24 * 3_600_000;
+/// How long a scenario without `RUN` goes on after its last statement.
+pub const DEFAULT_TAIL_MS: Millis = 10_000;
+
+impl Scenario {
+    pub fn parse(text: &str) -> Result<Self, ScenarioError> {
+        parse::scenario(text)
+    }
+
+    /// The length of the run.
+    pub fn duration(&self) -> Millis {
+        let stated = self.statements.iter().find_map(|statement| match statement.action {
+            Action::Run(length) => Some(length),
+            _ => None,
+        });
+        let last = self.statements.iter().filter_map(|statement| statement.at).max();
+        stated.unwrap_or((last.unwrap_or(0) + DEFAULT_TAIL_MS).min(MAX_RUN_MS))
+    }
+
+    /// The statements with their positions, in the order in which they act: the set-up, then by time.
+    pub fn in_order(&self) -> Vec<(usize, &Statement)> {
+        let by_time: BTreeMap<_, _> =
+            self.statements.iter().enumerate().map(|entry| ((entry.1.at, entry.0), entry)).collect();
+        by_time.into_values().collect()
+    }
+}

@@ -1,1 +1,4 @@
-//! Tests of `scenario`.
+//! The scenario language: its parser, planner, editing functions and offers.
+
+mod parsing;
+mod planning;

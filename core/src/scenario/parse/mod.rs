@@ -1,0 +1,222 @@
+//! Text to statements.
+
+mod alter;
+mod create;
+mod cursor;
+mod settings;
+mod tokens;
+mod values;
+
+use cursor::{Cursor, Parsed};
+use tokens::Kind;
+
+use super::{
+    Action, ChangefeedAction, Fault, Heal, MAX_STATEMENTS, MAX_TEXT_BYTES, Scenario, ScenarioError,
+    Statement, VERSION, Variable, WorkerSpec,
+};
+use crate::model::{ChangefeedState, JobKind, WorkerId};
+use crate::prelude::*;
+use crate::text::grouped;
+
+const MAX_WORKERS: usize = 1_000;
+const MAX_WORKER_PARALLELISM: u32 = 4_096;
+
+type Rule = fn(&mut Cursor) -> Parsed<Action>;
+
+/// How each statement begins. Of two phrases that begin alike, the longer comes first.
+const STATEMENTS: &[(&str, Rule)] = &[
+    ("CREATE", create::create),
+    ("REPLACE SINK", |cursor| create::job(cursor, JobKind::Sink, true)),
+    ("ALTER", alter::alter),
+    ("DROP", drop),
+    ("CANCEL", cancel),
+    ("SET", |cursor| settings::variable(cursor).map(Action::Set)),
+    ("USE", |cursor| Ok(Action::Set(Variable::Database(cursor.database()?)))),
+    ("CONFIG", |cursor| settings::configuration(cursor).map(Action::Configure)),
+    ("ASSUME", settings::assumption),
+    ("FLUSH", |_| Ok(Action::Flush)),
+    ("PAUSE CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Pause)),
+    ("PAUSE", |_| Ok(Action::Pause)),
+    ("RESUME CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Resume)),
+    ("RESUME BACKFILL", |cursor| cursor.part().map(Action::ResumeBackfill)),
+    ("RESUME", |_| Ok(Action::Resume)),
+    ("INSERT INTO", insert),
+    ("REFRESH TABLE", |cursor| cursor.job(Some(JobKind::Table)).map(Action::Refresh)),
+    ("INJECT SOURCE OFFSETS", inject_offsets),
+    ("RECOVER", |_| Ok(Action::Recover)),
+    ("WORKERS", workers),
+    ("ADD WORKER", |cursor| worker(cursor).map(Action::AddWorker)),
+    ("KILL WORKER", |cursor| Ok(Action::KillWorker(WorkerId(cursor.natural()?)))),
+    ("RESTART WORKER", |cursor| Ok(Action::RestartWorker(WorkerId(cursor.natural()?)))),
+    ("RESTART META", |_| Ok(Action::RestartMeta)),
+    ("SLOW", slow),
+    ("STALL CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Stall)),
+    ("STALL", |cursor| Ok(Action::Fault(Fault::Stall(cursor.site()?)))),
+    ("HOT KEY", hot_key),
+    ("FAIL CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Fail)),
+    ("FAIL COMMIT", |_| Ok(Action::Fault(Fault::FailCommit))),
+    ("FAIL", |cursor| Ok(Action::Fault(Fault::Fail(cursor.site()?)))),
+    ("HEAL CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Heal)),
+    ("HEAL COMMIT", |_| Ok(Action::Heal(Heal::Commit))),
+    ("HEAL ALL", |_| Ok(Action::Heal(Heal::All))),
+    ("HEAL", |cursor| Ok(Action::Heal(Heal::Site(cursor.site()?)))),
+    ("FINISH CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Finish)),
+    ("REMOVE CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Remove)),
+    ("RUN", |cursor| cursor.time().map(Action::Run)),
+    ("SCENARIO VERSION", version),
+];
+
+pub fn scenario(text: &str) -> Parsed<Scenario> {
+    if text.len() > MAX_TEXT_BYTES {
+        let message = format!("a scenario holds at most {} MiB of text", MAX_TEXT_BYTES >> 20);
+        return Err(ScenarioError::new(text, 0..0, message));
+    }
+    let mut cursor = Cursor::new(text)?;
+    let mut statements = Vec::new();
+    let mut clock_started = false;
+    while cursor.peek().kind != Kind::End {
+        if cursor.skip(";") {
+            continue;
+        }
+        let start = cursor.position;
+        let statement = statement(&mut cursor)?;
+        if let Some(message) = misplaced(&statement, &statements, clock_started) {
+            return Err(cursor.error_from(start, message));
+        }
+        clock_started |= statement.at.is_some();
+        statements.push(statement);
+    }
+    Ok(Scenario { statements })
+}
+
+fn statement(cursor: &mut Cursor) -> Parsed<Statement> {
+    let start = cursor.position;
+    let at = if cursor.eat("AT") { Some(cursor.time()?) } else { None };
+    let body = cursor.position;
+    let action = action(cursor)?;
+    let text = cursor.text_from(body);
+    if cursor.peek().kind != Kind::End {
+        cursor.expect(";")?;
+    }
+    Ok(Statement { at, span: cursor.span_from(start), line: cursor.token(start).line, text, action })
+}
+
+fn action(cursor: &mut Cursor) -> Parsed<Action> {
+    cursor.skip("risectl meta");
+    if cursor.skip("resume-backfill") {
+        cursor.part().map(Action::ResumeBackfill)
+    } else if cursor.skip("inject-source-offsets") {
+        inject_offsets(cursor)
+    } else {
+        cursor.choose(STATEMENTS)?(cursor)
+    }
+}
+
+/// Why `statement` cannot follow `earlier`.
+fn misplaced(statement: &Statement, earlier: &[Statement], clock_started: bool) -> Option<String> {
+    if earlier.len() == MAX_STATEMENTS {
+        return Some(format!("a scenario holds at most {} statements", grouped(MAX_STATEMENTS as u64)));
+    }
+    let keyword = match statement.action {
+        Action::Version(_) => "SCENARIO VERSION",
+        Action::Run(_) => "RUN",
+        Action::Workers(_) => "WORKERS",
+        // It would take effect before the timed statements above it, which is not how it reads.
+        Action::Set(_) if clock_started && statement.at.is_none() => {
+            return Some("give this a time with AT, or move it above the timed statements".to_owned());
+        }
+        _ => return None,
+    };
+    if statement.at.is_some() {
+        return Some(format!("{keyword} holds for the whole run, so it takes no AT"));
+    }
+    let kind = core::mem::discriminant(&statement.action);
+    let first = earlier.iter().find(|other| core::mem::discriminant(&other.action) == kind)?;
+    Some(format!("{keyword} is already given on line {}", first.line))
+}
+
+fn version(cursor: &mut Cursor) -> Parsed<Action> {
+    let start = cursor.position;
+    match cursor.positive()? {
+        version @ ..=VERSION => Ok(Action::Version(version)),
+        version => Err(cursor.error_from(
+            start,
+            format!(
+                "this scenario is written in version {version} of the language, and this Barrierscope reads up to \
+                 version {VERSION}; open it in a newer release"
+            ),
+        )),
+    }
+}
+
+fn workers(cursor: &mut Cursor) -> Parsed<Action> {
+    let start = cursor.position;
+    let workers = cursor.list(worker)?;
+    if workers.len() > MAX_WORKERS {
+        return Err(cursor.error_from(start, format!("at most {} workers", grouped(MAX_WORKERS as u64))));
+    }
+    Ok(Action::Workers(workers))
+}
+
+fn worker(cursor: &mut Cursor) -> Parsed<WorkerSpec> {
+    cursor.skip("PARALLELISM");
+    let parallelism = cursor.small(1..=MAX_WORKER_PARALLELISM)?;
+    let resource_group = if cursor.eat("IN") { Some(cursor.label()?) } else { None };
+    Ok(WorkerSpec { parallelism, resource_group })
+}
+
+fn drop(cursor: &mut Cursor) -> Parsed<Action> {
+    if cursor.eat("SUBSCRIPTION") {
+        return cursor.name().map(Action::DropSubscription);
+    }
+    let kind = cursor.job_kind()?;
+    let if_exists = cursor.skip("IF EXISTS");
+    let job = cursor.job(kind)?;
+    Ok(Action::Drop { job, if_exists, cascade: !cursor.skip("RESTRICT") && cursor.eat("CASCADE") })
+}
+
+fn cancel(cursor: &mut Cursor) -> Parsed<Action> {
+    if !cursor.skip("JOB") {
+        cursor.expect("JOBS")?;
+    }
+    cursor.list(|cursor| cursor.job(None)).map(Action::Cancel)
+}
+
+fn insert(cursor: &mut Cursor) -> Parsed<Action> {
+    let table = cursor.job(Some(JobKind::Table))?;
+    cursor.expect("ROWS")?;
+    Ok(Action::Insert { table, rows: cursor.rows()? })
+}
+
+fn inject_offsets(cursor: &mut Cursor) -> Parsed<Action> {
+    Ok(Action::InjectSourceOffsets { source: cursor.job(None)?, offsets: cursor.properties()? })
+}
+
+fn slow(cursor: &mut Cursor) -> Parsed<Action> {
+    if cursor.eat("COMMIT") {
+        cursor.expect("TO")?;
+        return Ok(Action::Fault(Fault::SlowCommit(cursor.time()?)));
+    }
+    let site = cursor.site()?;
+    cursor.expect("TO")?;
+    let rows_per_second = cursor.positive()?.into();
+    if !cursor.skip("ROWS / s") {
+        cursor.expect("ROWS PER SECOND")?;
+    }
+    Ok(Action::Fault(Fault::Slow { site, rows_per_second }))
+}
+
+fn hot_key(cursor: &mut Cursor) -> Parsed<Action> {
+    let percent = cursor.small(1..=100)? as u8;
+    cursor.expect("%")?;
+    cursor.expect("IN")?;
+    Ok(Action::Fault(Fault::HotKey { part: cursor.part()?, percent }))
+}
+
+fn changefeed(cursor: &mut Cursor, action: ChangefeedAction) -> Parsed<Action> {
+    Ok(Action::Changefeed { name: cursor.label()?, action })
+}
+
+fn changefeed_state(cursor: &mut Cursor) -> Parsed<ChangefeedState> {
+    cursor.choose(&ChangefeedState::ALL.map(|state| (state.name(), state)))
+}

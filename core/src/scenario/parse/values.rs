@@ -1,0 +1,302 @@
+//! Numbers, times, names and the other small parts of a statement.
+
+use core::ops::RangeInclusive;
+
+use super::cursor::{Cursor, Parsed};
+use super::tokens::Kind;
+use crate::model::{ActorId, FragmentId, JobId, JobKind, Strategy};
+use crate::prelude::*;
+use crate::scenario::{JobName, JobRef, MAX_RUN_MS, Name, ParallelismValue, Part, Site};
+use crate::simulate::Millis;
+use crate::text::grouped;
+
+const MAX_ROWS: u64 = 1_000_000_000_000;
+const MAX_RATE: u64 = 1_000_000_000;
+const MAX_SPLITS: u32 = 10_000;
+
+pub const JOB_KINDS: [(&str, JobKind); 5] = [
+    ("TABLE", JobKind::Table),
+    ("MATERIALIZED VIEW", JobKind::MaterializedView),
+    ("INDEX", JobKind::Index),
+    ("SINK", JobKind::Sink),
+    ("SOURCE", JobKind::Source),
+];
+
+const UNITS: [(&str, Millis); 5] = [
+    ("ms millisecond milliseconds", 1),
+    ("s sec secs second seconds", 1_000),
+    ("m min mins minute minutes", 60_000),
+    ("h hour hours", 3_600_000),
+    ("d day days", 86_400_000),
+];
+
+fn unit(word: &str) -> Option<Millis> {
+    UNITS.iter().find(|unit| unit.0.split(' ').any(|name| name.eq_ignore_ascii_case(word))).map(|unit| unit.1)
+}
+
+/// A decimal number times `scale`, if that is whole.
+fn scaled(number: &str, scale: u64) -> Option<u64> {
+    let number = number.replace('_', "");
+    let (whole, fraction) = number.split_once('.').unwrap_or((&number, ""));
+    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+    let (product, divisor) = (digits.checked_mul(scale.into())?, 10u128.checked_pow(fraction.len() as u32)?);
+    (product / divisor).try_into().ok().filter(|_| product % divisor == 0)
+}
+
+/// `90s`, `1.5 s` or `1 hour 30 minutes`, in milliseconds.
+fn interval(text: &str) -> Option<Millis> {
+    let mut rest = text.trim();
+    let mut total: Millis = 0;
+    loop {
+        let (number, after) = rest.split_at(rest.find(|c: char| c.is_alphabetic() || c == ' ')?);
+        let after = after.trim_start();
+        let (word, after) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+        total = total.checked_add(scaled(number, unit(word)?)?)?;
+        rest = after.trim_start();
+        if rest.is_empty() {
+            return Some(total);
+        }
+    }
+}
+
+impl Cursor<'_> {
+    /// `=`, or SQL's `TO`.
+    pub fn equals(&mut self) -> Parsed<()> {
+        if self.skip("TO") { Ok(()) } else { self.expect("=") }
+    }
+
+    /// RisingWave takes the value of an option with or without quotes.
+    pub fn number(&mut self, range: RangeInclusive<u64>) -> Parsed<u64> {
+        let start = self.position;
+        let token = self.take(&[Kind::Number, Kind::Text], "a number")?;
+        scaled(&token.value(), 1).filter(|number| range.contains(number)).ok_or_else(|| {
+            let (least, most) = (grouped(*range.start()), grouped(*range.end()));
+            self.error_from(start, format!("expected a whole number from {least} to {most}"))
+        })
+    }
+
+    pub fn small(&mut self, range: RangeInclusive<u32>) -> Parsed<u32> {
+        Ok(self.number(u64::from(*range.start())..=u64::from(*range.end()))? as u32)
+    }
+
+    pub fn natural(&mut self) -> Parsed<u32> {
+        self.small(0..=u32::MAX)
+    }
+
+    pub fn positive(&mut self) -> Parsed<u32> {
+        self.small(1..=u32::MAX)
+    }
+
+    pub fn rows(&mut self) -> Parsed<u64> {
+        self.number(0..=MAX_ROWS)
+    }
+
+    pub fn rate(&mut self) -> Parsed<u64> {
+        self.number(0..=MAX_RATE)
+    }
+
+    pub fn splits(&mut self) -> Parsed<u32> {
+        self.small(0..=MAX_SPLITS)
+    }
+
+    /// A number, or `None` for `DEFAULT` and for RisingWave's `-1`.
+    pub fn number_or_default(&mut self) -> Parsed<Option<u32>> {
+        if self.eat("DEFAULT") || self.skip("- 1") { Ok(None) } else { self.natural().map(Some) }
+    }
+
+    pub fn boolean(&mut self) -> Parsed<bool> {
+        if self.skip("on") || self.skip("'true'") {
+            return Ok(true);
+        }
+        if self.skip("off") || self.skip("'false'") {
+            return Ok(false);
+        }
+        self.choose(&[("true", true), ("false", false)])
+    }
+
+    /// Whether a number and a unit of time come next.
+    pub fn sees_duration(&self) -> bool {
+        let word = self.token(self.position + 1).text.split(|c: char| c.is_ascii_digit()).next();
+        self.peek().kind == Kind::Number && word.and_then(unit).is_some()
+    }
+
+    /// `1.5s`, `1m30s`, or an interval in quotes.
+    pub fn duration(&mut self) -> Parsed<Millis> {
+        let start = self.position;
+        while self.sees_duration() {
+            self.position += 2;
+        }
+        let mut text = self.text_from(start);
+        if text.is_empty() {
+            let token = self.take(&[Kind::Text, Kind::Number], "a time such as 2s")?;
+            if token.kind == Kind::Number {
+                let mut error = self.error_from(start, "a time needs a unit: ms, s, min or h");
+                error.suggestion = Some(format!("{}s", token.text));
+                return Err(error);
+            }
+            text = token.value();
+        }
+        interval(&text)
+            .ok_or_else(|| self.error_from(start, "expected a time in whole milliseconds, such as 1.5s"))
+    }
+
+    /// A duration that fits into a run.
+    pub fn time(&mut self) -> Parsed<Millis> {
+        let start = self.position;
+        let time = self.duration()?;
+        if time > MAX_RUN_MS {
+            return Err(
+                self.error_from(start, format!("a run lasts at most {} hours", MAX_RUN_MS / 3_600_000))
+            );
+        }
+        Ok(time)
+    }
+
+    /// A name, a string or a number, whose case is kept only if it is quoted.
+    pub fn label(&mut self) -> Parsed<String> {
+        Ok(self.take(&[Kind::Word, Kind::Quoted, Kind::Text, Kind::Number], "a name or a value")?.value())
+    }
+
+    pub fn identifier(&mut self) -> Parsed<String> {
+        let start = self.position;
+        if ["FROM", "WITH", "AS", "JOIN", "SET", "ON", "INTO", "TO", "AT"].iter().any(|word| self.sees(word))
+        {
+            return Err(self.wanted("a name"));
+        }
+        let token = self.take(&[Kind::Word, Kind::Quoted], "a name")?;
+        let name = token.value();
+        if name.is_empty() {
+            return Err(self.error_from(start, "a name cannot be empty"));
+        }
+        if token.kind == Kind::Word && name.contains('-') {
+            let mut error = self.error_from(start, "a name with a hyphen needs double quotes");
+            error.suggestion = Some(format!("\"{name}\""));
+            return Err(error);
+        }
+        Ok(name)
+    }
+
+    /// A database's name or id.
+    pub fn database(&mut self) -> Parsed<String> {
+        if self.peek().kind == Kind::Number { self.label() } else { self.identifier() }
+    }
+
+    /// `name`, `database.name` or `database.schema.name`. The model has no schemas, so that part is dropped.
+    pub fn name(&mut self) -> Parsed<Name> {
+        let first = self.identifier()?;
+        if !self.skip(".") {
+            return Ok(Name { database: None, name: first });
+        }
+        let second = self.identifier()?;
+        if self.skip(".") {
+            return Ok(Name { database: Some(first), name: self.identifier()? });
+        }
+        Ok(Name { database: Some(first).filter(|first| first != "public"), name: second })
+    }
+
+    /// A job's name or id.
+    pub fn job(&mut self, kind: Option<JobKind>) -> Parsed<JobRef> {
+        if self.token(self.position + 1).kind == Kind::Number {
+            self.skip("JOB");
+        }
+        let name = match self.peek().kind {
+            Kind::Number => JobName::Id(JobId(self.natural()?)),
+            _ => JobName::Name(self.name()?),
+        };
+        Ok(JobRef { kind, name })
+    }
+
+    /// A kind of job, or `JOB` for any.
+    pub fn job_kind(&mut self) -> Parsed<Option<JobKind>> {
+        if self.eat("JOB") { Ok(None) } else { self.choose(&JOB_KINDS).map(Some) }
+    }
+
+    pub fn part(&mut self) -> Parsed<Part> {
+        if self.eat("FRAGMENT") {
+            return Ok(Part::Fragment(FragmentId(self.natural()?)));
+        }
+        let kind = if self.eat("JOB") { None } else { self.pick(&JOB_KINDS) };
+        self.job(kind).map(Part::Job)
+    }
+
+    pub fn site(&mut self) -> Parsed<Site> {
+        if self.eat("ACTOR") {
+            Ok(Site::Actor(ActorId(self.natural()?)))
+        } else if self.eat("ONE ACTOR OF") {
+            self.part().map(Site::OneActor)
+        } else {
+            self.part().map(Site::All)
+        }
+    }
+
+    pub fn parallelism(&mut self) -> Parsed<ParallelismValue> {
+        if self.peek().kind == Kind::Text {
+            let start = self.position;
+            let text = self.advance().value();
+            let inner = Cursor::new(&text).ok().filter(|inner| inner.peek().kind != Kind::Text);
+            let read = inner
+                .and_then(|mut inner| inner.parallelism().ok().filter(|_| inner.peek().kind == Kind::End));
+            return read.ok_or_else(|| {
+                self.error_from(start, "expected a number, default, adaptive, bounded(n) or ratio(r)")
+            });
+        }
+        let strategy = if self.eat("DEFAULT") {
+            return Ok(ParallelismValue::Default);
+        } else if self.eat("ADAPTIVE") || self.skip("AUTO") || self.skip("0") {
+            Strategy::Auto
+        } else if self.eat("BOUNDED (") {
+            let bound = self.positive()?;
+            self.expect(")")?;
+            Strategy::Bounded(bound)
+        } else if self.eat("RATIO (") {
+            let start = self.position;
+            let text = self.take(&[Kind::Number], "a ratio")?.text;
+            // Nine decimals exceed what a 32-bit float holds.
+            let ratio = scaled(text, 1_000_000_000).filter(|&ratio| ratio <= 1_000_000_000);
+            let ratio = ratio.ok_or_else(|| self.error_from(start, "expected a ratio from 0 to 1"))?;
+            self.expect(")")?;
+            Strategy::Ratio((ratio as f64 / 1e9) as f32)
+        } else {
+            return self.positive().map(ParallelismValue::Fixed);
+        };
+        Ok(ParallelismValue::Adaptive(strategy))
+    }
+
+    /// A name with dots, as the keys of options and of meta's configuration have.
+    pub fn key(&mut self) -> Parsed<String> {
+        let mut key = self.label()?;
+        while self.skip(".") {
+            key = format!("{key}.{}", self.label()?);
+        }
+        Ok(key)
+    }
+
+    /// `(key = value, …)`.
+    pub fn properties(&mut self) -> Parsed<Vec<(String, String)>> {
+        self.expect("(")?;
+        let properties = self.list(|cursor| {
+            let key = cursor.key()?;
+            cursor.equals()?;
+            Ok((key, cursor.label()?))
+        })?;
+        self.expect(")")?;
+        Ok(properties)
+    }
+
+    /// Passes over a part in parentheses, if one comes next, and says whether it declares a primary key.
+    pub fn parentheses(&mut self) -> Parsed<Option<bool>> {
+        if !self.skip("(") {
+            return Ok(None);
+        }
+        let (mut depth, mut keyed) = (1usize, false);
+        while depth > 0 {
+            if self.sees(";") || self.peek().kind == Kind::End {
+                self.expect(")")?;
+            }
+            keyed |= self.sees("PRIMARY KEY");
+            depth = depth + usize::from(self.sees("(")) - usize::from(self.sees(")"));
+            self.advance();
+        }
+        Ok(Some(keyed))
+    }
+}

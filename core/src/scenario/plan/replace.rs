@@ -1,0 +1,136 @@
+//! The statements that rebuild a job under its id.
+
+use super::attach::{attach, contains, scans};
+use super::catalog::{a, upstream_jobs};
+use super::ids::operators;
+use super::shapes::Drafter;
+use super::{Planner, refuse};
+use crate::model::{
+    Cluster, Flags, Fragment, Job, JobGraph, JobId, JobKind, Known, Operator, OperatorDetail, ScanType,
+    TableId,
+};
+use crate::prelude::*;
+use crate::scenario::{JobOptions, Query, Refusal, Replacement, TableKey};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PlannedReplacement {
+    /// The same job and state tables, in new fragments without actors.
+    pub graph: JobGraph,
+    /// The job id under which the new fragments are placed.
+    pub temporary_id: JobId,
+    /// The sinks that follow the job's schema, likewise rebuilt.
+    pub sinks: Vec<JobGraph>,
+}
+
+impl Planner {
+    pub fn replace(
+        &mut self,
+        cluster: &Cluster,
+        id: JobId,
+        change: &Replacement,
+    ) -> Result<PlannedReplacement, Refusal> {
+        let job = cluster.jobs.get(&id).ok_or_else(|| Refusal(format!("there is no job {id}")))?;
+        let old: Vec<Fragment> = cluster.fragments_of(id).cloned().collect();
+        if job.stub || old.is_empty() {
+            refuse!("the input lacks the fragments of {}", job.title());
+        }
+        let fits = |kind: &JobKind| match change {
+            Replacement::Schema => matches!(kind, JobKind::Table | JobKind::Source),
+            Replacement::DropConnector => *kind == JobKind::Table,
+            Replacement::Query(_) => *kind == JobKind::MaterializedView,
+        };
+        if let Some(kind) = job.kind.get().filter(|kind| !fits(kind)) {
+            refuse!("{} is {}, which cannot be altered in this way", job.title(), a(kind));
+        }
+        let graph = match change {
+            Replacement::Schema => self.copy(cluster, job),
+            Replacement::DropConnector => self.without_connector(cluster, job, &old)?,
+            Replacement::Query(query) => self.with_query(cluster, job, &old, query)?,
+        };
+        let reads_it = |sink: &&Job| {
+            cluster
+                .fragments_of(sink.id)
+                .any(|fragment| upstream_jobs(cluster, fragment).any(|upstream| upstream == id))
+        };
+        let followers =
+            self.schema_followers.iter().filter_map(|sink| cluster.jobs.get(sink)).filter(reads_it);
+        let followers: Vec<&Job> = followers.filter(|_| *change == Replacement::Schema).collect();
+        let temporary_id = JobId(self.ids.object());
+        let sinks = followers.into_iter().map(|sink| self.copy(cluster, sink)).collect();
+        Ok(PlannedReplacement { graph, temporary_id, sinks })
+    }
+
+    fn copy(&mut self, cluster: &Cluster, job: &Job) -> JobGraph {
+        let unplaced = |fragment: &Fragment| Fragment { actors: None, actor_count: None, ..fragment.clone() };
+        let mut fragments: Vec<Fragment> = cluster.fragments_of(job.id).map(unplaced).collect();
+        self.ids.number_fragments(&mut fragments);
+        // Meta ties the sinks into a table to its new fragment.
+        let from_sink =
+            |upstream| cluster.fragments.get(&upstream).is_some_and(|fragment| fragment.has(Flags::SINK));
+        fragments.iter_mut().for_each(|fragment| fragment.inputs.retain(|edge| !from_sink(edge.upstream)));
+        let job = Job { fragments: fragments.iter().map(|fragment| fragment.id).collect(), ..job.clone() };
+        JobGraph { job, fragments }
+    }
+
+    fn without_connector(
+        &mut self,
+        cluster: &Cluster,
+        job: &Job,
+        old: &[Fragment],
+    ) -> Result<JobGraph, Refusal> {
+        let is_connector = |operator: &Operator| {
+            operator.kind == "Source" && matches!(operator.detail, OperatorDetail::Source { id: Some(_), .. })
+        };
+        if !old.iter().flat_map(operators).any(is_connector) {
+            refuse!("{} has no connector", job.title());
+        }
+        let key = if contains(old, "RowIdGen") { TableKey::RowId } else { TableKey::Primary };
+        let fragments = Drafter::new(self, cluster, job.database_id()).table(key, None, None, false);
+        self.rebuilt(cluster, job, fragments, &[])
+    }
+
+    fn with_query(
+        &mut self,
+        cluster: &Cluster,
+        job: &Job,
+        old: &[Fragment],
+        query: &Query,
+    ) -> Result<JobGraph, Refusal> {
+        let fragments = Drafter::new(self, cluster, job.database_id()).view(query)?;
+        let (before, after) = (state_of(old), state_of(&fragments));
+        let shape =
+            |state: &[&Operator]| -> Vec<_> { state.iter().map(|operator| operator.kind.clone()).collect() };
+        if shape(&before) != shape(&after)
+            || !scans(old).map(|scan| scan.1).eq(scans(&fragments).map(|scan| scan.1))
+        {
+            refuse!(
+                "the new query cannot take over the state of {}: keep its inputs, joins and aggregation",
+                job.title()
+            );
+        }
+        let kept: Vec<TableId> =
+            before.iter().flat_map(|operator| &operator.state_tables).map(|table| table.id).collect();
+        self.rebuilt(cluster, job, fragments, &kept)
+    }
+
+    /// A replacement stays in the database graph, so its scans are never snapshot scans.
+    fn rebuilt(
+        &mut self,
+        cluster: &Cluster,
+        job: &Job,
+        mut fragments: Vec<Fragment>,
+        kept: &[TableId],
+    ) -> Result<JobGraph, Refusal> {
+        attach(cluster, job.database_id(), &mut fragments, ScanType::ArrangementBackfill);
+        self.limit_rates(&mut fragments, &JobOptions::default());
+        self.ids.number_fragments(&mut fragments);
+        self.ids.number_tables(&mut fragments, job.id, kept);
+        super::complete(cluster, job.clone(), fragments)
+    }
+}
+
+/// The operators that have internal state, in plan order.
+fn state_of(fragments: &[Fragment]) -> Vec<&Operator> {
+    let stateful = |operator: &&Operator| operator.kind != "Materialize" && !operator.state_tables.is_empty();
+    fragments.iter().flat_map(operators).filter(stateful).collect()
+}
