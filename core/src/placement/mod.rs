@@ -1,1 +1,56 @@
 //! Where actors run and which vnodes they own, decided as RisingWave decides it.
+//!
+//! A new job goes through [`prepare`], [`Placer::place`], [`NewJob::wiring`] and [`NewJob::install`]. Running jobs
+//! are laid out again by [`Placer::reschedule`] and [`Placer::render`]. [`complete`] fills in what an input leaves
+//! unsaid; everything else here expects a cluster that has been through it.
+
+mod adopt;
+mod assign;
+mod attach;
+mod complete;
+mod create;
+mod distribution;
+mod ensemble;
+mod operators;
+mod placer;
+mod prepare;
+mod rebalance;
+mod refusal;
+mod release;
+mod render;
+mod rewrite;
+mod seating;
+mod settings;
+mod slots;
+mod splits;
+mod template;
+mod wiring;
+
+pub use adopt::{adopt, free_fragment_id, free_job_id};
+pub use assign::Share;
+pub use attach::{Output, root};
+pub use complete::{Completed, complete};
+pub use distribution::table_vnode_count;
+pub use ensemble::{Ensemble, ensembles};
+pub use placer::{Placer, SettingSource, Sizing};
+pub use prepare::{NewJob, prepare};
+pub use rebalance::rebalance;
+pub use refusal::{Consequence, Refusal, RefusalKind};
+pub use release::{Scheduler, release_of};
+pub use render::{Rendering, apply, set_override, twins};
+pub use settings::{Choice, Session};
+pub use splits::{cdc_split_runs, discover_splits};
+pub use template::{ActorIds, Seat, Template, partners};
+pub use wiring::{DispatcherUpdate, HashMapping, Link, MergeUpdate, Wiring, merge_wiring, reschedule_wiring};
+
+use crate::model::{Fact, Origin};
+
+/// The origin of something worked out from facts of which `assumed` says whether any was assumed.
+fn derived(assumed: bool) -> Origin {
+    if assumed { Origin::Assumed } else { Origin::Computed }
+}
+
+/// Whether a fact is unknown or only assumed.
+fn is_guess<T>(fact: &Option<Fact<T>>) -> bool {
+    fact.as_ref().is_none_or(|fact| fact.origin == Origin::Assumed)
+}
