@@ -4,7 +4,9 @@
 //! it holds the session's variables, finds jobs by name and turns a `CREATE` into a job graph.
 
 mod definition;
+pub mod edit;
 mod error;
+mod offers;
 mod parse;
 mod plan;
 mod settings;
@@ -12,7 +14,8 @@ mod syntax;
 
 pub use definition::*;
 pub use error::{Refusal, ScenarioError};
-pub use plan::*;
+pub use offers::{Offer, Target, offers};
+pub use plan::{Planned, PlannedReplacement, Planner, dependents, root_of};
 pub use settings::*;
 pub use syntax::*;
 

@@ -2,6 +2,7 @@
 
 use super::{DatabaseSetting, RateLimitKind, Refusal};
 use crate::model::{JobKind, Strategy};
+use crate::placement::Choice;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -10,6 +11,17 @@ pub enum ParallelismValue {
     Default,
     Fixed(u32),
     Adaptive(Strategy),
+}
+
+impl ParallelismValue {
+    /// `None` for `DEFAULT`.
+    pub fn choice(self) -> Option<Choice> {
+        match self {
+            Self::Default => None,
+            Self::Fixed(count) => Some(Choice::Fixed(count)),
+            Self::Adaptive(strategy) => Some(Choice::Adaptive(strategy)),
+        }
+    }
 }
 
 /// A session variable. It bears on the statements that follow.

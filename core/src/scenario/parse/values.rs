@@ -5,6 +5,7 @@ use core::ops::RangeInclusive;
 use super::cursor::{Cursor, Parsed};
 use super::tokens::Kind;
 use crate::model::{ActorId, FragmentId, JobId, JobKind, Strategy};
+use crate::placement::Choice;
 use crate::prelude::*;
 use crate::scenario::{JobName, JobRef, MAX_RUN_MS, Name, ParallelismValue, Part, Site};
 use crate::simulate::Millis;
@@ -230,36 +231,21 @@ impl Cursor<'_> {
     }
 
     pub fn parallelism(&mut self) -> Parsed<ParallelismValue> {
-        if self.peek().kind == Kind::Text {
-            let start = self.position;
-            let text = self.advance().value();
-            let inner = Cursor::new(&text).ok().filter(|inner| inner.peek().kind != Kind::Text);
-            let read = inner
-                .and_then(|mut inner| inner.parallelism().ok().filter(|_| inner.peek().kind == Kind::End));
-            return read.ok_or_else(|| {
-                self.error_from(start, "expected a number, default, adaptive, bounded(n) or ratio(r)")
-            });
-        }
-        let strategy = if self.eat("DEFAULT") {
+        if self.eat("DEFAULT") || self.skip("'default'") {
             return Ok(ParallelismValue::Default);
-        } else if self.eat("ADAPTIVE") || self.skip("AUTO") || self.skip("0") {
-            Strategy::Auto
-        } else if self.eat("BOUNDED (") {
-            let bound = self.positive()?;
-            self.expect(")")?;
-            Strategy::Bounded(bound)
-        } else if self.eat("RATIO (") {
-            let start = self.position;
-            let text = self.take(&[Kind::Number], "a ratio")?.text;
-            // Nine decimals exceed what a 32-bit float holds.
-            let ratio = scaled(text, 1_000_000_000).filter(|&ratio| ratio <= 1_000_000_000);
-            let ratio = ratio.ok_or_else(|| self.error_from(start, "expected a ratio from 0 to 1"))?;
-            self.expect(")")?;
-            Strategy::Ratio((ratio as f64 / 1e9) as f32)
+        }
+        let start = self.position;
+        let text = if self.eat("ADAPTIVE") || self.skip("AUTO") || self.eat("BOUNDED") || self.eat("RATIO") {
+            self.parentheses()?;
+            self.text_from(start).replace(' ', "")
         } else {
-            return self.positive().map(ParallelismValue::Fixed);
+            self.take(&[Kind::Number, Kind::Text], "a number")?.value()
         };
-        Ok(ParallelismValue::Adaptive(strategy))
+        match Choice::parse(&text).map_err(|refusal| self.error_from(start, refusal.message))? {
+            Choice::Fixed(0) => Ok(ParallelismValue::Adaptive(Strategy::Auto)),
+            Choice::Fixed(count) => Ok(ParallelismValue::Fixed(count)),
+            Choice::Adaptive(strategy) => Ok(ParallelismValue::Adaptive(strategy)),
+        }
     }
 
     /// A name with dots, as the keys of options and of meta's configuration have.

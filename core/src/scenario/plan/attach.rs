@@ -3,8 +3,8 @@
 use super::ids::{operators, operators_mut};
 use super::{Planner, refuse};
 use crate::model::{
-    Cluster, DatabaseId, DispatcherType, Distribution, Fact, Fragment, FragmentId, JobId, JobKind, Known,
-    Operator, OperatorDetail, ScanType,
+    Cluster, DatabaseId, DispatcherType, Fragment, FragmentId, JobId, JobKind, Known, OperatorDetail,
+    ScanType,
 };
 use crate::prelude::*;
 use crate::scenario::{BackfillOrder, CreateJob, JobOptions, RateLimitKind, Refusal};
@@ -119,8 +119,8 @@ impl Planner {
     }
 }
 
-/// Gives each scan its type, and each edge from a running fragment its dispatcher.
-pub fn attach(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment], usual: ScanType) {
+/// Gives each scan its type. A scan of another database reads storage, and loses its edge.
+pub fn set_scan_types(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment], usual: ScanType) {
     let joins = fragments.iter().filter(|fragment| contains(core::slice::from_ref(fragment), "TemporalJoin"));
     let unshuffled = joins
         .flat_map(|join| &join.inputs)
@@ -128,38 +128,19 @@ pub fn attach(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment
     let lookup_sides: BTreeSet<_> = unshuffled.map(|edge| edge.upstream).collect();
     for fragment in fragments {
         let local = if lookup_sides.contains(&fragment.id) { ScanType::UpstreamOnly } else { usual };
-        let mut types = BTreeMap::new();
+        let mut elsewhere = BTreeSet::new();
         for operator in operators_mut(fragment) {
             if let OperatorDetail::Scan { job: Some(job), scan_type, .. } = &mut operator.detail {
-                let elsewhere = cluster.jobs.get(job).is_some_and(|job| job.database_id() != database);
-                let chosen = if elsewhere { ScanType::CrossDbSnapshotBackfill } else { local };
-                types.insert(*job, *scan_type.insert(chosen));
+                *scan_type = Some(local);
+                if cluster.jobs.get(job).is_some_and(|job| job.database_id() != database) {
+                    *scan_type = Some(ScanType::CrossDbSnapshotBackfill);
+                    elsewhere.insert(*job);
+                }
             }
         }
-        let mut dispatchers = BTreeMap::new();
-        fragment.inputs.retain_mut(|edge| {
-            let Some(upstream) = cluster.fragments.get(&edge.upstream) else { return true };
-            let dispatcher = match types.get(&upstream.job) {
-                Some(ScanType::CrossDbSnapshotBackfill) => return false,
-                Some(scan) if scan.is_shuffled() => match upstream.distribution.get() {
-                    Some(Distribution::Single) => DispatcherType::Simple,
-                    _ => DispatcherType::Hash,
-                },
-                _ => DispatcherType::NoShuffle,
-            };
-            edge.dispatcher = Some(Fact::computed(dispatcher));
-            dispatchers.insert(edge.upstream, dispatcher);
-            true
-        });
-        operators_mut(fragment).iter_mut().for_each(|operator| fill_placeholder(operator, &dispatchers));
-    }
-}
-
-/// RisingWave calls a shuffled scan's input a hash merge even where the edge is simple.
-fn fill_placeholder(operator: &mut Operator, dispatchers: &BTreeMap<FragmentId, DispatcherType>) {
-    if let OperatorDetail::Input { upstream: Some(upstream), dispatcher } = &mut operator.detail
-        && let Some(&edge) = dispatchers.get(upstream)
-    {
-        *dispatcher = Some(if edge == DispatcherType::Simple { DispatcherType::Hash } else { edge });
+        let upstream_job = |id| cluster.fragments.get(&id).map(|upstream| upstream.job);
+        fragment
+            .inputs
+            .retain(|edge| upstream_job(edge.upstream).is_none_or(|job| !elsewhere.contains(&job)));
     }
 }

@@ -13,7 +13,7 @@ use crate::text::sql_name;
 const DEFAULT_DATABASE: &str = "dev";
 
 /// The database that a session starts in: `dev`, unless all jobs are elsewhere.
-pub(in crate::scenario) fn first_database(cluster: &Cluster) -> DatabaseId {
+pub fn first_database(cluster: &Cluster) -> DatabaseId {
     let default = named_database(cluster, DEFAULT_DATABASE).unwrap_or(Database::DEFAULT_ID);
     let mut used = cluster.jobs.values().map(Job::database_id);
     if used.clone().any(|id| id == default) { default } else { used.next().unwrap_or(default) }
@@ -37,7 +37,7 @@ pub fn named_jobs<'a>(cluster: &'a Cluster, name: &str) -> impl Iterator<Item = 
 }
 
 /// `a table`, `an index`.
-pub(in crate::scenario) fn a(kind: JobKind) -> String {
+pub fn a(kind: JobKind) -> String {
     format!("{} {}", if kind == JobKind::Index { "an" } else { "a" }, kind.name())
 }
 

@@ -1,6 +1,6 @@
 //! `CREATE` of a job, and `REPLACE SINK`.
 
-use super::attach::{attach, contains, scans};
+use super::attach::{contains, scans, set_scan_types};
 use super::catalog::{a, dependents, named_jobs};
 use super::shapes::{Drafter, External};
 use super::{Planner, refuse};
@@ -48,7 +48,7 @@ impl Planner {
 
         let mut notices = Vec::new();
         let scan_type = self.scan_type(create, &fragments, &mut notices)?;
-        attach(cluster, database, &mut fragments, scan_type);
+        set_scan_types(cluster, database, &mut fragments, scan_type);
         self.limit_rates(&mut fragments, &create.options);
         self.ids.number_fragments(&mut fragments);
         self.ids.number_tables(&mut fragments, id, &[]);
@@ -68,7 +68,7 @@ impl Planner {
             settings,
             ..Job::default()
         };
-        let graph = super::complete(cluster, job, fragments)?;
+        let graph = super::complete(cluster, JobGraph { job, fragments }, None)?;
         if create.options.follows_schema {
             self.schema_followers.insert(id);
         }

@@ -3,20 +3,20 @@
 mod attach;
 mod catalog;
 mod create;
-mod demands;
 mod ids;
 mod replace;
 mod session;
 mod shapes;
 mod stream;
 
-pub use catalog::{dependents, root_of};
+pub use catalog::{dependents, root_of, upstream_jobs};
 pub use create::Planned;
+pub use ids::operators;
 pub use replace::PlannedReplacement;
 
-use demands::complete;
-
-use crate::model::{Cluster, JobId};
+use super::Refusal;
+use crate::model::{Cluster, JobGraph, JobId};
+use crate::placement;
 use crate::prelude::*;
 
 /// One SQL session, and the catalog's id counters.
@@ -40,6 +40,17 @@ impl Planner {
     /// An id for a database or a subscription, which share their id space with jobs and tables.
     pub fn next_object_id(&mut self) -> u32 {
         self.ids.object()
+    }
+}
+
+/// Fills in what follows from the operators: flags, distributions and the edges from other jobs.
+fn complete(cluster: &Cluster, graph: JobGraph, replaces: Option<JobId>) -> Result<JobGraph, Refusal> {
+    Ok(placement::prepare(cluster, graph, replaces)?.graph)
+}
+
+impl From<placement::Refusal> for Refusal {
+    fn from(refusal: placement::Refusal) -> Self {
+        Self(refusal.to_string())
     }
 }
 

@@ -1,13 +1,12 @@
 //! The statements that rebuild a job under its id.
 
-use super::attach::{attach, contains, scans};
+use super::attach::{contains, scans, set_scan_types};
 use super::catalog::{a, upstream_jobs};
 use super::ids::operators;
 use super::shapes::Drafter;
 use super::{Planner, refuse};
 use crate::model::{
-    Cluster, Flags, Fragment, Job, JobGraph, JobId, JobKind, Known, Operator, OperatorDetail, ScanType,
-    TableId,
+    Cluster, Fragment, Job, JobGraph, JobId, JobKind, Known, Operator, OperatorDetail, ScanType, TableId,
 };
 use crate::prelude::*;
 use crate::scenario::{JobOptions, Query, Refusal, Replacement, TableKey};
@@ -64,10 +63,6 @@ impl Planner {
         let unplaced = |fragment: &Fragment| Fragment { actors: None, actor_count: None, ..fragment.clone() };
         let mut fragments: Vec<Fragment> = cluster.fragments_of(job.id).map(unplaced).collect();
         self.ids.number_fragments(&mut fragments);
-        // Meta ties the sinks into a table to its new fragment.
-        let from_sink =
-            |upstream| cluster.fragments.get(&upstream).is_some_and(|fragment| fragment.has(Flags::SINK));
-        fragments.iter_mut().for_each(|fragment| fragment.inputs.retain(|edge| !from_sink(edge.upstream)));
         let job = Job { fragments: fragments.iter().map(|fragment| fragment.id).collect(), ..job.clone() };
         JobGraph { job, fragments }
     }
@@ -121,11 +116,11 @@ impl Planner {
         mut fragments: Vec<Fragment>,
         kept: &[TableId],
     ) -> Result<JobGraph, Refusal> {
-        attach(cluster, job.database_id(), &mut fragments, ScanType::ArrangementBackfill);
+        set_scan_types(cluster, job.database_id(), &mut fragments, ScanType::ArrangementBackfill);
         self.limit_rates(&mut fragments, &JobOptions::default());
         self.ids.number_fragments(&mut fragments);
         self.ids.number_tables(&mut fragments, job.id, kept);
-        super::complete(cluster, job.clone(), fragments)
+        super::complete(cluster, JobGraph { job: job.clone(), fragments }, Some(job.id))
     }
 }
 

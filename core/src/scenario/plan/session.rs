@@ -1,19 +1,16 @@
 //! A session's variables, and the settings that they give a new job.
 
 use super::{Planner, refuse};
-use crate::model::{Cluster, DatabaseId, Fact, JobKind, JobSettings, Parallelism, Strategy, VnodeSet};
-use crate::scenario::{MetaSetting, ParallelismValue, RateLimitKind, Refusal, Variable};
+use crate::model::{Cluster, DatabaseId, JobKind, JobSettings, VnodeSet};
+use crate::placement::{self, Choice};
+use crate::scenario::{MetaSetting, RateLimitKind, Refusal, Variable};
 
 #[derive(Clone, Debug)]
 pub struct Session {
     database: DatabaseId,
-    parallelism: ParallelismValue,
+    sizing: placement::Session,
     /// By `JobKind`.
-    parallelism_by_kind: [ParallelismValue; 5],
-    /// `meta.default_parallelism`, if it is a number.
-    default_parallelism: Option<u32>,
-    backfill_parallelism: Option<u32>,
-    max_parallelism: u32,
+    parallelism_by_kind: [Option<Choice>; 5],
     /// By `RateLimitKind`.
     rate_limits: [Option<u32>; 4],
     implicit_flush: bool,
@@ -26,11 +23,8 @@ impl Session {
     pub fn new(database: DatabaseId) -> Self {
         Self {
             database,
-            parallelism: ParallelismValue::Default,
-            parallelism_by_kind: Default::default(),
-            default_parallelism: None,
-            backfill_parallelism: None,
-            max_parallelism: VnodeSet::DEFAULT_COUNT,
+            sizing: placement::Session::default(),
+            parallelism_by_kind: [None; 5],
             rate_limits: [None; 4],
             implicit_flush: false,
             use_snapshot_backfill: true,
@@ -44,37 +38,9 @@ impl Session {
     }
 
     pub fn job_settings(&self, kind: JobKind, backfills: bool) -> Result<JobSettings, Refusal> {
-        let requested = match (self.parallelism_by_kind[kind as usize], self.parallelism) {
-            (ParallelismValue::Default, general) => general,
-            (specific, _) => specific,
-        };
-        let backfill = self.backfill_parallelism.filter(|_| backfills);
-        let most = self.max_parallelism;
-        let fixed = if let ParallelismValue::Fixed(count) = requested { Some(count) } else { None };
-        if let Some(count) = fixed.max(backfill).filter(|&count| count > most) {
-            refuse!("specified parallelism {count} should not exceed max parallelism {most}");
-        }
-        let (parallelism, strategy) = match (fixed.or(self.default_parallelism), requested) {
-            (Some(count), _) => (Parallelism::Fixed(count), None),
-            (None, ParallelismValue::Adaptive(strategy)) => (Parallelism::Adaptive, Some(strategy)),
-            (None, _) => (Parallelism::Adaptive, Some(default_strategy(kind))),
-        };
-        Ok(JobSettings {
-            parallelism: Some(Fact::computed(parallelism)),
-            strategy: strategy.map(Fact::computed),
-            backfill_parallelism: backfill.map(|count| Fact::computed(Parallelism::Fixed(count))),
-            max_parallelism: Some(Fact::computed(most)),
-            ..JobSettings::default()
-        })
+        let parallelism_for_kind = self.parallelism_by_kind[kind as usize];
+        Ok(placement::Session { parallelism_for_kind, ..self.sizing }.settings(kind, backfills)?)
     }
-}
-
-fn default_strategy(kind: JobKind) -> Strategy {
-    Strategy::Bounded(match kind {
-        JobKind::Table | JobKind::Source => 4,
-        JobKind::Sink => 8,
-        JobKind::MaterializedView | JobKind::Index => 64,
-    })
 }
 
 impl Planner {
@@ -87,18 +53,24 @@ impl Planner {
         self.session.implicit_flush
     }
 
+    pub fn uses_snapshot_backfill(&self) -> bool {
+        self.session.use_snapshot_backfill
+    }
+
     pub fn set(&mut self, cluster: &Cluster, variable: &Variable) -> Result<(), Refusal> {
         match *variable {
             Variable::Database(ref name) => self.session.database = self.find_database(cluster, name)?,
-            Variable::Parallelism(None, value) => self.session.parallelism = value,
+            Variable::Parallelism(None, value) => self.session.sizing.parallelism = value.choice(),
             Variable::Parallelism(Some(kind), value) => {
-                self.session.parallelism_by_kind[kind as usize] = value
+                self.session.parallelism_by_kind[kind as usize] = value.choice()
             }
             Variable::BackfillParallelism(Some(0)) => {
                 refuse!("streaming_parallelism_for_backfill must be DEFAULT or a positive number")
             }
-            Variable::BackfillParallelism(count) => self.session.backfill_parallelism = count,
-            Variable::MaxParallelism(count @ 2..=VnodeSet::MAX_COUNT) => self.session.max_parallelism = count,
+            Variable::BackfillParallelism(count) => self.session.sizing.parallelism_for_backfill = count,
+            Variable::MaxParallelism(count @ 2..=VnodeSet::MAX_COUNT) => {
+                self.session.sizing.max_parallelism = Some(count)
+            }
             Variable::MaxParallelism(_) => {
                 refuse!("streaming_max_parallelism must be from 2 to {}", VnodeSet::MAX_COUNT)
             }
@@ -114,7 +86,7 @@ impl Planner {
     /// Takes note of the one setting of meta that bears on planning.
     pub fn configure(&mut self, setting: MetaSetting) {
         if let MetaSetting::DefaultParallelism(count) = setting {
-            self.session.default_parallelism = count;
+            self.session.sizing.meta_default = count;
         }
     }
 }
