@@ -154,7 +154,7 @@ pub(super) fn sink_outputs(cluster: &Cluster, graph: &JobGraph) -> Result<Vec<Ou
 /// Hands the consumers of `old`, and the sinks into it, over to the job that replaces it.
 pub(super) fn take_over(cluster: &Cluster, old: JobId, graph: &mut JobGraph) -> Result<Vec<Output>, Refusal> {
     let name = cluster.job_title(old);
-    let Some(job) = cluster.jobs.get(&old) else { refuse!(NotFound, [], "There is no {name} to replace") };
+    let Some(job) = cluster.jobs.get(&old) else { refuse!(BadRequest, [], "There is no {name} to replace") };
     let new_root = root_among(&graph.fragments.iter().collect::<Vec<_>>());
     let mut outputs = Vec::new();
     for (edge, consumer) in cluster.edges() {

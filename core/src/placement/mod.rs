@@ -4,13 +4,14 @@
 //! are laid out again by [`Placer::reschedule`] and [`Placer::render`]. [`complete`] fills in what an input leaves
 //! unsaid; everything else here expects a cluster that has been through it.
 
-mod adopt;
 mod assign;
 mod attach;
+mod balance;
 mod complete;
 mod create;
 mod distribution;
 mod ensemble;
+mod impact;
 mod operators;
 mod placer;
 mod prepare;
@@ -24,23 +25,28 @@ mod settings;
 mod slots;
 mod splits;
 mod template;
+mod what_if;
+mod why;
 mod wiring;
 
-pub use adopt::{adopt, free_fragment_id, free_job_id};
 pub use assign::Share;
 pub use attach::{Output, root};
+pub use balance::Lopsided;
 pub use complete::{Completed, complete};
 pub use distribution::table_vnode_count;
 pub use ensemble::{Ensemble, ensembles};
+pub use impact::{Dragged, FragmentMove, Impact, Turnover, owners};
 pub use placer::{Placer, SettingSource, Sizing};
 pub use prepare::{NewJob, prepare};
 pub use rebalance::rebalance;
 pub use refusal::{Consequence, Refusal, RefusalKind};
-pub use release::{Scheduler, release_of};
+pub use release::{Scheduler, edits_in_place, parse_release, release_of};
 pub use render::{Rendering, apply, set_override, twins};
 pub use settings::{Choice, Session};
 pub use splits::{cdc_split_runs, discover_splits};
 pub use template::{ActorIds, Seat, Template, partners};
+pub use what_if::{Change, Rehearsal, what_if};
+pub use why::{Step, Why, why};
 pub use wiring::{DispatcherUpdate, HashMapping, Link, MergeUpdate, Wiring, merge_wiring, reschedule_wiring};
 
 use crate::model::{Fact, Origin};

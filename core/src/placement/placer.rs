@@ -26,6 +26,7 @@ pub enum SettingSource {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sizing {
     pub job: JobId,
+    pub job_title: String,
     pub group: String,
     /// The group's workers.
     pub weights: Arc<[Share]>,
@@ -54,15 +55,15 @@ impl Sizing {
 
     /// Lays out `count` actors.
     pub fn seats(&self, scheduler: Scheduler, count: u32) -> Result<Vec<Seat>, Refusal> {
-        let Self { job, vnode_count, .. } = *self;
+        let (job, title, vnode_count) = (self.job, &self.job_title, self.vnode_count);
         if count > vnode_count {
             refuse!(MoreActorsThanVnodes, [], "{count} actors cannot share {vnode_count} vnodes");
         }
         if self.weights.is_empty() && (scheduler != Scheduler::Ring || count == 0) {
-            refuse!(NoWorkers, [], "Job {job} runs in resource group `{}`, which has no worker", self.group);
+            refuse!(NoWorkers, [], "{title} runs in resource group `{}`, which has no worker", self.group);
         }
         if count == 0 {
-            refuse!(NoActors, [], "Parallelism 0 leaves job {job} with no actors");
+            refuse!(NoActors, [], "Parallelism 0 leaves {title} with no actors");
         }
         let mut seats = match scheduler {
             Scheduler::Ring => slots::ranges(&slots::ring_counts(job, &self.weights, count)?, vnode_count),
@@ -77,15 +78,15 @@ impl Sizing {
 
     /// The checks that releases up to v2.6 make before they place a new job.
     pub fn check_slots(&self) -> Result<(), Refusal> {
-        let (job, total) = (self.job, self.total_weight());
+        let (job, total) = (&self.job_title, self.total_weight());
         if total == 0 {
-            refuse!(NoSlots, [], "No schedulable worker is left for job {job}");
+            refuse!(NoSlots, [], "No schedulable worker is left for {job}");
         }
         if self.target() > total {
             refuse!(
                 NotEnoughSlots,
                 [],
-                "Job {job} asks for {} actors, but the workers have {total} slots",
+                "{job} asks for {} actors, but the workers have {total} slots",
                 self.target()
             );
         }
@@ -180,6 +181,7 @@ impl Placer {
             is_guess(&entry.vnode_count) || is_guess(&settings.parallelism) || guessed_strategy;
         Sizing {
             job: job.id,
+            job_title: job.title(),
             group: group.to_owned(),
             weights: self.groups.get(group).cloned().unwrap_or_default(),
             choice,

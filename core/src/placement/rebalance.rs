@@ -26,7 +26,7 @@ struct Holder {
 
 impl Placer {
     /// Edits the actors of `chosen` to suit their settings. Ensembles that keep their counts are left out.
-    pub fn rebalance_ensembles(
+    pub(super) fn rebalance_ensembles(
         &self,
         cluster: &Cluster,
         chosen: &[Ensemble],

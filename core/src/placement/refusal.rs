@@ -105,8 +105,8 @@ kinds! {
     UnschedulableWorker: Reject, "unschedulable", "Uncordon the worker, or move the actors off it first";
     NotCreated: Reject, "", "Wait until the job is created";
     ImpossiblePlan: Reject, "", "";
-    // A job, fragment or worker that the cluster does not have.
-    NotFound: Reject, "", "";
+    // A question with no answer: about something that the cluster lacks, or with a value that means nothing.
+    BadRequest: Reject, "", "";
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -150,7 +150,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.", self.message)?;
         // These two are about the question asked, which may never reach RisingWave.
-        if !matches!(self.kind, RefusalKind::NotFound | RefusalKind::NotInRelease) {
+        if !matches!(self.kind, RefusalKind::BadRequest | RefusalKind::NotInRelease) {
             write!(f, " {}", self.consequence.sentence())?;
             self.words().map_or(Ok(()), |words| write!(f, " (\"{words}\")"))?;
             f.write_str(".")?;

@@ -51,3 +51,16 @@ impl Scheduler {
         matches!(self, Self::Ring | Self::WeightedSlots)
     }
 }
+
+/// Whether a reschedule keeps actors and edits their vnodes, as it did up to v2.6.
+pub fn edits_in_place(release: Release) -> bool {
+    release < FULL_RENDER
+}
+
+/// Reads a release that Barrierscope can place actors for.
+pub fn parse_release(text: &str) -> Result<Release, Refusal> {
+    let Some(release) = Release::parse(text) else {
+        refuse!(NotInRelease, [], "`{text}` is not a release: write one like 2.1 or 2.6.3")
+    };
+    Scheduler::of(release).map(|_| release)
+}

@@ -39,22 +39,22 @@ pub fn twins<'a>(fragments: impl IntoIterator<Item = &'a Fragment>, ids: &mut Ac
     fragments.into_iter().filter_map(twin).collect()
 }
 
-/// Whether two sets of actors differ in nothing but ids and order.
-pub(super) fn same_layout(one: &[Actor], other: &[Actor]) -> bool {
+/// Whether each actor of `one` has a partner in `other` with its worker and vnodes, and that is `alike` it.
+pub(super) fn same_layout(one: &[Actor], other: &[Actor], alike: fn(&Actor, &Actor) -> bool) -> bool {
     let by_key: BTreeMap<_, _> = other.iter().map(|actor| (partner_key(actor), actor)).collect();
-    let same_splits =
-        |a: &Actor, b: &Actor| a.splits.iter().collect::<BTreeSet<_>>() == b.splits.iter().collect();
     let matched = |a: &Actor| {
         by_key
             .get(&partner_key(a))
-            .is_some_and(|b| a.worker == b.worker && a.vnodes == b.vnodes && same_splits(a, b))
+            .is_some_and(|b| a.worker == b.worker && a.vnodes == b.vnodes && alike(a, b))
     };
     one.len() == other.len() && one.iter().all(matched)
 }
 
 pub(super) fn changes_nothing(cluster: &Cluster, rendering: &Rendering) -> bool {
+    let same_splits =
+        |a: &Actor, b: &Actor| a.splits.iter().collect::<BTreeSet<_>>() == b.splits.iter().collect();
     rendering.iter().all(|(id, new)| {
-        cluster.fragments.get(id).is_some_and(|old| same_layout(old.actor_list(), &new.list))
+        cluster.fragments.get(id).is_some_and(|old| same_layout(old.actor_list(), &new.list, same_splits))
     })
 }
 
@@ -74,7 +74,7 @@ impl Ensemble {
             entries.next().and_then(|first| Some((cluster.jobs.get(&first.job)?, first)))
         else {
             refuse!(
-                NotFound,
+                BadRequest,
                 [],
                 "The ensemble of F{} enters at no job of this cluster",
                 list(&self.fragments, 3)
@@ -145,9 +145,7 @@ impl Placer {
         let mut templates = BTreeMap::new();
         for ensemble in chosen {
             let sizing = self.sizing_of(cluster, ensemble)?;
-            let template = self
-                .fresh(self.render_scheduler()?, &sizing)
-                .map_err(|refusal| named(refusal, cluster, sizing.job))?;
+            let template = self.fresh(self.render_scheduler()?, &sizing)?;
             templates.extend(ensemble.fragments.iter().map(|&id| (id, template.clone())));
         }
         let mut counter = *ids;
@@ -184,19 +182,6 @@ impl Placer {
             refuse!(NoStreamingWorkers, [], "No worker is left to run actors");
         }
         Ok(())
-    }
-}
-
-/// The same refusal, with the job's name in place of its number.
-pub(super) fn named(refusal: Refusal, cluster: &Cluster, job: JobId) -> Refusal {
-    let title = cluster.job_title(job);
-    Refusal {
-        message: refusal.message.replacen(&format!("job {job}"), &title, 1).replacen(
-            &format!("Job {job}"),
-            &title,
-            1,
-        ),
-        ..refusal
     }
 }
 
@@ -240,7 +225,7 @@ pub fn set_override(
     requests: &[(FragmentId, Option<Parallelism>)],
 ) -> Result<BTreeSet<JobId>, Refusal> {
     if let Some((id, _)) = requests.iter().find(|(id, _)| !cluster.fragments.contains_key(id)) {
-        refuse!(NotFound, [], "There is no fragment {id}");
+        refuse!(BadRequest, [], "There is no fragment {id}");
     }
     let mut changes = Vec::new();
     for ensemble in ensembles(cluster) {

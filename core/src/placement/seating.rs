@@ -3,7 +3,6 @@
 use super::assign::{seat_on, tally};
 use super::complete::known_count;
 use super::distribution::{is_single, vnode_count};
-use super::render::named;
 use super::{
     ActorIds, Choice, Ensemble, Placer, Refusal, Rendering, Scheduler, Seat, Share, Sizing, Template,
     partners,
@@ -112,7 +111,6 @@ impl Seating<'_> {
         match (fresh, workers_of(model)) {
             (Ok(fresh), _) if fits(&fresh, model) => fresh,
             (fresh, None) => fresh.unwrap_or_else(|refusal| {
-                let refusal = named(refusal, self.cluster, job.id);
                 if self.refusals.last() != Some(&refusal) {
                     self.refusals.push(refusal);
                 }

@@ -1,1 +1,10 @@
-//! Tests of `placement`.
+//! Placement against RisingWave's own results, and against the rules that must always hold.
+
+mod build;
+mod completion;
+mod jobs;
+mod properties;
+mod refusals;
+mod releases;
+mod vectors;
+mod what_if;

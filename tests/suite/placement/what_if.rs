@@ -1,0 +1,120 @@
+//! Rehearsing changes.
+
+use barrierscope_core::model::ScanType::*;
+use barrierscope_core::model::*;
+use barrierscope_core::placement::*;
+
+use super::build::*;
+use super::refusals::refused;
+
+fn set(job: u32, parallelism: &str) -> Change {
+    Change::JobParallelism { job: JobId(job), parallelism: parallelism.to_owned() }
+}
+
+const FOURTH: Change = Change::AddWorker { id: None, parallelism: 4, group: None };
+
+#[test]
+fn a_fourth_worker_takes_little_more_than_a_quarter() {
+    let world = World::new("3.2", &[4, 4, 4]).with((1..=20).map(|id| table(id, "adaptive")));
+    let impact = what_if(&world.cluster, &[FOURTH]).unwrap().impact;
+    assert!((25..=29).contains(&(impact.vnodes_moved * 100 / impact.vnodes)), "{impact:?}");
+    assert_eq!(impact.actors, Turnover { before: 480, after: 640, removed: 480, added: 640 });
+    assert_eq!((impact.channels.before, impact.channels.after), (20 * 144, 20 * 256));
+    assert!(!impact.assumed && impact.lopsided.is_empty());
+}
+
+#[test]
+fn an_old_release_keeps_its_actors() {
+    let world = World::new("2.1", &[4, 4, 4]).with([table(1, "adaptive")]);
+    let impact = what_if(&world.cluster, &[FOURTH]).unwrap().impact;
+    assert_eq!(
+        (impact.actors, impact.vnodes_moved),
+        (Turnover { before: 24, after: 32, removed: 0, added: 8 }, 128)
+    );
+}
+
+#[test]
+fn a_lopsided_choice_is_named_with_its_sql_and_the_jobs_it_drags() {
+    let mut world = World::new("3.2", &[4, 4, 4]).with([
+        table(1, "3"),
+        view(2, "3", 1, UpstreamOnly),
+        view(3, "3", 1, SnapshotBackfill),
+    ]);
+    world.job_mut(1).name = Some(Fact::computed("order \"x\"".to_owned()));
+    let Rehearsal { impact, sql, .. } = what_if(&world.cluster, &[set(1, "4")]).unwrap();
+    assert_eq!(sql, ["ALTER TABLE \"order \"\"x\"\"\" SET PARALLELISM = 4;"]);
+    assert_eq!(impact.dragged, [Dragged { job_id: JobId(2), by: JobId(1) }]);
+    assert_eq!(
+        impact.lopsided,
+        [Lopsided { job_id: JobId(1), vnodes: vec![85, 85, 43, 43], even: vec![3, 6] }]
+    );
+    assert_eq!(impact.fragments.iter().map(|moved| moved.fragment_id.0).collect::<Vec<_>>(), [10, 11, 21]);
+
+    let notes = what_if(&world.cluster, &[set(2, "6")]).unwrap().notes;
+    assert!(notes[0].starts_with("F21 does not take the new parallelism: it follows order"), "{notes:?}");
+}
+
+#[test]
+fn groups_and_overrides_move_only_what_they_name() {
+    let world = World::today().with([table(1, "4"), view(2, "adaptive", 1, SnapshotBackfill)]);
+    let changes = [
+        Change::AddWorker { id: Some(WorkerId(9)), parallelism: 3, group: Some("etl".to_owned()) },
+        Change::ResourceGroup { job: JobId(2), group: "etl".to_owned() },
+        Change::FragmentParallelism { fragment: FragmentId(21), parallelism: "2".to_owned() },
+    ];
+    let Rehearsal { after, impact, sql, .. } = what_if(&world.cluster, &changes).unwrap();
+    let workers =
+        |id| layout(&after.fragments[&FragmentId(id)]).into_iter().map(|seat| seat.0).collect::<Vec<_>>();
+    assert_eq!((workers(20), workers(21), impact.vnodes_moved), (vec![9; 3], vec![9; 2], 512));
+    assert_eq!(
+        sql[1..],
+        ["ALTER MATERIALIZED VIEW j2 SET RESOURCE_GROUP TO etl;", "ALTER FRAGMENT 21 SET PARALLELISM = 2;"]
+    );
+}
+
+#[test]
+fn a_backfill_stops_a_statement_and_delays_scaling_but_not_recovery() {
+    let mut world = World::today().with([
+        table(1, "adaptive"),
+        view(2, "adaptive", 1, SnapshotBackfill),
+        table(3, "adaptive"),
+    ]);
+    world.job_mut(2).status = Some(Fact::computed(JobStatus::Creating));
+    refused(
+        what_if(&world.cluster, &[set(1, "2")]),
+        RefusalKind::Blocked,
+        Consequence::Reject,
+        &["j1", "j2"],
+    );
+    let moved = |change| what_if(&world.cluster, &[change]).unwrap().impact.fragments.len();
+    assert_eq!((moved(FOURTH), moved(Change::RemoveWorker { worker: WorkerId(2) })), (2, 6));
+}
+
+#[test]
+fn impossible_changes_say_why() {
+    let world = World::new("3.2", &[4]).with([table(1, "4")]);
+    let message = |change| what_if(&world.cluster, &[change]).unwrap_err().to_string();
+    assert!(message(set(1, "0")).starts_with("Parallelism 0"));
+    assert!(message(set(1, "257")).contains("256"));
+    assert!(message(set(7, "2")).contains("no job 7"));
+    assert!(message(Change::RemoveWorker { worker: WorkerId(1) }).starts_with("No worker is left"));
+    assert!(
+        message(Change::ResourceGroup { job: JobId(1), group: "etl".to_owned() })
+            .contains("`etl`, which has no worker")
+    );
+    assert!(message(Change::Release { release: "soon".to_owned() }).contains("not a release"));
+}
+
+#[test]
+fn why_retraces_the_draw() {
+    let world = World::today().with([table(7, "3").vnodes(16)]);
+    let why = why(&world.cluster, FragmentId(70), ActorId(0)).unwrap();
+    let text = |title| &why.steps.iter().find(|step| step.title == title).unwrap().text;
+    assert!(why.matches && !why.assumed);
+    assert!(text("Share").contains("3 × 2 ÷ 8 = 0.75"), "{why:?}");
+    assert!(
+        text("Draw").contains("0.2852 for worker 2, 0.6289 for worker 1 and 1.0325 for worker 3"),
+        "{why:?}"
+    );
+    assert!(text("Vnodes").contains("4 of the 16"), "{why:?}");
+}
