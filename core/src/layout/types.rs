@@ -55,9 +55,12 @@ pub struct Route {
     pub points: Vec<Point>,
     /// The centre of a free spot for a label of [`LABEL_WIDTH`] by [`LABEL_HEIGHT`], if there is one.
     pub label: Option<Point>,
+    /// The same for a label of [`SHORT_LABEL_WIDTH`], which also fits between neighbours in a group.
+    pub short_label: Option<Point>,
 }
 
 pub const LABEL_WIDTH: f32 = 64.0;
+pub const SHORT_LABEL_WIDTH: f32 = 44.0;
 pub const LABEL_HEIGHT: f32 = 12.0;
 /// The strip at the top of a group that is kept free for its title.
 pub const TITLE_HEIGHT: f32 = 34.0;
@@ -69,4 +72,14 @@ pub struct Layout {
     pub nodes: Vec<Rect>,
     pub routes: Vec<Route>,
     pub bounds: Rect,
+    pub memory: Memory,
+}
+
+/// The choices behind a layout that the next one needs in order to repeat them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    /// For each group, the part of the drawing that it is in.
+    pub(super) parts: Vec<usize>,
+    /// For each node, how far down its input from other groups was taken to come from.
+    pub(super) hints: Vec<i64>,
 }

@@ -1,0 +1,61 @@
+//! Finds each edge a spot for its label that is clear of nodes, titles and other labels.
+
+use super::geometry::{Area, Spot, pixels};
+use super::{LABEL_HEIGHT, LABEL_WIDTH, Route, SHORT_LABEL_WIDTH, TITLE_HEIGHT};
+use crate::prelude::*;
+
+const CELL: i64 = 256;
+/// How many pieces of a path are tried. They are taken from its end, where it has left its bundle.
+const PIECES_TRIED: usize = 4;
+/// From a level line up to the middle of its label.
+const LIFT: i64 = 9;
+
+/// What is taken, filed under the cells of a grid.
+#[derive(Default)]
+struct Taken {
+    cells: BTreeMap<(i64, i64), Vec<Area>>,
+}
+
+fn cells(area: Area) -> impl Iterator<Item = (i64, i64)> {
+    (area.x / CELL..=area.right() / CELL)
+        .flat_map(move |x| (area.y / CELL..=area.bottom() / CELL).map(move |y| (x, y)))
+}
+
+impl Taken {
+    fn add(&mut self, area: Area) {
+        cells(area).for_each(|cell| self.cells.entry(cell).or_default().push(area));
+    }
+
+    /// Takes the first free spot of `width` along `path`.
+    fn claim(&mut self, path: &[Spot], width: f32) -> Option<Spot> {
+        let (w, h) = (pixels(width), pixels(LABEL_HEIGHT));
+        let around = |spot: Spot| Area { x: spot.x - w / 2, y: spot.y - h / 2, w, h };
+        let pieces = || path.windows(2).rev().take(PIECES_TRIED).map(|piece| (piece[0], piece[1]));
+        let level = pieces().filter(|(a, b)| a.y == b.y && b.x - a.x >= w);
+        let above = level.map(|(a, b)| Spot { x: ((a.x + b.x) / 2).max(b.x - w), y: a.y - LIFT });
+        let bends = pieces().filter(|(a, b)| a.y != b.y);
+        let upon = bends.map(|(a, b)| Spot { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+        let is_free = |area: Area| {
+            !cells(area).filter_map(|cell| self.cells.get(&cell)).flatten().any(|other| other.overlaps(area))
+        };
+        let spot = above.chain(upon).find(|&spot| is_free(around(spot)))?;
+        self.add(around(spot));
+        Some(spot)
+    }
+}
+
+pub fn label(paths: &[Vec<Spot>], groups: &[Area], nodes: &[Area]) -> Vec<Route> {
+    let mut taken = Taken::default();
+    let titles = groups.iter().map(|&group| Area { h: pixels(TITLE_HEIGHT), ..group });
+    titles.chain(nodes.iter().copied()).for_each(|area| taken.add(area));
+    let route = |path: &Vec<Spot>| {
+        let label = taken.claim(path, LABEL_WIDTH);
+        let short_label = label.or_else(|| taken.claim(path, SHORT_LABEL_WIDTH));
+        Route {
+            points: path.iter().map(|spot| spot.to_point()).collect(),
+            label: label.map(Spot::to_point),
+            short_label: short_label.map(Spot::to_point),
+        }
+    };
+    paths.iter().map(route).collect()
+}

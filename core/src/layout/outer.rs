@@ -1,0 +1,158 @@
+//! The upper level: groups, and the edges between them.
+
+use super::Request;
+use super::geometry::{Area, Spot};
+use super::holding::{Past, former_layers, hold};
+use super::inner::Interiors;
+use super::layered::{Layered, Link, RIGHT};
+use super::ordering::Ordering;
+use super::ranking::Acyclic;
+use crate::prelude::*;
+
+const GROUP_GAP: i64 = 28;
+const LAYER_GAP: i64 = 52;
+/// Steep links get a wider gap, up to this, so that they can be told apart.
+const WIDEST_LAYER_GAP: i64 = 480;
+
+/// Groups that are laid out together, and the edges between them, by position in the request.
+#[derive(Default)]
+pub struct Part {
+    pub groups: Vec<usize>,
+    pub edges: Vec<usize>,
+}
+
+/// A part's boxes and paths, in the order of its lists.
+pub struct Drawing {
+    pub groups: Vec<Area>,
+    pub paths: Vec<Vec<Spot>>,
+    pub bounds: Area,
+    /// Whether its coordinates are those of the previous layout.
+    pub is_held: bool,
+}
+
+/// Splits the groups into connected parts. Groups that were in one part stay so, since they may be interleaved.
+pub fn parts(request: &Request, edges: &[usize], past: &Past) -> Vec<Part> {
+    let count = request.groups.len();
+    let ends = |edge: usize| <[usize; 2]>::from(request.edges[edge]).map(|node| request.nodes[node].group);
+    let mut firsts = BTreeMap::new();
+    let companions =
+        (0..count).filter_map(|group| Some([group, *firsts.entry(past.groups[group]?.1).or_insert(group)]));
+    let mut sets = petgraph::unionfind::UnionFind::<usize>::new(count);
+    for [a, b] in edges.iter().map(|&edge| ends(edge)).chain(companions) {
+        sets.union(a, b);
+    }
+    let roots = sets.into_labeling();
+    let (mut parts, mut numbers) = (Vec::new(), vec![usize::MAX; count]);
+    for group in 0..count {
+        if numbers[roots[group]] == usize::MAX {
+            numbers[roots[group]] = parts.len();
+            parts.push(Part::default());
+        }
+        parts[numbers[roots[group]]].groups.push(group);
+    }
+    for &edge in edges {
+        let [from, to] = ends(edge);
+        parts[numbers[roots[from]]].edges.extend((from != to).then_some(edge));
+    }
+    parts
+}
+
+impl Part {
+    pub fn draw(&self, request: &Request, interiors: &mut Interiors, past: &Past) -> Drawing {
+        let mut held: Vec<_> =
+            self.groups.iter().map(|&group| past.groups[group].map(|(area, _)| area)).collect();
+        // Fitting boxes in one by one makes a poor picture if most of many are new.
+        let known = held.iter().flatten().count();
+        let is_held = known > 0 && held.len() <= 2 * known + 8;
+        let mut graph = if is_held {
+            self.around_held(request, interiors, past, &held)
+        } else {
+            held.clear();
+            self.afresh(request, interiors)
+        };
+        let held_x = |slot: usize| Some((*held.get(slot)?)?.x);
+        let gap = |graph: &Layered, layer: usize| {
+            let stays = graph.columns[layer].iter().any(|&slot| held_x(slot).is_some());
+            if stays { LAYER_GAP } else { (graph.steepest(layer - 1) / 6).clamp(LAYER_GAP, WIDEST_LAYER_GAP) }
+        };
+        graph.spread(gap, held_x);
+        let paths = graph.paths();
+        let groups = graph.slots[..self.groups.len()].iter().map(|slot| slot.area).collect();
+        Drawing { groups, bounds: graph.bounds(&paths), paths, is_held }
+    }
+
+    fn sizes(&self, interiors: &Interiors) -> Vec<Area> {
+        self.groups.iter().map(|&group| interiors.sizes[group]).collect()
+    }
+
+    fn links(&self, request: &Request, interiors: &Interiors) -> Vec<Link> {
+        let item = |node: usize| self.groups.partition_point(|&group| group < request.nodes[node].group);
+        let mut bundles = BTreeMap::new();
+        let link = |&edge: &usize| {
+            let (from, to) = request.edges[edge];
+            let next = bundles.len();
+            Link {
+                from: item(from),
+                to: item(to),
+                from_port: interiors.ways_out[from].last().map_or(0, |spot| spot.y),
+                to_port: interiors.ways_in[to].first().map_or(0, |spot| spot.y),
+                bundle: *bundles.entry(from).or_insert(next),
+            }
+        };
+        self.edges.iter().map(link).collect()
+    }
+
+    fn around_held(
+        &self,
+        request: &Request,
+        interiors: &Interiors,
+        past: &Past,
+        held: &[Option<Area>],
+    ) -> Layered {
+        let links = self.links(request, interiors);
+        let floors = former_layers(held);
+        let layers = Acyclic::new(held.len(), &links).layers(|item| floors[item]);
+        let mut graph = Layered::new(&self.sizes(interiors), &layers, links, GROUP_GAP);
+        hold(&mut graph, held, |link, x| past.height_at(self.edges[link], x));
+        graph
+    }
+
+    fn afresh(&self, request: &Request, interiors: &mut Interiors) -> Layered {
+        let (sizes, mut links) = (self.sizes(interiors), self.links(request, interiors));
+        let acyclic = Acyclic::new(sizes.len(), &links);
+        let mut layers = acyclic.layers(|_| None);
+        let spaced: Vec<_> =
+            sizes.iter().map(|size| Area::sized(size.w + 2 * LAYER_GAP, size.h + GROUP_GAP)).collect();
+        acyclic.wrap(&mut layers, &spaced);
+        // The groups are ordered first as if their inputs could come in any order, and then turned to suit.
+        links.iter_mut().for_each(|link| link.to_port = sizes[link.to].h / 2);
+        let mut graph = Layered::new(&sizes, &layers, links, GROUP_GAP);
+        let mut ordering = Ordering::new(&mut graph);
+        ordering.sweep(12);
+        ordering.sift(8);
+        self.turn_to_inputs(&mut graph, request, interiors);
+        let mut ordering = Ordering::new(&mut graph);
+        ordering.sift(4);
+        ordering.centre_trunks();
+        self.turn_to_inputs(&mut graph, request, interiors);
+        graph.align(RIGHT);
+        graph
+    }
+
+    /// Lays each group out again with its entries in the order that their edges arrive in.
+    fn turn_to_inputs(&self, graph: &mut Layered, request: &Request, interiors: &mut Interiors) {
+        let stops: Vec<_> = (0..self.edges.len()).map(|link| graph.last_stop(link)).collect();
+        let ordering = Ordering::new(graph);
+        for (&edge, stop) in self.edges.iter().zip(stops) {
+            interiors.hints[request.edges[edge].1] = ordering.place(stop);
+        }
+        for (slot, &group) in graph.slots.iter_mut().zip(&self.groups) {
+            if interiors.contents[group].entries.len() > 1 {
+                interiors.arrange(group);
+                slot.area = interiors.sizes[group];
+            }
+        }
+        graph.links = self.links(request, interiors);
+        graph.connect();
+    }
+}
