@@ -1,6 +1,7 @@
 //! A run's events gathered into records: what the timeline draws and the narration says.
 
 use super::{JobPhase, Millis};
+use crate::barrier::{Barrier, BarrierKind};
 use crate::model::{DatabaseId, Epoch, GraphId, JobId};
 use crate::prelude::*;
 
@@ -11,6 +12,8 @@ pub struct History {
     pub origin: Epoch,
     /// In order of their first barrier.
     pub graphs: Vec<GraphRecord>,
+    /// The name of every job that the run has had.
+    pub job_names: BTreeMap<JobId, String>,
     pub barriers: Vec<BarrierRecord>,
     pub commits: Vec<CommitRecord>,
     pub phases: Vec<PhaseRecord>,
@@ -18,6 +21,22 @@ pub struct History {
     pub commands: Vec<CommandRecord>,
     pub captions: Vec<Caption>,
     pub samples: Vec<Sample>,
+}
+
+impl History {
+    pub fn job_name(&self, job: JobId) -> String {
+        self.job_names.get(&job).cloned().unwrap_or_else(|| format!("job {job}"))
+    }
+
+    pub fn graph_name(&self, graph: GraphId) -> String {
+        let record = self.graphs.iter().find(|record| record.id == graph);
+        record.map_or_else(|| format!("database {}", graph.database), |record| record.name.clone())
+    }
+
+    /// `5.000→6.000`.
+    pub(super) fn span(&self, barrier: &Barrier) -> String {
+        format!("{}\u{2192}{}", barrier.prev.label(self.origin), barrier.curr.label(self.origin))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +51,16 @@ pub enum BarrierStyle {
     Barrier,
     Checkpoint,
     Initial,
+}
+
+impl From<&BarrierKind> for BarrierStyle {
+    fn from(kind: &BarrierKind) -> Self {
+        match kind {
+            BarrierKind::Barrier => Self::Barrier,
+            BarrierKind::Checkpoint(_) => Self::Checkpoint,
+            BarrierKind::Initial => Self::Initial,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +128,8 @@ pub struct CommandRecord {
     pub issued: Millis,
     pub answered: Option<Millis>,
     pub outcome: CommandOutcome,
+    /// What RisingWave would say besides.
+    pub notices: Vec<String>,
 }
 
 /// One sentence that says what is happening, until the next.
@@ -113,7 +144,7 @@ pub struct Caption {
 pub struct Sample {
     pub at: Millis,
     pub graph: GraphId,
-    /// The age of its oldest uncollected barrier, or else the latency of the last one collected.
+    /// The latency of the last barrier collected, or the age of its oldest uncollected one if that is more.
     pub latency_ms: u64,
     /// Its pending count.
     pub backlog: u32,

@@ -1,0 +1,174 @@
+//! One step of the rows, from the sources down.
+
+use super::node::{Channel, Node};
+use super::scan::{Scan, ScanKind, Stage};
+use super::{Network, NodeIndex, STEP_MS, Volume};
+use crate::simulate::assumptions::Figure;
+
+/// What a node did in one step.
+#[derive(Default)]
+struct Moved {
+    /// All that it handled, and what came of that. A node emits as many rows as its busiest input brings, so
+    /// that rates stay of one size however many joins a graph has.
+    handled: Volume,
+    emitted: Volume,
+}
+
+impl Network {
+    /// Moves the rows of the last step, and stops counting them if every node keeps up.
+    pub(super) fn move_rows(&mut self) {
+        let mut is_calm = true;
+        for position in 0..self.order.len() {
+            let index = self.order[position];
+            if self.nodes[index].alive {
+                is_calm &= self.step(index);
+            }
+        }
+        self.work += (self.nodes.len() + self.channels.len()) as u64;
+        self.next_step = (!is_calm).then_some(self.now + STEP_MS);
+        if is_calm {
+            self.settle();
+        }
+    }
+
+    /// Returns whether the node could do without further steps.
+    fn step(&mut self, index: NodeIndex) -> bool {
+        let node = &self.nodes[index];
+        let is_active = !(node.stuck || node.gated || node.holding || node.next == node.first);
+        if !node.stuck && node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
+            self.drain_taps(index, self.next_stamp(index));
+        }
+        let moved = if is_active { self.process(index) } else { Moved::default() };
+        let (demand, unhindered) = self.demand(index);
+        let node = &mut self.nodes[index];
+        node.unhindered = unhindered;
+        node.measured = (node.measured * 7 + moved.handled / STEP_MS) / 8;
+        for &channel in &node.outputs {
+            let output = &mut self.channels[channel];
+            if output.first < node.next && node.next <= output.last {
+                output.sent += moved.emitted;
+            }
+        }
+        // What alignment queues up is no backlog, if the node clears it in the time of a hop.
+        let slack = node.capacity * self.figures[Figure::HopTime].min(100);
+        let mut inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
+        !(node.stuck || node.gated || is_reading(node))
+            && demand <= pace(node)
+            && inputs.all(|input| !input.is_tap && input.queued() <= slack)
+    }
+
+    /// The rows a second that a node would take in and emit if nothing held anything up.
+    fn demand(&self, index: NodeIndex) -> (u64, u64) {
+        let node = &self.nodes[index];
+        if node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
+            return (0, 0);
+        }
+        if node.inputs.is_empty() {
+            let rate = if node.paused { 0 } else { node.offered.min(pace(node)) };
+            return (rate, rate);
+        }
+        let senders = node.inputs.iter().map(|&channel| &self.nodes[self.channels[channel].from]);
+        senders.fold((0, 0), |(sum, most), sender| (sum + sender.unhindered, most.max(sender.unhindered)))
+    }
+
+    fn process(&mut self, index: NodeIndex) -> Moved {
+        let node = &self.nodes[index];
+        let outputs = node.outputs.iter().map(|&channel| &self.channels[channel]);
+        let free = outputs.map(|output| output.capacity.saturating_sub(output.queued()));
+        let room = free.min().unwrap_or(Volume::MAX);
+        let budget = pace(node) * STEP_MS;
+        let mut moved = Moved::default();
+        if node.scan.as_ref().is_none_or(|scan| scan.forwards()) {
+            if !node.inputs.is_empty() {
+                moved = self.take_inputs(index, budget, room);
+            } else if !node.paused && self.now - node.passed_at <= self.source_patience {
+                let volume = (node.offered * STEP_MS).min(budget).min(room);
+                moved = Moved { handled: volume, emitted: volume };
+            }
+        }
+        let spare = (budget - moved.handled).min(room - moved.emitted);
+        let own = self.read_storage(index, spare, moved.handled);
+        Moved { handled: moved.handled + own, emitted: moved.emitted + own }
+    }
+
+    /// Serves the inputs evenly, then gives what is left to those that have more.
+    fn take_inputs(&mut self, index: NodeIndex, budget: Volume, room: Volume) -> Moved {
+        let node = &self.nodes[index];
+        let even = budget / node.inputs.len() as u64;
+        let wanted = |input: &Channel| input.readable(self.now).min(room);
+        let evenly: Volume = node.inputs.iter().map(|&input| wanted(&self.channels[input]).min(even)).sum();
+        let mut left_over = budget - evenly;
+        let mut moved = Moved::default();
+        for &channel in &node.inputs {
+            let input = &mut self.channels[channel];
+            let volume = wanted(input).min(even + left_over);
+            left_over -= volume.saturating_sub(even);
+            input.taken += volume;
+            moved = Moved { handled: moved.handled + volume, emitted: moved.emitted.max(volume) };
+            if volume > 0 && input.has_delivered(self.now) {
+                self.wakes.entry(self.now).or_default().extend([index, input.from]);
+            }
+        }
+        moved
+    }
+
+    /// Spends `spare` on a backfill, a change log, an `INSERT` or a reload.
+    fn read_storage(&mut self, index: NodeIndex, spare: Volume, arrived: Volume) -> Volume {
+        let node = &mut self.nodes[index];
+        if !is_reading(node) {
+            return 0;
+        }
+        let allowed = spare.min(self.figures[Figure::ScanRate] * STEP_MS);
+        let limit = node.total_of(node.scan.as_ref().and_then(|scan| scan.limit)).saturating_mul(STEP_MS);
+        match node.scan.as_deref_mut() {
+            Some(scan) if scan.stage == Stage::Reading => {
+                scan.read(if node.paused || scan.held { 0 } else { allowed.min(limit) }, arrived)
+            }
+            Some(Scan { owed: Some(owed), .. }) => {
+                let volume = allowed.min(*owed);
+                *owed -= volume;
+                if *owed == 0 {
+                    self.wake(index, self.now);
+                }
+                volume
+            }
+            _ => {
+                let volume = allowed.min(node.burst);
+                node.burst -= volume;
+                volume
+            }
+        }
+    }
+
+    /// Empties the channels, and lets through the barriers that waited for their last rows.
+    fn settle(&mut self) {
+        for position in 0..self.order.len() {
+            let index = self.order[position];
+            self.nodes[index].measured = self.demand(index).0;
+            for &channel in &self.nodes[index].inputs {
+                let input = &mut self.channels[channel];
+                if input.queued() > 0 && !input.markers.is_empty() {
+                    self.wakes.entry(self.now).or_default().extend([index, input.from]);
+                }
+                input.taken = input.sent;
+            }
+        }
+    }
+}
+
+/// The rows a second that its actors and its rate limit allow a node.
+fn pace(node: &Node) -> u64 {
+    if node.spec.decoupled { node.capacity } else { node.capacity.min(node.total_of(node.limit)) }
+}
+
+/// Whether it has rows of its own to emit, and nothing but congestion keeps it from that.
+fn is_reading(node: &Node) -> bool {
+    let scans = node.scan.as_ref().is_some_and(|scan| match scan.stage {
+        // The end of a source's backlog moves away even while nothing is read.
+        Stage::Reading => {
+            scan.kind == ScanKind::Source || !(node.paused || scan.held || scan.limit == Some(0))
+        }
+        _ => scan.owed.is_some_and(|owed| owed > 0),
+    });
+    scans || (node.burst > 0 && !node.paused)
+}

@@ -1,0 +1,141 @@
+//! The nodes and channels as a [`Moment`] shows them.
+
+use super::node::{Channel, Marker, Node};
+use super::scan::{ScanKind, Stage};
+use super::{Network, NodeIndex};
+use crate::model::Actor;
+use crate::prelude::*;
+use crate::simulate::assumptions::Figure;
+use crate::simulate::chance::scatter;
+use crate::simulate::{BarrierOnEdge, FragmentActivity, Moment, Passed, Permille};
+
+/// More would only be drawn on top of each other.
+const BARRIERS_SHOWN: usize = 6;
+
+fn permille(part: u64, whole: u64) -> Permille {
+    (u128::from(part.min(whole)) * 1000).checked_div(u128::from(whole)).unwrap_or(0) as Permille
+}
+
+impl Network {
+    /// Fills in the fragments and edges of `moment`.
+    pub fn show(&self, moment: &mut Moment, seed: u64) {
+        for lane in self.lanes.values() {
+            // The database's lane comes first, so a merging job is shown where it is going.
+            for (&fragment, &index) in &lane.current {
+                moment.fragments.entry(fragment).or_insert_with(|| self.activity(index, seed));
+            }
+        }
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.alive) {
+            moment.fragments.entry(node.spec.fragment).or_insert_with(|| self.activity(index, seed));
+            for input in node.inputs.iter().map(|&channel| &self.channels[channel]) {
+                self.show_channel(input, moment);
+            }
+        }
+    }
+
+    fn show_channel(&self, channel: &Channel, moment: &mut Moment) {
+        let (from, to) = (&self.nodes[channel.from].spec, &self.nodes[channel.to].spec);
+        let fill = permille(channel.queued(), channel.capacity);
+        if fill == 0 && channel.markers.is_empty() {
+            return;
+        }
+        let hop = self.figures[Figure::HopTime];
+        let place = |(rank, marker): (usize, &Marker)| {
+            let to_travel = permille(marker.arrives.saturating_sub(self.now), hop);
+            let to_wait = permille(marker.behind.saturating_sub(channel.taken), channel.capacity);
+            BarrierOnEdge {
+                graph: from.graph,
+                prev: marker.prev,
+                style: marker.style,
+                position: 1000 - to_travel.max(to_wait),
+                aligning: rank == 0 && channel.has_delivered(self.now) && !self.is_aligned(channel.to),
+            }
+        };
+        let edge = moment.edges.entry((from.fragment, to.fragment)).or_default();
+        let room = BARRIERS_SHOWN - edge.barriers.len();
+        edge.barriers.extend(channel.markers.iter().take(room).enumerate().map(place));
+        edge.barrier_count += channel.markers.len() as u32;
+        edge.fill = edge.fill.max(fill);
+    }
+
+    fn awaited<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Channel> {
+        let inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
+        inputs.filter(|input| !input.is_tap && input.carries(node.next))
+    }
+
+    fn is_aligned(&self, index: NodeIndex) -> bool {
+        self.awaited(&self.nodes[index]).all(|input| input.has_delivered(self.now))
+    }
+
+    fn activity(&self, index: NodeIndex, seed: u64) -> FragmentActivity {
+        let node = &self.nodes[index];
+        let count = node.spec.actors.len();
+        let faults = self.faults.get(&node.spec.fragment);
+        let faulty =
+            faults.iter().flat_map(|faults| (0..count).filter(|&actor| faults.strikes(actor, count)));
+        let faulty_actors: Vec<u32> = faulty.map(|position| position as u32).collect();
+        let scan = node.scan.as_ref().filter(|scan| scan.kind != ScanKind::UpstreamOnly);
+        let position = scan.and_then(|scan| {
+            let saved = self.positions.get(&node.spec.fragment)?;
+            Some(if node.gated || node.next == node.first { *saved } else { scan.position })
+        });
+        FragmentActivity {
+            graph: node.spec.graph,
+            passed: self.passed(node, &faulty_actors, seed),
+            backfill: position.map(|position| (position.read / 1000, position.total / 1000)),
+            rows_per_second: node.measured,
+            rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
+            faulty_actors,
+            note: self.note(node).map(str::to_owned),
+        }
+    }
+
+    /// The model times whole nodes. Single actors are placed around that time: healthy ones ahead of a faulty
+    /// one, and otherwise spread over the end of the barrier's last hop.
+    fn passed(&self, node: &Node, faulty: &[u32], seed: u64) -> Passed {
+        let Some(lane) = self.lanes.get(&node.spec.graph) else { return Passed::All };
+        if lane.flights.is_empty() || node.next > lane.oldest {
+            return Passed::All;
+        }
+        let mut arrival = 0;
+        for input in self.awaited(node) {
+            match input.markers.front() {
+                Some(marker) if marker.behind <= input.taken || !faulty.is_empty() => {
+                    arrival = arrival.max(marker.arrives);
+                }
+                _ => return Passed::None,
+            }
+        }
+        let is_late = arrival <= self.now;
+        if node.gated || node.holding || node.next < lane.oldest || (is_late && faulty.is_empty()) {
+            return Passed::None;
+        }
+        let spread = self.figures[Figure::HopTime] / 3;
+        let passed = |(position, actor): (usize, &Actor)| {
+            let lead = scatter(seed, [node.next, u64::from(actor.id.0)], spread);
+            faulty.binary_search(&(position as u32)).is_err() && self.now + lead >= arrival
+        };
+        let passed: Vec<bool> = node.spec.actors.iter().enumerate().map(passed).collect();
+        if passed.contains(&true) { Passed::Some(passed) } else { Passed::None }
+    }
+
+    fn note(&self, node: &Node) -> Option<&'static str> {
+        let faults = self.faults.get(&node.spec.fragment);
+        let scan = node.scan.as_deref();
+        let is_full = |&channel: &usize| self.channels[channel].queued() >= self.channels[channel].capacity;
+        Some(match (faults, scan.map(|scan| scan.stage)) {
+            _ if node.stuck => "stuck",
+            (Some(faults), _) if faults.slow.is_empty() => "hot key",
+            (Some(_), _) if node.spec.decoupled => "slow, behind its log store",
+            (Some(_), _) => "slow",
+            _ if node.gated => "waits for its first commit",
+            _ if node.holding || node.outputs.iter().any(is_full) => "back-pressured",
+            _ if node.task.is_some() => "refreshing",
+            (_, Some(Stage::Reading)) if node.paused => "paused",
+            (_, Some(Stage::Reading)) if scan.is_some_and(|scan| scan.held) => "waits for its turn",
+            (_, Some(Stage::Log)) => "replays the log",
+            _ if node.paused && node.inputs.is_empty() => "paused",
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,392 @@
+//! Captions: one sentence at a time on what is happening, and why.
+
+use super::{Caption, CommandOutcome, Event, Happening, History, Millis};
+use crate::barrier::{self, Barrier, BarrierKind, Commit, Input, Meta, Mutation, Phase};
+use crate::model::{ChangefeedState, DatabaseId, GraphId, JobId, JobStatus, Known};
+use crate::prelude::*;
+use crate::text::{count, duration, grouped, list};
+
+/// From this many barriers pending, the backlog is the news.
+const BACKLOG: u32 = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    #[default]
+    Routine,
+    Notable,
+    Major,
+    Failure,
+}
+
+impl Rank {
+    /// How long a caption stays before a lesser one may follow.
+    fn hold(self) -> Millis {
+        match self {
+            Self::Routine => 0,
+            Self::Notable => 450,
+            Self::Major | Self::Failure => 900,
+        }
+    }
+}
+
+type Line = (Rank, String);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Narrator {
+    /// That of the last caption.
+    rank: Rank,
+    phases: BTreeMap<JobId, Phase>,
+    /// A job graph's barrier leaves just before the database's, whose caption mentions it.
+    aside: Option<(Millis, String)>,
+}
+
+impl Narrator {
+    pub fn narrate(&mut self, event: &Event, meta: &Meta, history: &mut History) {
+        let story = Story { history, meta, phases: &self.phases, now: event.at };
+        let (line, aside) = (story.line(&event.what), story.aside(&event.what));
+        if let Happening::Meta(barrier::Event::JobPhase { job, phase, .. }) = event.what {
+            match phase {
+                Some(phase) => self.phases.insert(job, phase),
+                None => self.phases.remove(&job),
+            };
+        }
+        if let Some(aside) = aside {
+            self.aside = Some((event.at, aside));
+        }
+        let Some((rank, mut text)) = line else { return };
+        if let Some((_, aside)) = self.aside.take().filter(|(at, _)| *at == event.at && rank == Rank::Routine)
+        {
+            text = format!("{text} {aside}");
+        }
+        let captions = &mut history.captions;
+        if rank >= self.rank || captions.last().is_none_or(|last| event.at >= last.at + self.rank.hold()) {
+            captions.pop_if(|last| last.at == event.at);
+            captions.push(Caption { at: event.at, text });
+            self.rank = rank;
+        }
+    }
+}
+
+/// What there is to say about one event.
+struct Story<'a> {
+    history: &'a History,
+    meta: &'a Meta,
+    /// As they were before the event.
+    phases: &'a BTreeMap<JobId, Phase>,
+    now: Millis,
+}
+
+impl Story<'_> {
+    fn line(&self, what: &Happening) -> Option<Line> {
+        Some(match what {
+            Happening::Start { cluster, .. } if cluster.jobs.is_empty() => {
+                (Rank::Routine, "There is no streaming job, so meta sends no barriers.".to_owned())
+            }
+            Happening::Meta(event) => return self.meta_line(event),
+            Happening::Input(input) => match **input {
+                Input::WorkerExpired(worker) => (
+                    Rank::Failure,
+                    format!("The heartbeat of worker {worker} expires, so meta stops placing actors on it."),
+                ),
+                _ => return None,
+            },
+            Happening::Statement { text, .. } => (Rank::Notable, format!("{}.", brief(text))),
+            Happening::Outcome { command, outcome } => {
+                let command = self.history.commands.get(*command as usize)?;
+                let text = brief(&command.text);
+                match outcome {
+                    CommandOutcome::Refused(reason) if command.issued < self.now => {
+                        (Rank::Major, format!("{text} fails: {reason}."))
+                    }
+                    CommandOutcome::Refused(reason) => {
+                        (Rank::Failure, format!("{text} is refused: {reason}."))
+                    }
+                    CommandOutcome::NoEffect(reason) => {
+                        (Rank::Major, format!("{text} has no effect: {reason}."))
+                    }
+                    _ if command.issued == self.now => return None,
+                    _ => (
+                        Rank::Notable,
+                        format!("{text} returns after {}.", duration(self.now - command.issued)),
+                    ),
+                }
+            }
+            Happening::Changefeed { name, state: ChangefeedState::Normal, .. } => {
+                (Rank::Notable, format!("Changefeed {name} is running, so its source gets rows."))
+            }
+            Happening::Changefeed { name, state, .. } => (
+                Rank::Major,
+                format!(
+                    "Changefeed {name} is now {}: its rows stop and its checkpoint lags, but barriers go on.",
+                    state.name()
+                ),
+            ),
+            Happening::Start { .. } | Happening::Notice { .. } => return None,
+        })
+    }
+
+    fn meta_line(&self, event: &barrier::Event) -> Option<Line> {
+        use barrier::Event::*;
+        let scope = |database: &Option<DatabaseId>| {
+            database.map_or("the whole cluster".to_owned(), |id| self.meta.cluster().database_title(id))
+        };
+        let failure = |text| Some((Rank::Failure, text));
+        match event {
+            Enqueue { barrier, pending, post_collect_command, .. } if barrier.graph.job.is_none() => {
+                let special = self.mutation(barrier);
+                special.or_else(|| Some(self.plain(barrier, *pending, post_collect_command)))
+            }
+            Enqueue { barrier, .. } if barrier.prev.is_fake() && !barrier.curr.is_fake() => Some((
+                Rank::Notable,
+                format!(
+                    "The bridge {} takes {} from fake epochs to its snapshot epoch; from here on its barriers are the database's own.",
+                    self.history.span(barrier),
+                    self.history.graph_name(barrier.graph)
+                ),
+            )),
+            Inject(barrier) if barrier.kind == BarrierKind::Initial && barrier.graph.job.is_none() => {
+                failure(format!(
+                    "The Initial barrier {} builds {} with new ids, starting again from the last committed epoch.",
+                    self.history.span(barrier),
+                    count(barrier.collect.actor_count, "actor")
+                ))
+            }
+            Committed(commit) => self.commit(commit),
+            JobPhase { job, phase, .. } => self.phase(*job, *phase),
+            RecoveryStart { database, reason, .. } => failure(format!(
+                "Recovery of {} begins ({reason}): every actor is dropped, and with it whatever was not yet committed.",
+                scope(database)
+            )),
+            RecoveryAttemptFailed { error, .. } => {
+                failure(format!("The recovery attempt fails ({error}); meta backs off and tries again."))
+            }
+            RecoveryEnd { database, .. } => {
+                failure(format!("Recovery of {} is over, and barriers flow again.", scope(database)))
+            }
+            MetaDown(None) => failure("Meta stops, and with it every barrier.".to_owned()),
+            MetaDown(Some(panic)) => failure(format!("Meta panics: {panic}.")),
+            _ => None,
+        }
+    }
+
+    /// A second sentence, on what a job graph makes of its database's barrier.
+    fn aside(&self, what: &Happening) -> Option<String> {
+        let Happening::Meta(barrier::Event::Inject(barrier)) = what else { return None };
+        let job = barrier.graph.job?;
+        let (name, epoch) = (self.history.job_name(job), barrier.curr.label(self.history.origin));
+        let is_batch = self.meta.cluster().jobs.get(&job)?.settings.refresh_interval_secs.is_some();
+        match (barrier.curr.is_fake(), is_batch) {
+            (true, true) => Some(format!("{name} is sent fake epoch {epoch}.")),
+            (true, false) => {
+                Some(format!("{name} is sent fake epoch {epoch} and holds this barrier for replay."))
+            }
+            (false, false) => Some(format!("{name} replays it from the change log.")),
+            (false, true) => None,
+        }
+    }
+
+    fn plain(&self, barrier: &Barrier, pending: u32, command: &str) -> Line {
+        let (span, prev) = (self.history.span(barrier), barrier.prev.label(self.history.origin));
+        let text = match &barrier.kind {
+            _ if command == "Flush" => {
+                return (
+                    Rank::Major,
+                    format!(
+                        "FLUSH sends checkpoint {span} at once, and returns when epoch {prev} is committed."
+                    ),
+                );
+            }
+            _ if pending >= BACKLOG => {
+                let ahead = grouped(u64::from(pending - 1));
+                format!(
+                    "Barrier {span} leaves with {ahead} others still pending: {}.",
+                    self.holdup(barrier.graph)
+                )
+            }
+            BarrierKind::Checkpoint(epochs) if epochs.len() > 1 => {
+                format!(
+                    "Barrier {span} is a checkpoint: it takes the pending list, so one commit will cover {} epochs.",
+                    epochs.len()
+                )
+            }
+            BarrierKind::Checkpoint(_) => {
+                format!(
+                    "Barrier {span} is a checkpoint: once every actor has passed it, epoch {prev} is uploaded and committed."
+                )
+            }
+            _ => format!("Barrier {span} is not a checkpoint, so epoch {prev} joins the pending list."),
+        };
+        (Rank::Routine, text)
+    }
+
+    /// Why a graph has a backlog, judged by the barrier before the newest.
+    fn holdup(&self, graph: GraphId) -> &'static str {
+        let earlier = self
+            .history
+            .barriers
+            .iter()
+            .rev()
+            .filter(|record| record.graph == graph)
+            .nth(BACKLOG as usize - 1);
+        if earlier.is_some_and(|record| record.collected.is_some()) {
+            "they are collected, but wait their turn to be committed"
+        } else {
+            "a barrier cannot overtake the rows ahead of it"
+        }
+    }
+
+    fn jobs<'g>(&self, groups: impl IntoIterator<Item = &'g barrier::Group>) -> String {
+        let jobs: BTreeSet<JobId> = groups.into_iter().map(|group| group.job).collect();
+        list(jobs.into_iter().map(|job| self.history.job_name(job)), 3)
+    }
+
+    fn mutation(&self, barrier: &Barrier) -> Option<Line> {
+        let span = self.history.span(barrier);
+        let built = count(barrier.build.iter().map(|group| group.actors.len()).sum::<usize>(), "actor");
+        let name = |job: &JobId| self.history.job_name(*job);
+        let deed = match barrier.mutation.as_ref()? {
+            Mutation::Update(_) if !barrier.merges.is_empty() => format!(
+                "merges {} into the database graph: {built} with fresh ids take over, and the originals stop",
+                list(barrier.merges.iter().map(name), 3)
+            ),
+            Mutation::Update(update) if is_reschedule(barrier, update) => {
+                format!(
+                    "reschedules {}: it builds {built}, which take over once it is committed",
+                    self.jobs(&barrier.build)
+                )
+            }
+            Mutation::Update(_) => {
+                format!("replaces {} with new fragments, which keep its tables", self.jobs(&barrier.build))
+            }
+            Mutation::Add(add) if !add.dropped_actors.is_empty() => {
+                format!(
+                    "builds the new sink {} and stops the old one, so no row is missed",
+                    self.jobs(&barrier.build)
+                )
+            }
+            Mutation::Add(_) if !barrier.build.is_empty() => {
+                format!("adds {} to the database graph, building {built}", self.jobs(&barrier.build))
+            }
+            Mutation::Add(add) => match add.subscriptions_to_add.first()? {
+                first if self.history.job_names.contains_key(&JobId(first.id)) => format!(
+                    "fixes the snapshot of {} at epoch {}; the job backfills in a graph of its own, under fake epochs",
+                    name(&JobId(first.id)),
+                    barrier.prev.label(self.history.origin)
+                ),
+                first => format!("adds a subscription, so {} keeps a change log", name(&first.upstream)),
+            },
+            Mutation::Stop { actors, .. } => {
+                format!("drops {}: the actors pass it, then stop", self.jobs(actors))
+            }
+            Mutation::Pause => {
+                "pauses the sources; barriers and commits go on, with no rows between them".to_owned()
+            }
+            Mutation::Resume => {
+                "resumes the sources; of all commands only this needs no checkpoint".to_owned()
+            }
+            Mutation::Throttle { rate_limit: Some(limit), .. } => {
+                format!(
+                    "carries a limit of {} a second per actor, in force where it has passed",
+                    count(*limit, "row")
+                )
+            }
+            Mutation::Throttle { .. } => "lifts a rate limit".to_owned(),
+            Mutation::Splits(groups) => format!("hands the actors of {} their new splits", self.jobs(groups)),
+            Mutation::DropSubscriptions(_) => {
+                "drops a subscription, and with it its hold on the change log".to_owned()
+            }
+            Mutation::ConnectorPropsChange { .. } => "hands the connector its new properties".to_owned(),
+            Mutation::RefreshStart(table) => {
+                format!("starts a refresh of {}: its source lists the files", name(&table.job))
+            }
+            Mutation::ListFinish(table) => {
+                format!("tells {} that the list is complete, and loading goes on", name(&table.job))
+            }
+            Mutation::LoadFinish(table) => {
+                format!("tells {} that all is loaded, so stale rows can go", name(&table.job))
+            }
+            Mutation::ResetSource(source) => format!("makes {} forget its offset", name(&source.job)),
+            Mutation::InjectSourceOffsets { .. } => "moves a source to the given offsets".to_owned(),
+            Mutation::StartFragmentBackfill(fragments) => {
+                let titles =
+                    fragments.iter().filter_map(|id| Some(self.meta.cluster().fragments.get(id)?.title()));
+                return Some((
+                    Rank::Notable,
+                    format!(
+                        "Barrier {span} lets {} backfill: no other scan has to finish first.",
+                        list(titles, 4)
+                    ),
+                ));
+            }
+        };
+        Some((
+            Rank::Major,
+            format!("{} {span} {deed}.", if barrier.kind.is_checkpoint() { "Checkpoint" } else { "Barrier" }),
+        ))
+    }
+
+    fn commit(&self, commit: &Commit) -> Option<Line> {
+        let text = match &commit.barriers[..] {
+            [only] if only.graph.job.is_none() => format!(
+                "Epoch {} is committed: queries now see its rows, and a recovery would start from it.",
+                only.prev.label(self.history.origin)
+            ),
+            _ => format!("The one commit task has committed {}.", self.history.committed_epochs(commit)),
+        };
+        // A run of commits would flicker.
+        self.history
+            .captions
+            .last()
+            .is_none_or(|last| self.now >= last.at + 250)
+            .then_some((Rank::Routine, text))
+    }
+
+    fn phase(&self, job: JobId, phase: Option<Phase>) -> Option<Line> {
+        let (name, before) = (self.history.job_name(job), self.phases.get(&job).copied());
+        let is_created =
+            self.meta.cluster().jobs.get(&job).and_then(|job| job.status.get()) == Some(JobStatus::Created);
+        let text = match (before?, phase?) {
+            (Phase::ConsumingSnapshot, Phase::ConsumingLogStore) => {
+                format!(
+                    "{name} has read its snapshot. With the next barrier it starts to replay those that it held."
+                )
+            }
+            (Phase::Backfilling | Phase::Finishing, Phase::Running) if is_created => {
+                format!(
+                    "The commit that ends its backfill makes {name} Created: it is an ordinary job from now on."
+                )
+            }
+            (Phase::Finishing | Phase::Refreshing, Phase::Idle) => {
+                format!(
+                    "{name} is up to date and drops its actors; until its next run it only pins the change log."
+                )
+            }
+            (Phase::Idle, Phase::Refreshing) => {
+                format!(
+                    "The refresh interval of {name} has passed: new actors replay the change log since its last run."
+                )
+            }
+            (_, Phase::Resetting) => {
+                format!("{name} is dropped without a barrier: the workers reset its graph.")
+            }
+            _ => return None,
+        };
+        Some((Rank::Major, text))
+    }
+}
+
+/// A reschedule keeps the fragments' ids, and a replacement does not.
+fn is_reschedule(barrier: &Barrier, update: &barrier::Update) -> bool {
+    barrier
+        .build
+        .first()
+        .is_some_and(|new| update.dropped_actors.iter().any(|old| old.fragment == new.fragment))
+}
+
+/// A statement, cut to what fits in a caption.
+fn brief(text: &str) -> String {
+    match text.char_indices().nth(70) {
+        Some((end, _)) => format!("{}\u{2026}", &text[..end]),
+        None => text.to_owned(),
+    }
+}

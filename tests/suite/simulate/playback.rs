@@ -1,0 +1,87 @@
+//! A run is a value, and can be looked at anywhere.
+
+use std::sync::Arc;
+
+use barrierscope_core::simulate::{Passed, Run};
+
+use super::{Outcomes, TOUR, run, start};
+
+fn lines(run: &Run) -> Vec<String> {
+    run.events().iter().filter_map(|event| Some(serde_json::to_string(&event.json()?).unwrap())).collect()
+}
+
+#[test]
+fn events_depend_on_the_seed_but_not_on_the_slices() {
+    let sliced = |seed| {
+        let mut run = start(TOUR, seed);
+        (0..=50_007).step_by(7).for_each(|until| run.advance(until));
+        lines(&run)
+    };
+    let whole = lines(&run(TOUR));
+    assert!(whole == sliced(0) && whole != sliced(1));
+}
+
+#[test]
+fn a_moment_is_the_same_however_it_is_reached() {
+    let times = [0, 1_000, 1_025, 6_220, 12_345, 15_000, 22_060, 30_000, 44_444, 50_000];
+    let mut fresh = start(TOUR, 0);
+    let forwards = times.map(|at| format!("{:?}", fresh.moment(at)));
+    let mut finished = run(TOUR);
+    for position in [9, 3, 4, 0, 7, 6, 1, 2, 8, 5] {
+        assert!(
+            format!("{:?}", finished.moment(times[position])) == forwards[position],
+            "{}",
+            times[position]
+        );
+    }
+}
+
+#[test]
+fn playing_on_keeps_the_cluster_until_it_changes() {
+    let mut run = run(TOUR);
+    let clusters: Vec<_> = (0..200).map(|frame| run.moment(frame * 100).cluster).collect();
+    let changes = clusters.windows(2).filter(|pair| !Arc::ptr_eq(&pair[0], &pair[1])).count();
+    assert!((2..=5).contains(&changes), "{changes}");
+}
+
+#[test]
+fn a_barrier_travels_and_waits_for_alignment() {
+    let mut run = run("CREATE TABLE a; CREATE MATERIALIZED VIEW b FROM a GROUP BY k;
+        CREATE MATERIALIZED VIEW c FROM a JOIN b; RUN 3s;");
+    let positions = [1_010, 1_040]
+        .map(|at| run.moment(at).edges.values().flat_map(|edge| &edge.barriers).next().unwrap().position);
+    assert_eq!(positions, [200, 800]);
+    let moment = run.moment(1_175);
+    let (&(_, join), _) =
+        moment.edges.iter().find(|(_, edge)| edge.barriers.iter().any(|own| own.aligning)).unwrap();
+    assert_eq!(moment.cluster.fragments[&join].inputs.len(), 2);
+    assert_eq!(moment.fragments[&join].passed, Passed::None);
+    assert!(run.moment(1_900).fragments.values().all(|fragment| fragment.passed == Passed::All));
+}
+
+#[test]
+fn the_panel_and_the_captions_tell_the_story() {
+    let mut run = run(TOUR);
+    let (origin, database) = (run.history().origin, run.moment(6_220).databases.remove(0));
+    assert!(database.pending.iter().map(|epoch| epoch.label(origin)).eq(["4.000", "5.000"]));
+    assert_eq!(
+        (database.committed_epoch.unwrap().label(origin), database.barriers_to_checkpoint),
+        ("3.000".into(), 1)
+    );
+    let caption = |at| &run.history().captions.iter().rfind(|caption| caption.at <= at).unwrap().text;
+    assert_eq!(
+        caption(6_220),
+        "Barrier 5.000\u{2192}6.000 is not a checkpoint, so epoch 5.000 joins the pending list. \
+         revenue is sent fake epoch f7 and holds this barrier for replay."
+    );
+    let merge = run.barriers().into_iter().find(|barrier| !barrier.merges.is_empty()).unwrap().injected;
+    for (at, words) in [
+        (1_000, "snapshot of revenue"),
+        (merge, "merges revenue"),
+        (22_000, "reschedules"),
+        (30_000, "Recovery"),
+    ] {
+        assert!(caption(at).contains(words), "{}", caption(at));
+    }
+    assert!(run.history().captions.is_sorted_by(|earlier, later| earlier.at < later.at));
+}
