@@ -1,12 +1,124 @@
 //! `barrierscope inspect`.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use barrierscope_core::model::{Cluster, Distribution, FragmentId};
+use barrierscope_core::report::inspect::{EdgeReport, FragmentReport, Inspection};
+use barrierscope_core::text::{count, list};
+
+use crate::input;
 use crate::output::{self, Failure, Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Plans, dumps, query results, archives or folders; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: &Args) -> Outcome {
-    output::line("")?;
-    output::json(&())?;
-    Err(Failure::new("`inspect` is not available yet"))
+pub fn run(args: &Args) -> Outcome {
+    let loaded = input::load(&args.files)?;
+    let report = Inspection { problems: loaded.problems(), ..Inspection::new(&loaded.case) };
+    if args.json {
+        output::json(&report)?;
+    } else {
+        print_graph(&report, loaded.case.cluster())?;
+        print_account(&report)?;
+        if let Some(next) = loaded.case.merged().suggestion() {
+            let request = if next.request.contains('\n') { "see docs/formats.md" } else { &next.request };
+            output::line(format_args!("\nAdd {} for {}: {request}", next.name, next.adds))?;
+        }
+    }
+    loaded.warn();
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_graph(report: &Inspection, cluster: &Cluster) -> Result<(), Failure> {
+    let own = || report.fragments.iter().filter(|fragment| !fragment.stub);
+    let actors = own().map(|fragment| fragment.actors.len()).sum::<usize>() + report.loose_actors.len();
+    let jobs = report.jobs.iter().filter(|job| !job.stub).count();
+    let counts =
+        [(jobs, "job"), (own().count(), "fragment"), (actors, "actor"), (report.workers.len(), "worker")];
+    let release = report.release.as_ref().map_or(String::new(), |release| format!(", RisingWave {release}"));
+    output::line(counts.map(|(number, noun)| count(number, noun)).join(", ") + &release)?;
+    for worker in &report.workers {
+        let parallelism = worker.parallelism.map_or("unknown".to_owned(), |weight| weight.to_string());
+        output::line(format_args!("worker {}: parallelism {parallelism}", worker.id))?;
+    }
+    let fragments: BTreeMap<_, _> =
+        report.fragments.iter().map(|fragment| (fragment.key, fragment)).collect();
+    let mut inputs: BTreeMap<FragmentId, Vec<&EdgeReport>> = BTreeMap::new();
+    report.edges.iter().for_each(|edge| inputs.entry(edge.to).or_default().push(edge));
+    for (job, listed) in cluster.jobs.values().zip(&report.jobs) {
+        let id = listed.id.filter(|_| listed.name.is_some()).map(|id| format!("job {id}"));
+        let notes: Vec<String> =
+            [listed.kind.map(str::to_owned), id, job.stub.then(|| "not in the input".to_owned())]
+                .into_iter()
+                .flatten()
+                .collect();
+        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+        output::line(format_args!("\n{}{notes}", job.title()))?;
+        for fragment in job.fragments.iter().filter_map(|id| fragments.get(id)) {
+            output::line(describe(fragment, inputs.get(&fragment.key).map_or(&[], |edges| edges)))?;
+        }
+    }
+    for (index, ensemble) in
+        report.ensembles.iter().filter(|ensemble| ensemble.fragments.len() > 1).enumerate()
+    {
+        let names = |ids: &[FragmentId]| list(ids.iter().map(|id| format!("F{id}")), 12);
+        let gap = if index == 0 { "\n" } else { "" };
+        output::line(format_args!(
+            "{gap}ensemble of {}, entered at {}",
+            names(&ensemble.fragments),
+            names(&ensemble.entries)
+        ))?;
+    }
+    Ok(())
+}
+
+fn describe(fragment: &FragmentReport, inputs: &[&EdgeReport]) -> String {
+    let actors = fragment.actor_count.map_or(fragment.actors.len(), |count| count as usize);
+    let input = |edge: &&EdgeReport| {
+        let kind = edge.dispatcher.map_or(String::new(), |kind| format!(" by {}", kind.name()));
+        format!("F{}{kind}{}", edge.from, if edge.assumed { " (a guess)" } else { "" })
+    };
+    let telling =
+        fragment.operators.iter().flatten().filter(|kind| !matches!(kind.as_str(), "Merge" | "BatchPlan"));
+    let parts = [
+        fragment.stub.then(|| "stub".to_owned()),
+        fragment.id.is_none().then(|| "guessed from await trees; its id is unknown".to_owned()),
+        fragment
+            .distribution
+            .map(|kind| if kind == Distribution::Single { "singleton" } else { "hash" }.to_owned()),
+        (actors > 0).then(|| count(actors, "actor")),
+        Some(list(telling, 6)).filter(|kinds| !kinds.is_empty()),
+        (!inputs.is_empty()).then(|| format!("reads {}", list(inputs.iter().map(input), 8))),
+    ];
+    format!("  F{}  {}", fragment.key, parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+        .trim_end()
+        .to_owned()
+}
+
+fn print_account(report: &Inspection) -> Result<(), Failure> {
+    let mut read: Vec<&str> =
+        report.outputs.iter().filter(|output| output.skipped.is_none()).map(|output| output.format).collect();
+    read.sort_unstable();
+    read.dedup();
+    if !read.is_empty() {
+        output::line(format_args!("\nRead: {}", read.join(", ")))?;
+    }
+    for (skipped, reason) in
+        report.outputs.iter().filter_map(|output| Some((output, output.skipped.as_ref()?)))
+    {
+        output::line(format_args!(
+            "Skipped {} ({}, line {}): {reason}",
+            skipped.format, skipped.file, skipped.line
+        ))?;
+    }
+    Ok(())
 }

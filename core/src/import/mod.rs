@@ -1,3 +1,33 @@
 //! Turns whatever was pasted into facts about one cluster.
+//!
+//! An input's bytes are unpacked, decoded, and split into outputs. Each output is recognised by its content and
+//! read into facts that remember their line. A [`Case`] keeps each input's facts apart and merges them on demand.
 
+mod case;
+mod catalog;
+mod cursor;
+mod dashboard;
+mod decode;
+mod error;
 pub mod evidence;
+mod export;
+mod facts;
+mod frame;
+mod json;
+mod merge;
+mod plan;
+mod reader;
+mod risectl;
+mod split;
+mod statement;
+mod suggestion;
+mod table;
+mod unpack;
+mod values;
+
+pub use case::{Case, Input, Location};
+pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
+pub use merge::{Disagreement, Merged};
+pub use plan::{PlannedJob, plan_job};
+pub use reader::{Output, Problem};
+pub use suggestion::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, Suggestion};

@@ -1,0 +1,203 @@
+//! The open inputs, and the cluster that they add up to.
+
+use core::cell::OnceCell;
+
+use super::cursor::{Cursor, newlines};
+use super::error::{Cause, ImportError};
+use super::evidence::messages::scrub;
+use super::facts::Facts;
+use super::merge::{Merged, merge};
+use super::reader::{Output, Problem, Reader};
+use super::{decode, split, unpack};
+use crate::model::{Cluster, InputId, Place};
+use crate::prelude::*;
+
+/// How much of each line is kept, to be quoted as evidence.
+const EXCERPT_BYTES: usize = 400;
+/// The offset of every so many lines is remembered.
+const INDEX_STEP: u32 = 256;
+
+/// One paste or file.
+#[derive(Debug)]
+pub struct Input {
+    pub id: InputId,
+    pub name: String,
+    /// What was read and what was skipped, in order.
+    pub outputs: Vec<Output>,
+    pub problems: Vec<Problem>,
+    facts: Facts,
+    /// The files of an archive, each with its first line: their lines are counted on from one to the next.
+    members: Vec<(u32, String)>,
+    excerpts: Excerpts,
+}
+
+/// A place as a user would look it up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The input's name, and the path within it if it is an archive.
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    inputs: Vec<Arc<Input>>,
+    next_id: u32,
+    merged: OnceCell<Merged>,
+}
+
+impl Case {
+    /// Reads one more input. A failure changes nothing.
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<InputId, ImportError> {
+        let input = Input::read(InputId(self.next_id), name, bytes)?;
+        Ok(self.push(input))
+    }
+
+    /// As [`Self::add`], for an answer that was fetched at a known time, which gives samples of counters their rates.
+    pub fn add_taken_at(&mut self, name: &str, bytes: &[u8], unix_ms: u64) -> Result<InputId, ImportError> {
+        let mut input = Input::read(InputId(self.next_id), name, bytes)?;
+        input.facts.live.stats.iter_mut().for_each(|sample| sample.taken_unix_ms = Some(unix_ms));
+        Ok(self.push(input))
+    }
+
+    fn push(&mut self, input: Input) -> InputId {
+        let id = input.id;
+        self.next_id += 1;
+        self.inputs.push(Arc::new(input));
+        self.merged.take();
+        id
+    }
+
+    /// Says whether there was such an input.
+    pub fn remove(&mut self, id: InputId) -> bool {
+        let Some(position) = self.position(id) else { return false };
+        self.inputs.remove(position);
+        self.merged.take();
+        true
+    }
+
+    /// In the order in which they were added.
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().map(|input| &**input)
+    }
+
+    pub fn input(&self, id: InputId) -> Option<&Input> {
+        Some(&self.inputs[self.position(id)?])
+    }
+
+    fn position(&self, id: InputId) -> Option<usize> {
+        self.inputs.binary_search_by_key(&id, |input| input.id).ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
+    }
+
+    /// All inputs together. The work is done once after each change, when it is first asked for.
+    pub fn merged(&self) -> &Merged {
+        self.merged.get_or_init(|| merge(&self.inputs().map(|input| &input.facts).collect::<Vec<_>>()))
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.merged().cluster
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        self.inputs().flat_map(|input| &input.problems)
+    }
+
+    pub fn locate(&self, place: Place) -> Option<Location> {
+        let input = self.input(place.input)?;
+        let (first, member) =
+            input.members[..input.members.partition_point(|&(first, _)| first <= place.line)].last()?;
+        let file = if member.is_empty() { input.name.clone() } else { format!("{}/{member}", input.name) };
+        Some(Location { file, line: place.line - first + 1 })
+    }
+
+    /// The beginning of an input's line, without SQL, connector properties or credentials.
+    pub fn line(&self, place: Place) -> Option<String> {
+        let line = self.input(place.input)?.excerpts.line(place.line)?;
+        const SECRET_KEYS: [&str; 8] = [
+            "roperties\"",
+            "ptions\"",
+            "\"opts\"",
+            "\"definition\"",
+            "\"authInfo\"",
+            "Location\"",
+            "\"body\"",
+            "\"link\"",
+        ];
+        Some(match SECRET_KEYS.iter().filter_map(|key| Some(line.find(key)? + key.len())).min() {
+            Some(end) => scrub(&line[..end]) + "\u{2026}",
+            None => scrub(line),
+        })
+    }
+}
+
+impl Input {
+    fn read(id: InputId, name: &str, bytes: &[u8]) -> Result<Self, ImportError> {
+        let mut reader = Reader { input: id, ..Reader::default() };
+        let (mut members, mut excerpts) = (Vec::new(), Excerpts::default());
+        let mut failures = Vec::new();
+        for file in unpack::unpack(bytes)? {
+            let first = excerpts.lines + 1;
+            let text = decode::decode(&file.bytes);
+            excerpts.push(text.as_deref().unwrap_or_default());
+            let read = text.map_err(ImportError::from).and_then(|text| {
+                if file.cut {
+                    reader.problem(first + newlines(&text), "the packed file is cut off");
+                }
+                split::read(&mut reader, Cursor::new(&text, first))
+            });
+            failures.extend(read.err().map(|error| (first, error)));
+            members.push((first, file.name));
+        }
+        if reader.outputs.is_empty() {
+            let (first, mut error) = failures.into_iter().next().unwrap_or((1, Cause::Empty.into()));
+            error.line = error.line.map(|line| line - first + 1);
+            return Err(error);
+        }
+        for (first, error) in failures {
+            reader.skip(error.line.unwrap_or(first), "file", error.cause.to_string());
+        }
+        let Reader { facts, outputs, mut problems, .. } = reader;
+        problems.sort_by_key(|problem| problem.place);
+        Ok(Self { id, name: name.to_owned(), outputs, problems, facts, members, excerpts })
+    }
+}
+
+#[derive(Debug, Default)]
+struct Excerpts {
+    text: String,
+    lines: u32,
+    index: Vec<usize>,
+}
+
+impl Excerpts {
+    fn push(&mut self, text: &str) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+            if self.lines.is_multiple_of(INDEX_STEP) {
+                self.index.push(self.text.len());
+            }
+            let line = &text[start..end];
+            if line.len() <= EXCERPT_BYTES {
+                self.text.push_str(line);
+            } else {
+                // Half a word may be half a credential, which could no longer be told for one.
+                let kept = &line[..line.floor_char_boundary(EXCERPT_BYTES)];
+                self.text.extend([&kept[..kept.rfind([' ', '"']).unwrap_or(0)], "\u{2026}"]);
+            }
+            self.text.push('\n');
+            self.lines += 1;
+            start = end + 1;
+        }
+    }
+
+    fn line(&self, line: u32) -> Option<&str> {
+        let before = line.checked_sub(1).filter(|&before| before < self.lines)?;
+        self.text[*self.index.get((before / INDEX_STEP) as usize)?..]
+            .split('\n')
+            .nth((before % INDEX_STEP) as usize)
+    }
+}

@@ -1,0 +1,163 @@
+//! Turns bytes into text, and undoes what terminals, mail and chat do to it. Every line keeps its number.
+
+use alloc::borrow::Cow;
+
+use memchr::memmem;
+
+use super::error::Cause;
+use crate::prelude::*;
+
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes).into(),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes).into(),
+        _ => core::str::from_utf8(bytes).map_or_else(|_| mostly_utf8(bytes).into(), Cow::Borrowed),
+    };
+    if memchr::memchr(0, text.trim_end_matches('\0').as_bytes()).is_some() {
+        return Err(Cause::Binary);
+    }
+    Ok(clean(text))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
+
+/// Takes stray bytes for Latin-1, but drops a character that the end of the input cuts in two.
+fn mostly_utf8(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    let mut chunks = bytes.utf8_chunks().peekable();
+    while let Some(chunk) = chunks.next() {
+        text.push_str(chunk.valid());
+        if chunks.peek().is_some() {
+            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+        }
+    }
+    text
+}
+
+/// Line ends, invisible characters, and UTF-8 that was read as code page 437 or 1252.
+const REPLACEMENTS: &[(&str, &str)] = &[
+    ("\r\r\n", "\n"),
+    ("\r\n", "\n"),
+    ("\r", "\n"),
+    ("\0", ""),
+    ("\u{1a}", ""),
+    ("\u{feff}", ""),
+    ("\u{200b}", ""),
+    ("\u{a0}", " "),
+    ("\u{2007}", " "),
+    ("\u{202f}", " "),
+    ("ï»¿", ""),
+    ("Γö£", "├"),
+    ("Γöö", "└"),
+    ("Γöî", "┌"),
+    ("Γöé", "│"),
+    ("ΓöÇ", "─"),
+    ("┬╡", "µ"),
+    ("â”œ", "├"),
+    ("â””", "└"),
+    ("â”Œ", "┌"),
+    ("â”‚", "│"),
+    ("â”€", "─"),
+    ("Âµ", "µ"),
+];
+
+pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let has = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+    let ascii = text.is_ascii();
+    for (from, to) in REPLACEMENTS {
+        if (!ascii || from.is_ascii()) && has(&text, from) {
+            text = text.replace(from, to).into();
+        }
+    }
+    if has(&text, "\u{1b}") {
+        text = without_escapes(&text).into();
+    }
+    const MAX_QUOTE_LEVELS: usize = 8;
+    for _ in 0..MAX_QUOTE_LEVELS {
+        let quoted = text.starts_with('>') || has(&text, "\n>");
+        let Some(plain) = quoted.then(|| unquote(&text)).flatten() else { break };
+        text = plain.into();
+    }
+    if has(&text, "```") || has(&text, "~~~") {
+        text = map_lines(&text, without_fence).into();
+    }
+    let indents = text.lines().filter(|line| !line.trim().is_empty()).map(indent);
+    if text.trim_start_matches('\n').starts_with("  ")
+        && let Some(shared @ 2..) = indents.min()
+    {
+        text = map_lines(&text, |line| &line[shared.min(indent(line))..]).into();
+    }
+    text
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+fn map_lines(text: &str, change: impl Fn(&str) -> &str) -> String {
+    let mut changed = String::with_capacity(text.len() + 1);
+    for line in text.split('\n') {
+        changed.push_str(change(line));
+        changed.push('\n');
+    }
+    changed.pop();
+    changed
+}
+
+fn without_escapes(text: &str) -> String {
+    let mut pieces = text.split('\u{1b}');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = match piece.as_bytes() {
+            [b'[', ..] => {
+                piece[1..].trim_start_matches(|c| matches!(c, ' '..='?')).strip_prefix(|c| c != '\n')
+            }
+            [b']', ..] => {
+                piece.split_once('\u{7}').filter(|(title, _)| !title.contains('\n')).map(|(_, rest)| rest)
+            }
+            [b'(', b'B', ..] => piece.get(2..),
+            _ => None,
+        };
+        plain.push_str(rest.unwrap_or(piece));
+    }
+    plain
+}
+
+fn without_fence(line: &str) -> &str {
+    let trimmed = line.trim();
+    match trimmed.strip_prefix("```").or_else(|| trimmed.strip_prefix("~~~")) {
+        Some(language)
+            if language.chars().all(|c| c.is_ascii_alphanumeric() || "`~- ".contains(c))
+                && !language.contains(char::is_uppercase) =>
+        {
+            ""
+        }
+        // Chat lets a fence share a line with its content.
+        Some(content) => content.trim_end_matches('`'),
+        None => line.trim_end().strip_suffix("```").unwrap_or(line),
+    }
+}
+
+/// Takes one level of mail quoting off, if there is any. An await-tree dump begins some lines with `>` by itself.
+fn unquote(text: &str) -> Option<String> {
+    let lines: Vec<&str> = text.split('\n').collect();
+    let mut plain = Vec::with_capacity(lines.len());
+    let mut changed = false;
+    for run in lines.chunk_by(|a, b| a.starts_with('>') == b.starts_with('>')) {
+        let is_of_dump = |line: &&str| match line.strip_prefix(">> ") {
+            Some(entry) if run.len() == 1 => !entry.starts_with(['{', '[']),
+            Some(entry) => entry.starts_with("Actor ") || entry.starts_with("Worker "),
+            None => line.starts_with("> Epoch ") && line.contains(':'),
+        };
+        if !run[0].starts_with('>') || run.iter().all(is_of_dump) {
+            plain.extend_from_slice(run);
+        } else {
+            changed = true;
+            plain.extend(run.iter().map(|line| line.strip_prefix("> ").unwrap_or(&line[1..])));
+        }
+    }
+    changed.then(|| plain.join("\n"))
+}

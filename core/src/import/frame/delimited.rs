@@ -1,0 +1,157 @@
+//! CSV with any separator, and psql's unaligned display.
+
+use alloc::borrow::Cow;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
+
+use super::{ends_rows, give_surplus_to_text, misfit, take_footer, text_column};
+use crate::import::cursor::Cursor;
+use crate::import::json;
+use crate::import::table::{Cells, Table, column_name};
+use crate::model::Coverage;
+use crate::prelude::*;
+
+/// The separator and the columns of a heading.
+fn heading(line: &str, is_known: fn(&[String]) -> bool) -> Option<(u8, Vec<String>)> {
+    const MAX_LENGTH: usize = 2_000;
+    if line.len() > MAX_LENGTH
+        || line.trim_start_matches([' ', '"']).starts_with(|c: char| c.is_ascii_digit())
+    {
+        return None;
+    }
+    let is_name = |name: &String| name.chars().all(|c| c.is_alphanumeric() || "_?#:.()/".contains(c));
+    b",|\t;".iter().filter(|&separator| line.as_bytes().contains(separator)).find_map(|&separator| {
+        let columns: Vec<String> = line.split(char::from(separator)).map(column_name).collect();
+        (columns.iter().all(is_name) && is_known(&columns)).then_some((separator, columns))
+    })
+}
+
+pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Option<Table<'a>> {
+    let first = cursor.peek()?;
+    let (separator, mut columns) = heading(first, is_known)?;
+    while columns.pop_if(|name| name.is_empty()).is_some() {}
+    let mut table = Table::new(cursor.line, columns, Coverage::Unproven);
+    let mut dialect = Dialect { separator, is_known, csv: csv_reader(separator) };
+    cursor.next_line();
+    loop {
+        let mut ahead = *cursor;
+        ahead.skip_blank_lines();
+        let line = ahead.line;
+        // A heading that is repeated on every page does not end the table.
+        if ahead.peek() == Some(first) && line == cursor.line {
+            cursor.next_line();
+            continue;
+        }
+        let Some(cells) = dialect.row(&mut ahead, &table.columns) else { break };
+        let fits = |cells: &Cells| cells.len() == table.columns.len();
+        if fits(&cells) {
+            table.rows.push((line, cells));
+        } else if !cells.is_empty() {
+            let begins_as_row = line == cursor.line && cells[0].starts_with(|c: char| c.is_ascii_digit());
+            if !begins_as_row && !dialect.row(&mut { ahead }, &table.columns).is_some_and(|next| fits(&next))
+            {
+                break;
+            }
+            misfit(&mut table, line, cells.len());
+        }
+        *cursor = ahead;
+    }
+    take_footer(&mut table, cursor);
+    Some(table)
+}
+
+struct Dialect {
+    separator: u8,
+    is_known: fn(&[String]) -> bool,
+    csv: Reader,
+}
+
+impl Dialect {
+    fn ends(&self, cursor: Cursor) -> bool {
+        let line = cursor.peek().unwrap_or_default();
+        let is_json = json::begins(cursor.rest)
+            && (self.separator == b',' || !line.as_bytes().contains(&self.separator));
+        ends_rows(cursor) || is_json || heading(line, self.is_known).is_some()
+    }
+
+    /// The next row, with no cells if all are empty.
+    fn row<'a>(&mut self, cursor: &mut Cursor<'a>, columns: &[String]) -> Option<Cells<'a>> {
+        if self.ends(*cursor) {
+            return None;
+        }
+        let separator = char::from(self.separator);
+        let line = cursor.peek()?;
+        let quoted = line.split(separator).any(|cell| cell.trim_start().starts_with('"'));
+        let mut cells = if quoted {
+            quoted_record(cursor, &mut self.csv)
+        } else {
+            cursor.next_line()?.split(separator).map(Cow::Borrowed).collect()
+        };
+        if cells.iter().all(|cell| cell.trim().is_empty()) {
+            return Some(Vec::new());
+        }
+        while cells.len() > columns.len() && cells.pop_if(|cell| cell.trim().is_empty()).is_some() {}
+        if self.separator == b'|' && !quoted {
+            self.join_lines(&mut cells, cursor, columns);
+        }
+        if matches!(self.separator, b'|' | b'\t') {
+            give_surplus_to_text(&mut cells, columns, separator);
+        }
+        // Editors strip the tabs of empty cells from the end of a line.
+        if self.separator == b'\t'
+            && cells.len() * 2 > columns.len()
+            && !cursor.rest.is_empty()
+            && cells.len() < columns.len()
+        {
+            cells.resize(columns.len(), "".into());
+        }
+        Some(cells)
+    }
+
+    /// Completes a row whose unquoted text goes on over several lines.
+    fn join_lines<'a>(&self, cells: &mut Cells<'a>, cursor: &mut Cursor<'a>, columns: &[String]) {
+        while text_column(columns).is_some_and(|text| text < cells.len())
+            && cells.len() < columns.len()
+            && !self.ends(*cursor)
+        {
+            let mut more = cursor.next_line().unwrap_or_default().split(char::from(self.separator));
+            if let Some(last) = cells.last_mut() {
+                super::continue_cell(last, false, more.next().unwrap_or_default());
+            }
+            cells.extend(more.map(Cow::Borrowed));
+        }
+    }
+}
+
+pub fn csv_reader(separator: u8) -> Reader {
+    ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build()
+}
+
+/// Takes one record in which quotes may protect separators and line ends.
+pub fn quoted_record<'a>(cursor: &mut Cursor<'a>, reader: &mut Reader) -> Cells<'a> {
+    reader.reset();
+    let mut input = cursor.rest.as_bytes();
+    let (mut cells, mut cell, mut buffer) = (Cells::new(), Vec::new(), [0; 1024]);
+    loop {
+        // Some exports put a space after each separator.
+        if cell.is_empty() && input.starts_with(b" \"") {
+            input = &input[1..];
+        }
+        let (result, read, written) = reader.read_field(input, &mut buffer);
+        input = &input[read..];
+        cell.extend_from_slice(&buffer[..written]);
+        match result {
+            ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
+            ReadFieldResult::Field { record_end } => {
+                cells.push(String::from_utf8_lossy(&cell).into_owned().into());
+                cell.clear();
+                if record_end {
+                    break;
+                }
+            }
+            ReadFieldResult::End => break,
+        }
+    }
+    cursor.advance(cursor.rest.len() - input.len());
+    cells
+}

@@ -1,0 +1,117 @@
+//! Merges the live observations.
+
+use super::actors::Roster;
+use super::fill;
+use crate::import::facts::Facts;
+use crate::model::{Cluster, Event, JobId, Known, Label, Live, LooseActor, Place, StatsForm, StatsSample};
+use crate::prelude::*;
+
+pub fn merge(inputs: &[&Facts]) -> Live {
+    let mut all = Live::default();
+    for live in inputs.iter().map(|facts| &facts.live) {
+        for (&listing, &coverage) in &live.listings {
+            if all.coverage(listing) < Some(coverage.value) {
+                all.listings.insert(listing, coverage);
+            }
+        }
+        all.captures.extend_from_slice(&live.captures);
+        all.events.extend_from_slice(&live.events);
+        all.progress.extend_from_slice(&live.progress);
+        all.rate_limits.extend_from_slice(&live.rate_limits);
+        all.stats.extend_from_slice(&live.stats);
+        all.write_stalls.extend_from_slice(&live.write_stalls);
+        all.subscriptions.extend_from_slice(&live.subscriptions);
+        all.backfills.extend_from_slice(&live.backfills);
+        all.backfill_order.extend_from_slice(&live.backfill_order);
+        all.recovery.extend_from_slice(&live.recovery);
+        all.dependencies.extend(&live.dependencies);
+        for (&id, &stats) in &live.tables {
+            all.tables.entry(id).or_insert(stats);
+        }
+    }
+    all.events = distinct(all.events);
+    keep_first(&mut all.rate_limits, |limit| {
+        (limit.fragment, limit.job, limit.operator.clone(), limit.rows_per_second)
+    });
+    keep_first(&mut all.subscriptions, |subscription| subscription.id);
+    keep_first(&mut all.backfills, |backfill| (backfill.job, backfill.fragment, backfill.upstream));
+    keep_first(&mut all.backfill_order, Clone::clone);
+    all.stats.sort_by_cached_key(moment);
+    all
+}
+
+fn keep_first<T, K: Ord>(list: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    let mut seen = BTreeSet::new();
+    list.retain(|item| seen.insert(key(item)));
+}
+
+/// Epochs and totals only rise, short of a restart.
+fn moment(sample: &StatsSample) -> Option<(Option<u64>, u64, u64)> {
+    let epoch = sample.fragments.values().filter_map(|fragment| fragment.epoch).max().unwrap_or_default();
+    let blocked: f64 = sample.channels.values().map(|channel| channel.blocked).sum();
+    (sample.form == StatsForm::Totals).then_some((sample.taken_unix_ms, epoch.0, blocked as u64))
+}
+
+/// The export blanks most details, so one event need not read the same in two inputs. Neighbouring rows of one
+/// input are different events.
+fn distinct(mut events: Vec<Event>) -> Vec<Event> {
+    /// How many events back to look. Those of one millisecond are few.
+    const WINDOW: usize = 64;
+    fn compatible<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+        a.is_none() || b.is_none() || a == b
+    }
+    events.sort_by_key(|event| (event.unix_ms, event.kind));
+    // With each event, the place of the last row that was folded into it.
+    let mut kept: Vec<(Event, Place)> = Vec::new();
+    for event in events {
+        let same = |(known, last): &&mut (Event, Place)| {
+            (known.kind, known.unix_ms) == (event.kind, event.unix_ms)
+                && event.unix_ms.is_some()
+                && (last.input != event.place.input || last.line.abs_diff(event.place.line) > 1)
+                && compatible(&known.database, &event.database)
+                && compatible(&known.curr_epoch, &event.curr_epoch)
+                && compatible(&known.job, &event.job)
+                && compatible(&known.worker, &event.worker)
+        };
+        match kept.iter_mut().rev().take(WINDOW).find(same) {
+            Some((known, last)) => {
+                *last = event.place;
+                // Whichever says more is the one to quote.
+                if known.error.is_none()
+                    && (event.error.is_some() || known.prev_epoch.is_none() && known.reason.is_none())
+                {
+                    let blank = core::mem::replace(known, event);
+                    fill(&mut known.database, &blank.database);
+                }
+            }
+            None => {
+                let place = event.place;
+                kept.push((event, place));
+            }
+        }
+    }
+    kept.into_iter().map(|(event, _)| event).collect()
+}
+
+/// Adds what can only be told once the cluster is known.
+pub fn finish(live: &mut Live, cluster: &Cluster, inputs: &[&Facts], roster: &Roster) {
+    for (&id, actor) in roster.iter().filter(|(_, actor)| actor.fragment.is_none()) {
+        let splits = actor.splits.value().cloned().unwrap_or_default();
+        live.loose_actors.insert(id, LooseActor { place: actor.place, worker: actor.worker.get(), splits });
+    }
+    // Subscriptions, views and sources that are not shared have dependencies too.
+    if !cluster.jobs.is_empty() {
+        live.dependencies
+            .retain(|(reader, read)| cluster.jobs.contains_key(reader) && cluster.jobs.contains_key(read));
+    }
+    let running = || cluster.jobs.values().filter(|job| job.label == Label::Own);
+    let named: BTreeMap<_, JobId> =
+        running().filter_map(|job| Some(((job.database_id(), job.name.value()?.as_str()), job.id))).collect();
+    for (id, name, writes) in inputs.iter().flat_map(|facts| &facts.mentions) {
+        let other = cluster.jobs.get(id).and_then(|job| named.get(&(job.database_id(), name.as_str())));
+        let pair = other
+            .filter(|other| *other != id)
+            .map(|&other| if *writes { (other, *id) } else { (*id, other) });
+        live.guessed_dependencies.extend(pair.filter(|pair| !live.dependencies.contains(pair)));
+    }
+}

@@ -1,0 +1,104 @@
+//! Plans as text: numbered blocks, or one tree.
+
+use super::operator::{self, Tables};
+use super::{Block, Node, cut, describe, finish, is_root, tree};
+use crate::import::cursor::Cursor;
+use crate::import::error::Result;
+use crate::import::reader::Reader;
+use crate::import::statement::Statement;
+use crate::import::values::leading_integer;
+use crate::prelude::*;
+
+fn fragment_number(line: &str) -> Option<u32> {
+    tree::content(line).strip_prefix("Fragment ")?.trim().parse().ok()
+}
+
+pub fn table_number(line: &str) -> Option<u32> {
+    let rest = tree::content(line).strip_prefix("Table ")?;
+    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
+    (after.is_empty() || after.starts_with('{')).then(|| leading_integer(rest))?
+}
+
+pub fn is_heading(line: &str) -> bool {
+    fragment_number(line).is_some() || describe::is_heading(line)
+}
+
+/// Takes the operators of one fragment, and reports if they break off.
+pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> {
+    let heading = cursor.line.saturating_sub(1);
+    cursor.skip_blank_lines();
+    let is_operator =
+        |line: &str| ["Stream", "Merge"].iter().any(|start| line.trim_start().starts_with(start));
+    if !cursor.peek().is_some_and(is_operator) {
+        reader.problem(heading, "the plan is cut: the fragment has no operators");
+        return Ok(Vec::new());
+    }
+    let tree = tree::take(cursor)?;
+    let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
+    let starved =
+        tree.nodes.iter().enumerate().find(|&(at, node)| is_leaf(at) && operator::needs_input(node));
+    if let Some(line) = tree.cut.or(starved.map(|(_, node)| node.line)) {
+        reader.problem(line, "the plan is cut off here");
+    }
+    Ok(tree.nodes)
+}
+
+pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> Result<()> {
+    if cursor.peek().is_some_and(describe::is_heading) {
+        return describe::read(reader, cursor, statement);
+    }
+    let (first, problems) = (cursor.line, reader.problems.len());
+    let mut blocks: Vec<Block> = Vec::new();
+    if is_root(*cursor, "Stream") {
+        let nodes = operators(reader, cursor)?;
+        cursor.skip_blank_lines();
+        // A selection that just missed the first heading looks like a plain plan.
+        let before_next = cursor.peek().and_then(fragment_number).and_then(|next| next.checked_sub(1));
+        let Some(number) = before_next.or(nodes.iter().any(|node| node.input.is_some()).then_some(0)) else {
+            let plan = finish(reader, &cut::at_exchanges(&nodes, true), &Tables::new(), statement, false);
+            reader.facts.plans.push(plan);
+            reader.read(first, "EXPLAIN", reader.problems.len() > problems);
+            return Ok(());
+        };
+        blocks.push(Block { number, line: first, nodes });
+    }
+    let rises = |number: &u32, blocks: &[Block]| blocks.last().is_none_or(|last| *number > last.number);
+    while let Some(number) = cursor.peek().and_then(fragment_number).filter(|number| rises(number, &blocks)) {
+        let line = cursor.line;
+        cursor.next_line();
+        blocks.push(Block { number, line, nodes: operators(reader, cursor)? });
+        cursor.skip_blank_lines();
+    }
+    if let Some(number @ 1..) = blocks.first().map(|block| block.number) {
+        reader.problem(first, format!("the plan is cut: it begins with fragment {number}"));
+    }
+    if let Some(scan) = blocks
+        .last()
+        .and_then(|block| block.nodes.last())
+        .filter(|last| operator::kind(&last.head) == "StreamScan")
+        && cursor.rest.is_empty()
+        && !scan.head.contains("CrossDb")
+    {
+        reader.problem(scan.line, "the plan may be cut off here: its last scan has no input");
+    }
+    let tables = tables(reader, cursor)?;
+    let plan = finish(reader, &blocks, &tables, statement, true);
+    reader.facts.plans.push(plan);
+    reader.read(first, "EXPLAIN (DISTSQL)", reader.problems.len() > problems);
+    Ok(())
+}
+
+fn tables(reader: &mut Reader, cursor: &mut Cursor) -> Result<Tables> {
+    let mut tables = Tables::new();
+    while let Some(number) = cursor.peek().and_then(table_number) {
+        let line = cursor.line;
+        let tree = tree::take(cursor)?;
+        let text: String = tree.nodes.iter().flat_map(|node| [&*node.head, &node.fields]).collect();
+        match operator::is_distributed(&text).filter(|_| tree.cut.is_none()) {
+            Some(distributed) => drop(tables.insert(number, distributed)),
+            None => reader.problem(tree.cut.unwrap_or(line), "the plan is cut off in its list of tables"),
+        }
+        cursor.skip_blank_lines();
+    }
+    Ok(tables)
+}
