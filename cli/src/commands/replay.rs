@@ -1,12 +1,81 @@
 //! `barrierscope replay`.
 
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use barrierscope_core::replay::{Difference, Files, Replay, replay};
+use barrierscope_core::text::count;
+
 use crate::output::{self, Failure, Outcome};
 
-#[derive(clap::Args)]
-pub struct Args {}
+/// One difference usually brings many more after it, so people are shown only the first few.
+const SHOWN: usize = 10;
+const VALUE_CHARS: usize = 200;
 
-pub fn run(_: &Args) -> Outcome {
-    output::line("")?;
-    output::json(&())?;
-    Err(Failure::new("`replay` is not available yet"))
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder with trace.jsonl, actions.jsonl and catalog.jsonl, each of them gzipped or not
+    folder: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let read = |name| read(&args.folder, name);
+    let files = Files {
+        trace: &read(Files::TRACE)?,
+        actions: &read(Files::ACTIONS)?,
+        catalog: &read(Files::CATALOG)?,
+    };
+    let replay =
+        replay(&files).map_err(|error| Failure::new(format_args!("{}: {error}", args.folder.display())))?;
+    if args.json { output::json(&replay) } else { print(&replay) }?;
+    Ok(if replay.differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn read(folder: &Path, name: &str) -> Result<String, Failure> {
+    let candidates = [folder.join(name), folder.join(format!("{name}.gz"))];
+    let Some(path) = candidates.iter().find(|path| path.is_file()) else {
+        return Err(Failure::new(format_args!(
+            "{} is not a folder with {name} or {name}.gz",
+            folder.display()
+        )));
+    };
+    std::fs::read_to_string(path).map_err(|error| Failure::new(format_args!("{}: {error}", path.display())))
+}
+
+fn print(replay: &Replay) -> Result<(), Failure> {
+    let found = match replay.differences.len() {
+        0 => "no difference".to_owned(),
+        some => count(some, "difference"),
+    };
+    output::line(format_args!(
+        "Compared {} and {}: {found}.",
+        count(replay.barriers, "barrier"),
+        count(replay.commits, "commit")
+    ))?;
+    for Difference { line, field, expected, actual } in replay.differences.iter().take(SHOWN) {
+        output::line(format_args!("\n{}, line {line}: {field}", Files::TRACE))?;
+        output::line(format_args!("  recorded: {}\n  decided:  {}", shortened(expected), shortened(actual)))?;
+    }
+    if replay.differences.len() > SHOWN {
+        output::line("\nThe rest may follow from these. --json lists them all.")?;
+    }
+    for (borrowed, &times) in &replay.not_checked {
+        output::line(format_args!(
+            "Taken from the trace, so not checked: {} ({}).",
+            borrowed.description(),
+            count(times, "time")
+        ))?;
+    }
+    Ok(())
+}
+
+fn shortened(value: &serde_json::Value) -> String {
+    let text = if value.is_null() { "nothing".to_owned() } else { value.to_string() };
+    match text.char_indices().nth(VALUE_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
 }

@@ -6,8 +6,9 @@ use super::inject::{Draft, Halt};
 use super::shape::backfills;
 use super::{
     Add, BackfillTarget, Caller, Command, Connector, Meta, Mutation, NoEffect, Refusal, Subscriber,
-    Subscription,
+    Subscription, ThrottleKind,
 };
+use crate::model::FragmentId;
 use crate::prelude::*;
 
 impl Meta {
@@ -34,17 +35,10 @@ impl Meta {
                 Some(if state.paused { Mutation::Pause } else { Mutation::Resume })
             }
             &Command::Throttle { job, kind, rate_limit } => {
-                let fragments = kind.fragments(&self.cluster, job);
-                self.catalog
-                    .rate_limits
-                    .extend(fragments.iter().map(|&fragment| ((fragment, kind), rate_limit)));
-                let mutation = Mutation::Throttle { fragments, kind, rate_limit };
-                if state.jobs.contains(&job) {
-                    Some(mutation)
-                } else {
-                    draft.throttle = Some((job, mutation));
-                    None
-                }
+                self.throttle(state, draft, kind.fragments(&self.cluster, job), kind, rate_limit)
+            }
+            &Command::ThrottleFragment { fragment, kind, rate_limit } => {
+                self.throttle(state, draft, vec![fragment], kind, rate_limit)
             }
             Command::Create(creation) => Some(Mutation::Add(self.create(state, draft, creation)?)),
             Command::Drop { jobs, .. } => Some(self.drop_jobs(state, draft, caller, jobs)?),
@@ -94,6 +88,25 @@ impl Meta {
             &Command::ResumeBackfill(target) => self.resume_backfill(state, draft, target)?,
         };
         Ok(())
+    }
+
+    /// The fragments are of one job. If that has a graph of its own, the mutation goes there.
+    fn throttle(
+        &mut self,
+        state: &DatabaseState,
+        draft: &mut Draft,
+        fragments: Vec<FragmentId>,
+        kind: ThrottleKind,
+        rate_limit: Option<u32>,
+    ) -> Option<Mutation> {
+        let job = self.cluster.fragments.get(fragments.first()?)?.job;
+        self.catalog.rate_limits.extend(fragments.iter().map(|&fragment| ((fragment, kind), rate_limit)));
+        let mutation = Mutation::Throttle { fragments, kind, rate_limit };
+        if state.jobs.contains(&job) {
+            return Some(mutation);
+        }
+        draft.throttle = Some((job, mutation));
+        None
     }
 
     fn resume_backfill(

@@ -10,7 +10,8 @@ use crate::model::{Epoch, JobId};
 use crate::prelude::*;
 
 impl Meta {
-    pub(super) fn due_batch_refresh(&self) -> Option<JobId> {
+    /// A batch-refresh job whose next run is due.
+    pub fn due_batch_refresh(&self) -> Option<JobId> {
         let due = |state: &DatabaseState| {
             state.independent.values().find(|job| self.is_due(state, job)).map(|job| job.id)
         };

@@ -115,6 +115,13 @@ impl Meta {
             Command::Create(creation) => {
                 self.prepare_creation(creation).map(|job| job.graph.job.database_id())
             }
+            &Command::ThrottleFragment { fragment: id, kind, .. } => {
+                let fragment = self.cluster.fragments.get(&id).ok_or(Refusal::UnknownFragment(id))?;
+                if !kind.fragments(&self.cluster, fragment.job).contains(&id) {
+                    return Err(Refusal::Lacks { job: fragment.title(), what: kind.operator() });
+                }
+                database_of(fragment.job)
+            }
             Command::Replace(replacement) => {
                 self.prepare_replacement(replacement).and_then(|_| database_of(replacement.job))
             }

@@ -27,6 +27,12 @@ pub enum Command {
         kind: ThrottleKind,
         rate_limit: Option<u32>,
     },
+    /// `ALTER FRAGMENT … SET RATE_LIMIT`.
+    ThrottleFragment {
+        fragment: FragmentId,
+        kind: ThrottleKind,
+        rate_limit: Option<u32>,
+    },
     Create(Box<Creation>),
     /// Without `cascade` it is refused if another job or a subscription depends on one of them.
     Drop {
@@ -99,6 +105,8 @@ pub enum ThrottleKind {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resize {
     Parallelism(Parallelism, Option<Strategy>),
+    /// The parallelism that it has until it is `Created`. `None` makes it the same as afterwards.
+    BackfillParallelism(Option<u32>),
     /// `None` returns to the database's group.
     ResourceGroup(Option<String>),
     /// `ALTER FRAGMENT`, for a fragment of the job. `None` clears the override.
@@ -144,7 +152,7 @@ impl Command {
             Self::Flush(_) => "Flush",
             Self::Pause(_) => "Pause",
             Self::Resume(_) => "Resume",
-            Self::Throttle { .. } => "Throttle",
+            Self::Throttle { .. } | Self::ThrottleFragment { .. } => "Throttle",
             Self::Create(_) => "CreateStreamingJob",
             Self::Drop { .. } | Self::Cancel(_) => "DropStreamingJobs",
             Self::Resize { .. } | Self::Reschedule(_) => "RescheduleIntent",

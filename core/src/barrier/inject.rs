@@ -49,11 +49,13 @@ impl Draft {
 }
 
 impl Meta {
-    pub(super) fn serve(&mut self, database: DatabaseId) {
+    pub(super) fn serve(&mut self, database: DatabaseId, own_commands: bool) {
         let next_tick_ms = self.now_ms.saturating_add(self.interval_ms(database).into());
         let (frequency, blocked) = (self.frequency(database), self.is_recovering(database));
         let Some(schedule) = self.schedules.get_mut(&database) else { return };
-        let Slot { checkpoint, forced, queued } = schedule.hand_out(next_tick_ms, frequency, blocked);
+        let Slot { checkpoint, forced, queued } = schedule.hand_out(next_tick_ms, frequency, |queued| {
+            !blocked && (own_commands || queued.caller.is_some())
+        });
         let command = queued.as_ref().map(|queued| queued.command.describe(&self.cluster));
         self.events.push_back(Event::Slot { database, checkpoint, command, forced });
         if blocked {

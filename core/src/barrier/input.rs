@@ -54,6 +54,8 @@ pub const HEARTBEAT_MS: u64 = 60_000;
 pub enum Step {
     /// The scheduler serves this database: its forced checkpoint, else its oldest command, else a tick.
     Slot(DatabaseId),
+    /// The same, while the commands that meta sends itself are still on their way to the queue.
+    SlotBeforeOwnCommands(DatabaseId),
     /// Global recovery makes its next attempt.
     GlobalRecovery,
     /// A database that recovers alone makes its next attempt.

@@ -122,7 +122,8 @@ impl Meta {
             Step::GlobalRecovery => self.attempt_recovery(None),
             _ if self.down || self.recoveries.contains_key(&None) => {}
             Step::DatabaseRecovery(database) => self.attempt_recovery(Some(database)),
-            Step::Slot(database) => self.serve(database),
+            Step::Slot(database) => self.serve(database, true),
+            Step::SlotBeforeOwnCommands(database) => self.serve(database, false),
             Step::BatchRefresh(job) => self.start_batch_refresh(job),
             Step::Scale => self.scale(),
         }

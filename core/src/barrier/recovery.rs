@@ -242,15 +242,15 @@ impl Meta {
         if scope.is_none() {
             self.recoveries.retain(|scope, _| scope.is_none());
         }
-        for database in self.databases_in(scope) {
+        let databases = self.databases_in(scope);
+        for &database in &databases {
             self.clean_catalog(database, &recovery);
         }
-        for database in self.databases_in(scope) {
-            if let Err(error) = self.restore(database, recovery.paused) {
+        let restore = |database| Some((database, self.restore(database, recovery.paused).err()?));
+        let failures: Vec<_> = databases.into_iter().filter_map(restore).collect();
+        for (database, error) in failures {
+            if self.recoveries.get(&scope).is_some_and(|recovery| recovery.stage == Stage::Initializing) {
                 self.fail_database(database, error);
-                if self.recoveries.get(&scope).is_none_or(|recovery| recovery.stage != Stage::Initializing) {
-                    return;
-                }
             }
         }
     }

@@ -20,6 +20,10 @@ impl Resize {
             Self::Parallelism(_, strategy) => {
                 Choice::Adaptive(strategy.unwrap_or(Strategy::Auto)).store(settings)
             }
+            Self::BackfillParallelism(count) => {
+                settings.backfill_parallelism = count.map(|count| Fact::computed(Parallelism::Fixed(count)));
+                settings.backfill_strategy = None;
+            }
             Self::ResourceGroup(ref group) => settings.resource_group = group.clone().map(Fact::computed),
             Self::Fragment(fragment, parallelism) => {
                 return Ok(placement::set_override(cluster, &[(fragment, parallelism)])?);
@@ -34,7 +38,9 @@ impl Meta {
         let job = self.job(id)?;
         let most = job.settings.max_parallelism.get().unwrap_or(VnodeSet::DEFAULT_COUNT);
         match *change {
-            Resize::Parallelism(Parallelism::Fixed(count), _) if count == 0 || count > most => {
+            Resize::Parallelism(Parallelism::Fixed(count), _) | Resize::BackfillParallelism(Some(count))
+                if count == 0 || count > most =>
+            {
                 Err(Refusal::BadParallelism { job: job.title(), most })
             }
             Resize::Fragment(fragment, _) if !job.fragments.contains(&fragment) => {

@@ -52,9 +52,10 @@ impl Schedule {
     }
 
     /// The counter moves now, whatever then becomes of the slot.
-    pub fn hand_out(&mut self, next_tick_ms: u64, frequency: u32, blocked: bool) -> Slot {
+    pub fn hand_out(&mut self, next_tick_ms: u64, frequency: u32, ready: impl Fn(&Queued) -> bool) -> Slot {
         let forced = core::mem::take(&mut self.forced);
-        let queued = if forced || blocked { None } else { self.queue.pop_front() };
+        let queued =
+            self.queue.iter().position(ready).filter(|_| !forced).and_then(|at| self.queue.remove(at));
         let needed = queued.as_ref().is_some_and(|queued| !matches!(queued.command, Command::Resume(_)));
         let checkpoint = forced || needed || self.counter.saturating_add(1) >= frequency;
         self.counter = if checkpoint { 0 } else { self.counter + 1 };
