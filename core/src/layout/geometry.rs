@@ -3,6 +3,10 @@
 use super::{Point, Rect};
 use crate::prelude::*;
 
+/// The least space between two columns: enough for a short label or a barrier's marker.
+pub const LAYER_GAP: i64 = 52;
+/// The least space between two groups in a column.
+pub const GROUP_GAP: i64 = 28;
 /// Sizes beyond this are a caller's mistake, and are cut to it.
 const LARGEST_SIZE: f32 = 16_384.0;
 

@@ -1,6 +1,6 @@
 //! The lower level: the nodes of one group.
 
-use super::geometry::{Area, Spot, pixels};
+use super::geometry::{Area, LAYER_GAP, Spot, pixels};
 use super::layered::{LEFT, Layered, Link};
 use super::ordering::Ordering;
 use super::ranking::Acyclic;
@@ -8,7 +8,6 @@ use super::{Request, TITLE_HEIGHT};
 use crate::prelude::*;
 
 const PADDING: i64 = 16;
-const LAYER_GAP: i64 = 52;
 const NODE_GAP: i64 = 20;
 
 /// What is in a group, by position in the request. Each list of nodes is sorted by key.
@@ -115,11 +114,7 @@ impl<'a> Interiors<'a> {
             let hint = |slot: usize| self.hints[contents.entries[slot - count]];
             graph.columns[0] = super::sorted_by(graph.columns[0].iter().copied(), hint);
         }
-        let mut ordering = Ordering::new(&mut graph);
-        ordering.sweep(4);
-        if ordering.crossings() > 0 {
-            ordering.sift(4);
-        }
+        Ordering::new(&mut graph).untangle();
         graph.align(LEFT);
         let is_side = |graph: &Layered, layer: usize| graph.columns[layer].iter().all(|&slot| slot >= count);
         let gap = |graph: &Layered, layer| {

@@ -11,8 +11,9 @@ const PIECES_TRIED: usize = 4;
 const LIFT: i64 = 9;
 
 /// What is taken, filed under the cells of a grid.
-#[derive(Default)]
 struct Taken {
+    /// Labels stay inside the drawing.
+    bounds: Area,
     cells: BTreeMap<(i64, i64), Vec<Area>>,
 }
 
@@ -33,10 +34,14 @@ impl Taken {
         let pieces = || path.windows(2).rev().take(PIECES_TRIED).map(|piece| (piece[0], piece[1]));
         let level = pieces().filter(|(a, b)| a.y == b.y && b.x - a.x >= w);
         let above = level.map(|(a, b)| Spot { x: ((a.x + b.x) / 2).max(b.x - w), y: a.y - LIFT });
-        let bends = pieces().filter(|(a, b)| a.y != b.y);
+        let bends = pieces().filter(|(a, b)| a.y != b.y && a.x < b.x);
         let upon = bends.map(|(a, b)| Spot { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
         let is_free = |area: Area| {
-            !cells(area).filter_map(|cell| self.cells.get(&cell)).flatten().any(|other| other.overlaps(area))
+            Area::around([self.bounds, area].into_iter()) == self.bounds
+                && !cells(area)
+                    .filter_map(|cell| self.cells.get(&cell))
+                    .flatten()
+                    .any(|other| other.overlaps(area))
         };
         let spot = above.chain(upon).find(|&spot| is_free(around(spot)))?;
         self.add(around(spot));
@@ -44,9 +49,15 @@ impl Taken {
     }
 }
 
-pub fn label(paths: &[Vec<Spot>], groups: &[Area], nodes: &[Area]) -> Vec<Route> {
-    let mut taken = Taken::default();
-    let titles = groups.iter().map(|&group| Area { h: pixels(TITLE_HEIGHT), ..group });
+/// `titled` are the boxes of groups and regions.
+pub fn label(
+    paths: &[Vec<Spot>],
+    titled: impl Iterator<Item = Area>,
+    nodes: &[Area],
+    bounds: Area,
+) -> Vec<Route> {
+    let mut taken = Taken { bounds, cells: BTreeMap::new() };
+    let titles = titled.map(|area| Area { h: pixels(TITLE_HEIGHT), ..area });
     titles.chain(nodes.iter().copied()).for_each(|area| taken.add(area));
     let route = |path: &Vec<Spot>| {
         let label = taken.claim(path, LABEL_WIDTH);

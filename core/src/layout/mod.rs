@@ -10,11 +10,14 @@ mod ordering;
 mod outer;
 mod packing;
 mod ranking;
+mod sheet;
 mod types;
 
 use geometry::{Area, Spot, extend};
 use holding::Past;
 use inner::Interiors;
+use packing::Packing;
+use sheet::Sheet;
 pub use types::*;
 
 use crate::prelude::*;
@@ -30,14 +33,14 @@ pub fn layout(request: &Request, previous: Option<(&Request, &Layout)>) -> Layou
         .collect();
     let past = Past::new(request, previous);
     let mut interiors = Interiors::new(request, &edges, first_hints(request, &edges, &past));
-    let parts = outer::parts(request, &edges, &past);
-    let drawings: Vec<_> = parts.iter().map(|part| part.draw(request, &mut interiors, &past)).collect();
-    let shifts = packing::pack(&drawings);
+    let Sheet { drawings, packing: Packing { shifts, regions, bounds } } =
+        Sheet::new(request, &edges, &mut interiors, &past);
 
     let mut groups = vec![Area::default(); request.groups.len()];
     let mut group_parts = vec![0; request.groups.len()];
     let mut paths = vec![vec![Spot::default(); 2]; request.edges.len()];
-    for (number, ((part, drawing), &shift)) in parts.iter().zip(&drawings).zip(&shifts).enumerate() {
+    for (number, (drawing, shift)) in drawings.iter().zip(shifts).enumerate() {
+        let part = &drawing.part;
         for (&group, area) in part.groups.iter().zip(&drawing.groups) {
             (groups[group], group_parts[group]) = (area.moved(shift), number);
             for &edge in &interiors.contents[group].edges {
@@ -55,12 +58,13 @@ pub fn layout(request: &Request, previous: Option<(&Request, &Layout)>) -> Layou
         groups.get(node.group).map_or(*area, |group| area.moved(group.corner()))
     };
     let nodes: Vec<_> = request.nodes.iter().zip(&interiors.nodes).map(place).collect();
+    let titled = groups.iter().copied().chain(regions.iter().map(|&(_, area)| area));
     Layout {
-        routes: labels::label(&paths, &groups, &nodes),
+        routes: labels::label(&paths, titled, &nodes, bounds),
         groups: groups.into_iter().map(Area::to_rect).collect(),
         nodes: nodes.into_iter().map(Area::to_rect).collect(),
-        bounds: Area::around(drawings.iter().zip(shifts).map(|(drawing, shift)| drawing.bounds.moved(shift)))
-            .to_rect(),
+        regions: regions.into_iter().map(|(region, area)| (region, area.to_rect())).collect(),
+        bounds: bounds.to_rect(),
         memory: Memory { parts: group_parts, hints: interiors.hints },
     }
 }
@@ -85,8 +89,7 @@ fn join(pieces: &[(&Vec<Spot>, Spot)]) -> Vec<Spot> {
     path
 }
 
-/// `items` by rising `key`, and by their own value where keys are equal. Every sort in the layout is this one, since
-/// each further kind would add kilobytes to the download.
+/// `items` by rising `key`, and by their own value where keys are equal.
 fn sorted_by(items: impl Iterator<Item = usize>, key: impl Fn(usize) -> i64) -> Vec<usize> {
     let mut keyed: Vec<_> = items.map(|item| (key(item), item)).collect();
     keyed.sort_unstable();

@@ -1,8 +1,16 @@
 //! Orders each column so that few links cross.
 
+use twox_hash::XxHash64;
+
 use super::layered::{LEFT, Layered, RIGHT, STEPS, Tie};
+use super::sorted_by;
 use crate::prelude::*;
 
+const SWEEPS: usize = 5;
+const SIFTS: usize = 3;
+/// How many slots may be ordered again in the search for a better start.
+const SEARCH_EFFORT: usize = 1000;
+const MOST_SHUFFLES: usize = 8;
 /// A slot is tried past this many of its neighbours' ties in each direction, which keeps sifting linear.
 const SIFT_REACH: usize = 200;
 
@@ -38,16 +46,47 @@ impl<'a> Ordering<'a> {
         self.places[tie.other] * STEPS + tie.step
     }
 
-    /// Sweeps right and left up to `rounds` times, and keeps the best order seen.
-    pub fn sweep(&mut self, rounds: usize) {
+    /// Improves the present order, and returns the crossings that are left.
+    pub fn untangle(&mut self) -> i64 {
+        if self.sweep() == 0 {
+            return 0;
+        }
+        self.sift();
+        self.crossings()
+    }
+
+    /// Untangles the present order and some shuffled ones, fewer for a large graph, and keeps the best.
+    pub fn search(&mut self) {
+        let mut best = (self.untangle(), self.graph.columns.clone());
+        for shuffle in 1..=(SEARCH_EFFORT / self.places.len().max(1)).min(MOST_SHUFFLES) as u64 {
+            if best.0 == 0 {
+                break;
+            }
+            let hash = |slot: usize| XxHash64::oneshot(shuffle, &(slot as u64).to_le_bytes()) as i64;
+            self.graph
+                .columns
+                .iter_mut()
+                .for_each(|column| *column = sorted_by(column.iter().copied(), hash));
+            self.number_all();
+            let crossings = self.untangle();
+            if crossings < best.0 {
+                best = (crossings, self.graph.columns.clone());
+            }
+        }
+        self.graph.columns = best.1;
+        self.number_all();
+    }
+
+    /// Sweeps right and left a few times, keeps the best order seen, and returns its crossings.
+    fn sweep(&mut self) -> i64 {
         let layers = self.graph.columns.len();
         let mut best = (i64::MAX, Vec::new());
-        for _ in 0..rounds {
+        for _ in 0..SWEEPS {
             (1..layers).for_each(|layer| self.sort_by_neighbours(layer, LEFT));
             (0..layers).rev().for_each(|layer| self.sort_by_neighbours(layer, RIGHT));
             let crossings = self.crossings();
             if crossings == 0 {
-                return;
+                return 0;
             }
             if crossings < best.0 {
                 best = (crossings, self.graph.columns.clone());
@@ -55,6 +94,7 @@ impl<'a> Ordering<'a> {
         }
         self.graph.columns = best.1;
         self.number_all();
+        best.0
     }
 
     /// Sorts a column by the mean depth of each slot's neighbours on one side. A slot without any keeps its place.
@@ -73,7 +113,7 @@ impl<'a> Ordering<'a> {
         self.number(layer);
     }
 
-    pub fn crossings(&self) -> i64 {
+    fn crossings(&self) -> i64 {
         self.graph.columns.windows(2).map(|pair| self.crossings_after(&pair[0], pair[1].len())).sum()
     }
 
@@ -101,9 +141,9 @@ impl<'a> Ordering<'a> {
         crossings
     }
 
-    /// Moves one slot after another to its best place, until nothing is gained or `rounds` are over.
-    pub fn sift(&mut self, rounds: usize) {
-        for _ in 0..rounds {
+    /// Moves one slot after another to its best place, until nothing is gained or the rounds are over.
+    pub fn sift(&mut self) {
+        for _ in 0..SIFTS {
             let gain: i64 = (0..self.graph.columns.len()).map(|layer| self.sift_column(layer)).sum();
             if gain == 0 {
                 break;

@@ -1,33 +1,33 @@
 //! The upper level: groups, and the edges between them.
 
 use super::Request;
-use super::geometry::{Area, Spot};
+use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Spot};
 use super::holding::{Past, former_layers, hold};
 use super::inner::Interiors;
 use super::layered::{Layered, Link, RIGHT};
 use super::ordering::Ordering;
+use super::packing::Piece;
 use super::ranking::Acyclic;
 use crate::prelude::*;
 
-const GROUP_GAP: i64 = 28;
-const LAYER_GAP: i64 = 52;
 /// Steep links get a wider gap, up to this, so that they can be told apart.
 const WIDEST_LAYER_GAP: i64 = 480;
 
 /// Groups that are laid out together, and the edges between them, by position in the request.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Part {
+    /// In rising order.
     pub groups: Vec<usize>,
     pub edges: Vec<usize>,
 }
 
-/// A part's boxes and paths, in the order of its lists.
+/// A part with its boxes and paths, in the order of its lists.
+#[derive(Clone)]
 pub struct Drawing {
+    pub part: Part,
     pub groups: Vec<Area>,
     pub paths: Vec<Vec<Spot>>,
-    pub bounds: Area,
-    /// Whether its coordinates are those of the previous layout.
-    pub is_held: bool,
+    pub piece: Piece,
 }
 
 /// Splits the groups into connected parts. Groups that were in one part stay so, since they may be interleaved.
@@ -35,8 +35,10 @@ pub fn parts(request: &Request, edges: &[usize], past: &Past) -> Vec<Part> {
     let count = request.groups.len();
     let ends = |edge: usize| <[usize; 2]>::from(request.edges[edge]).map(|node| request.nodes[node].group);
     let mut firsts = BTreeMap::new();
-    let companions =
-        (0..count).filter_map(|group| Some([group, *firsts.entry(past.groups[group]?.1).or_insert(group)]));
+    let companions = (0..count).filter_map(|group| {
+        let home = (past.groups[group]?.1, request.groups[group].region);
+        Some([group, *firsts.entry(home).or_insert(group)])
+    });
     let mut sets = petgraph::unionfind::UnionFind::<usize>::new(count);
     for [a, b] in edges.iter().map(|&edge| ends(edge)).chain(companions) {
         sets.union(a, b);
@@ -58,18 +60,35 @@ pub fn parts(request: &Request, edges: &[usize], past: &Past) -> Vec<Part> {
 }
 
 impl Part {
-    pub fn draw(&self, request: &Request, interiors: &mut Interiors, past: &Past) -> Drawing {
-        let mut held: Vec<_> =
-            self.groups.iter().map(|&group| past.groups[group].map(|(area, _)| area)).collect();
+    /// The region that all its groups are in.
+    pub fn region(&self, request: &Request) -> Option<u32> {
+        let mut regions = self.groups.iter().map(|&group| request.groups[group].region);
+        regions.next().filter(|&first| regions.all(|region| region == first))
+    }
+
+    pub fn draw(self, request: &Request, interiors: &mut Interiors, past: &Past) -> Drawing {
         // Fitting boxes in one by one makes a poor picture if most of many are new.
-        let known = held.iter().flatten().count();
-        let is_held = known > 0 && held.len() <= 2 * known + 8;
-        let mut graph = if is_held {
-            self.around_held(request, interiors, past, &held)
-        } else {
-            held.clear();
-            self.afresh(request, interiors)
-        };
+        let known = self.groups.iter().filter_map(|&group| past.groups[group]).count();
+        if known > 0 && self.groups.len() <= 2 * known + 8 {
+            return self.draw_held(request, interiors, past);
+        }
+        let graph = self.afresh(request, interiors);
+        self.finish(graph, &[])
+    }
+
+    /// Draws the new groups around the known ones.
+    pub fn draw_held(self, request: &Request, interiors: &Interiors, past: &Past) -> Drawing {
+        let held: Vec<_> =
+            self.groups.iter().map(|&group| past.groups[group].map(|(area, _)| area)).collect();
+        let links = self.links(request, interiors);
+        let floors = former_layers(&held);
+        let layers = Acyclic::new(held.len(), &links).layers(|item| floors[item]);
+        let mut graph = Layered::new(&self.sizes(interiors), &layers, links, GROUP_GAP);
+        hold(&mut graph, &held, |link, x| past.height_at(self.edges[link], x));
+        self.finish(graph, &held)
+    }
+
+    fn finish(self, mut graph: Layered, held: &[Option<Area>]) -> Drawing {
         let held_x = |slot: usize| Some((*held.get(slot)?)?.x);
         let gap = |graph: &Layered, layer: usize| {
             let stays = graph.columns[layer].iter().any(|&slot| held_x(slot).is_some());
@@ -78,7 +97,12 @@ impl Part {
         graph.spread(gap, held_x);
         let paths = graph.paths();
         let groups = graph.slots[..self.groups.len()].iter().map(|slot| slot.area).collect();
-        Drawing { groups, bounds: graph.bounds(&paths), paths, is_held }
+        Drawing {
+            part: self,
+            groups,
+            piece: Piece { area: graph.bounds(&paths), is_held: !held.is_empty() },
+            paths,
+        }
     }
 
     fn sizes(&self, interiors: &Interiors) -> Vec<Area> {
@@ -102,21 +126,6 @@ impl Part {
         self.edges.iter().map(link).collect()
     }
 
-    fn around_held(
-        &self,
-        request: &Request,
-        interiors: &Interiors,
-        past: &Past,
-        held: &[Option<Area>],
-    ) -> Layered {
-        let links = self.links(request, interiors);
-        let floors = former_layers(held);
-        let layers = Acyclic::new(held.len(), &links).layers(|item| floors[item]);
-        let mut graph = Layered::new(&self.sizes(interiors), &layers, links, GROUP_GAP);
-        hold(&mut graph, held, |link, x| past.height_at(self.edges[link], x));
-        graph
-    }
-
     fn afresh(&self, request: &Request, interiors: &mut Interiors) -> Layered {
         let (sizes, mut links) = (self.sizes(interiors), self.links(request, interiors));
         let acyclic = Acyclic::new(sizes.len(), &links);
@@ -127,12 +136,10 @@ impl Part {
         // The groups are ordered first as if their inputs could come in any order, and then turned to suit.
         links.iter_mut().for_each(|link| link.to_port = sizes[link.to].h / 2);
         let mut graph = Layered::new(&sizes, &layers, links, GROUP_GAP);
-        let mut ordering = Ordering::new(&mut graph);
-        ordering.sweep(12);
-        ordering.sift(8);
+        Ordering::new(&mut graph).search();
         self.turn_to_inputs(&mut graph, request, interiors);
         let mut ordering = Ordering::new(&mut graph);
-        ordering.sift(4);
+        ordering.sift();
         ordering.centre_trunks();
         self.turn_to_inputs(&mut graph, request, interiors);
         graph.align(RIGHT);

@@ -1,21 +1,63 @@
 //! Packs the unconnected parts of a drawing toward a landscape shape.
 
-use super::geometry::{Area, Spot};
-use super::outer::Drawing;
-use super::sorted_by;
+use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Spot, pixels};
+use super::{TITLE_HEIGHT, sorted_by};
 use crate::prelude::*;
 
-const PART_GAP: i64 = 36;
+const REGION_PADDING: i64 = 24;
 
-/// How far to move each drawing. One that is held moves only if another has grown into it, and then down.
-pub fn pack(drawings: &[Drawing]) -> Vec<Spot> {
-    let spaced = |drawing: &Drawing| Area {
-        w: drawing.bounds.w + PART_GAP,
-        h: drawing.bounds.h + PART_GAP,
-        ..drawing.bounds
-    };
-    let mut areas: Vec<_> = drawings.iter().map(spaced).collect();
-    let those = |is_held: bool| (0..drawings.len()).filter(move |&part| drawings[part].is_held == is_held);
+/// Something to pack.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub area: Area,
+    /// Whether its coordinates are those of the previous layout.
+    pub is_held: bool,
+}
+
+#[derive(Default)]
+pub struct Packing {
+    /// How far to move each piece.
+    pub shifts: Vec<Spot>,
+    pub regions: Vec<(u32, Area)>,
+    pub bounds: Area,
+}
+
+/// Packs the pieces of each region, and then the regions. Pieces of no region get no box.
+pub fn pack(pieces: &[(Option<u32>, Piece)]) -> Packing {
+    let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    pieces
+        .iter()
+        .enumerate()
+        .for_each(|(index, (region, _))| members.entry(*region).or_default().push(index));
+    let mut packing = Packing { shifts: vec![Spot::default(); pieces.len()], ..Packing::default() };
+    let mut wholes = Vec::new();
+    for (region, indexes) in &members {
+        let own: Vec<_> = indexes.iter().map(|&index| pieces[index].1).collect();
+        let (shifts, mut area) = arrange(&own);
+        indexes.iter().zip(shifts).for_each(|(&index, shift)| packing.shifts[index] = shift);
+        if region.is_some() && members.len() > 1 {
+            let (side, top) = (REGION_PADDING, pixels(TITLE_HEIGHT));
+            area = Area { x: area.x - side, y: area.y - top, w: area.w + 2 * side, h: area.h + top + side };
+        }
+        wholes.push(Piece { area, is_held: own.iter().any(|piece| piece.is_held) });
+    }
+    let (shifts, bounds) = arrange(&wholes);
+    for (((region, indexes), whole), shift) in members.iter().zip(wholes).zip(shifts) {
+        indexes.iter().for_each(|&index| packing.shifts[index] = packing.shifts[index].plus(shift));
+        packing
+            .regions
+            .extend(region.filter(|_| members.len() > 1).map(|region| (region, whole.area.moved(shift))));
+    }
+    Packing { bounds, ..packing }
+}
+
+/// How far to move each piece, and what they then cover. One that is held moves only if another has grown into it,
+/// and then down.
+fn arrange(pieces: &[Piece]) -> (Vec<Spot>, Area) {
+    // With the gaps of a connected drawing, an edge can later join two pieces without moving either.
+    let spaced = |&Piece { area, .. }| Area { w: area.w + LAYER_GAP, h: area.h + GROUP_GAP, ..area };
+    let mut areas: Vec<_> = pieces.iter().map(spaced).collect();
+    let those = |is_held: bool| (0..pieces.len()).filter(move |&part| pieces[part].is_held == is_held);
 
     let origin = Area::around(those(true).map(|part| areas[part]));
     let mut skyline = Skyline { steps: vec![origin.corner()] };
@@ -36,13 +78,15 @@ pub fn pack(drawings: &[Drawing]) -> Vec<Spot> {
         }
         areas
     };
-    let attempts = [11, 13, 15, 18].into_iter().map(attempt);
-    let best = attempts.min_by_key(|areas| Area::around(areas.iter().copied()).window()).unwrap_or_default();
-    let shift = |(area, drawing): (&Area, &Drawing)| Spot {
-        x: area.x - drawing.bounds.x,
-        y: area.y - drawing.bounds.y,
+    let cost = |areas: &Vec<Area>| {
+        let whole = Area::around(areas.iter().copied());
+        whole.window() + whole.w.saturating_mul(whole.h).isqrt()
     };
-    best.iter().zip(drawings).map(shift).collect()
+    let best = [0, 11, 13, 15, 18].into_iter().map(attempt).min_by_key(cost).unwrap_or_default();
+    let shift = |(to, from): (&Area, &Piece)| Spot { x: to.x - from.area.x, y: to.y - from.area.y };
+    let shifts: Vec<_> = best.iter().zip(pieces).map(shift).collect();
+    let bounds = Area::around(pieces.iter().zip(&shifts).map(|(piece, &shift)| piece.area.moved(shift)));
+    (shifts, bounds)
 }
 
 /// The lower outline of what is placed. Each step lasts until the next, and the last for ever.

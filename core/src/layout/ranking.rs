@@ -57,7 +57,7 @@ impl Acyclic {
     }
 
     /// Moves items that feed nothing out of columns that are too tall and into later ones, if that lets a landscape
-    /// window show the whole clearly larger. `sizes` include the space around each item.
+    /// window show the whole larger. `sizes` include the space around each item.
     pub fn wrap(&self, layers: &mut Vec<usize>, sizes: &[Area]) {
         let is_movable = |item: usize| {
             let inputs = &self.before[item];
@@ -86,7 +86,7 @@ impl Acyclic {
             (Area::sized(columns.iter().map(|column| column.w).sum(), tallest), wrapped)
         };
         let (whole, mut best) = fill(i64::MAX);
-        let (mut window, mut limit) = (whole.window() * 4 / 5, whole.h);
+        let (mut window, mut limit) = (whole.window() * 19 / 20, whole.h);
         while limit > COMFORTABLE_HEIGHT {
             limit = limit * 7 / 8;
             let (whole, wrapped) = fill(limit);

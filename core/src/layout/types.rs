@@ -20,12 +20,14 @@ pub struct Rect {
 }
 
 /// A job's box.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Group {
     /// Identifies it from one request to the next.
     pub key: u32,
     /// The width that its title needs.
     pub min_width: f32,
+    /// Its database.
+    pub region: u32,
 }
 
 /// A fragment's box.
@@ -71,6 +73,9 @@ pub struct Layout {
     pub groups: Vec<Rect>,
     pub nodes: Vec<Rect>,
     pub routes: Vec<Route>,
+    /// If there are several regions, a box for each, by rising number, with a strip of [`TITLE_HEIGHT`] at its top.
+    /// Connected groups that are not all of one region stand outside these boxes.
+    pub regions: Vec<(u32, Rect)>,
     pub bounds: Rect,
     pub memory: Memory,
 }
