@@ -1,12 +1,88 @@
 //! `barrierscope diagnose`.
 
-use crate::output::{self, Failure, Outcome};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use barrierscope_core::diagnose::{Diagnosis, Finding, Severity, Subject, diagnose, markdown_report};
+use barrierscope_core::import::Case;
+use barrierscope_core::report::diagnose::{DiagnosisReport, remedy_text};
+use barrierscope_core::text::count;
+
+use crate::input;
+use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Any mix of dumps, plans and messages; a folder; or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Print a report for a ticket, as Markdown
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    /// The time between the two samples of the streaming counters, if you know it
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    sample_gap: Option<u32>,
+}
 
-pub fn run(_: &Args) -> Outcome {
-    output::line("")?;
-    output::json(&())?;
-    Err(Failure::new("`diagnose` is not available yet"))
+pub fn run(args: &Args) -> Outcome {
+    let loaded = input::load(&args.files)?;
+    loaded.warn();
+    let case = &loaded.case;
+    let sample_gap_ms = args.sample_gap.map(|seconds| u64::from(seconds) * 1_000);
+    let diagnosis = diagnose(Subject { sample_gap_ms, ..case.merged().into() });
+    if args.json {
+        output::json(&DiagnosisReport::of(case, &diagnosis))?;
+    } else if args.markdown {
+        output::line(markdown_report(case, &diagnosis).trim_end())?;
+    } else {
+        output::line(text(case, &diagnosis))?;
+    }
+    Ok(ExitCode::from(u8::from(diagnosis.findings.iter().any(|finding| finding.severity == Severity::Error))))
+}
+
+fn indented(text: &str, spaces: usize) -> String {
+    text.lines()
+        .map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn text(case: &Case, diagnosis: &Diagnosis) -> String {
+    let mut blocks = vec![diagnosis.verdict.clone()];
+    blocks.extend(diagnosis.findings.iter().map(|finding| describe(case, finding)));
+    let mut by_need: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    diagnosis.not_run.iter().for_each(|check| by_need.entry(&check.needs).or_default().push(&check.id));
+    let lacking = by_need.iter().map(|(need, ids)| format!("\n  without {need}: {}", ids.join(", ")));
+    let not_run = if by_need.is_empty() { "" } else { " Not checked:" };
+    blocks.push(format!(
+        "{} found nothing.{not_run}{}",
+        count(diagnosis.passed.len(), "check"),
+        lacking.collect::<String>()
+    ));
+    blocks.extend(
+        diagnosis
+            .request
+            .iter()
+            .map(|request| format!("To ask for what is missing:\n\n{}", indented(request, 2))),
+    );
+    blocks.join("\n\n")
+}
+
+fn describe(case: &Case, finding: &Finding) -> String {
+    let mut lines = vec![format!("{} ({})", finding.id, finding.standing()), indented(&finding.message(), 2)];
+    if finding.chain.len() > 1 {
+        lines.push("  From upstream down:".to_owned());
+        lines.extend(finding.chain.iter().map(|link| format!("    {}: {}", link.title, link.state)));
+    }
+    for quote in &finding.evidence {
+        lines.extend([format!("  Evidence, {}:", quote.location(case)), indented(&quote.text, 4)]);
+    }
+    if !finding.remedy.is_empty() {
+        lines.extend(["  Remedy:".to_owned(), indented(&remedy_text(&finding.remedy), 4)]);
+    }
+    lines.join("\n")
 }

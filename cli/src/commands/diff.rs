@@ -1,12 +1,57 @@
 //! `barrierscope diff`.
 
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use barrierscope_core::diagnose::{Comparison, compare};
+use barrierscope_core::import::Case;
+use barrierscope_core::report::diagnose::ComparisonReport;
+
+use crate::input;
 use crate::output::{self, Failure, Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The earlier dump or the first plan: a file, a folder, or - for standard input
+    before: PathBuf,
+    /// The later dump or the second plan
+    after: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: &Args) -> Outcome {
-    output::line("")?;
-    output::json(&())?;
-    Err(Failure::new("`diff` is not available yet"))
+pub fn run(args: &Args) -> Outcome {
+    let (before, after) = (load(&args.before)?, load(&args.after)?);
+    let comparison = compare(before.merged().into(), after.merged().into());
+    if args.json {
+        output::json(&ComparisonReport::of(&before, &after, &comparison))?;
+    } else {
+        output::line(text(&comparison))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn load(path: &Path) -> Result<Case, Failure> {
+    let loaded = input::load(&[path.to_owned()])?;
+    loaded.warn();
+    Ok(loaded.case)
+}
+
+fn text(comparison: &Comparison) -> String {
+    let headlines = |findings: &[barrierscope_core::diagnose::Finding]| -> Vec<String> {
+        findings.iter().map(|finding| format!("{}: {}", finding.id, finding.headline)).collect()
+    };
+    let paces = comparison.barriers.iter().map(|pace| pace.message.clone());
+    let sections = [
+        ("Barriers", paces.filter(|message| *message != comparison.summary).collect()),
+        ("Changes", comparison.changes.iter().map(|change| change.message.clone()).collect()),
+        ("Findings that came", headlines(&comparison.findings_came)),
+        ("Findings that went", headlines(&comparison.findings_went)),
+        ("Other findings of the later input", headlines(&comparison.findings_stayed)),
+    ];
+    let filled = sections.into_iter().filter(|(_, lines)| !lines.is_empty());
+    filled.fold(comparison.summary.clone(), |text, (title, lines)| {
+        format!("{text}\n\n{title}\n  {}", lines.join("\n  "))
+    })
 }

@@ -1,1 +1,49 @@
-//! Checks that name the cause of a problem and its remedy.
+//! Names the causes of trouble in what has been imported, with the evidence and the remedies.
+//!
+//! [`Context`] works out once what several checks share: who holds each barrier (`trees`) and where back-pressure
+//! ends (`pressure`). Each check in `checks` then reads it. Every result is plain data.
+
+mod advice;
+mod checks;
+mod compare;
+mod context;
+mod finding;
+mod known_errors;
+mod markdown;
+mod needs;
+mod pressure;
+mod trees;
+mod trial;
+mod verdict;
+mod wording;
+
+pub use compare::{Change, ChangeKind, Comparison, Pace, compare};
+use context::Context;
+pub use finding::*;
+pub use markdown::{checks_page, markdown_report};
+pub use trees::fold::{FragmentTrees, JobTrees, LikeActors, fold_trees};
+
+use crate::import::Merged;
+use crate::import::evidence::Evidence;
+use crate::model::{Cluster, Live};
+
+/// What is to be diagnosed.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub cluster: &'a Cluster,
+    pub live: &'a Live,
+    pub evidence: &'a Evidence,
+    /// The time between the last two samples of the streaming counters, if the user knows it.
+    pub sample_gap_ms: Option<u64>,
+}
+
+impl<'a> From<&'a Merged> for Subject<'a> {
+    fn from(Merged { cluster, live, evidence, .. }: &'a Merged) -> Self {
+        Self { cluster, live, evidence, sample_gap_ms: None }
+    }
+}
+
+/// Runs every check that the subject has the facts for.
+pub fn diagnose(subject: Subject) -> Diagnosis {
+    verdict::reach(&Context::new(subject))
+}

@@ -1,1 +1,141 @@
-//! The output of `diagnose`.
+//! The output of `diagnose` and `diff`.
+
+use serde::Serialize;
+
+use crate::diagnose::{
+    ChangeKind, Comparison, Confidence, Diagnosis, Finding, Health, NotRun, Pace, Quote, Severity, Step,
+    Trial,
+};
+use crate::import::Case;
+use crate::model::{ActorId, FragmentId, JobId, Label, WorkerId};
+use crate::prelude::*;
+
+#[derive(Debug, Serialize)]
+pub struct DiagnosisReport<'a> {
+    pub verdict: &'a str,
+    pub health: Health,
+    pub findings: Vec<FindingReport<'a>>,
+    pub passed: &'a [String],
+    pub not_run: &'a [NotRun],
+    pub request: Option<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FindingReport<'a> {
+    pub id: &'a str,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub follows_from: Option<&'a str>,
+    pub jobs: &'a [JobId],
+    pub fragments: Vec<u32>,
+    pub actors: &'a [ActorId],
+    pub workers: &'a [WorkerId],
+    pub message: String,
+    /// The steps as one text.
+    pub remedy: String,
+    pub steps: &'a [Step],
+    pub evidence: Vec<EvidenceReport<'a>>,
+    pub trial: Option<&'a Trial>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EvidenceReport<'a> {
+    pub file: Option<String>,
+    pub line: u32,
+    pub text: &'a str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ComparisonReport<'a> {
+    pub summary: &'a str,
+    pub barriers: &'a [Pace],
+    pub changes: Vec<ChangeReport<'a>>,
+    pub findings_came: Vec<FindingReport<'a>>,
+    pub findings_went: Vec<FindingReport<'a>>,
+    pub findings_stayed: Vec<FindingReport<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangeReport<'a> {
+    pub kind: ChangeKind,
+    pub fragments: Vec<u32>,
+    pub message: &'a str,
+}
+
+/// The input's own numbers for these fragments. One that it does not number is left out.
+fn numbers(case: &Case, fragments: &[FragmentId]) -> Vec<u32> {
+    let number = |id: &FragmentId| match case.cluster().fragments.get(id).map(|fragment| fragment.label) {
+        None | Some(Label::Own) => Some(id.0),
+        Some(Label::Local(number)) => Some(number),
+        Some(Label::Unnumbered) => None,
+    };
+    fragments.iter().filter_map(number).collect()
+}
+
+/// A remedy as numbered lines, with each statement indented under its step.
+pub fn remedy_text(steps: &[Step]) -> String {
+    let mut lines = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let risk = step.risk.warning().map(|warning| format!("[{warning}] ")).unwrap_or_default();
+        lines.push(format!("{}. {risk}{}", index + 1, step.text));
+        lines.extend(
+            step.statement.iter().flat_map(|statement| statement.lines()).map(|line| format!("     {line}")),
+        );
+    }
+    lines.join("\n")
+}
+
+fn findings<'a>(case: &Case, findings: &'a [Finding]) -> Vec<FindingReport<'a>> {
+    let evidence = |quote: &'a Quote| {
+        let location = case.locate(quote.place);
+        let line = location.as_ref().map_or(quote.place.line, |location| location.line);
+        EvidenceReport { file: location.map(|location| location.file), line, text: &quote.text }
+    };
+    let report = |finding: &'a Finding| FindingReport {
+        id: &finding.id,
+        severity: finding.severity,
+        confidence: finding.confidence,
+        follows_from: finding.follows_from.as_deref(),
+        jobs: &finding.jobs,
+        fragments: numbers(case, &finding.fragments),
+        actors: &finding.actors,
+        workers: &finding.workers,
+        message: finding.message(),
+        remedy: remedy_text(&finding.remedy),
+        steps: &finding.remedy,
+        evidence: finding.evidence.iter().map(evidence).collect(),
+        trial: finding.trial.as_ref(),
+    };
+    findings.iter().map(report).collect()
+}
+
+impl<'a> DiagnosisReport<'a> {
+    pub fn of(case: &Case, diagnosis: &'a Diagnosis) -> Self {
+        Self {
+            verdict: &diagnosis.verdict,
+            health: diagnosis.health,
+            findings: findings(case, &diagnosis.findings),
+            passed: &diagnosis.passed,
+            not_run: &diagnosis.not_run,
+            request: diagnosis.request.as_deref(),
+        }
+    }
+}
+
+impl<'a> ComparisonReport<'a> {
+    pub fn of(before: &Case, after: &Case, comparison: &'a Comparison) -> Self {
+        let changes = comparison.changes.iter().map(|change| ChangeReport {
+            kind: change.kind,
+            fragments: numbers(after, &change.fragments),
+            message: &change.message,
+        });
+        Self {
+            summary: &comparison.summary,
+            barriers: &comparison.barriers,
+            changes: changes.collect(),
+            findings_came: findings(after, &comparison.findings_came),
+            findings_went: findings(before, &comparison.findings_went),
+            findings_stayed: findings(after, &comparison.findings_stayed),
+        }
+    }
+}

@@ -1,0 +1,348 @@
+//! Barriers that are held, barriers that queue, and dumps that cannot show why.
+
+use super::holders::{Holder, confidence, held, holders_of, trees, waiting};
+use super::{Check, Outcome, unless_lacking};
+use crate::diagnose::advice::{apply_by_recovery, recover, remove_stuck};
+use crate::diagnose::needs::Need;
+use crate::diagnose::trees::{Basis, Class, Graph, Node, PILEUP, Snapshot, Stall};
+use crate::diagnose::trial::{self, Script};
+use crate::diagnose::wording::{agree, capitalised, epoch, numbered, shortened};
+use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
+use crate::model::await_tree::SilentWorker;
+use crate::model::{ActorId, GraphId, Listing, WorkerId, WorkerRole};
+use crate::prelude::*;
+use crate::text::{count, duration, list};
+
+pub const STUCK_BARRIER: Check = Check {
+    id: "stuck-barrier",
+    title: "Stuck barrier",
+    severity: "warning; error after six times the patience",
+    needs: "await trees",
+    rule: "The actors on a graph's oldest epoch owe a barrier, and have not passed one within the patience. Those that \
+        work, or wait for something outside the graph, are blamed. Those that wait for another actor never are.",
+    unless: "Every actor idles on one epoch and no barrier has been issued; or the barriers have been moving behind a \
+        long queue, which is a pile-up.",
+    remedy: "Mend the cause that another finding names. Otherwise throttle the input and apply that with `RECOVER`.",
+    run: |context| {
+        let snapshot = trees(context)?;
+        let findings = context.stalls.iter().map(|stall| stuck(context, snapshot, stall)).collect();
+        // An old epoch with no barrier known to be owed proves nothing either way.
+        let is_decided = |graph: &Graph| graph.age_ms < graph.patience_ms || snapshot.has_worker_states();
+        unless_lacking(findings, snapshot.graphs.values().all(is_decided), Need::WorkerStates)
+    },
+};
+
+fn stuck(context: &Context, snapshot: &Snapshot, stall: &Stall) -> Finding {
+    let severity = if stall.age_ms >= 6 * stall.patience_ms { Severity::Error } else { Severity::Warning };
+    let holders = holders_of(context, snapshot, stall);
+    let finding = match &holders[..] {
+        [] => unexplained(context, snapshot, stall, severity),
+        [first, ..] => explained(&holders, first, severity),
+    };
+    let Some(graph) = snapshot.graphs.get(&stall.graph) else { return finding };
+    let others = graph.members.iter().filter(|member| stall.roots.binary_search(member).is_err()).count();
+    let queued = (graph.queued > 0).then(|| format!(", with {} queued", count(graph.queued, "barrier")));
+    let only_backfill =
+        "Only that job is delayed so far, but its database will stop once the channels into it are full.";
+    Finding { waiting: waiting(snapshot, stall), confidence: confidence(stall), ..finding }
+        .say(format!("The oldest barrier owed closes {}{}.", epoch(stall.epoch), queued.unwrap_or_default()))
+        .say_if(
+            (others > 0 && !holders.is_empty()).then(|| {
+                format!("{} only {}.", count(others, "other actor"), agree(others, "waits", "wait"))
+            }),
+        )
+        .say_if(stall.graph.job.map(|_| only_backfill))
+        .say_if(pace(stall))
+        .quote(queue_quote(graph))
+}
+
+fn pace(stall: &Stall) -> Option<String> {
+    let (before, elapsed_ms) = stall.earlier?;
+    let (elapsed, advanced) =
+        (duration(elapsed_ms), stall.epoch.physical_ms().saturating_sub(before.physical_ms()));
+    Some(match advanced {
+        0 => format!("A dump {elapsed} earlier shows the same epoch: it is stuck, not slow."),
+        _ => format!(
+            "It is slow, not stuck: the epoch moved {} in the {elapsed} between two dumps.",
+            duration(advanced)
+        ),
+    })
+}
+
+fn queue_quote(graph: &Graph) -> Option<Quote> {
+    let (place, last_line) = graph.queue_lines?;
+    Some(Quote {
+        place,
+        last_line,
+        text: format!("{} issued and not collected", count(graph.queued, "barrier")),
+    })
+}
+
+fn explained(holders: &[Holder], first: &Holder, severity: Severity) -> Finding {
+    let (context, stall) = (first.context, first.stall);
+    let headline = match holders {
+        _ if stall.basis == Basis::Deadlock => format!("A deadlock has held {}", first.what()),
+        [only] => format!("{} {} held {}", capitalised(&only.who()), only.verb("has", "have"), only.what()),
+        _ => format!(
+            "Actors of {} have held {}",
+            list(holders.iter().map(|holder| holder.site.title()), 3),
+            first.what()
+        ),
+    };
+    let described = holders.iter().take(3).filter_map(Holder::worst).map(describe);
+    let finding =
+        holders.iter().skip(1).fold(first.finding(severity, headline), |all, holder| holder.blamed_in(all));
+    let mut finding = described.fold(finding, Finding::say);
+    if holders.iter().any(|holder| holder.site.guessed) {
+        finding = finding
+            .say("An actor that shows no operator was given its neighbours' fragment, which is a guess.");
+    }
+    if let ([worker], [_, _, ..]) = (&finding.workers[..], holders)
+        && shares_one_worker(first.snapshot, stall)
+    {
+        let step = Step::new(format!("Check the processor, memory and disk of worker {worker}."));
+        let said =
+            format!("All of them run on worker {worker}, so suspect that node rather than the queries.");
+        return finding
+            .say(said)
+            .advise([step, recover("If it cannot be relieved, restart it or run this.")]);
+    }
+    match stall.basis {
+        Basis::Deadlock => finding.say("These actors wait for each other in a cycle.").advise([
+            Step::new("Report this to RisingWave, with the dump."),
+            recover("A recovery breaks the cycle."),
+        ]),
+        Basis::Commit => finding
+            .advise([Step::new("Look at the object store and the meta store, which a commit waits for.")]),
+        Basis::Outside if !first.any(Class::Read) => {
+            finding.advise([Step::new("Mend what these actors wait for. A recovery alone will not help.")])
+        }
+        _ => {
+            let feeds = first.feeds();
+            let look = Step::new(format!("Look at what {} does for each row.", first.site.title()));
+            let trial =
+                first.site.fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, false));
+            let steps = [
+                look,
+                context.throttle(&feeds, None),
+                apply_by_recovery(),
+                remove_stuck(context, &first.job()),
+            ];
+            Finding { trial, ..finding.advise(steps) }
+        }
+    }
+}
+
+/// Whether the roots of several fragments are all on one worker, though the graph runs on more.
+pub fn shares_one_worker(snapshot: &Snapshot, stall: &Stall) -> bool {
+    let workers: BTreeSet<_> = snapshot.at(&stall.roots).map(|node| node.worker).collect();
+    let has_others =
+        || snapshot.nodes.iter().any(|node| node.worker.is_some() && !workers.contains(&node.worker));
+    workers.len() == 1 && !workers.contains(&None) && snapshot.by_site(&stall.roots).len() > 1 && has_others()
+}
+
+fn describe(node: &Node) -> String {
+    let (actor, leaf, age) = (node.id(), node.leaf_name(), duration(node.leaf_age_ms()));
+    let within =
+        node.operator().filter(|&operator| operator != leaf).map(|operator| format!(" in {operator}"));
+    let within = within.unwrap_or_default();
+    match (node.class, node.operator()) {
+        (Class::Busy, None) => format!("Actor {actor} is busy producing rows, not blocked."),
+        (Class::Busy, _) => format!("Actor {actor} is busy, not blocked: {leaf}{within} has run for {age}."),
+        (Class::Fed, _) => format!("Actor {actor} is still working through its input."),
+        (class, _) => format!("Actor {actor} is {}: {leaf}{within} has lasted {age}.", class.phrase()),
+    }
+}
+
+fn unexplained(context: &Context, snapshot: &Snapshot, stall: &Stall, severity: Severity) -> Finding {
+    let workers = missing_workers(context, snapshot, &stall.absent);
+    let frontier = snapshot.graphs.get(&stall.graph).map_or(&[][..], |graph| &graph.frontier);
+    let owing = snapshot.by_site(frontier);
+    let uppermost = owing
+        .iter()
+        .filter(|&(&site, _)| !snapshot.sites[site].upstream.iter().any(|up| owing.contains_key(up)));
+    let quotes = uppermost.clone().filter_map(|(_, nodes)| snapshot.at(nodes).next()).map(Node::excerpt);
+    let headline = match (workers.len(), stall.absent.len()) {
+        (0, 0) => format!("Something that this dump does not show has held {}", held(context, stall)),
+        (0, _) => format!("Actors that are missing from the dump have held {}", held(context, stall)),
+        (several, _) => format!(
+            "{}, which {} missing from the dump, {} held {}",
+            capitalised(&numbered("worker", &workers)),
+            agree(several, "is", "are"),
+            agree(several, "has", "have"),
+            held(context, stall)
+        ),
+    };
+    let first_owing = list(uppermost.map(|(&site, _)| snapshot.sites[site].title()), 3);
+    let steps = if workers.is_empty() && stall.absent.is_empty() {
+        vec![
+            Step::new("Take a second dump of all workers, and read the meta node's log."),
+            recover("If nothing shows, run this."),
+        ]
+    } else {
+        fetch_missing(&workers)
+    };
+    Finding::new(severity, headline)
+        .say("Every actor in the dump only waits, so none of them is blamed.")
+        .say_if((!first_owing.is_empty()).then(|| format!("The barrier has not passed {first_owing}.")))
+        .blame_workers(workers)
+        .quote(quotes.take(2))
+        .advise(steps)
+}
+
+/// Whether a worker that did not answer might run actors.
+fn may_compute(context: &Context, worker: WorkerId) -> bool {
+    match context.cluster.workers.get(&worker) {
+        Some(known) => known.role == WorkerRole::Compute,
+        None => !(context.live.is_complete(Listing::Workers) && context.live.is_complete(Listing::Actors)),
+    }
+}
+
+fn silent<'c>(context: &'c Context, snapshot: &'c Snapshot) -> impl Iterator<Item = &'c SilentWorker> {
+    snapshot
+        .dumps
+        .iter()
+        .flat_map(|dump| &dump.silent_workers)
+        .filter(|silent| may_compute(context, silent.worker))
+}
+
+/// The workers that did not answer, and those that run `absent` and have no part in the dump.
+fn missing_workers(context: &Context, snapshot: &Snapshot, absent: &BTreeSet<ActorId>) -> BTreeSet<WorkerId> {
+    let present: BTreeSet<WorkerId> = snapshot.nodes.iter().filter_map(|node| node.worker).collect();
+    let actors = context.fragments().flat_map(|fragment| fragment.actor_list());
+    let mut workers: BTreeSet<WorkerId> =
+        actors.filter(|actor| absent.contains(&actor.id)).filter_map(|actor| actor.worker).collect();
+    if workers.is_empty() && !absent.is_empty() && snapshot.has_worker_states() {
+        let stated: BTreeSet<_> =
+            snapshot.dumps.iter().flat_map(|dump| &dump.workers).map(|state| state.worker).collect();
+        workers.extend(
+            context.cluster.streaming_workers().map(|worker| worker.id).filter(|id| !stated.contains(id)),
+        );
+    }
+    workers.extend(silent(context, snapshot).map(|silent| silent.worker));
+    &workers - &present
+}
+
+fn fetch_missing(workers: &BTreeSet<WorkerId>) -> Vec<Step> {
+    let id = workers.first().map_or("<worker id>".to_owned(), WorkerId::to_string);
+    let command =
+        format!("curl --max-time 20 'http://<meta host>:5691/api/monitor/await_tree/{id}?format=text'");
+    vec![
+        Step::run("Ask that worker for its own trees, and add them here.", command),
+        Step::new("If it does not answer, it is the cause: wake it or restart it.").risking(Risk::Interrupts),
+    ]
+}
+
+pub const INCOMPLETE_DUMP: Check = Check {
+    id: "incomplete-dump",
+    title: "Incomplete dump",
+    severity: "note",
+    needs: "await trees",
+    rule: "A worker that may be a compute node did not answer, or an actor on the oldest epoch waits for one that the \
+        dump lacks.",
+    unless: "The silent worker is a compactor, or nobody on the oldest epoch waits for the missing actors.",
+    remedy: "Ask that worker for its trees. If it does not answer, it is the cause.",
+    run: incomplete,
+};
+
+fn incomplete(context: &Context) -> Outcome {
+    let snapshot = context.snapshot.as_ref().ok_or(Need::Trees)?;
+    let mut absent: BTreeSet<ActorId> =
+        snapshot.graphs.values().flat_map(|graph| snapshot.absent(&graph.frontier)).collect();
+    absent.extend(context.stalls.iter().flat_map(|stall| &stall.absent));
+    let workers = missing_workers(context, snapshot, &absent);
+    let headline = match (workers.is_empty(), absent.is_empty()) {
+        (true, true) => return Ok(Vec::new()),
+        (true, false) => "The dump lacks actors that others wait for".to_owned(),
+        (false, _) => format!("The dump has no trees from {}", numbered("worker", &workers)),
+    };
+    let errors = silent(context, snapshot).map(|silent| {
+        Quote::line(silent.place, format!("Worker {}: {}", silent.worker, shortened(&silent.error)))
+    });
+    let waits = |node: &&Node| node.awaited().iter().any(|actor| absent.contains(actor));
+    let finding = Finding::new(Severity::Note, headline)
+        .say_if(
+            (!absent.is_empty())
+                .then(|| format!("Actors on the oldest epoch wait for {}.", numbered("actor", &absent))),
+        )
+        .quote(errors)
+        .quote(snapshot.nodes.iter().find(waits).map(Node::excerpt))
+        .advise(fetch_missing(&workers))
+        .blame_actors(absent.iter().copied())
+        .blame_workers(workers);
+    Ok(vec![finding])
+}
+
+pub const BARRIER_PILEUP: Check = Check {
+    id: "barrier-pileup",
+    title: "Barriers pile up",
+    severity: "warning; note from the counters alone",
+    needs: "await trees with the barrier worker states, or two samples of the counters",
+    rule: "A worker has 200 or more uncollected barriers of a database, and none is stuck. From the counters: \
+        back-pressure ends only at fragments that get no rows.",
+    unless: "The barriers are a snapshot backfill's, whose replay queues them by design.",
+    remedy: "Throttle, lengthen `barrier_interval_ms`, or with no rows flowing use fewer actors. The queue must still drain.",
+    run: pileup,
+};
+
+fn pileup(context: &Context) -> Outcome {
+    let snapshot = context.snapshot.as_ref().filter(|snapshot| snapshot.has_worker_states());
+    let mut findings = Vec::new();
+    for (snapshot, (&id, graph)) in
+        snapshot.iter().flat_map(|&snapshot| snapshot.graphs.iter().map(move |graph| (snapshot, graph)))
+    {
+        if id.job.is_none() && graph.queued >= PILEUP && !context.stalls.iter().any(|stall| stall.graph == id)
+        {
+            findings.push(queued(context, snapshot, id, graph));
+        }
+    }
+    let pressure =
+        context.pressure.as_ref().filter(|pressure| pressure.bottlenecks.is_empty() && findings.is_empty());
+    if let Some(pressure) = pressure.filter(|pressure| !pressure.slow_at_barriers.is_empty()) {
+        let slow = list(pressure.slow_at_barriers.iter().map(|&id| context.title(id)), 3);
+        let finding = Finding::new(Severity::Note, format!("Barriers alone cause back-pressure at {slow}"))
+            .say("No rows reach there, so passing barriers takes all the time. Await trees would show whether they pile up.")
+            .likely_if(true)
+            .blame(pressure.slow_at_barriers.iter().copied())
+            .quote([Quote::line(pressure.place, "Streaming counters")]);
+        findings.push(finding.advise([Step::new("Use fewer actors, or a longer barrier interval.")]));
+    }
+    unless_lacking(findings, snapshot.is_some(), Need::WorkerStates)
+}
+
+fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) -> Finding {
+    let sites = snapshot.by_site(&graph.frontier);
+    let behind = list(sites.keys().map(|&site| snapshot.sites[site].title()), 3);
+    let interval_ms = graph.interval_ms.unwrap_or(1_000).saturating_mul(2).max(5_000);
+    let own_interval =
+        context.cluster.databases.get(&id.database).filter(|database| database.barrier_interval_ms.is_some());
+    let scope = match own_interval.and_then(|database| database.name.as_ref()) {
+        Some(name) => format!("DATABASE {}", crate::text::sql_name(&name.value)),
+        None => "SYSTEM".to_owned(),
+    };
+    let slower = format!("ALTER {scope} SET barrier_interval_ms = {interval_ms};");
+    let feeds = sites.keys().next().map(|&site| context.feeds_of_site(snapshot, site)).unwrap_or_default();
+    let (queued, database) = (count(graph.queued, "barrier"), context.graph_title(id));
+    let lag = duration(graph.lag_ms);
+    let commit_ms = graph.interval_ms.unwrap_or(1_000).clamp(50, 5_000) * 3;
+    let script = Script {
+        fault: vec![format!("SLOW COMMIT TO {commit_ms}ms;")],
+        remedy: vec![slower.clone()],
+        ..Script::default()
+    };
+    Finding {
+        trial: Some(script.trial()),
+        ..Finding::new(Severity::Warning, format!("{queued} are queued in {database}, which is {lag} behind"))
+    }
+    .say("No actor is stuck: barriers are issued faster than they get through.")
+    .say_if(graph.interval_ms.map(|ms| format!("One is issued every {}.", duration(ms))))
+    .say_if((!behind.is_empty()).then(|| format!("Furthest behind: {behind}.")))
+    .quote(queue_quote(graph))
+    .advise([
+        Step::run("Issue barriers less often. Those already queued must still drain.", slower),
+        context.throttle(&feeds, None),
+        Step::new(
+            "If no rows are flowing, give the jobs fewer actors, since every barrier crosses every channel.",
+        ),
+    ])
+}

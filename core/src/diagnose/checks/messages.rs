@@ -1,0 +1,237 @@
+//! Errors pasted alone, and attempts to resume a TiCDC changefeed.
+
+use super::operators::{AMPLIFYING_MATCHES, matched_rows};
+use super::recovery::{event_quote, is_recovery, recent};
+use super::workers::exceeded;
+use super::{Check, Outcome, unless_lacking};
+use crate::diagnose::known_errors::explain;
+use crate::diagnose::needs::Need;
+use crate::diagnose::wording::{shortened, utc};
+use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
+use crate::import::evidence::number_after;
+use crate::model::messages::{Changefeed, ChangefeedStep, KnownError, Message};
+use crate::model::{ChangefeedState, EventKind, Place};
+use crate::prelude::*;
+use crate::text::{grouped, list};
+
+pub const KNOWN_ERROR: Check = Check {
+    id: "known-error",
+    title: "Known error",
+    severity: "error; note for a notice, or for an echo of another failure",
+    needs: "an error message or a log line",
+    rule: "A message holds the words of a known error. Its deepest cause counts. An error that belongs to another \
+        check is reported under that check.",
+    unless: "The words stand inside SQL. A message that is not known is called so, and never guessed at.",
+    remedy: "Each error has its own.",
+    run: known_errors,
+};
+
+/// A message's deepest known cause. An echo gives way to any other.
+fn deepest(message: &Message) -> Option<(KnownError, &str)> {
+    let known =
+        message.causes.iter().rev().filter_map(|cause| Some((KnownError::find(cause)?, cause.as_str())));
+    known.min_by_key(|&(error, _)| error >= KnownError::AnotherFailedFirst)
+}
+
+/// The errors in TiCDC's answers.
+fn ticdc_errors<'c>(context: &'c Context) -> impl Iterator<Item = (Place, &'c str)> {
+    context.evidence.changefeeds.iter().flat_map(|log| &log.steps).filter_map(|(place, step)| match step {
+        ChangefeedStep::Failure(text) => Some((*place, text.as_str())),
+        ChangefeedStep::Seen(feed) => Some((*place, feed.error.as_deref()?)),
+        _ => None,
+    })
+}
+
+/// The first error in the input whose meaning is not known.
+pub fn unrecognised(context: &Context) -> Option<String> {
+    let messages = context.evidence.messages.iter().filter(|message| deepest(message).is_none());
+    let of_ticdc =
+        ticdc_errors(context).map(|(_, text)| text).filter(|text| KnownError::find(text).is_none());
+    messages
+        .filter_map(|message| message.causes.last())
+        .map(String::as_str)
+        .chain(of_ticdc)
+        .next()
+        .map(shortened)
+}
+
+/// One known error, and everywhere that it was seen.
+#[derive(Default)]
+struct Sightings<'a> {
+    quotes: Vec<Quote>,
+    first: Option<&'a Message>,
+}
+
+fn known_errors(context: &Context) -> Outcome {
+    let mut seen: BTreeMap<KnownError, Sightings> = BTreeMap::new();
+    for message in &context.evidence.messages {
+        let Some((error, cause)) = deepest(message) else { continue };
+        if error != KnownError::JoinAmplification || matched_rows(cause) < Some(AMPLIFYING_MATCHES) {
+            let sightings = seen.entry(error).or_default();
+            sightings.quotes.push(Quote::line(message.place, shortened(cause)));
+            sightings.first.get_or_insert(message);
+        }
+    }
+    for (place, text) in ticdc_errors(context) {
+        KnownError::find(text).into_iter().for_each(|error| {
+            seen.entry(error).or_default().quotes.push(Quote::line(place, shortened(text)))
+        });
+    }
+    seen.remove(&KnownError::ResumeRefused);
+    let mut findings: Vec<Finding> =
+        seen.into_iter().map(|(error, sightings)| describe(context, error, sightings)).collect();
+    findings.extend(recovery_under_way(context));
+    let has_text = !context.evidence.messages.is_empty() || ticdc_errors(context).next().is_some();
+    unless_lacking(findings, has_text, Need::Message)
+}
+
+fn describe(context: &Context, error: KnownError, Sightings { quotes, first }: Sightings) -> Finding {
+    let explanation = explain(context, error);
+    let mut finding = Finding {
+        id: explanation.check.to_owned(),
+        ..Finding::new(explanation.severity, explanation.meaning)
+    };
+    if let Some(message) = first.filter(|_| error == KnownError::ActorLimit) {
+        finding = with_actor_counts(finding, message);
+    }
+    let last_cause = first.and_then(|message| message.causes.last()).map(|cause| shortened(cause));
+    let said = last_cause.or(quotes.first().map(|quote| quote.text.clone()));
+    finding
+        .say_if(said.map(|said| format!("The message says \"{}\".", said.trim_end_matches('.'))))
+        .say_if((quotes.len() > 1).then(|| format!("It occurs {} times.", grouped(quotes.len() as u64))))
+        .quote(quotes)
+        .advise(explanation.steps)
+}
+
+/// Reads `{1: WorkerActorCount { actor_count: 130, parallelism: 1 }}`.
+fn with_actor_counts(mut finding: Finding, message: &Message) -> Finding {
+    let lines = || message.causes.iter().chain(&message.details);
+    let loads = lines().flat_map(|line| line.split("WorkerActorCount").skip(1));
+    let loads = loads.filter_map(|load| {
+        number_after::<u64>(load, "actor_count: ").zip(number_after::<u64>(load, "parallelism: "))
+    });
+    let over = loads.filter(|&(actors, parallelism)| exceeded(actors, parallelism).is_some());
+    let over = list(
+        over.map(|(actors, parallelism)| format!("{} actors at parallelism {parallelism}", grouped(actors))),
+        4,
+    );
+    if lines().any(|line| line.contains("critical limit")) {
+        finding.severity = Severity::Error;
+        finding = finding.say("The statement was refused.");
+    }
+    finding.say_if((!over.is_empty()).then(|| format!("It counts {over}.")))
+}
+
+/// A recovery that has not ended is no loop yet, but the cluster is not healthy either.
+fn recovery_under_way(context: &Context) -> Option<Finding> {
+    let events = recent(context);
+    let last = events.iter().rposition(|event| is_recovery(event));
+    let since_last = last.and_then(|last| events.get(last..)).unwrap_or_default();
+    let has_ended = since_last
+        .iter()
+        .any(|event| matches!(event.kind, EventKind::RecoverySuccess | EventKind::BarrierComplete));
+    let by_event = since_last.first().filter(|_| !has_ended).map(|event| {
+        (
+            event.kind == EventKind::RecoveryFailure,
+            event_quote(event, event.error.as_deref().or(event.reason.as_deref()).unwrap_or("Recovery")),
+        )
+    });
+    let by_tree = || {
+        let (dump, task, span) = context.snapshot.as_ref()?.task_spans("recovery(").next()?;
+        Some((false, Quote::line(task.place, shortened(dump.name(span)))))
+    };
+    let (has_failed, quote) = by_event.or_else(by_tree)?;
+    let (severity, headline) = match has_failed {
+        true => (Severity::Error, "The cluster is recovering, and its last attempt failed"),
+        false => (Severity::Note, "The cluster was recovering when this was captured"),
+    };
+    let finding =
+        Finding { follows_from: Some("recovery-loop".to_owned()), ..Finding::new(severity, headline) };
+    Some(finding.quote([quote]).advise(explain(context, KnownError::Recovering).steps))
+}
+
+pub const RESUME_REFUSED: Check = Check {
+    id: "resume-refused",
+    title: "Changefeed cannot be resumed",
+    severity: "warning",
+    needs: "a changefeed's state followed by an attempt to resume it, or TiCDC's refusal",
+    rule: "Someone tried to resume a TiCDC changefeed that was not stopped, failed or finished. Builds without the \
+        guard print a success and do nothing.",
+    unless: "The state was read only after the attempt, or nobody tried.",
+    remedy: "None if its checkpoint advances. To restart it, pause it and then resume it.",
+    run: resumes,
+};
+
+fn resumes(context: &Context) -> Outcome {
+    let mut known: BTreeMap<Option<&str>, (Place, &Changefeed)> = BTreeMap::new();
+    let mut findings: Vec<Finding> = Vec::new();
+    let (mut attempt, mut is_reported, mut was_judged) = (None, false, false);
+    for (place, step) in context.evidence.changefeeds.iter().flat_map(|log| &log.steps) {
+        match step {
+            ChangefeedStep::Seen(feed) => drop(known.insert(feed.id.as_deref(), (*place, feed))),
+            ChangefeedStep::Stop(id) => {
+                known.retain(|own, _| id.is_some() && own.is_some() && *own != id.as_deref())
+            }
+            ChangefeedStep::Resume(id) => {
+                let only = || {
+                    known
+                        .keys()
+                        .next()
+                        .copied()
+                        .filter(|own| known.len() == 1 && (own.is_none() || id.is_none()))
+                };
+                let key = if known.contains_key(&id.as_deref()) { Some(id.as_deref()) } else { only() };
+                let seen = key
+                    .and_then(|key| known.remove(&key))
+                    .and_then(|(at, feed)| Some((at, feed, feed.state?)));
+                let refused = seen.filter(|(.., state)| state.check_resume().is_err());
+                (attempt, is_reported, was_judged) =
+                    (id.as_deref(), refused.is_some(), was_judged || seen.is_some());
+                findings.extend(refused.map(|(seen_at, feed, state)| {
+                    refusal(id.as_deref().or(feed.id.as_deref()), Some(state), feed.checkpoint_unix_ms())
+                        .quote([
+                            Quote::line(seen_at, format!("State: {}", state.name())),
+                            Quote::line(*place, "Resume"),
+                        ])
+                }));
+            }
+            ChangefeedStep::Failure(text) if !core::mem::take(&mut is_reported) => {
+                findings.extend(stated_refusal(attempt, *place, text))
+            }
+            ChangefeedStep::Failure(_) => {}
+        }
+    }
+    let mut causes = context
+        .evidence
+        .messages
+        .iter()
+        .flat_map(|message| message.causes.iter().map(|cause| (message.place, cause)));
+    findings.extend(causes.find_map(|(place, cause)| stated_refusal(None, place, cause)));
+    unless_lacking(findings, was_judged, Need::Changefeed)
+}
+
+fn stated_refusal(id: Option<&str>, place: Place, text: &str) -> Option<Finding> {
+    let named = text.split_once("current state is ").map(|(_, rest)| rest).unwrap_or_default();
+    let state = ChangefeedState::ALL.into_iter().find(|state| named.starts_with(state.name()));
+    (KnownError::find(text)? == KnownError::ResumeRefused)
+        .then(|| refusal(id, state, None).quote([Quote::line(place, shortened(text))]))
+}
+
+fn refusal(id: Option<&str>, state: Option<ChangefeedState>, checkpoint_ms: Option<u64>) -> Finding {
+    let feed = id.map_or("The changefeed".to_owned(), |id| format!("Changefeed {id}"));
+    let state = state.map_or("in none of the states that allow it".to_owned(), |state| {
+        format!("in state {}", state.name())
+    });
+    // TiCDC's ids are letters, digits and hyphens. Anything else must not reach a shell.
+    let id = id
+        .filter(|id| id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_')))
+        .unwrap_or("<id>");
+    Finding::new(Severity::Warning, format!("{feed} cannot be resumed, because it is {state}"))
+        .say("Only a stopped, failed or finished changefeed can be.")
+        .say("A build without that guard prints a success, does nothing, and may hold back garbage collection for an hour.")
+        .say_if(checkpoint_ms.map(|ms| format!("Its checkpoint was {}.", utc(ms))))
+        .advise([
+            Step::run("Nothing is needed if its checkpoint advances. If it does not, read its error.", format!("cdc cli changefeed query -c {id}")),
+            Step::run("To restart it, pause it first.", format!("cdc cli changefeed pause -c {id}\ncdc cli changefeed resume -c {id}")).risking(Risk::Interrupts),
+        ])
+}

@@ -1,0 +1,342 @@
+//! Causes of a stuck barrier that lie in one operator.
+
+use super::barriers::shares_one_worker;
+use super::holders::{Holder, holders};
+use super::{Check, Outcome, unless_lacking};
+use crate::diagnose::advice::{Target, apply_by_recovery, recover, recreate, remove_stuck};
+use crate::diagnose::needs::Need;
+use crate::diagnose::trees::{Basis, Class, Node, OLD_MS};
+use crate::diagnose::wording::{capitalised, numbered, shortened};
+use crate::diagnose::{Confidence, Context, Finding, Quote, Severity, Step, trial};
+use crate::import::evidence::number_after;
+use crate::model::messages::KnownError;
+use crate::model::{ActorId, Flags, FragmentId, JobKind, Known, Place};
+use crate::prelude::*;
+use crate::text::{duration, grouped, list};
+
+/// One row that matches this many in a join floods what follows it.
+pub const AMPLIFYING_MATCHES: u64 = 10_000;
+
+pub const SINK_BLOCKS_BARRIER: Check = Check {
+    id: "sink-blocks-barrier",
+    title: "Sink holds the barrier",
+    severity: "error",
+    needs: "await trees",
+    rule: "An actor that holds the barrier waits for its sink to deliver.",
+    unless: "The sink still reads its input: it is decoupled, and at worst lags.",
+    remedy: "Relieve the sink's target, then recreate the sink with `sink_decouple`. `RECOVER` alone does not help.",
+    run: |context| Ok(waiting_for(context, Class::Sink)?.iter().map(sink).collect()),
+};
+
+/// The holders that wait for something outside, or that were mostly caught in short waits for it.
+fn waiting_for<'c>(context: &'c Context, class: Class) -> Result<Vec<Holder<'c>>, Need> {
+    Ok(holders(context)?.into_iter().filter(|holder| holder.any(class) || holder.mostly_in(class)).collect())
+}
+
+fn sink(holder: &Holder) -> Finding {
+    let job = Target { kind: Some(JobKind::Sink), ..holder.job() };
+    let worst = holder.worst();
+    let spans = worst.into_iter().flat_map(|node| node.spans().iter().map(|span| node.dump.name(span)));
+    let id = spans.filter_map(|name| number_after::<u32>(name, "sink_id ")).next();
+    let name = job.name.as_ref().map_or("A sink".to_owned(), |name| format!("Sink {name}"));
+    let waits = worst.map(|node| {
+        let (leaf, age, id) = (node.leaf_name(), duration(node.leaf_age_ms()), id.map(|id| format!(" {id}")));
+        let verb = holder.verb("waits", "wait");
+        format!(
+            "{} {verb} for sink{} to deliver: {leaf} has lasted {age}.",
+            capitalised(&holder.who()),
+            id.unwrap_or_default()
+        )
+    });
+    let workers: BTreeSet<_> = holder.nodes().filter_map(|node| node.worker).collect();
+    let threads = holder
+        .snapshot
+        .dumps
+        .iter()
+        .flat_map(|dump| &dump.jvm_threads)
+        .filter(|thread| workers.contains(&thread.worker));
+    let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
+    Finding { trial, ..holder.finding(Severity::Error, format!("{name} has held {}", holder.what())) }
+        .say_if(waits)
+        .say("A sink without decoupling passes a barrier only once its target has taken every row before it.")
+        .quote(threads.take(2).map(|thread| Quote::line(thread.place, format!("Java thread:\n  {}", thread.frames.join("\n  ")))))
+        .advise([
+            Step::new("Look for locks, load or an outage in the sink's target. RECOVER alone does not help, and such a sink cannot be rate-limited."),
+            remove_stuck(holder.context, &job),
+            recreate("To keep the target from holding barriers again, decouple the sink.", "sink_decouple = true"),
+        ])
+}
+
+pub const UDF_STALL: Check = Check {
+    id: "udf-stall",
+    title: "Function holds the barrier",
+    severity: "error",
+    needs: "await trees",
+    rule: "An actor that holds the barrier waits for a user-defined function.",
+    unless: "No barrier is stuck behind the call.",
+    remedy: "Repair or scale the function's server, and throttle the input.",
+    run: |context| Ok(waiting_for(context, Class::Udf)?.iter().map(function).collect()),
+};
+
+fn function(holder: &Holder) -> Finding {
+    let call = holder.nodes().filter(|node| node.is_in(Class::Udf)).max_by_key(|node| node.leaf_age_ms());
+    let name = call.and_then(|node| node.leaf_name().split(['(', ')']).nth(1));
+    let name = name.map_or("A user-defined function".to_owned(), |name| format!("Function {name}"));
+    let headline = format!("{name} in {} has held {}", holder.site.title(), holder.what());
+    let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
+    Finding { trial, ..holder.finding(Severity::Error, headline) }
+        .say_if(call.map(|node| {
+            format!("The call of actor {} has lasted {}.", node.id(), duration(node.leaf_age_ms()))
+        }))
+        .advise([
+            Step::new("Repair the function or its server, or give the server more capacity."),
+            holder.context.throttle(&holder.feeds(), None),
+            apply_by_recovery(),
+        ])
+}
+
+pub const TEMPORAL_FILTER_BURST: Check = Check {
+    id: "temporal-filter-burst",
+    title: "Temporal filter floods an epoch",
+    severity: "warning",
+    needs: "await trees, and a plan if they do not show the operators",
+    rule: "The actors that hold the barrier are busy or reading in a fragment with a `DynamicFilter`, in a job that \
+        reads `now()`.",
+    unless: "Only a plan shows such a filter.",
+    remedy: "Add memory and let it drain, since `RECOVER` repeats the work. Then set `now_progress_ratio`.",
+    run: |context| {
+        let working = |holder: &&Holder| holder.any(Class::Busy) || holder.any(Class::Read);
+        let holders = holders(context)?;
+        let filters = holders
+            .iter()
+            .filter(working)
+            .filter(|holder| holder.site.has("DynamicFilter") && reads_clock(holder));
+        unless_lacking(
+            filters.map(burst).collect(),
+            holders.iter().filter(working).all(has_plan),
+            Need::Operators,
+        )
+    },
+};
+
+fn has_plan(holder: &Holder) -> bool {
+    holder.site.fragment.is_some_and(|fragment| fragment.operators.is_some() && fragment.flags.is_some())
+}
+
+fn reads_clock(holder: &Holder) -> bool {
+    let same_job = holder
+        .snapshot
+        .sites
+        .iter()
+        .filter(|site| (site.job, site.job_name) == (holder.site.job, holder.site.job_name));
+    let mut fragments = holder.site.job.into_iter().flat_map(|job| holder.context.cluster.fragments_of(job));
+    same_job.into_iter().any(|site| site.has("Now"))
+        || fragments.any(|fragment| {
+            fragment.has(Flags::NOW) || fragment.operators.value().is_some_and(|tree| tree.contains("Now"))
+        })
+}
+
+fn burst(holder: &Holder) -> Finding {
+    let context = holder.context;
+    let in_file = context.since(2, 6).map(|since| {
+        Step::new(format!("To spread later bursts over several epochs, set streaming.developer.now_progress_ratio above 1 in the configuration{since}."))
+    });
+    let in_sql = context.since(3, 2).map(|since| {
+        let statement = format!(
+            "ALTER {} SET CONFIG (streaming.developer.now_progress_ratio = 2.0);",
+            holder.job().sql()
+        );
+        Step::run(
+            format!("Or set it for this job alone{since}. It takes effect at the next recovery."),
+            statement,
+        )
+    });
+    holder
+        .inference(
+            Severity::Warning,
+            format!(
+                "A burst of rows from the temporal filter in {} has held {}",
+                holder.site.title(),
+                holder.what()
+            ),
+        )
+        .say("Rows that enter or leave the filter's window at the same instant all belong to one epoch.")
+        .advise([Step::new(
+            "Let it drain, with more memory if you can. A recovery would only repeat the work.",
+        )])
+        .advise(in_file.into_iter().chain(in_sql))
+}
+
+pub const JOIN_AMPLIFICATION: Check = Check {
+    id: "join-amplification",
+    title: "Join amplification",
+    severity: "warning",
+    needs: "a compute node's log, or await trees",
+    rule: "A log line says that one row matched 10,000 or more; or the actors that hold the barrier are busy in a \
+        fragment with a `HashJoin`.",
+    unless: "Only a plan shows the join; or the time is being spent in another operator of the fragment.",
+    remedy: "Filter or split the key. An unaligned join helps only if what follows the join is the slow part.",
+    run: amplification,
+};
+
+/// The worst log line about one fragment.
+struct Match<'a> {
+    rows: u64,
+    place: Place,
+    line: &'a str,
+    actors: BTreeSet<ActorId>,
+}
+
+fn logged_matches<'c>(context: &'c Context) -> BTreeMap<Option<FragmentId>, Match<'c>> {
+    let mut worst: BTreeMap<Option<FragmentId>, Match> = BTreeMap::new();
+    for message in &context.evidence.messages {
+        for line in
+            message.causes.iter().filter(|line| KnownError::find(line) == Some(KnownError::JoinAmplification))
+        {
+            let Some(rows) = matched_rows(line).filter(|&rows| rows >= AMPLIFYING_MATCHES) else { continue };
+            let fresh = || Match { rows, place: message.place, line, actors: BTreeSet::new() };
+            let known = worst.entry(field(line, "fragment_id").map(FragmentId)).or_insert_with(fresh);
+            if rows > known.rows {
+                (known.rows, known.place, known.line) = (rows, message.place, line);
+            }
+            known.actors.extend(field(line, "actor_id").map(ActorId));
+        }
+    }
+    worst
+}
+
+/// A number in a log line, whether that is text or JSON.
+fn field<T: core::str::FromStr>(line: &str, name: &str) -> Option<T> {
+    ["=", "\":", "\":\""].iter().find_map(|mark| number_after(line, &format!("{name}{mark}")))
+}
+
+pub fn matched_rows(line: &str) -> Option<u64> {
+    field(line, "matched_rows_len")
+}
+
+fn amplification(context: &Context) -> Outcome {
+    let mut logged = logged_matches(context);
+    let holders = holders(context);
+    let mut findings = Vec::new();
+    for holder in holders.iter().flatten().filter(|holder| is_amplifying(holder)) {
+        let headline = format!(
+            "A join in {} that emits far more rows than it takes has held {}",
+            holder.site.title(),
+            holder.what()
+        );
+        let finding = holder
+            .inference(Severity::Warning, headline)
+            .say("Rows that share a join key are all paired within one epoch.");
+        findings.push(match logged.remove(&holder.site.fragment_id()) {
+            Some(worst) => with_match(Finding { confidence: Confidence::Observed, ..finding }, &worst),
+            None => {
+                finding.say("The compute node's log names the key: search it for \"large rows matched\".")
+            }
+        });
+    }
+    for (fragment, worst) in logged {
+        let site = fragment.map(|id| format!(" in {}", context.title(id))).unwrap_or_default();
+        let finding = Finding::new(
+            Severity::Warning,
+            format!("A join{site} matches {} rows for one key", grouped(worst.rows)),
+        );
+        findings.push(with_match(finding.blame(fragment), &worst));
+    }
+    let unaligned = context.since(2, 3).map(|since| {
+        let text = format!("If what follows the join is the slow part, an unaligned join lets barriers pass{since}. It does not help when the join itself is.");
+        recreate(text, "streaming_enable_unaligned_join = true")
+    });
+    let steps = [Step::new(
+        "Filter out the key that matches so many rows, or split it, and change the query to do so.",
+    )];
+    let stuck = (!context.stalls.is_empty())
+        .then(|| recover("If INSERT statements caused it, this clears the stall by losing them."));
+    let advised =
+        |finding: Finding| finding.advise(steps.clone()).advise(stuck.clone()).advise(unaligned.clone());
+    unless_lacking(findings.into_iter().map(advised).collect(), holders.is_ok(), Need::Trees)
+}
+
+fn with_match(finding: Finding, worst: &Match) -> Finding {
+    let key =
+        worst.line.split_once("join_key=").map(|(_, rest)| rest.split(" actor_id=").next().unwrap_or(rest));
+    let key = key.map(|key| format!(" on key {}", shortened(key))).unwrap_or_default();
+    finding
+        .say(format!("The log shows one row matching {}{key}.", grouped(worst.rows)))
+        .blame_actors(worst.actors.iter().copied())
+        .quote([Quote::line(worst.place, shortened(worst.line))])
+}
+
+fn is_amplifying(holder: &Holder) -> bool {
+    let is_elsewhere = |node: &&Node| {
+        let in_other_operator = node.operator().is_some_and(|operator| operator != "HashJoin");
+        // One actor caught for a moment in an expression says little; several say where the time goes.
+        let is_telling =
+            node.leaf_age_ms() >= OLD_MS.into() || (node.is_evaluating() && holder.roots.len() > 1);
+        (in_other_operator && is_telling) || node.is_in(Class::Sink) || node.is_in(Class::Udf)
+    };
+    holder.any(Class::Busy)
+        && holder.site.has("HashJoin")
+        && 2 * holder.nodes().filter(is_elsewhere).count() < holder.roots.len()
+}
+
+pub const HOT_ACTOR: Check = Check {
+    id: "hot-actor",
+    title: "Hot actor",
+    severity: "warning",
+    needs: "await trees",
+    rule: "At most a quarter of a fragment's four or more actors hold the barrier by being busy, and all the others \
+        have passed it.",
+    unless: "The actors that hold it are of several fragments and share a worker, which is then the suspect.",
+    remedy: "Spread the key. More actors will not help.",
+    run: |context| Ok(holders(context)?.iter().filter(|holder| is_hot(holder)).map(hot).collect()),
+};
+
+fn is_hot(holder: &Holder) -> bool {
+    let members = &holder.site.members;
+    let newest_root = holder.nodes().map(|node| node.tree.epoch).max().flatten();
+    let siblings = members.iter().filter(|member| holder.roots.binary_search(member).is_err());
+    let has_passed = |node: &Node| node.class == Class::Starting || node.tree.epoch > newest_root;
+    matches!(holder.stall.basis, Basis::Busy | Basis::Fed)
+        && 4 * holder.roots.len() <= members.len()
+        && siblings.into_iter().all(|&sibling| has_passed(&holder.snapshot.nodes[sibling]))
+        && !shares_one_worker(holder.snapshot, holder.stall)
+}
+
+fn hot(holder: &Holder) -> Finding {
+    let (context, fragment, feeds) = (holder.context, holder.site.fragment, holder.feeds());
+    let headline = format!(
+        "{} of {} {} far more work than the others, and {} held {}",
+        capitalised(&numbered("actor", holder.actors())),
+        holder.site.title(),
+        holder.verb("has", "have"),
+        holder.verb("has", "have"),
+        holder.what()
+    );
+    let keys = fragment
+        .into_iter()
+        .flat_map(|fragment| &fragment.inputs)
+        .filter(|edge| !edge.key_columns.is_empty());
+    let keys = list(
+        keys.map(|edge| {
+            format!("{} of {}", numbered("column", &edge.key_columns), context.title(edge.upstream))
+        }),
+        2,
+    );
+    let distinct = (holder.site.has("HashAgg")).then(|| {
+        recreate(
+            "If the query has a DISTINCT aggregate, split it in two phases.",
+            "rw_force_split_distinct_agg = true",
+        )
+    });
+    let trial = fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, true));
+    Finding { trial, ..holder.inference(Severity::Warning, headline) }
+        .say(format!("The other {} have passed the barrier.", holder.site.members.len() - holder.roots.len()))
+        .say("Either one key has most of the rows, or one row never finishes: a dump cannot tell which.")
+        .say_if((!keys.is_empty()).then(|| format!("Rows are spread by {keys}, counted from 0.")))
+        .advise([
+            Step::new("Count the input's rows by that key, and filter or split the one that stands out. More actors will not help, since a key stays on one."),
+            context.throttle(&feeds, None),
+            apply_by_recovery(),
+        ])
+        .advise(distinct)
+}

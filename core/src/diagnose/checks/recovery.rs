@@ -1,0 +1,173 @@
+//! A cluster that keeps recovering.
+
+use super::{Check, Outcome, unless_lacking};
+use crate::diagnose::advice::Target;
+use crate::diagnose::context::certain;
+use crate::diagnose::known_errors::explain;
+use crate::diagnose::needs::Need;
+use crate::diagnose::wording::{numbered, shortened, utc};
+use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
+use crate::model::messages::KnownError;
+use crate::model::{DatabaseId, Event, EventKind, Flags, JobKind, Listing, WorkerId};
+use crate::prelude::*;
+
+const WINDOW_MS: u64 = 600_000;
+const REPEATS: usize = 3;
+
+pub const RECOVERY_LOOP: Check = Check {
+    id: "recovery-loop",
+    title: "Recovery loop",
+    severity: "error",
+    needs: "`rw_event_logs`. The diagnose report can show a loop, but cannot rule one out",
+    rule: "Within the last ten minutes three recoveries began or succeeded, barriers failed after three different \
+        epochs, or a recovery that is still under way failed three times.",
+    unless: "The events are older, or are the retries of one restart.",
+    remedy: "Mend the first failure, or drop the failing job. To gain time, restart meta paused.",
+    run,
+};
+
+/// The events of the last ten minutes before the capture, oldest first.
+pub fn recent<'c>(context: &'c Context) -> Vec<&'c Event> {
+    let since = context.live.now_unix_ms().map(|now| now.saturating_sub(WINDOW_MS));
+    let is_timed = context.live.events.iter().any(|event| event.unix_ms.is_some());
+    context.live.events.iter().filter(|event| !is_timed || event.unix_ms >= since).collect()
+}
+
+pub fn is_recovery(event: &Event) -> bool {
+    matches!(event.kind, EventKind::RecoveryStart | EventKind::RecoverySuccess | EventKind::RecoveryFailure)
+}
+
+fn is_barrier_failure(event: &Event) -> bool {
+    matches!(event.kind, EventKind::InjectBarrierFail | EventKind::CollectBarrierFail)
+}
+
+pub fn event_quote(event: &Event, text: &str) -> Quote {
+    let time = event.unix_ms.map(|ms| format!("{}: ", utc(ms))).unwrap_or_default();
+    Quote::line(event.place, time + &shortened(text))
+}
+
+/// What shows a loop, as the end of a sentence.
+fn repetition(context: &Context, events: &[&Event]) -> Option<String> {
+    // One failure that strikes several databases logs an event for each.
+    let mut counts: BTreeMap<(EventKind, Option<DatabaseId>), usize> = BTreeMap::new();
+    for event in events.iter().filter(|event| event.reason.as_deref() != Some("bootstrap")) {
+        if matches!(event.kind, EventKind::RecoveryStart | EventKind::RecoverySuccess) {
+            *counts.entry((event.kind, event.database)).or_default() += 1;
+        }
+    }
+    let recoveries = counts.into_values().max().unwrap_or(0);
+    let failures: Vec<&&Event> = events.iter().filter(|event| is_barrier_failure(event)).collect();
+    let epochs: BTreeSet<_> = failures.iter().filter_map(|event| event.prev_epoch).collect();
+    let in_a_row = events.iter().rev().filter(|event| is_recovery(event));
+    let in_a_row = in_a_row.take_while(|event| event.kind == EventKind::RecoveryFailure).count();
+    let is_under_way =
+        context.snapshot.as_ref().is_some_and(|snapshot| snapshot.task_spans("recovery(").next().is_some());
+    if recoveries >= REPEATS {
+        Some(format!("has recovered at least {recoveries} times in ten minutes"))
+    } else if in_a_row >= REPEATS || (is_under_way && failures.len() >= REPEATS) {
+        Some(format!("cannot recover: at least {} attempts in a row have failed", in_a_row.max(REPEATS)))
+    } else {
+        let is_repeated = epochs.len() >= REPEATS && epochs.len() > context.cluster.databases.len();
+        is_repeated.then(|| format!("has failed at least {} times in ten minutes", epochs.len()))
+    }
+}
+
+/// The earliest event of the most telling kind, with what it says.
+fn first_cause<'c>(events: &[&'c Event]) -> Option<(&'c Event, &'c str)> {
+    let rank = |event: &Event, text: &str| match event.kind {
+        EventKind::SinkFail | EventKind::WorkerPanic => 0,
+        _ if KnownError::find(text).is_some_and(|known| known < KnownError::RecoveryFails) => 1,
+        _ if is_barrier_failure(event) => 2,
+        _ => 3,
+    };
+    let failing = events.iter().filter(|event| {
+        is_recovery(event)
+            || is_barrier_failure(event)
+            || matches!(event.kind, EventKind::SinkFail | EventKind::WorkerPanic)
+    });
+    let texts = failing.flat_map(|&event| {
+        [&event.reason, &event.error].into_iter().flatten().map(move |text| (event, text.as_str()))
+    });
+    texts.filter(|&(_, text)| text != "bootstrap").min_by_key(|&(event, text)| rank(event, text))
+}
+
+/// Compute nodes that started within the window, and well after some other node did.
+fn restarted(context: &Context) -> Vec<WorkerId> {
+    let starts = context.cluster.workers.values().filter_map(|worker| certain(worker.started_at_unix_ms));
+    let earliest = starts.min().unwrap_or(0).saturating_add(10_000);
+    let since = context.live.now_unix_ms().unwrap_or(u64::MAX).saturating_sub(WINDOW_MS).max(earliest);
+    let is_new = |started: u64| started >= since;
+    context
+        .cluster
+        .streaming_workers()
+        .filter(|worker| certain(worker.started_at_unix_ms).is_some_and(is_new))
+        .map(|worker| worker.id)
+        .collect()
+}
+
+fn run(context: &Context) -> Outcome {
+    let events = recent(context);
+    let Some(repetition) = repetition(context, &events) else {
+        return unless_lacking(Vec::new(), context.live.is_complete(Listing::Events), Need::Events);
+    };
+    let cause = first_cause(&events);
+    let sink = cause.map(|(event, _)| event).filter(|event| event.kind == EventKind::SinkFail);
+    let sink = sink.map(|event| {
+        let listed = event.job.map(|job| Target::of_job(context, job)).unwrap_or_default();
+        Target { name: listed.name.clone().or(event.name.clone()), kind: Some(JobKind::Sink), ..listed }
+    });
+    let because = sink
+        .as_ref()
+        .and_then(|sink| sink.name.as_ref())
+        .map(|name| format!(", because sink {name} keeps failing"));
+    let hides_sink = sink.is_none() && events.iter().any(|event| event.kind == EventKind::SinkFail);
+    let known =
+        cause.and_then(|(_, text)| KnownError::find(text)).filter(|&known| known < KnownError::RecoveryFails);
+    let restarted = restarted(context);
+    let sink_job = sink.as_ref().and_then(|sink| sink.id);
+    let sink_fragments = sink_job
+        .into_iter()
+        .flat_map(|job| context.cluster.fragments_of(job))
+        .filter(|fragment| fragment.has(Flags::SINK));
+    let latest = events.iter().rev().filter(|event| is_recovery(event)).take(REPEATS);
+    let finding =
+        Finding::new(Severity::Error, format!("The cluster {repetition}{}", because.unwrap_or_default()))
+            .say_if(
+                cause.map(|(_, text)| format!("The first telling failure reads \"{}\".", shortened(text))),
+            )
+            .say_if(known.map(|known| explain(context, known).meaning))
+            .say_if(hides_sink.then_some("A sink is failing, but the export leaves out which and why."))
+            .say_if(
+                (!restarted.is_empty())
+                    .then(|| format!("Recently restarted: {}.", numbered("worker", &restarted))),
+            )
+            .blame(sink_fragments.map(|fragment| fragment.id))
+            .blame_jobs(sink_job)
+            .blame_workers(restarted.iter().copied())
+            .quote(cause.map(|(event, text)| event_quote(event, text)))
+            .quote(latest.filter_map(|event| {
+                Some(event_quote(event, event.error.as_ref().or(event.reason.as_ref())?))
+            }))
+            .advise(known.into_iter().flat_map(|known| explain(context, known).steps))
+            .advise(sink.as_ref().map(|_| Step::new("Mend the sink's target, which ends the loop.")))
+            .advise((sink.is_none() && (hides_sink || known.is_none())).then(read_failures))
+            .advise([start_paused()])
+            .advise(sink.map(|sink| {
+                Step::run("Or drop the sink, which works during recovery.", format!("DROP {};", sink.sql()))
+                    .risking(Risk::Destroys)
+            }));
+    Ok(vec![finding])
+}
+
+pub fn read_failures() -> Step {
+    Step::run(
+        "Read the first failure, and a SINK_FAIL before any other. A job that fails can be dropped during recovery.",
+        "SELECT timestamp, event_type, info FROM rw_event_logs WHERE event_type LIKE '%FAIL%' OR event_type LIKE '%PANIC%' ORDER BY 1;",
+    )
+}
+
+pub fn start_paused() -> Step {
+    let text = "To gain time, run this and restart the meta node: it comes up with sources paused. After the repair, run \
+        `risectl meta resume`.";
+    Step::run(text, "ALTER SYSTEM SET pause_on_next_bootstrap TO true;").risking(Risk::Interrupts)
+}

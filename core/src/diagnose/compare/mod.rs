@@ -1,0 +1,171 @@
+//! What changed between two captures of one cluster, or between two plans of one query.
+
+mod plans;
+mod structure;
+
+use serde::{Deserialize, Serialize};
+
+use super::trees::Graph;
+use super::{Context, Diagnosis, Finding, Severity, Subject, verdict};
+use crate::model::{Epoch, FragmentId, GraphId};
+use crate::prelude::*;
+use crate::text::{count, duration};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// One sentence.
+    pub summary: String,
+    /// For each partial graph that both captures have await trees of.
+    pub barriers: Vec<Pace>,
+    pub changes: Vec<Change>,
+    /// Findings of the later capture that the earlier was checked for and did not have.
+    pub findings_came: Vec<Finding>,
+    /// Findings of the earlier capture that the later was checked for and does not have.
+    pub findings_went: Vec<Finding>,
+    /// The later capture's other findings.
+    pub findings_stayed: Vec<Finding>,
+}
+
+/// How a graph's oldest epoch moved between two dumps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pace {
+    /// `stuck`, `slow`, `keeping_up` or `catching_up`.
+    pub state: String,
+    pub before: Epoch,
+    pub after: Epoch,
+    pub elapsed_ms: u64,
+    /// The milliseconds by which it falls behind each second. Negative while it catches up.
+    pub behind_ms_per_second: i64,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    Cluster,
+    Worker,
+    Job,
+    Fragment,
+    Parallelism,
+    Vnodes,
+    Operator,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub kind: ChangeKind,
+    pub message: String,
+    /// The fragments of the later capture that it concerns.
+    pub fragments: Vec<FragmentId>,
+}
+
+impl Change {
+    fn new(kind: ChangeKind, message: String) -> Self {
+        Self { kind, message, fragments: Vec::new() }
+    }
+
+    fn at(self, fragments: impl IntoIterator<Item = FragmentId>) -> Self {
+        Self { fragments: fragments.into_iter().collect(), ..self }
+    }
+}
+
+/// Compares two captures. Actors are never matched by id, since their ids change at every rescale and recovery.
+pub fn compare(before: Subject, after: Subject) -> Comparison {
+    let (before, after) = (Context::new(before), Context::new(after));
+    let (old, new) = (verdict::reach(&before), verdict::reach(&after));
+    let mut changes = structure::changes(&before, &after);
+    changes.sort_by_key(|change| change.kind);
+    let findings_went = old.findings.iter().filter(|finding| rules_out(&new, finding)).cloned().collect();
+    let (findings_came, findings_stayed) =
+        new.findings.into_iter().partition(|finding| rules_out(&old, finding));
+    let barriers = paces(&before, &after);
+    let mut comparison = Comparison {
+        summary: String::new(),
+        barriers,
+        changes,
+        findings_came,
+        findings_went,
+        findings_stayed,
+    };
+    comparison.summary = summary(&comparison, is_reversed(&before, &after));
+    comparison
+}
+
+/// Whether `diagnosis` ran the check and has no finding like this one.
+fn rules_out(diagnosis: &Diagnosis, finding: &Finding) -> bool {
+    let is_like = |other: &Finding| {
+        let is_unplaced = other.fragments.is_empty() || finding.fragments.is_empty();
+        other.id == finding.id
+            && (is_unplaced || other.fragments.iter().any(|id| finding.fragments.binary_search(id).is_ok()))
+    };
+    !diagnosis.not_run.iter().any(|check| check.id == finding.id) && !diagnosis.findings.iter().any(is_like)
+}
+
+fn is_reversed(before: &Context, after: &Context) -> bool {
+    let by_trees =
+        |context: &Context| context.snapshot.as_ref().map(|snapshot| snapshot.unix_ms).filter(|&ms| ms > 0);
+    let times =
+        by_trees(before).zip(by_trees(after)).or(before.live.now_unix_ms().zip(after.live.now_unix_ms()));
+    times.is_some_and(|(before, after)| before > after)
+}
+
+fn paces(before: &Context, after: &Context) -> Vec<Pace> {
+    let (Some(old), Some(new)) = (&before.snapshot, &after.snapshot) else { return Vec::new() };
+    let both = new.graphs.iter().filter_map(|(&id, graph)| Some((id, old.graphs.get(&id)?, graph)));
+    let running = both.filter(|(_, earlier, later)| !earlier.members.is_empty() && !later.members.is_empty());
+    running
+        .filter_map(|(id, earlier, later)| pace(after, id, earlier, later, new.elapsed_since(old, id)))
+        .collect()
+}
+
+fn pace(after: &Context, id: GraphId, earlier: &Graph, later: &Graph, elapsed_ms: u64) -> Option<Pace> {
+    let advanced_ms = later.epoch.physical_ms().checked_sub(earlier.epoch.physical_ms())?;
+    let interval_ms = later.interval_ms.unwrap_or(1_000);
+    // Dumps less than a barrier apart tell nothing, and a snapshot's epochs are a count rather than a clock.
+    if elapsed_ms <= interval_ms || (advanced_ms > 0 && earlier.epoch.is_fake()) {
+        return None;
+    }
+    let behind_ms = elapsed_ms as i64 - advanced_ms as i64;
+    let behind_ms_per_second = behind_ms.saturating_mul(1_000) / elapsed_ms as i64;
+    let (title, elapsed) = (after.graph_title(id), duration(elapsed_ms));
+    let title = if title == "its database" { "the cluster".to_owned() } else { title };
+    let each_minute = duration(behind_ms_per_second.unsigned_abs().saturating_mul(60));
+    let (state, message) = match behind_ms {
+        _ if advanced_ms == 0 => {
+            ("stuck", format!("Barriers of {title} are stuck, not slow: none has got through in {elapsed}."))
+        }
+        _ if behind_ms.unsigned_abs() <= 2 * interval_ms => {
+            ("keeping_up", format!("Barriers of {title} kept pace over {elapsed}."))
+        }
+        1.. => (
+            "slow",
+            format!(
+                "Barriers of {title} are slow, not stuck: they fall {each_minute} further behind each minute."
+            ),
+        ),
+        _ => ("catching_up", format!("Barriers of {title} are catching up, by {each_minute} each minute.")),
+    };
+    Some(Pace {
+        state: state.to_owned(),
+        before: earlier.epoch,
+        after: later.epoch,
+        elapsed_ms,
+        behind_ms_per_second,
+        message,
+    })
+}
+
+fn summary(comparison: &Comparison, is_reversed: bool) -> String {
+    if is_reversed {
+        return "The first capture is the later one: give them the other way round.".to_owned();
+    }
+    let troubled = comparison.barriers.iter().find(|pace| pace.state != "keeping_up");
+    let came = comparison.findings_came.iter().find(|finding| finding.severity > Severity::Note);
+    match (troubled, came, comparison.changes.len(), comparison.findings_went.len()) {
+        (Some(pace), ..) => pace.message.clone(),
+        (_, Some(finding), ..) => format!("New: {}", finding.headline),
+        (.., 0, 0) => "Nothing that both inputs state has changed.".to_owned(),
+        (.., changes, 0) => format!("{}.", count(changes, "change")),
+        (.., changes, went) => format!("{}, and {} gone.", count(changes, "change"), count(went, "finding")),
+    }
+}

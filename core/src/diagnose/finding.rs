@@ -1,0 +1,264 @@
+//! The result of a diagnosis.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ActorId, FragmentId, JobId, Place, WorkerId};
+use crate::prelude::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub health: Health,
+    /// One sentence.
+    pub verdict: String,
+    /// Causes ahead of their consequences, and notes last.
+    pub findings: Vec<Finding>,
+    /// The ids of the checks that ran and found nothing.
+    pub passed: Vec<String>,
+    pub not_run: Vec<NotRun>,
+    /// A message that asks the cluster's owner for what is missing.
+    pub request: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    /// There is an error or a warning.
+    Faulty,
+    /// Barriers flow, and no check that ran found a fault.
+    Healthy,
+    /// No check that ran found a fault, but nothing shows whether barriers flow.
+    NoFaultFound,
+    #[default]
+    NotEnoughToTell,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NotRun {
+    pub id: String,
+    pub needs: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// A true fact that is no fault.
+    #[default]
+    Note,
+    /// It works, at a cost.
+    Warning,
+    /// Something is broken, or will be refused.
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    /// The input says so.
+    #[default]
+    Observed,
+    /// It is inferred, and two dumps agree on it.
+    Confirmed,
+    /// It is inferred from one instant, or rests on an assumption.
+    Likely,
+}
+
+impl Confidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Observed => "observed",
+            Self::Confirmed => "confirmed by two dumps",
+            Self::Likely => "likely",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The check's id and title.
+    pub id: String,
+    pub title: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// One sentence.
+    pub headline: String,
+    pub detail: String,
+    /// The id of a finding ahead of this one that explains it.
+    pub follows_from: Option<String>,
+    /// These four are what is blamed, ascending.
+    pub jobs: Vec<JobId>,
+    pub fragments: Vec<FragmentId>,
+    pub actors: Vec<ActorId>,
+    pub workers: Vec<WorkerId>,
+    /// Who waits for whom, from a source down to what is blamed.
+    pub chain: Vec<Link>,
+    /// The jobs with the most actors that wait, and how many do in each.
+    pub waiting: Vec<(String, u32)>,
+    pub evidence: Vec<Quote>,
+    /// In the order to try them.
+    pub remedy: Vec<Step>,
+    pub trial: Option<Trial>,
+}
+
+/// One fragment in a chain of waits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub fragment: Option<FragmentId>,
+    pub title: String,
+    /// Such as `4 actors blocked on their output`.
+    pub state: String,
+}
+
+/// Lines of an input that bear a finding out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    pub place: Place,
+    pub last_line: u32,
+    /// What they say, rebuilt from the model so that it holds no secret.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Risk {
+    #[default]
+    Safe,
+    /// It stops streaming for a while.
+    Interrupts,
+    /// It removes a job or loses data.
+    Destroys,
+}
+
+impl Risk {
+    pub fn warning(self) -> Option<&'static str> {
+        match self {
+            Self::Safe => None,
+            Self::Interrupts => Some("interrupts"),
+            Self::Destroys => Some("destroys"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub text: String,
+    /// SQL or a shell command. What the input does not name stands in angle brackets.
+    pub statement: Option<String>,
+    pub risk: Risk,
+}
+
+/// Two scenarios for the imported cluster, which differ only by the remedy.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub without_remedy: String,
+    pub with_remedy: String,
+    /// Whether its rates were measured. If not, it shows the mechanism and its figures mean nothing.
+    pub calibrated: bool,
+    /// What was measured and what was assumed.
+    pub basis: String,
+}
+
+const MOST_QUOTES: usize = 6;
+
+fn merge<T: Ord>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    list.extend(more);
+    list.sort();
+    list.dedup();
+}
+
+impl Finding {
+    pub(super) fn new(severity: Severity, headline: impl Into<String>) -> Self {
+        Self { severity, headline: super::wording::sentence(&headline.into()), ..Self::default() }
+    }
+
+    /// The headline and the detail.
+    pub fn message(&self) -> String {
+        format!("{} {}", self.headline, self.detail).trim_end().to_owned()
+    }
+
+    pub(super) fn say(mut self, sentences: impl AsRef<str>) -> Self {
+        self.detail = format!("{} {}", self.detail, sentences.as_ref()).trim().to_owned();
+        self
+    }
+
+    pub(super) fn say_if(self, sentences: Option<impl AsRef<str>>) -> Self {
+        sentences.into_iter().fold(self, Self::say)
+    }
+
+    pub(super) fn likely_if(mut self, inferred: bool) -> Self {
+        if inferred {
+            self.confidence = Confidence::Likely;
+        }
+        self
+    }
+
+    pub(super) fn blame(mut self, fragments: impl IntoIterator<Item = FragmentId>) -> Self {
+        merge(&mut self.fragments, fragments);
+        self
+    }
+
+    pub(super) fn blame_jobs(mut self, jobs: impl IntoIterator<Item = JobId>) -> Self {
+        merge(&mut self.jobs, jobs);
+        self
+    }
+
+    pub(super) fn blame_actors(mut self, actors: impl IntoIterator<Item = ActorId>) -> Self {
+        merge(&mut self.actors, actors);
+        self
+    }
+
+    pub(super) fn blame_workers(mut self, workers: impl IntoIterator<Item = WorkerId>) -> Self {
+        merge(&mut self.workers, workers);
+        self
+    }
+
+    pub(super) fn quote(mut self, quotes: impl IntoIterator<Item = Quote>) -> Self {
+        let room = MOST_QUOTES.saturating_sub(self.evidence.len());
+        self.evidence.extend(quotes.into_iter().take(room));
+        self
+    }
+
+    /// Adds steps to the remedy, keeping those that interrupt or destroy for last.
+    pub(super) fn advise(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.remedy.extend(steps);
+        self.remedy.sort_by_key(|step| step.risk);
+        self
+    }
+}
+
+impl Quote {
+    pub(super) fn line(place: Place, text: impl Into<String>) -> Self {
+        Self { place, last_line: place.line, text: text.into() }
+    }
+
+    /// `None` for a fact that no input states.
+    pub(super) fn of(origin: crate::model::Origin, text: impl Into<String>) -> Option<Self> {
+        match origin {
+            crate::model::Origin::Observed(place) => Some(Self::line(place, text)),
+            _ => None,
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub(super) fn run(text: impl Into<String>, statement: impl Into<String>) -> Self {
+        Self { statement: Some(statement.into()), ..Self::new(text) }
+    }
+
+    pub(super) fn risking(self, risk: Risk) -> Self {
+        Self { risk, ..self }
+    }
+}

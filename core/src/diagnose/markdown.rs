@@ -1,0 +1,134 @@
+//! A diagnosis as Markdown for a ticket, and the manual's page on the checks.
+
+use super::checks::CHECKS;
+use super::known_errors::meaning;
+use super::{Diagnosis, Finding, Quote};
+use crate::import::Case;
+use crate::model::messages::KnownError;
+use crate::prelude::*;
+use crate::text::{count, printable};
+
+/// Text that Markdown, and the HTML within it, shows as it is.
+fn escaped(text: &str) -> String {
+    let mut safe = String::new();
+    let mut previous = ' ';
+    let text = printable(text);
+    let mut characters = text.chars().peekable();
+    while let Some(c) = characters.next() {
+        let is_within_word =
+            previous.is_alphanumeric() && characters.peek().is_some_and(|next| next.is_alphanumeric());
+        if "\\`*[]<>&|~#!$@".contains(c) || (c == '_' && !is_within_word) {
+            safe.push('\\');
+        }
+        safe.push(if c == '\n' { ' ' } else { c });
+        previous = c;
+    }
+    safe
+}
+
+/// A code block that nothing within it can close.
+fn fenced(text: &str, indent: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    let body = printable(text);
+    let lines = [fence.as_str()].into_iter().chain(body.lines()).chain([fence.as_str()]);
+    lines.map(|line| format!("{indent}{line}\n")).collect()
+}
+
+impl Quote {
+    /// `diagnose.txt, lines 412-415`.
+    pub fn location(&self, case: &Case) -> String {
+        let Some(first) = case.locate(self.place) else { return format!("line {}", self.place.line) };
+        match self.last_line.saturating_sub(self.place.line) {
+            0 => format!("{}, line {}", first.file, first.line),
+            more => format!("{}, lines {}-{}", first.file, first.line, first.line.saturating_add(more)),
+        }
+    }
+}
+
+impl Finding {
+    /// `warning, likely, follows from hot-actor`.
+    pub fn standing(&self) -> String {
+        let cause = self.follows_from.as_ref().map(|id| format!(", follows from {id}")).unwrap_or_default();
+        format!("{}, {}{cause}", self.severity.name(), self.confidence.name())
+    }
+}
+
+/// The whole diagnosis, ready to paste into a ticket.
+pub fn markdown_report(case: &Case, diagnosis: &Diagnosis) -> String {
+    let mut page = format!("# Diagnosis\n\n**{}**\n", escaped(&diagnosis.verdict));
+    for finding in &diagnosis.findings {
+        page += &section(finding, case);
+    }
+    page += &format!("\n## Coverage\n\n{} ran and found nothing.\n", count(diagnosis.passed.len(), "check"));
+    if !diagnosis.not_run.is_empty() {
+        page += "\n| Not checked | Needs |\n|---|---|\n";
+        page.extend(
+            diagnosis.not_run.iter().map(|check| format!("| `{}` | {} |\n", check.id, escaped(&check.needs))),
+        );
+    }
+    page.extend(
+        diagnosis
+            .request
+            .iter()
+            .map(|request| format!("\nTo ask for what is missing:\n\n{}", fenced(request, ""))),
+    );
+    page
+}
+
+fn section(finding: &Finding, case: &Case) -> String {
+    let Finding { title, id, .. } = finding;
+    // The label keeps a name at the start of the message from being read as a list or a heading.
+    let mut text =
+        format!("\n## {title}\n\n`{id}` ({}): {}\n", finding.standing(), escaped(&finding.message()));
+    if finding.chain.len() > 1 {
+        text += "\nFrom upstream down:\n\n";
+        text.extend(
+            finding
+                .chain
+                .iter()
+                .map(|link| format!("- {}: {}\n", escaped(&link.title), escaped(&link.state))),
+        );
+    }
+    if !finding.remedy.is_empty() {
+        text += "\n### Remedy\n\n";
+    }
+    for (index, step) in finding.remedy.iter().enumerate() {
+        let risk = step.risk.warning().map(|warning| format!("**This {warning}.** ")).unwrap_or_default();
+        let number = format!("{}. ", index + 1);
+        text += &format!("{number}{risk}{}\n", escaped(&step.text));
+        text.extend(step.statement.iter().map(|statement| fenced(statement, &" ".repeat(number.len()))));
+    }
+    if !finding.evidence.is_empty() {
+        text += "\n### Evidence\n";
+    }
+    text.extend(
+        finding.evidence.iter().map(|quote| {
+            format!("\nFrom {}:\n\n{}", escaped(&quote.location(case)), fenced(&quote.text, ""))
+        }),
+    );
+    text
+}
+
+/// The text of `docs/checks.md`.
+pub fn checks_page() -> String {
+    let mut page = "# Checks\n\n\
+        This page is generated from `core/src/diagnose/checks`. To renew it, run the tests with `UPDATE_DOCS=1`.\n\n\
+        The checks stand in the order in which findings are reported: one that can cause another comes first. The\n\
+        *patience* is ten barrier intervals, and at least ten seconds. [Diagnosing](diagnosing.md) explains how the\n\
+        actors that hold a barrier are found.\n"
+        .to_owned();
+    for check in CHECKS {
+        page += &format!(
+            "\n## `{}`\n\n{}\n\n- **Severity:** {}\n- **Needs:** {}\n- **Not when:** {}\n- **Remedy:** {}\n",
+            check.id, check.rule, check.severity, check.needs, check.unless, check.remedy
+        );
+    }
+    page += "\n## Known errors\n\nLetter case does not matter, and `*` stands for any text.\n\n";
+    page += "| The message holds | It means | Reported as |\n|---|---|---|\n";
+    for &(error, forms) in KnownError::WORDS {
+        let (check, _, meaning) = meaning(error);
+        page += &format!("| `{}` | {meaning} | `{check}` |\n", forms.join("`, `"));
+    }
+    page
+}

@@ -1,0 +1,288 @@
+//! Follows back-pressure downstream to where it ends. The fragments that are blocked are its victims.
+
+use super::Subject;
+use super::context::reach;
+use crate::model::{Cluster, Epoch, FragmentId, Live, Place, StatsForm, StatsSample};
+use crate::prelude::*;
+
+/// An edge is pressed if its upstream is blocked for this share of the time, and quiet below the second.
+const PRESSED: f64 = 0.5;
+const QUIET: f64 = 0.1;
+const USUAL_GAP_MS: u64 = 30_000;
+/// A send that stays blocked is added to the counter this often.
+const BOOKING_MS: u64 = 15_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flow {
+    /// The share of its time that an upstream actor is blocked.
+    pub blocked: f64,
+    /// `None` if the input does not count rows.
+    pub rows_per_second: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// Two samples, whose distance the user or their clock gave.
+    Timed(u64),
+    /// Two samples, whose distance their counters suggest.
+    Estimated(u64),
+    /// Two samples between which nothing moved.
+    Assumed(u64),
+    Prometheus,
+    Analyze,
+}
+
+pub struct Bottleneck {
+    pub fragment: FragmentId,
+    /// The fragment at which the pressure ends. It differs if that one only waits to align with this one.
+    pub pressed: FragmentId,
+    /// Some edge out of it was not measured, so the pressure may go on.
+    pub or_below: bool,
+}
+
+pub struct Pressure {
+    pub place: Place,
+    pub measure: Measure,
+    /// By downstream fragment, then upstream.
+    inputs: BTreeMap<FragmentId, BTreeMap<FragmentId, Flow>>,
+    outputs: BTreeMap<FragmentId, BTreeMap<FragmentId, Flow>>,
+    /// In the first and in the last sample.
+    epochs: BTreeMap<FragmentId, (Epoch, Epoch)>,
+    /// The worst first.
+    pub bottlenecks: Vec<Bottleneck>,
+    /// Fragments that hold their upstream back although they get no rows: barriers alone are too much for them.
+    pub slow_at_barriers: Vec<FragmentId>,
+}
+
+type Flows = Vec<((FragmentId, FragmentId), Flow)>;
+
+impl Pressure {
+    /// `None` without two samples of totals, one of rates, or an `EXPLAIN ANALYZE`.
+    pub fn measure(subject: Subject) -> Option<Self> {
+        let of_form = |form| subject.live.stats.iter().rev().filter(move |sample| sample.form == form);
+        let last = of_form(StatsForm::Totals).next();
+        let first = of_form(StatsForm::Totals).find(|&sample| last.is_some_and(|last| differ(sample, last)));
+        let mut pressure = match (of_form(StatsForm::Rates).next(), first, last) {
+            (Some(sample), ..) => {
+                Self::new(sample.place, Measure::Prometheus, rates(sample), epochs(sample, sample))
+            }
+            (None, Some(first), Some(last)) => {
+                let measure = gap(first, last, subject.sample_gap_ms);
+                Self::new(last.place, measure, differences(first, last, measure), epochs(first, last))
+            }
+            _ => {
+                let place = subject.live.operator_rates.first()?.place;
+                Self::new(place, Measure::Analyze, analyzed(subject.cluster, subject.live), BTreeMap::new())
+            }
+        };
+        pressure.find_bottlenecks(subject.cluster);
+        (!pressure.inputs.is_empty()).then_some(pressure)
+    }
+
+    fn new(
+        place: Place,
+        measure: Measure,
+        flows: Flows,
+        epochs: BTreeMap<FragmentId, (Epoch, Epoch)>,
+    ) -> Self {
+        let (mut inputs, mut outputs) =
+            (BTreeMap::<_, BTreeMap<_, _>>::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
+        for ((from, to), flow) in flows {
+            let flow = Flow { blocked: flow.blocked.clamp(0.0, 1.0), ..flow };
+            inputs.entry(to).or_default().insert(from, flow);
+            outputs.entry(from).or_default().insert(to, flow);
+        }
+        Self {
+            place,
+            measure,
+            inputs,
+            outputs,
+            epochs,
+            bottlenecks: Vec::new(),
+            slow_at_barriers: Vec::new(),
+        }
+    }
+
+    pub fn inputs(&self, fragment: FragmentId) -> impl Iterator<Item = (FragmentId, Flow)> + Clone {
+        self.inputs.get(&fragment).into_iter().flatten().map(|(&from, &flow)| (from, flow))
+    }
+
+    pub fn outputs(&self, fragment: FragmentId) -> impl Iterator<Item = (FragmentId, Flow)> + Clone {
+        self.outputs.get(&fragment).into_iter().flatten().map(|(&to, &flow)| (to, flow))
+    }
+
+    /// The highest share of time blocked on its inputs, and on its outputs.
+    pub fn in_and_out(&self, fragment: FragmentId) -> (f64, f64) {
+        let highest = |most: f64, (_, flow): (FragmentId, Flow)| most.max(flow.blocked);
+        (self.inputs(fragment).fold(0.0, highest), self.outputs(fragment).fold(0.0, highest))
+    }
+
+    /// The rows a second that it takes in.
+    pub fn intake(&self, fragment: FragmentId) -> Option<f64> {
+        self.inputs(fragment).map(|(_, flow)| flow.rows_per_second).sum()
+    }
+
+    /// Whether its epochs are those of a snapshot backfill.
+    pub fn reads_snapshot(&self, fragment: FragmentId) -> bool {
+        self.epochs.get(&fragment).is_some_and(|(_, last)| last.is_fake())
+    }
+
+    /// The pressed edges that lead to `fragment`, from the furthest upstream: each upstream, and its flow.
+    pub fn path_to(&self, mut fragment: FragmentId) -> Vec<(FragmentId, Flow)> {
+        let (mut path, mut seen) = (Vec::new(), BTreeSet::from([fragment]));
+        let weight = |flow: &Flow| (flow.rows_per_second != Some(0.0), (flow.blocked * 1e6) as u32);
+        while let Some((from, flow)) = self
+            .inputs(fragment)
+            .filter(|(_, flow)| flow.blocked >= PRESSED)
+            .max_by_key(|(_, flow)| weight(flow))
+            && seen.insert(from)
+        {
+            path.push((from, flow));
+            fragment = from;
+        }
+        path.reverse();
+        path
+    }
+
+    fn find_bottlenecks(&mut self, cluster: &Cluster) {
+        let ends_here = |&fragment: &FragmentId| {
+            let (into, out) = self.in_and_out(fragment);
+            into >= PRESSED && out < into / 2.0
+        };
+        let only_passes_barriers = |&fragment: &FragmentId| {
+            self.epochs.get(&fragment).is_some_and(|(first, last)| last > first)
+                && self.intake(fragment) == Some(0.0)
+        };
+        let (idle, mut candidates): (Vec<_>, Vec<_>) =
+            self.inputs.keys().copied().filter(ends_here).partition(only_passes_barriers);
+        candidates.sort_by_cached_key(|&fragment| {
+            let (into, out) = self.in_and_out(fragment);
+            ((out - into) * 1e6) as i32
+        });
+        // A join or union stops reading an input that has delivered the barrier, until the other has too.
+        let behind_candidate = reach(candidates.clone(), |from| self.outputs(from).map(|(to, _)| to));
+        candidates
+            .retain(|&fragment| !self.quiet_inputs(fragment).any(|input| behind_candidate.contains(&input)));
+        let unmeasured: BTreeSet<FragmentId> = (cluster.edges())
+            .filter(|(edge, into)| {
+                !self.outputs.get(&edge.upstream).is_some_and(|out| out.contains_key(&into.id))
+            })
+            .map(|(edge, _)| edge.upstream)
+            .collect();
+        let mut blamed = BTreeSet::new();
+        let bottlenecks = candidates.into_iter().filter_map(|pressed| {
+            let fragment = self.late_upstream(pressed).unwrap_or(pressed);
+            blamed.insert(fragment).then(|| Bottleneck {
+                fragment,
+                pressed,
+                or_below: unmeasured.contains(&fragment),
+            })
+        });
+        self.bottlenecks = bottlenecks.collect();
+        self.slow_at_barriers = idle;
+    }
+
+    fn quiet_inputs(&self, fragment: FragmentId) -> impl Iterator<Item = FragmentId> {
+        self.inputs(fragment).filter(|(_, flow)| flow.blocked < QUIET).map(|(from, _)| from)
+    }
+
+    /// Whether `one` is on a later epoch than `other` in both samples. `None` if their epochs do not compare.
+    fn is_ahead(&self, one: FragmentId, other: FragmentId) -> Option<bool> {
+        let (one, other) = (self.epochs.get(&one)?, self.epochs.get(&other)?);
+        (!one.0.is_fake() && !other.0.is_fake()).then(|| one.0 > other.0 && one.1 > other.1)
+    }
+
+    /// If `fragment` waits to align with a quiet input, the fragment up that input at which the barrier is held.
+    fn late_upstream(&self, fragment: FragmentId) -> Option<FragmentId> {
+        let is_level = |input: FragmentId, with: FragmentId| {
+            let level = self.epochs.get(&input).zip(self.epochs.get(&with));
+            level.is_some_and(|(input, with)| input.0 <= with.0 && input.1 <= with.1 && !input.0.is_fake())
+        };
+        self.inputs(fragment)
+            .find(|&(from, flow)| flow.blocked >= PRESSED && self.is_ahead(from, fragment) == Some(true))?;
+        let mut late = self.quiet_inputs(fragment).find(|&input| is_level(input, fragment))?;
+        let mut seen = BTreeSet::from([late]);
+        while let Some((input, _)) = self.inputs(late).find(|&(input, _)| is_level(input, late))
+            && seen.insert(input)
+        {
+            late = input;
+        }
+        Some(late)
+    }
+}
+
+fn differ(one: &StatsSample, other: &StatsSample) -> bool {
+    one.channels != other.channels || one.fragments != other.fragments
+}
+
+fn epochs(first: &StatsSample, last: &StatsSample) -> BTreeMap<FragmentId, (Epoch, Epoch)> {
+    let both = first
+        .fragments
+        .iter()
+        .filter_map(|(&id, stats)| Some((id, (stats.epoch?, last.fragments.get(&id)?.epoch?))));
+    both.collect()
+}
+
+fn rates(sample: &StatsSample) -> Flows {
+    let flows = sample.channels.iter();
+    flows
+        .map(|(&edge, stats)| (edge, Flow { blocked: stats.blocked, rows_per_second: Some(stats.received) }))
+        .collect()
+}
+
+/// For each edge whose actors were not rebuilt meanwhile: milliseconds blocked per actor, and rows received.
+fn growth<'a>(
+    first: &'a StatsSample,
+    last: &'a StatsSample,
+) -> impl Iterator<Item = ((FragmentId, FragmentId), f64, f64)> + 'a {
+    last.channels.iter().filter_map(|(&edge, now)| {
+        let before = first.channels.get(&edge)?;
+        let is_same = now.actors > 0 && now.actors == before.actors && now.blocked >= before.blocked;
+        let blocked_ms = (now.blocked - before.blocked) / f64::from(now.actors) / 1e6;
+        is_same.then(|| (edge, blocked_ms, (now.received - before.received).max(0.0)))
+    })
+}
+
+/// The samples carry no time. Epochs are a clock while barriers keep pace, and blocked time is one when they do not.
+fn gap(first: &StatsSample, last: &StatsSample, stated_ms: Option<u64>) -> Measure {
+    let by_clock = first.taken_unix_ms.zip(last.taken_unix_ms).map(|(first, last)| last.abs_diff(first));
+    if let Some(ms) = stated_ms.or(by_clock).filter(|&ms| ms > 0) {
+        return Measure::Timed(ms);
+    }
+    let real = epochs(first, last).into_values().filter(|(first, _)| !first.is_fake());
+    let by_epochs =
+        real.map(|(first, last)| last.physical_ms().saturating_sub(first.physical_ms())).max().unwrap_or(0);
+    let by_blocking = growth(first, last).map(|(_, blocked_ms, _)| blocked_ms as u64).max().unwrap_or(0);
+    match by_epochs {
+        0 if by_blocking <= USUAL_GAP_MS + BOOKING_MS => Measure::Assumed(USUAL_GAP_MS),
+        _ if by_blocking > by_epochs.saturating_add(BOOKING_MS) => Measure::Estimated(by_blocking),
+        _ => Measure::Estimated(by_epochs),
+    }
+}
+
+fn differences(first: &StatsSample, last: &StatsSample, measure: Measure) -> Flows {
+    let (Measure::Timed(ms) | Measure::Estimated(ms) | Measure::Assumed(ms)) = measure else {
+        return Vec::new();
+    };
+    // The route of releases before v2.3 has neither rows nor epochs.
+    let counts_rows = !last.fragments.is_empty();
+    let flow = |blocked_ms: f64, rows: f64| Flow {
+        blocked: blocked_ms / ms as f64,
+        rows_per_second: counts_rows.then(|| rows * 1e3 / ms as f64),
+    };
+    growth(first, last).map(|(edge, blocked_ms, rows)| (edge, flow(blocked_ms, rows))).collect()
+}
+
+/// What a fragment's outermost measured operator shows stands for every edge out of the fragment.
+fn analyzed(cluster: &Cluster, live: &Live) -> Flows {
+    let mut outermost = BTreeMap::new();
+    for rate in &live.operator_rates {
+        if let Some(blocked) = rate.blocked_ratio.filter(|ratio| ratio.is_finite()) {
+            outermost.entry(rate.fragment).or_insert(Flow { blocked, rows_per_second: rate.rows_per_second });
+        }
+    }
+    cluster
+        .edges()
+        .filter_map(|(edge, into)| Some(((edge.upstream, into.id), *outermost.get(&edge.upstream)?)))
+        .collect()
+}

@@ -1,0 +1,170 @@
+//! The await trees of one moment: each actor's state, fragment and partial graph, and who holds each barrier.
+
+mod classify;
+mod excerpt;
+pub mod fold;
+mod graphs;
+mod sites;
+mod stall;
+
+pub use classify::{Class, OLD_MS};
+pub use excerpt::task_excerpt;
+pub use graphs::{Graph, LEAST_PATIENCE_MS};
+pub use sites::Site;
+pub use stall::{Basis, PILEUP, Stall};
+
+use super::Subject;
+use crate::model::await_tree::{ActorTree, Dump, Span, SpanKind, TaskTree};
+use crate::model::{ActorId, GraphId, WorkerId};
+use crate::prelude::*;
+
+/// An actor that has a tree.
+pub struct Node<'a> {
+    pub dump: &'a Dump,
+    pub tree: &'a ActorTree,
+    pub class: Class,
+    /// The span that decided its class.
+    pub leaf: Option<&'a Span>,
+    /// A position in [`Snapshot::sites`].
+    pub site: usize,
+    pub worker: Option<WorkerId>,
+}
+
+impl<'a> Node<'a> {
+    pub fn id(&self) -> ActorId {
+        self.tree.actor
+    }
+
+    pub fn spans(&self) -> &'a [Span] {
+        self.dump.spans(self.tree)
+    }
+
+    /// The time since it passed a barrier.
+    pub fn epoch_age_ms(&self) -> u64 {
+        let span = self.spans().iter().find(|span| span.kind == SpanKind::Epoch && !span.detached);
+        span.map_or(0, |span| span.age_ms.into())
+    }
+
+    pub fn leaf_name(&self) -> &'a str {
+        self.leaf.map_or("", |span| self.dump.name(span))
+    }
+
+    pub fn leaf_age_ms(&self) -> u64 {
+        self.leaf.map_or(0, |span| span.age_ms.into())
+    }
+
+    /// Whether it is in a wait of this class, even one too young to decide its own.
+    pub fn is_in(&self, class: Class) -> bool {
+        self.class == class || (self.class == Class::Busy && Class::of_span(self.leaf_name()) == Some(class))
+    }
+
+    /// The innermost executor at or above its leaf.
+    pub fn operator(&self) -> Option<&'a str> {
+        let leaf =
+            self.spans().iter().position(|span| self.leaf.is_some_and(|leaf| core::ptr::eq(leaf, span)))?;
+        let mut depth = u16::MAX;
+        let mut ancestors = self.spans().iter().take(leaf + 1).rev().filter(|span| {
+            let is_above = span.depth < depth;
+            depth = depth.min(span.depth);
+            is_above
+        });
+        ancestors.find(|span| matches!(span.kind, SpanKind::Operator(_))).map(|span| self.dump.name(span))
+    }
+
+    /// The actors that it waits for, as far as its tree names them.
+    pub fn awaited(&self) -> Vec<ActorId> {
+        match self.class {
+            Class::Starved | Class::Fed => self.dump.inputs(self.tree).collect(),
+            _ => self.dump.outputs(self.tree).collect(),
+        }
+    }
+}
+
+/// The dumps of one moment. There are several if each worker was asked for its own.
+pub struct Snapshot<'a> {
+    pub dumps: Vec<&'a Dump>,
+    /// By ascending actor id.
+    pub nodes: Vec<Node<'a>>,
+    pub sites: Vec<Site<'a>>,
+    pub graphs: BTreeMap<GraphId, Graph>,
+    /// When it was taken, by the report's clock or else by its epochs.
+    pub unix_ms: u64,
+}
+
+impl<'a> Snapshot<'a> {
+    /// Every moment that the subject has trees of, the earliest first.
+    pub fn all(subject: Subject<'a>) -> Vec<Self> {
+        let mut dumps: Vec<(u64, &Dump)> =
+            subject.evidence.dumps.iter().map(|dump| (taken_unix_ms(dump), &**dump)).collect();
+        dumps.sort_by_key(|&(unix_ms, _)| core::cmp::Reverse(unix_ms));
+        let mut moments: Vec<(u64, Vec<&Dump>)> = Vec::new();
+        for (unix_ms, dump) in dumps {
+            let is_new = |moment: &[&Dump]| !moment.iter().any(|other| overlap(dump, other));
+            match moments.iter_mut().find(|(_, moment)| is_new(moment)) {
+                Some((_, moment)) => moment.push(dump),
+                None => moments.push((unix_ms, vec![dump])),
+            }
+        }
+        // A check looks at the latest moment and at the one before.
+        moments.truncate(2);
+        moments.into_iter().rev().map(|(unix_ms, dumps)| Self::new(subject, dumps, unix_ms)).collect()
+    }
+
+    fn new(subject: Subject<'a>, dumps: Vec<&'a Dump>, unix_ms: u64) -> Self {
+        let node = |dump: &'a Dump, tree: &'a ActorTree| {
+            let (class, leaf) = classify::classify(dump, tree);
+            Node { dump, tree, class, leaf, site: 0, worker: None }
+        };
+        let mut nodes: Vec<Node> =
+            dumps.iter().flat_map(|&dump| dump.actors.iter().map(move |tree| node(dump, tree))).collect();
+        nodes.sort_by_key(Node::id);
+        let mut snapshot = Self { dumps, nodes, sites: Vec::new(), graphs: BTreeMap::new(), unix_ms };
+        snapshot.find_sites(subject.cluster);
+        snapshot.find_graphs(subject.cluster);
+        snapshot
+    }
+
+    /// The actor's position in `nodes`.
+    pub fn find(&self, actor: ActorId) -> Option<usize> {
+        self.nodes.binary_search_by_key(&actor, Node::id).ok()
+    }
+
+    pub fn at<'s>(&'s self, positions: &'s [usize]) -> impl Iterator<Item = &'s Node<'a>> + Clone {
+        positions.iter().filter_map(|&position| self.nodes.get(position))
+    }
+
+    pub fn has_worker_states(&self) -> bool {
+        self.dumps.iter().any(|dump| !dump.workers.is_empty())
+    }
+
+    /// The spans of tasks other than actors whose names begin with `prefix`.
+    pub fn task_spans<'s>(
+        &'s self,
+        prefix: &'s str,
+    ) -> impl Iterator<Item = (&'a Dump, &'a TaskTree, &'a Span)> + 's {
+        let tasks = self.dumps.iter().flat_map(|&dump| dump.tasks.iter().map(move |task| (dump, task)));
+        let spans =
+            tasks.flat_map(|(dump, task)| dump.task_spans(task).iter().map(move |span| (dump, task, span)));
+        spans.filter(move |(dump, _, span)| dump.name(span).starts_with(prefix))
+    }
+}
+
+/// The latest time that a dump's epochs prove it to have reached. 0 if it has none.
+fn taken_unix_ms(dump: &Dump) -> u64 {
+    let by_actor = dump.actors.iter().filter_map(|tree| {
+        let age = dump.spans(tree).iter().find(|span| span.kind == SpanKind::Epoch)?.age_ms;
+        Some(tree.epoch?.plus_ms(age.into())).filter(|epoch| !epoch.is_fake())
+    });
+    let barriers =
+        dump.workers.iter().flat_map(|worker| &worker.graphs).filter_map(|graph| graph.barriers.last());
+    let epochs = by_actor.chain(barriers.map(|barrier| barrier.prev)).filter(|epoch| !epoch.is_fake());
+    epochs.max().map_or(0, |epoch| epoch.unix_ms())
+}
+
+/// Whether two dumps speak of the same actor or worker, and so cannot be parts of one.
+fn overlap(one: &Dump, other: &Dump) -> bool {
+    let has_actor =
+        |tree: &ActorTree| other.actors.binary_search_by_key(&tree.actor, |tree| tree.actor).is_ok();
+    let workers: BTreeSet<WorkerId> = other.workers.iter().map(|state| state.worker).collect();
+    one.actors.iter().any(has_actor) || one.workers.iter().any(|state| workers.contains(&state.worker))
+}

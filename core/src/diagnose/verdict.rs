@@ -1,0 +1,193 @@
+//! Runs the checks, puts causes ahead of their consequences, and says what it all comes to.
+
+use super::checks::{CHECKS, unrecognised};
+use super::needs::{Need, request};
+use super::wording::agree;
+use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
+use crate::model::{Known, Label};
+use crate::prelude::*;
+use crate::text::count;
+
+/// More findings of one check than this are folded into one.
+const MOST_OF_A_CHECK: usize = 20;
+
+/// For a consequence: the findings that explain it wherever they lie, and those that do if they blame the same fragment.
+const CAUSES: [(&str, &[&str], &[&str]); 5] = [
+    ("recovery-loop", &["no-streaming-worker", "unknown-worker", "mixed-snapshot-backfill"], &[]),
+    (
+        "stuck-barrier",
+        &["unknown-worker"],
+        &[
+            "storage-write-stall",
+            "snapshot-backfill-deadlock",
+            "sink-blocks-barrier",
+            "udf-stall",
+            "temporal-filter-burst",
+            "join-amplification",
+            "hot-actor",
+            "storage-read-stall",
+        ],
+    ),
+    ("hot-actor", &[], &["join-amplification"]),
+    (
+        "backpressure-bottleneck",
+        &[],
+        &["sink-blocks-barrier", "udf-stall", "storage-write-stall", "stuck-barrier"],
+    ),
+    ("barrier-pileup", &["storage-write-stall", "checkpoint-stalled", "backpressure-bottleneck"], &[]),
+];
+
+pub fn reach(context: &Context) -> Diagnosis {
+    let mut findings: Vec<Finding> = Vec::new();
+    let mut lacking: BTreeMap<&str, Need> = BTreeMap::new();
+    for check in CHECKS {
+        match (check.run)(context) {
+            Ok(found) => folded(found).into_iter().for_each(|finding| add(&mut findings, finding, check.id)),
+            Err(need) => drop(lacking.insert(check.id, need)),
+        }
+    }
+    let rank = |finding: &Finding| CHECKS.iter().position(|check| check.id == finding.id).unwrap_or(0);
+    findings.sort_by_cached_key(|finding| {
+        (finding.severity == Severity::Note, rank(finding), core::cmp::Reverse(finding.severity))
+    });
+    for finding in &mut findings {
+        CHECKS[rank(finding)].title.clone_into(&mut finding.title);
+        *finding = placed(context, core::mem::take(finding));
+    }
+    link_causes(&mut findings);
+    let silent =
+        CHECKS.iter().map(|check| check.id).filter(|&id| !findings.iter().any(|finding| finding.id == id));
+    let (not_run, passed): (Vec<&str>, Vec<&str>) = silent.partition(|id| lacking.contains_key(id));
+    let needs: Vec<(&str, Need)> =
+        not_run.into_iter().filter_map(|id| Some((id, *lacking.get(id)?))).collect();
+    let (health, verdict) = judge(context, &findings, &passed);
+    Diagnosis {
+        health,
+        verdict,
+        passed: passed.into_iter().map(str::to_owned).collect(),
+        not_run: needs
+            .iter()
+            .map(|(id, need)| NotRun { id: (*id).to_owned(), needs: need.name().to_owned() })
+            .collect(),
+        request: request(context, &needs.iter().map(|&(_, need)| need).collect()),
+        findings,
+    }
+}
+
+/// Adds the jobs of the blamed fragments, and their database where there is a choice.
+fn placed(context: &Context, mut finding: Finding) -> Finding {
+    let jobs =
+        finding.fragments.iter().filter_map(|&id| context.job_of(id)).filter(|job| job.label == Label::Own);
+    let jobs: Vec<_> = jobs.map(|job| job.id).collect();
+    // A fault cannot spread in a graph whose edges are not known.
+    finding.trial = finding.trial.filter(|_| context.cluster.edges().next().is_some());
+    let finding = finding.blame_jobs(jobs);
+    let databases: BTreeSet<_> =
+        finding.jobs.iter().filter_map(|job| context.cluster.jobs.get(job)?.database.get()).collect();
+    let has_choice =
+        context.cluster.databases.len() > 1 && finding.remedy.iter().any(|step| step.statement.is_some());
+    let only = databases.first().filter(|_| has_choice && databases.len() == 1);
+    finding.say_if(only.map(|&id| format!("Run the SQL below in {}.", context.database_title(id))))
+}
+
+fn folded(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| core::cmp::Reverse(finding.severity));
+    if findings.len() > MOST_OF_A_CHECK + 1 {
+        let rest = findings.split_off(MOST_OF_A_CHECK);
+        let severity = rest.first().map(|finding| finding.severity).unwrap_or_default();
+        let finding = Finding::new(
+            severity,
+            format!("{} like these are not described", count(rest.len(), "more finding")),
+        );
+        findings.push(finding.blame(rest.into_iter().flat_map(|finding| finding.fragments)));
+    }
+    findings
+}
+
+/// Adds a finding. A message that belongs to another check joins that check's finding, if it has made one.
+fn add(findings: &mut Vec<Finding>, mut finding: Finding, check: &str) {
+    let belongs_elsewhere = !finding.id.is_empty() && finding.id != check;
+    let host = finding.follows_from.take().or(belongs_elsewhere.then(|| finding.id.clone()));
+    if finding.id.is_empty() {
+        check.clone_into(&mut finding.id);
+    }
+    match findings
+        .iter_mut()
+        .find(|other| Some(&other.id) == host.as_ref() && other.severity >= finding.severity)
+    {
+        Some(other) => *other = core::mem::take(other).quote(finding.evidence),
+        None => findings.push(finding),
+    }
+}
+
+fn link_causes(findings: &mut [Finding]) {
+    for position in 0..findings.len() {
+        let (ahead, rest) = findings.split_at_mut(position);
+        let Some(finding) = rest.first_mut() else { continue };
+        let Some((_, anywhere, in_place)) = CAUSES.iter().find(|(id, ..)| *id == finding.id) else {
+            continue;
+        };
+        let shares_blame = |cause: &Finding| {
+            cause.fragments.iter().any(|id| finding.fragments.binary_search(id).is_ok())
+                || cause.actors.iter().any(|id| finding.actors.binary_search(id).is_ok())
+        };
+        let explains = |cause: &Finding| {
+            anywhere.contains(&cause.id.as_str())
+                || (in_place.contains(&cause.id.as_str()) && shares_blame(cause))
+        };
+        let Some(cause) = ahead.iter().position(explains).and_then(|position| ahead.get_mut(position)) else {
+            continue;
+        };
+        finding.follows_from = Some(cause.id.clone());
+        // A stall's general remedy could only contradict its cause's.
+        if finding.id == "stuck-barrier" && finding.fragments.len() <= cause.fragments.len() {
+            finding.remedy = vec![super::Step::new(format!("Follow the remedy under \"{}\".", cause.title))];
+            finding.trial = None;
+            cause.waiting.clone_from(&finding.waiting);
+        }
+    }
+}
+
+fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, String) {
+    if let Some(first) = findings.first().filter(|finding| finding.severity > Severity::Note) {
+        let headline = first.headline.trim_end_matches('.');
+        let sureness = match first.confidence {
+            Confidence::Observed => String::new(),
+            confidence => format!(" ({})", confidence.name()),
+        };
+        return (Health::Faulty, format!("{headline}{sureness}."));
+    }
+    let not_enough = |why: &str| (Health::NotEnoughToTell, format!("Not enough to tell: {why}."));
+    let noted = |id: &str| findings.iter().find(|finding| finding.id == id);
+    let ran = passed.iter().filter(|&&id| id != "known-error").count();
+    let checks = format!("{} that could run {} no fault", count(ran, "check"), agree(ran, "finds", "find"));
+    if let Some(message) = unrecognised(context) {
+        not_enough(&format!("the message \"{}\" is not recognised", message.trim_end_matches('.')))
+    } else if let Some(note) = noted("known-error") {
+        (Health::NotEnoughToTell, note.headline.clone())
+    } else if noted("incomplete-dump").is_some() {
+        not_enough("the trees show no fault, but some are missing")
+    } else if passed.contains(&"stuck-barrier") && barriers_flow(context) {
+        (Health::Healthy, format!("Barriers are flowing, and the {checks}."))
+    } else if context.snapshot.is_some() {
+        not_enough("these trees show no barrier passing lately, and none being held")
+    } else if context.fragments().next().is_some() && ran > 0 {
+        let is_plan = context.cluster.jobs.values().all(|job| job.stub || job.planned);
+        let limit = if is_plan {
+            " in this plan"
+        } else {
+            ", but without await trees nothing shows whether barriers flow"
+        };
+        (Health::NoFaultFound, format!("The {checks}{limit}."))
+    } else {
+        not_enough("the input says too little about the cluster")
+    }
+}
+
+fn barriers_flow(context: &Context) -> bool {
+    context
+        .snapshot
+        .iter()
+        .flat_map(|snapshot| snapshot.graphs.values())
+        .all(|graph| graph.age_ms < graph.patience_ms)
+}
