@@ -4,10 +4,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::model::Cluster;
 use barrierscope_core::scenario::{MAX_TEXT_BYTES, Scenario, ScenarioError};
 use barrierscope_core::simulate::{Millis, Run};
 
+use crate::input;
 use crate::output::{self, Failure, Outcome};
 
 /// Events are printed this much simulated time at a go, so that `| head` ends a long run early.
@@ -36,8 +36,9 @@ pub fn run(args: &Args) -> Outcome {
     let text = args.scenario.as_deref().map(scenario_text).transpose()?.unwrap_or_default();
     let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
     let scenario = Scenario::parse(&text).map_err(in_scenario)?;
-    let cluster = Cluster::default();
-    let mut run = Run::new(&cluster, &scenario, args.seed).map_err(in_scenario)?;
+    let loaded = input::load(&args.files)?;
+    loaded.warn();
+    let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed).map_err(in_scenario)?;
     let mut printed = 0;
     loop {
         run.advance(run.simulated() + SLICE_MS);

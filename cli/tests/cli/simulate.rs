@@ -72,3 +72,10 @@ fn a_bad_scenario_exits_with_2_and_names_the_place() {
         assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(message), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn without_a_scenario_the_input_runs_for_ten_seconds() {
+    let events = events(&["tests/fixtures/clusters/small/api"], "");
+    assert_eq!(events.last().unwrap()["ms"], 10_000);
+    assert_eq!(of_kind(&events, "committed").len(), 10);
+}

@@ -72,6 +72,12 @@ impl Figures {
         Some(chosen.replace(value).unwrap_or(figure.default) != value)
     }
 
+    /// For a recorded trace, which tells nothing of rows.
+    pub fn without_rows(&mut self) {
+        self.0[Figure::SourceRate as usize] = Some(0);
+        self.0[Figure::TableRows as usize] = Some(0);
+    }
+
     pub fn describe(&self) -> Vec<Assumption> {
         let describe = |(figure, chosen): (&Assumable, &Option<u64>)| {
             let Assumable { name, meaning, unit, default, .. } = *figure;

@@ -20,7 +20,8 @@ impl History {
                     count(cluster.fragments.len(), "fragment"),
                     count(actors, "actor"),
                 ];
-                ("start", format!("{}; all times are modelled", sizes.join(", ")))
+                let origin = if self.is_recorded { "recorded" } else { "modelled" };
+                ("start", format!("{}; all times are {origin}", sizes.join(", ")))
             }
             Happening::Input(input) => match **input {
                 Input::WorkerExpired(worker) => ("expired", format!("the heartbeat of worker {worker}")),

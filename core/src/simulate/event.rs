@@ -22,7 +22,7 @@ pub enum Happening {
         cluster: Arc<Cluster>,
         config: Config,
     },
-    /// Meta is given this. Its own timers, reports and the ends of commits are left out.
+    /// Meta is given this. Its own timers, and the modelled workers' answers, are left out.
     Input(Box<Input>),
     Meta(barrier::Event),
     /// A statement is issued. `statement` is its position in the scenario.

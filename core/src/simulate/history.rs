@@ -10,6 +10,8 @@ use crate::prelude::*;
 pub struct History {
     /// The epoch of time 0.
     pub origin: Epoch,
+    /// Whether its times come from a real cluster's trace rather than from the model.
+    pub is_recorded: bool,
     /// In order of their first barrier.
     pub graphs: Vec<GraphRecord>,
     /// The name of every job that the run has had.

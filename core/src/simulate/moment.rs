@@ -98,6 +98,14 @@ pub struct FragmentActivity {
     pub faulty_actors: Vec<u32>,
     /// A fault or a command's lasting effect, in a few words: `stuck`, `paused`, `refreshing`.
     pub note: Option<String>,
+    /// The age of the oldest barrier that it has not passed.
+    pub epoch_lag_ms: u64,
+    /// The `curr` of the last barrier that it passed, and when that was.
+    pub last_barrier: Option<(Epoch, Millis)>,
+    /// The downstream fragment whose full channels hold it back.
+    pub blocked_on: Option<FragmentId>,
+    /// Whether rows are queued ahead of its next barrier.
+    pub has_backlog: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,10 +2,11 @@
 
 use super::record::Recorder;
 use super::world::World;
-use super::{Assumption, Event, Happening, History, Millis, Moment};
+use super::{Assumption, Event, Happening, History, Journey, Millis, Moment};
 use crate::barrier;
 use crate::model::Cluster;
 use crate::prelude::*;
+use crate::replay::Playback;
 use crate::scenario::{Scenario, ScenarioError};
 use crate::text::grouped;
 
@@ -57,6 +58,16 @@ impl Run {
     /// Sets the scenario up on `cluster`, which may be empty or only partly known. Nothing is simulated yet.
     pub fn new(cluster: &Cluster, scenario: &Scenario, seed: u64) -> Result<Self, ScenarioError> {
         Ok(Self::of(World::new(cluster, scenario, seed), scenario.duration()))
+    }
+
+    /// Plays a trace of a real cluster. Meta is the same state machine, given the recorded inputs at their times.
+    /// A trace does not say where a barrier is between injection and collection, so it is shown at an even pace.
+    pub fn from_trace(playback: &Playback) -> Self {
+        let (world, duration) = World::recorded(playback);
+        let mut run = Self::of(world, duration);
+        run.assumptions.clear();
+        run.recorder.history.is_recorded = true;
+        run
     }
 
     fn of(world: World, duration: Millis) -> Self {
@@ -160,13 +171,26 @@ impl Run {
         self.world_at(at).moment()
     }
 
+    /// Where the time of a barrier of [`History::barriers`] went, as far as it is simulated.
+    pub fn journey(&self, position: usize) -> Option<Journey> {
+        let record = self.history().barriers.get(position)?;
+        let first = self.events.partition_point(|event| event.at < record.injected);
+        let barrier = self.events[first..].iter().find_map(|event| match &event.what {
+            Happening::Meta(barrier::Event::Inject(barrier)) => {
+                Some(barrier).filter(|own| (own.graph, own.prev) == (record.graph, record.prev))
+            }
+            _ => None,
+        })?;
+        let before = latest(&self.snapshots, record.injected.saturating_sub(1)).clone();
+        Some(Journey::retrace(before, barrier, record, self.history(), self.head.now))
+    }
+
     fn world_at(&mut self, at: Millis) -> &World {
         self.advance(at);
         if at >= self.head.now {
             return &self.head;
         }
-        let nearest =
-            &self.snapshots[self.snapshots.partition_point(|world| world.now <= at).saturating_sub(1)];
+        let nearest = latest(&self.snapshots, at);
         // Playing on from the cursor keeps the cluster's allocation, which tells the page that nothing changed.
         self.cursor.take_if(|cursor| cursor.now > at || cursor.now + FIRST_SNAPSHOT_GAP < nearest.now);
         let cursor = self.cursor.get_or_insert_with(|| nearest.clone());
@@ -175,4 +199,9 @@ impl Run {
         }
         cursor
     }
+}
+
+/// The last snapshot taken by `at`.
+fn latest(snapshots: &[World], at: Millis) -> &World {
+    &snapshots[snapshots.partition_point(|world| world.now <= at).saturating_sub(1)]
 }

@@ -80,6 +80,7 @@ impl World {
             session,
             changefeeds: BTreeMap::new(),
             timers: Timers::default(),
+            recording: None,
             events: Vec::new(),
         };
         world.emit(Happening::Start { unix_ms: start_unix_ms, cluster: world.cluster().clone(), config });

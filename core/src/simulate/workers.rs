@@ -41,7 +41,8 @@ impl World {
     pub(super) fn react(&mut self, event: Event) {
         match event {
             Event::Inject(barrier) => {
-                let changes = self.changes(&barrier);
+                let mut changes = self.changes(&barrier);
+                self.recording.iter_mut().for_each(|recording| recording.pace(&mut changes));
                 self.network.inject(barrier, changes);
             }
             Event::CommitStarted(_) => {

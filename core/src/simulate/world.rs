@@ -2,6 +2,7 @@
 
 use super::changefeed::Changefeed;
 use super::flow::Network;
+use super::recording::Recording;
 use super::statements::Session;
 use super::workers::Workers;
 use super::{Event, Happening, Millis};
@@ -60,6 +61,8 @@ pub(super) struct World {
     pub session: Session,
     pub changefeeds: BTreeMap<String, Changefeed>,
     pub timers: Timers,
+    /// If set, it gives meta every input, and the model only moves barriers about for show.
+    pub recording: Option<Recording>,
     /// What has happened since the owner last took it.
     pub events: Vec<Event>,
 }
@@ -75,8 +78,13 @@ impl World {
 
     /// Does the next thing that is due by `until`. If there is none, moves the clock there and returns false.
     pub fn turn(&mut self, until: Millis) -> bool {
-        let meta = self.meta.next_wake().map(|wake| wake.saturating_sub(self.start_unix_ms));
-        let due = [self.network.next_due(), self.timers.next_due(), self.session.next_due(), meta];
+        let due = match &self.recording {
+            Some(recording) => [self.network.next_due(), None, None, recording.next_due()],
+            None => {
+                let meta = self.meta.next_wake().map(|wake| wake.saturating_sub(self.start_unix_ms));
+                [self.network.next_due(), self.timers.next_due(), self.session.next_due(), meta]
+            }
+        };
         let next = due.into_iter().flatten().min().map_or(Millis::MAX, |next| next.max(self.now));
         self.now = next.min(until.max(self.now));
         self.network.set_time(self.now);
@@ -89,6 +97,7 @@ impl World {
             [_, _, true, meta_is_due] if !(meta_is_due && self.session.has_issued_at(self.now)) => {
                 self.issue_next();
             }
+            [.., true] if self.recording.is_some() => self.play_next(),
             [.., true] => self.feed(Input::Wake),
             _ => return false,
         }

@@ -72,6 +72,19 @@ fn a_limit_of_zero_stops_a_backfill_until_it_is_lifted() {
 }
 
 #[test]
+fn a_limit_on_one_fragment_leaves_the_other_scans_alone() {
+    let tables = "CREATE TABLE t ROWS 500000; CREATE TABLE u ROWS 500000;";
+    let mut run = run(&format!("{tables} {VIEW} JOIN u; AT 2s ALTER FRAGMENT 7 SET RATE_LIMIT = 0; RUN 9s;"));
+    let finished = run
+        .moment(9_000)
+        .fragments
+        .into_values()
+        .filter_map(|own| own.backfill)
+        .map(|(read, total)| read == total);
+    assert!(finished.eq([false, true]));
+}
+
+#[test]
 fn a_pause_stops_an_ordinary_backfill_but_not_a_snapshot() {
     let progress = |snapshot: bool| {
         let table = format!("SET streaming_use_snapshot_backfill = {snapshot}; CREATE TABLE t ROWS 1000000;");

@@ -1,6 +1,7 @@
 //! Runs of whole scenarios: the timing model, the statements and what the page is shown.
 
 mod backfill;
+mod captures;
 mod changefeeds;
 mod faults;
 mod playback;
@@ -26,14 +27,21 @@ const TOUR: &str = "
     AT 45s DROP MATERIALIZED VIEW revenue;
     RUN 50s;";
 
+fn parse(text: &str) -> Scenario {
+    Scenario::parse(text).unwrap_or_else(|error| panic!("{}", error.render(text)))
+}
+
 fn start(text: &str, seed: u64) -> Run {
-    let scenario = Scenario::parse(text).unwrap_or_else(|error| panic!("{}", error.render(text)));
-    Run::new(&Cluster::default(), &scenario, seed).unwrap()
+    Run::new(&Cluster::default(), &parse(text), seed).unwrap()
 }
 
 /// Runs a scenario to its end.
 fn run(text: &str) -> Run {
-    let mut run = start(text, 0);
+    run_on(&Cluster::default(), text)
+}
+
+fn run_on(cluster: &Cluster, text: &str) -> Run {
+    let mut run = Run::new(cluster, &parse(text), 0).unwrap();
     run.advance(run.duration());
     assert_eq!(run.stopped(), None);
     run

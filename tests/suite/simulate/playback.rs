@@ -85,3 +85,32 @@ fn the_panel_and_the_captions_tell_the_story() {
     }
     assert!(run.history().captions.is_sorted_by(|earlier, later| earlier.at < later.at));
 }
+
+#[test]
+fn a_journey_accounts_for_all_of_a_barriers_time() {
+    let mut run = run(&format!("{} AT 16s SLOW revenue TO 500 ROWS/s;", TOUR));
+    for (position, barrier) in run.history().barriers.iter().enumerate().step_by(3) {
+        let Some(end) = barrier.commit.map_or(barrier.collected, |commit| run.history().commits[commit].end)
+        else {
+            continue;
+        };
+        let journey = run.journey(position).unwrap();
+        assert_eq!(
+            journey.spent.iter().map(|part| part.1).sum::<u64>(),
+            end - barrier.injected,
+            "{journey:?}"
+        );
+        assert_eq!(
+            journey.collect.iter().map(|worker| worker.1.len() as u32).sum::<u32>(),
+            barrier.actor_count
+        );
+        assert!(journey.spent.iter().all(|part| part.0 != "in flight"), "{journey:?}");
+    }
+    let at = |time| run.history().barriers.iter().rposition(|barrier| barrier.injected <= time).unwrap();
+    assert_eq!(run.journey(at(4_000)).unwrap().spent, [("travel", 100), ("upload", 60), ("commit", 120)]);
+    let held = run.journey(at(17_500)).unwrap();
+    assert_eq!(held.spent.iter().max_by_key(|part| part.1).unwrap().0, "queued behind rows");
+    let (slow, _) = *held.critical_path.last().unwrap();
+    let activity = run.moment(18_400).fragments.remove(&slow).unwrap();
+    assert!(activity.note.as_deref() == Some("slow") && activity.has_backlog && activity.epoch_lag_ms > 900);
+}

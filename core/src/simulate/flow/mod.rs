@@ -7,13 +7,15 @@
 mod capacity;
 mod node;
 mod passing;
+mod probe;
 mod rows;
 mod scan;
 mod view;
 mod wiring;
 
 pub use capacity::{Faults, Victim};
-pub use node::{Effect, Inlet, NodeSpec, Report, ReportKind};
+pub use node::{Delay, Effect, Inlet, NodeSpec, Report, ReportKind};
+pub use probe::Probe;
 pub use scan::ScanKind;
 
 use self::node::{Channel, Node};
@@ -41,6 +43,9 @@ struct Stamp {
     prev: Epoch,
     curr: Epoch,
     style: BarrierStyle,
+    injected: Millis,
+    /// How long it takes along an empty edge.
+    hop: Millis,
 }
 
 /// What a barrier does to the actors that it passes.
@@ -52,6 +57,8 @@ pub struct Changes {
     pub new_inputs: Vec<(FragmentId, Inlet)>,
     pub pause: Option<bool>,
     pub effects: Vec<(FragmentId, Effect)>,
+    /// For a recorded barrier: how long it took to be collected. Its hops are stretched to fit.
+    pub latency: Option<Millis>,
 }
 
 /// A barrier that some actor has yet to pass.
@@ -80,6 +87,8 @@ struct Lane {
     current: BTreeMap<FragmentId, NodeIndex>,
     /// The nodes that get barriers from their worker rather than through a channel.
     leaves: Vec<NodeIndex>,
+    /// The nodes on its longest path.
+    depth: u64,
     /// How far backfills had come at checkpoints that are not yet committed.
     uncommitted: BTreeMap<(Epoch, FragmentId), Position>,
 }
@@ -125,6 +134,8 @@ pub struct Network {
     /// `None` while every node keeps up, and rows need no counting.
     next_step: Option<Millis>,
     now: Millis,
+    /// Follows one barrier, if set.
+    pub probe: Option<Probe>,
     /// Visits to nodes and channels so far: a measure of cost that is the same on every machine.
     pub work: u64,
 }
@@ -157,21 +168,23 @@ impl Network {
     /// Hands a barrier to the leaves of its graph.
     pub fn inject(&mut self, barrier: Arc<Barrier>, changes: Changes) {
         let Barrier { graph, prev, curr, ref kind, .. } = *barrier;
-        let stamp = Stamp { graph, prev, curr, style: kind.into() };
-        let Changes { built, stopped, new_inputs, pause, effects } = changes;
+        let style = kind.into();
+        let Changes { built, stopped, new_inputs, pause, effects, latency } = changes;
         for (fragment, input) in new_inputs {
             self.add_input(fragment, input);
         }
-        if stamp.style == BarrierStyle::Initial {
-            self.committed.insert(stamp.graph, stamp.prev);
+        if style == BarrierStyle::Initial {
+            self.committed.insert(graph, prev);
         }
-        let lane = self.lanes.entry(stamp.graph).or_default();
+        let lane = self.lanes.entry(graph).or_default();
         let sequence = lane.next_sequence();
         let nodes_left = lane.current.len() + built.len();
-        lane.flights.push_back(Flight { stamp, barrier, nodes_left, reports: Vec::new() });
-        self.rewire(stamp.graph, sequence, &stopped, built);
+        self.rewire(graph, sequence, &stopped, built);
 
-        let Some(lane) = self.lanes.get(&stamp.graph) else { return };
+        let Some(lane) = self.lanes.get_mut(&graph) else { return };
+        let hop = latency.map_or(self.figures[Figure::HopTime], |latency| latency / lane.depth.max(1));
+        let stamp = Stamp { graph, prev, curr, style, injected: self.now, hop };
+        lane.flights.push_back(Flight { stamp, barrier, nodes_left, reports: Vec::new() });
         let everywhere = pause
             .into_iter()
             .flat_map(|pause| lane.current.keys().map(move |&fragment| (fragment, Effect::Pause(pause))));

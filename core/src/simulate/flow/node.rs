@@ -68,6 +68,16 @@ pub struct Report {
     pub kind: ReportKind,
 }
 
+/// Why a barrier that has reached a node does not leave it at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delay {
+    Rows,
+    Stuck,
+    FirstCommit,
+    ChangeLog,
+    Output,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub spec: Arc<NodeSpec>,
@@ -78,7 +88,11 @@ pub(super) struct Node {
     pub first: Sequence,
     pub next: Sequence,
     pub last: Sequence,
+    /// When it last passed a barrier, and the epoch which that opened.
     pub passed_at: Millis,
+    pub epoch: Option<Epoch>,
+    /// What last kept it from passing one.
+    pub delay: Delay,
     /// It has passed its first barrier, and waits for a commit.
     pub gated: bool,
     /// It has a barrier to send, and an output has no room for it.
@@ -114,6 +128,8 @@ impl Node {
             next: first,
             last: Sequence::MAX,
             passed_at: now,
+            epoch: None,
+            delay: Delay::Rows,
             gated: false,
             holding: false,
             paused: false,
@@ -156,6 +172,7 @@ pub(super) struct Marker {
     pub style: BarrierStyle,
     /// The channel's `sent` when the barrier entered: it leaves once as much has been taken.
     pub behind: Volume,
+    pub departs: Millis,
     pub arrives: Millis,
 }
 
@@ -173,6 +190,8 @@ pub(super) struct Channel {
     pub capacity: Volume,
     pub sent: Volume,
     pub taken: Volume,
+    /// When the last row ahead of a barrier was last taken.
+    pub cleared_at: Millis,
     pub markers: VecDeque<Marker>,
 }
 

@@ -1,38 +1,58 @@
 //! How a barrier passes a node.
 
-use super::node::Marker;
+use super::node::{Delay, Marker};
 use super::scan::Stage;
 use super::{ChannelIndex, Network, NodeIndex, Report, ReportKind, Stamp, Swept};
 use crate::model::GraphId;
 use crate::prelude::*;
 use crate::simulate::BarrierStyle;
-use crate::simulate::assumptions::Figure;
 
 impl Network {
     /// Lets a node pass as many barriers as it can now.
     pub(super) fn pass_barriers(&mut self, index: NodeIndex, swept: &mut Vec<Swept>) {
         while self.nodes[index].alive {
-            let node = &self.nodes[index];
-            // A stuck actor's successor passes its first barrier before it gets to the work that hangs.
-            if node.stuck && node.next != node.first {
-                return;
+            match self.admit(index) {
+                Ok(Some(stamp)) => self.pass(index, stamp, swept),
+                Ok(None) => return,
+                Err(delay) => {
+                    let node = &mut self.nodes[index];
+                    (node.delay, node.holding) = (delay, delay == Delay::Output);
+                    return;
+                }
             }
-            self.work += 1 + node.inputs.len() as u64;
-            let next = self.next_stamp(index);
-            if node.scan.is_some() {
-                self.drain_taps(index, next);
-            }
-            let is_free = self.open_gate(index);
-            let Some(stamp) = next.filter(|&stamp| is_free && self.is_ready(index, stamp)) else { return };
-            let node = &mut self.nodes[index];
-            let mut outputs = node.outputs.iter().map(|&channel| &self.channels[channel]);
-            node.holding =
-                outputs.any(|output| output.carries(node.next) && !output.has_room_for_barrier(self.now));
-            if node.holding {
-                return;
-            }
-            self.pass(index, stamp, swept);
         }
+    }
+
+    /// The barrier that a node can pass now, if it has one, or what keeps it from that.
+    fn admit(&mut self, index: NodeIndex) -> Result<Option<Stamp>, Delay> {
+        let node = &self.nodes[index];
+        self.work += 1 + node.inputs.len() as u64;
+        // A stuck actor's successor passes its first barrier before it gets to the work that hangs.
+        if node.stuck && node.next != node.first {
+            return Err(Delay::Stuck);
+        }
+        let next = self.next_stamp(index);
+        if node.scan.is_some() {
+            self.drain_taps(index, next);
+        }
+        if !self.open_gate(index) {
+            return Err(Delay::FirstCommit);
+        }
+        let Some(stamp) = next else { return Ok(None) };
+        let node = &self.nodes[index];
+        let mut inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
+        if inputs.any(|input| !input.is_tap && input.carries(node.next) && !input.has_delivered(self.now)) {
+            return Err(Delay::Rows);
+        }
+        if node.scan.is_some() && node.next != node.first && !self.has_replayed(index, stamp) {
+            return Err(Delay::ChangeLog);
+        }
+        let node = &self.nodes[index];
+        let mut outputs = node.outputs.iter().map(|&channel| &self.channels[channel]);
+        if outputs.any(|output| output.carries(node.next) && !output.has_room_for_barrier(self.now)) {
+            return Err(Delay::Output);
+        }
+        Ok(Some(stamp))
     }
 
     /// The barrier that a node has to pass next, once it is injected.
@@ -79,14 +99,7 @@ impl Network {
         true
     }
 
-    /// Whether the barrier is aligned, and the rows ahead of it are out.
-    fn is_ready(&mut self, index: NodeIndex, stamp: Stamp) -> bool {
-        let node = &self.nodes[index];
-        let mut inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
-        inputs.all(|input| input.is_tap || !input.carries(node.next) || input.has_delivered(self.now))
-            && (node.scan.is_none() || node.next == node.first || self.has_replayed(index, stamp))
-    }
-
+    /// Whether a snapshot scan has emitted all that its upstream's change log holds for the barrier.
     fn has_replayed(&mut self, index: NodeIndex, stamp: Stamp) -> bool {
         let node = &self.nodes[index];
         let Some(scan) = node.scan.as_ref().filter(|scan| scan.replays(stamp)) else { return true };
@@ -111,6 +124,9 @@ impl Network {
 
     fn pass(&mut self, index: NodeIndex, stamp: Stamp, swept: &mut Vec<Swept>) {
         let sequence = self.nodes[index].next;
+        if self.probe.is_some() {
+            self.observe(index, stamp);
+        }
         // Backwards, since a channel that closes leaves the list.
         for position in (0..self.nodes[index].inputs.len()).rev() {
             let channel = self.nodes[index].inputs[position];
@@ -120,7 +136,7 @@ impl Network {
                 self.after_reading(channel);
             }
         }
-        let arrives = self.now + self.figures[Figure::HopTime];
+        let arrives = self.now + stamp.hop;
         let node = &mut self.nodes[index];
         if !node.outputs.is_empty() {
             let woken = self.wakes.entry(arrives).or_default();
@@ -128,14 +144,20 @@ impl Network {
                 let output = &mut self.channels[channel];
                 if output.carries(sequence) {
                     let Stamp { prev, style, .. } = stamp;
-                    output.markers.push_back(Marker { prev, style, behind: output.sent, arrives });
+                    output.markers.push_back(Marker {
+                        prev,
+                        style,
+                        behind: output.sent,
+                        departs: self.now,
+                        arrives,
+                    });
                     woken.push(output.to);
                 }
             }
         }
         let starved = node.inputs.is_empty() && self.now - node.passed_at > self.source_patience;
         node.next += 1;
-        node.passed_at = self.now;
+        (node.passed_at, node.epoch, node.holding) = (self.now, Some(stamp.curr), false);
         node.gated = sequence == node.first;
         if starved || node.scan.is_some() || node.task.is_some() || !node.effects.is_empty() {
             self.react(index, stamp, starved);

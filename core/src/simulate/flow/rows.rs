@@ -106,6 +106,7 @@ impl Network {
             input.taken += volume;
             moved = Moved { handled: moved.handled + volume, emitted: moved.emitted.max(volume) };
             if volume > 0 && input.has_delivered(self.now) {
+                input.cleared_at = self.now;
                 self.wakes.entry(self.now).or_default().extend([index, input.from]);
             }
         }

@@ -2,10 +2,9 @@
 
 use super::node::{Channel, Marker, Node};
 use super::scan::{ScanKind, Stage};
-use super::{Network, NodeIndex};
+use super::{Network, NodeIndex, STEP_MS};
 use crate::model::Actor;
 use crate::prelude::*;
-use crate::simulate::assumptions::Figure;
 use crate::simulate::chance::scatter;
 use crate::simulate::{BarrierOnEdge, FragmentActivity, Moment, Passed, Permille};
 
@@ -39,9 +38,9 @@ impl Network {
         if fill == 0 && channel.markers.is_empty() {
             return;
         }
-        let hop = self.figures[Figure::HopTime];
         let place = |(rank, marker): (usize, &Marker)| {
-            let to_travel = permille(marker.arrives.saturating_sub(self.now), hop);
+            let to_travel =
+                permille(marker.arrives.saturating_sub(self.now), marker.arrives - marker.departs);
             let to_wait = permille(marker.behind.saturating_sub(channel.taken), channel.capacity);
             BarrierOnEdge {
                 graph: from.graph,
@@ -87,6 +86,10 @@ impl Network {
             rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
             faulty_actors,
             note: self.note(node).map(str::to_owned),
+            epoch_lag_ms: self.next_stamp(index).map_or(0, |stamp| self.now - stamp.injected),
+            last_barrier: node.epoch.map(|epoch| (epoch, node.passed_at)),
+            blocked_on: self.blocking_output(node).map(|output| self.nodes[output.to].spec.fragment),
+            has_backlog: self.awaited(node).any(|input| input.readable(self.now) > 0),
         }
     }
 
@@ -110,7 +113,7 @@ impl Network {
         if node.gated || node.holding || node.next < lane.oldest || (is_late && faulty.is_empty()) {
             return Passed::None;
         }
-        let spread = self.figures[Figure::HopTime] / 3;
+        let spread = lane.flight(node.next).map_or(0, |flight| flight.stamp.hop / 3);
         let passed = |(position, actor): (usize, &Actor)| {
             let lead = scatter(seed, [node.next, u64::from(actor.id.0)], spread);
             faulty.binary_search(&(position as u32)).is_err() && self.now + lead >= arrival
@@ -119,17 +122,26 @@ impl Network {
         if passed.contains(&true) { Passed::Some(passed) } else { Passed::None }
     }
 
+    /// An output that has no room for the node's barrier, or had none for all its rows in the last step.
+    fn blocking_output(&self, node: &Node) -> Option<&Channel> {
+        node.outputs.iter().map(|&channel| &self.channels[channel]).find(|output| {
+            let freed_since = self.nodes[output.to].capacity * STEP_MS;
+            let is_full =
+                output.queued() > output.capacity.saturating_sub(freed_since + 1).max(output.capacity / 2);
+            is_full || (node.holding && !output.has_room_for_barrier(self.now))
+        })
+    }
+
     fn note(&self, node: &Node) -> Option<&'static str> {
         let faults = self.faults.get(&node.spec.fragment);
         let scan = node.scan.as_deref();
-        let is_full = |&channel: &usize| self.channels[channel].queued() >= self.channels[channel].capacity;
         Some(match (faults, scan.map(|scan| scan.stage)) {
             _ if node.stuck => "stuck",
             (Some(faults), _) if faults.slow.is_empty() => "hot key",
             (Some(_), _) if node.spec.decoupled => "slow, behind its log store",
             (Some(_), _) => "slow",
             _ if node.gated => "waits for its first commit",
-            _ if node.holding || node.outputs.iter().any(is_full) => "back-pressured",
+            _ if self.blocking_output(node).is_some() => "back-pressured",
             _ if node.task.is_some() => "refreshing",
             (_, Some(Stage::Reading)) if node.paused => "paused",
             (_, Some(Stage::Reading)) if scan.is_some_and(|scan| scan.held) => "waits for its turn",

@@ -110,24 +110,29 @@ impl Network {
             self.order.reverse();
         }
         self.work += 8 * self.order.len() as u64;
-        self.lanes.values_mut().for_each(|lane| lane.leaves.clear());
-        let mut placed = vec![false; root];
+        for lane in self.lanes.values_mut() {
+            (lane.leaves, lane.depth) = (Vec::new(), 0);
+        }
+        // Counted from 1, so that 0 is a node that has not had its turn.
+        let mut depths = vec![0; root];
         for index in self.order.clone() {
             for channel in self.nodes[index].inputs.clone() {
                 let from = self.channels[channel].from;
-                if self.nodes[from].alive && !placed[from] {
+                if self.nodes[from].alive && depths[from] == 0 {
                     self.close(channel);
                 }
             }
-            placed[index] = true;
             let node = &self.nodes[index];
+            let inputs = || node.inputs.iter().map(|&channel| &self.channels[channel]);
+            depths[index] =
+                1 + inputs().filter(|input| !input.is_tap).map(|input| depths[input.from]).max().unwrap_or(0);
+            let Some(lane) = self.lanes.get_mut(&node.spec.graph) else { continue };
+            lane.depth = lane.depth.max(depths[index]);
             // Any other node is woken by an input that has been there since its first barrier, and stays.
             let lasting = |channel: &Channel| {
                 !channel.is_tap && channel.first <= node.next && channel.last >= node.last
             };
-            if !node.inputs.iter().any(|&channel| lasting(&self.channels[channel]))
-                && let Some(lane) = self.lanes.get_mut(&node.spec.graph)
-            {
+            if !inputs().any(lasting) {
                 lane.leaves.push(index);
             }
         }

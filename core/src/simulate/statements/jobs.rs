@@ -144,11 +144,11 @@ impl World {
             RateLimitKind::Dml => ThrottleKind::Dml,
             RateLimitKind::Sink => ThrottleKind::Sink,
         };
-        let job = match part {
-            Part::Job(job) => self.find_job(job)?,
-            Part::Fragment(fragment) => self.job_of(*fragment)?,
+        let one = match *part {
+            Part::Job(ref job) => Command::Throttle { job: self.find_job(job)?, kind, rate_limit },
+            Part::Fragment(fragment) => Command::ThrottleFragment { fragment, kind, rate_limit },
         };
-        self.send(command, [Command::Throttle { job, kind, rate_limit }])
+        self.send(command, [one])
     }
 
     pub(super) fn alter_fragments(

@@ -1,0 +1,103 @@
+//! Runs on what real clusters gave: their dumps and their traces.
+
+use std::path::PathBuf;
+
+use barrierscope_core::import::Case;
+use barrierscope_core::model::{Cluster, Edge, Fragment, FragmentId, JobGraph};
+use barrierscope_core::replay::{Files, replay};
+use barrierscope_core::simulate::{CommandOutcome, Run};
+
+use super::{Outcomes, run_on};
+use crate::support::{entries, fixture, read, read_text, shared};
+
+fn imported(files: &[PathBuf]) -> Cluster {
+    let mut case = Case::default();
+    for file in files {
+        case.add(&file.file_name().unwrap().to_string_lossy(), &read(file)).unwrap();
+    }
+    case.cluster().clone()
+}
+
+#[test]
+fn a_dump_runs_on_its_own_actors_unless_the_scenario_names_workers() {
+    let ids = |cluster: &Cluster| -> Vec<_> {
+        cluster
+            .fragments
+            .values()
+            .flat_map(|fragment| fragment.actor_list())
+            .map(|actor| (actor.id, actor.worker))
+            .collect()
+    };
+    for name in ["small", "mixed"] {
+        let cluster = imported(&entries(&fixture(&format!("clusters/{name}/api"))));
+        let mut run = run_on(&cluster, "AT 3s RECOVER; AT 8s FLUSH; RUN 10s;");
+        assert_eq!(ids(&run.moment(0).cluster), ids(&cluster), "{name}");
+        assert!(run.done_at("FLUSH") < 9_500 && run.history().recoveries.len() == 1, "{name}");
+        let moved = ids(&run_on(&cluster, "WORKERS 3; RUN 2s;").moment(0).cluster);
+        assert!(moved.iter().all(|(_, worker)| worker.unwrap().0 == 1), "{name}");
+    }
+}
+
+#[test]
+fn a_view_added_to_a_dump_backfills_and_merges() {
+    let cluster = imported(&entries(&fixture("clusters/small/api")));
+    let run = run_on(&cluster, "AT 1s CREATE MATERIALIZED VIEW v FROM orders; RUN 10s;");
+    run.done_at("CREATE");
+    assert!(run.barriers().iter().any(|barrier| barrier.merges == [run.job("v")]));
+}
+
+#[test]
+fn public_plans_commit_and_recover() {
+    let Some(folder) = shared("corpus/public/explain-distsql") else { return };
+    let plans = entries(&folder)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|extension| extension == "txt"));
+    let plans: Vec<_> = plans.step_by(5).collect();
+    assert!(plans.len() > 90);
+    for plan in plans {
+        let run = run_on(&imported(std::slice::from_ref(&plan)), "AT 1s RECOVER; AT 4s FLUSH; RUN 6s;");
+        assert!(run.command("FLUSH").outcome == CommandOutcome::Done, "{}", plan.display());
+    }
+}
+
+#[test]
+fn barriers_get_round_a_cycle() {
+    let fragment = |id: u32| Fragment {
+        id: FragmentId(id),
+        inputs: vec![Edge { upstream: FragmentId((id + 1) % 3), ..Edge::default() }],
+        ..Fragment::default()
+    };
+    let mut cluster = Cluster::default();
+    cluster.insert_job(JobGraph { fragments: (0..3).map(fragment).collect(), ..JobGraph::default() });
+    assert!(run_on(&cluster, "AT 2s FLUSH; RUN 3s;").done_at("FLUSH") < 2_500);
+}
+
+#[test]
+fn a_trace_plays_with_its_own_barriers_and_times() {
+    for folder in entries(&fixture("traces")) {
+        let [trace, actions, catalog] =
+            ["trace", "actions", "catalog"].map(|name| read_text(&folder.join(format!("{name}.jsonl"))));
+        let playback =
+            replay(&Files { trace: &trace, actions: &actions, catalog: &catalog }).unwrap().playback;
+        let mut run = Run::from_trace(&playback);
+        run.advance(run.duration());
+        let history = run.history().clone();
+        let recorded = |kind: &str| trace.matches(&format!("\"ev\":\"{kind}\"")).count();
+        let collected: Vec<_> =
+            history.barriers.iter().filter(|barrier| barrier.collected.is_some()).collect();
+        assert_eq!(history.barriers.len(), recorded("inject"), "{}", folder.display());
+        assert_eq!(collected.len(), recorded("collected") + recorded("initialized"), "{}", folder.display());
+        assert!(history.commands.len() == playback.statements.len() && run.assumptions().is_empty());
+        // The picture never shows a barrier that the cluster had already collected.
+        for barrier in collected {
+            let moment = run.moment(barrier.collected.unwrap());
+            let own = moment.edges.iter().filter(|((_, to), _)| moment.fragments[to].graph == barrier.graph);
+            let mut shown = own.flat_map(|(_, edge)| &edge.barriers);
+            assert!(
+                shown.all(|shown| shown.graph != barrier.graph || shown.prev > barrier.prev),
+                "{}",
+                folder.display()
+            );
+        }
+    }
+}
