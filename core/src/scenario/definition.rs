@@ -41,8 +41,8 @@ pub enum Body {
     /// `FROM source TABLE 'name'`.
     CdcTable(JobRef),
     Query(Query),
-    /// The text of an `EXPLAIN (DISTSQL)`.
-    Plan(String),
+    /// The text of an `EXPLAIN (DISTSQL)`, and the shared sources that it reads without naming them.
+    Plan(String, Vec<JobRef>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -45,10 +45,20 @@ impl Scenario {
         stated.unwrap_or((last.unwrap_or(0) + DEFAULT_TAIL_MS).min(MAX_RUN_MS))
     }
 
-    /// The statements with their positions, in the order in which they act: the set-up, then by time.
+    /// The statements that act, with their positions, in the order in which they do: the set-up, then by time.
     pub fn in_order(&self) -> Vec<(usize, &Statement)> {
-        let by_time: BTreeMap<_, _> =
-            self.statements.iter().enumerate().map(|entry| ((entry.1.at, entry.0), entry)).collect();
+        let acting =
+            self.statements.iter().enumerate().filter(|entry| !matches!(entry.1.action, Action::Caption(_)));
+        let by_time: BTreeMap<_, _> = acting.map(|entry| ((entry.1.at, entry.0), entry)).collect();
         by_time.into_values().collect()
+    }
+
+    /// The caption that stands at the time `at`. An empty one takes the last away.
+    pub fn caption(&self, at: Millis) -> Option<&str> {
+        let shown = self.statements.iter().filter_map(|statement| match &statement.action {
+            Action::Caption(text) if statement.at <= Some(at) => Some((statement.at, text.as_str())),
+            _ => None,
+        });
+        shown.max_by_key(|caption| caption.0).map(|caption| caption.1).filter(|text| !text.is_empty())
     }
 }

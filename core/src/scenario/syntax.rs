@@ -183,6 +183,8 @@ pub enum Action {
     Run(Millis),
     /// The streaming workers, numbered from 1, in place of the cluster's. Never timed.
     Workers(Vec<WorkerSpec>),
+    /// Words for the reader, shown until the next. The run never sees them.
+    Caption(String),
     /// A figure of the timing model. A duration is in milliseconds.
     Assume {
         name: String,

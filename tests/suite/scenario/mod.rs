@@ -1,5 +1,7 @@
 //! The scenario language: its parser, planner, editing functions and offers.
 
 mod editing;
+mod manual;
+mod offering;
 mod parsing;
 mod planning;

@@ -45,6 +45,15 @@ fn the_set_up_comes_first_and_equal_times_keep_the_order_of_the_text() {
 }
 
 #[test]
+fn a_caption_stands_until_the_next_and_takes_no_part_in_the_run() {
+    let scenario =
+        Scenario::parse("AT 2s CAPTION 'it''s\n  late'; AT 1s CAPTION $$early$$; AT 3s CAPTION ''").unwrap();
+    let shown = [999, 1_000, 2_999, 3_000].map(|at| scenario.caption(at));
+    assert_eq!(shown, [None, Some("early"), Some("it's late"), None]);
+    assert!(scenario.in_order().is_empty());
+}
+
+#[test]
 fn times_are_read_in_every_unit() {
     let times =
         [("250ms", 250), ("1.5s", 1_500), ("1m30s", 90_000), ("2 min", 120_000), ("'1 hour 1s'", 3_601_000)];
@@ -91,7 +100,7 @@ fn a_pasted_plan_is_kept_verbatim_and_left_out_of_the_summary() {
     let statement = only("CREATE SINK s AS $plan$ it's $$; -- \n$plan$;");
     assert_eq!(statement.text, "CREATE SINK s AS $$…$$");
     let Action::Create(create) = statement.action else { panic!() };
-    assert_eq!(create.body, Body::Plan(" it's $$; -- \n".into()));
+    assert_eq!(create.body, Body::Plan(" it's $$; -- \n".into(), vec![]));
 }
 
 #[test]
@@ -111,6 +120,8 @@ fn errors_mark_the_place_and_suggest_the_word() {
         ("SET checkpoint_frequency = 3;", "SET", "system parameter", Some("ALTER SYSTEM SET")),
         ("CONFIG in_flight_barrier_num = 3;", "in_flight_barrier_num", "", Some("in_flight_barrier_nums")),
         ("CREATE SINK s FROM t WITH (snapshto = false)", "snapshto", "", Some("snapshot")),
+        ("ASSUME comit_time = 1s;", "comit_time", "not known", Some("commit_time")),
+        ("ASSUME commit_time = 0ms;", "0ms", "from 1 ms to", None),
         ("AT 5 FLUSH;", "5", "needs a unit", Some("5s")),
         ("CREATE TABLE é-b;", "é-b", "hyphen", Some("\"é-b\"")),
         ("CREATE TABLE t\nCREATE TABLE u;", "t", "expected `;`", None),

@@ -2,7 +2,7 @@ use barrierscope_core::model::*;
 use barrierscope_core::scenario::*;
 use serde_json::Value;
 
-use crate::support::{entries, fixture, read};
+use crate::support::{entries, fixture, read, read_text};
 
 /// A catalog that takes each planned job at once.
 struct Catalog {
@@ -106,7 +106,28 @@ fn planned_operator(operator: &Operator) -> String {
 
 #[test]
 fn the_shorthand_is_planned_as_a_real_cluster_planned_the_sql() {
-    let cluster = Catalog::new(MIXED).cluster;
+    assert_matches_the_capture(&Catalog::new(MIXED).cluster);
+}
+
+#[test]
+fn pasted_plans_become_the_jobs_that_a_real_cluster_made_of_them() {
+    let mut pasted = 0;
+    let with_plan = |statement: &Statement| {
+        let Action::Create(create) = &statement.action else { return format!("{};", statement.text) };
+        let file = |prefix: &str| fixture(&format!("clusters/mixed/explain/{prefix}{}.txt", create.name));
+        let Some(plan) = [file(""), file("analytics.")].into_iter().find(|file| file.exists()) else {
+            return format!("{};", statement.text);
+        };
+        pasted += 1;
+        let into = if create.into_table.is_some() { "INTO country_stats" } else { "" };
+        format!("CREATE {} {} {into} AS $plan${}$plan$;", create.kind.name(), create.name, read_text(&plan))
+    };
+    let text: String = Scenario::parse(MIXED).unwrap().statements.iter().map(with_plan).collect();
+    assert_eq!(pasted, 18);
+    assert_matches_the_capture(&Catalog::new(&text).cluster);
+}
+
+fn assert_matches_the_capture(cluster: &Cluster) {
     let mut compared = 0;
     let files = entries(&fixture("clusters/mixed/api"));
     for file in files.iter().filter(|path| path.to_string_lossy().contains("fragments_job_")) {
@@ -260,6 +281,12 @@ fn what_the_frontend_would_refuse_is_refused_with_its_reason() {
         ),
         ("SET streaming_parallelism = 300; CREATE TABLE n", "should not exceed max parallelism"),
         ("SET streaming_max_parallelism = 1", "from 2 to 32768"),
+        ("CREATE SINK s AS $$ nonsense $$", "in the pasted plan"),
+        ("CREATE SINK s AS $$Fragment 0\nStreamMaterialize { }\n└── StreamValues$$", "not that of a sink"),
+        (
+            "CREATE SINK s AS $$Fragment 0\nStreamSink { }\n└── StreamTableScan { table: x }\n    ├── Upstream\n    └── BatchPlanNode$$",
+            "scans x",
+        ),
         ("USE nowhere", "database not found"),
         ("ALTER TABLE t DROP CONNECTOR", "t has no connector"),
         ("ALTER MATERIALIZED VIEW total AS FROM u GROUP BY ()", "cannot take over the state"),

@@ -1,6 +1,6 @@
 //! Offers for a job and for a fragment.
 
-use super::{Caution, Menu, refused};
+use super::{Caution, Menu, doubtful, refused};
 use crate::model::{
     ChangefeedState, DispatcherType, Distribution, Flags, Fragment, Job, JobId, JobKind, JobStatus, Known,
     OperatorDetail,
@@ -81,7 +81,7 @@ impl<'a> Menu<'a> {
         });
         let blocked = self.blocked(job.database_id());
         let creating =
-            refused(format_args!("{} is still being created", job.title())).filter(|_| is_creating(job));
+            doubtful(format_args!("{} is still being created", job.title())).filter(|_| is_creating(job));
         Subject {
             job,
             kind,
@@ -175,7 +175,7 @@ impl<'a> Menu<'a> {
         let retention = "WITH (retention = '1 hour')";
         let subscription =
             format!("CREATE SUBSCRIPTION {} FROM {name} {retention}", self.new_name(job, "changes"));
-        self.add("Subscription", &subscription, subject.unready.clone());
+        self.add("Subscription", &subscription, caution.clone());
         if self.moment.subscriptions.iter().any(|subscription| subscription.upstream == job.id) {
             let database = self.free_name("analytics");
             let statement =
@@ -184,20 +184,13 @@ impl<'a> Menu<'a> {
         }
     }
 
-    fn alter(&mut self, subject: &Subject) {
+    fn alter(&mut self, subject: &Subject<'a>) {
         let Subject { job, typed, name, blocked, unready, .. } = subject;
         self.commands(&format!("Change {}", job.title()));
         let root = root_of(self.cluster, job.id);
         let count = other_count(root, job.settings.max_parallelism.get());
         let readers = self.readers(job.id);
-        let backfilling = readers.iter().copied().chain([*job]).find(|other| self.reads_snapshot(other.id));
-        let pinned = backfilling
-            .and_then(|other| refused(format_args!("the backfill of {} blocks it", other.title())));
-        self.add(
-            "Parallelism",
-            &format!("ALTER {typed} SET PARALLELISM = {count}"),
-            blocked.clone().or(pinned),
-        );
+        self.add("Parallelism", &format!("ALTER {typed} SET PARALLELISM = {count}"), self.immovable(job));
 
         let limits = RATE_LIMITS
             .into_iter()
@@ -304,7 +297,7 @@ impl<'a> Menu<'a> {
             self.add(
                 "Parallelism",
                 &format!("ALTER {spelt} SET PARALLELISM = {count}"),
-                blocked.clone().or(follows),
+                self.immovable(job).or(follows),
             );
         }
         if is_creating(job)
@@ -356,14 +349,16 @@ impl<'a> Menu<'a> {
         })
     }
 
-    fn reads_snapshot(&self, job: JobId) -> bool {
-        let phase = self
-            .moment
-            .jobs
-            .get(&job)
-            .filter(|activity| !activity.batch_refresh)
-            .map(|activity| activity.phase);
-        matches!(phase, Some(JobPhase::ConsumingSnapshot | JobPhase::ConsumingLogStore))
+    /// Why the job cannot be rescheduled now.
+    fn immovable(&self, job: &'a Job) -> Caution {
+        let in_own_graph = |other: &&Job| {
+            let phase = self.moment.jobs.get(&other.id).map(|activity| activity.phase);
+            matches!(phase, Some(JobPhase::ConsumingSnapshot | JobPhase::ConsumingLogStore))
+        };
+        let backfilling = self.readers(job.id).into_iter().chain([job]).find(in_own_graph);
+        let pinned = backfilling
+            .and_then(|other| refused(format_args!("the backfill of {} blocks it", other.title())));
+        self.blocked(job.database_id()).or(pinned)
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Offer {
     pub label: String,
     /// One or more statements without a time, for [`edit::insert`](super::edit::insert).
     pub statement: String,
-    /// Why it would be refused or have no effect. Its absence is no promise: a later failure may still undo it.
+    /// Why it would or may be refused, or would have no effect. Its absence is no promise: a later failure may still undo it.
     pub caution: Option<String>,
 }
 
@@ -62,6 +62,11 @@ fn refused(reason: impl core::fmt::Display) -> Caution {
 
 fn no_effect(reason: impl core::fmt::Display) -> Caution {
     Some(format!("No effect: {reason}"))
+}
+
+/// For what depends on more than a moment shows.
+fn doubtful(reason: impl core::fmt::Display) -> Caution {
+    Some(format!("May wait or be refused: {reason}"))
 }
 
 struct Menu<'a> {

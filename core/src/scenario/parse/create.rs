@@ -129,7 +129,9 @@ fn body(cursor: &mut Cursor, kind: JobKind) -> Parsed<Option<Body>> {
         return Ok(Some(if is_query && cursor.peek().kind != Kind::Block {
             Body::Query(query(cursor)?)
         } else {
-            Body::Plan(cursor.take(&[Kind::Block], "a plan between $$ and $$")?.value())
+            let text = cursor.take(&[Kind::Block], "a plan between $$ and $$")?.value();
+            let source = |cursor: &mut Cursor| cursor.job(Some(JobKind::Source));
+            Body::Plan(text, if cursor.eat("FROM") { cursor.list(source)? } else { Vec::new() })
         }));
     }
     if is_query && cursor.eat("FROM") {

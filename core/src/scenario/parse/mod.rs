@@ -62,6 +62,7 @@ const STATEMENTS: &[(&str, Rule)] = &[
     ("HEAL", |cursor| Ok(Action::Heal(Heal::Site(cursor.site()?)))),
     ("FINISH CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Finish)),
     ("REMOVE CHANGEFEED", |cursor| changefeed(cursor, ChangefeedAction::Remove)),
+    ("CAPTION", caption),
     ("RUN", |cursor| cursor.time().map(Action::Run)),
     ("SCENARIO VERSION", version),
 ];
@@ -147,6 +148,12 @@ fn version(cursor: &mut Cursor) -> Parsed<Action> {
             ),
         )),
     }
+}
+
+/// A caption may be wrapped over several lines.
+fn caption(cursor: &mut Cursor) -> Parsed<Action> {
+    let text = cursor.take(&[Kind::Text, Kind::Block], "a text in single quotes")?.value();
+    Ok(Action::Caption(text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
 fn workers(cursor: &mut Cursor) -> Parsed<Action> {

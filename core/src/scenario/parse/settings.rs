@@ -1,12 +1,12 @@
 //! `SET`, `ALTER SYSTEM`, `CONFIG` and `ASSUME`.
 
 use super::cursor::{Cursor, Parsed};
-use super::tokens::Kind;
 use crate::model::{JobKind, VnodeSet};
 use crate::prelude::*;
 use crate::scenario::error::nearest;
 use crate::scenario::{Action, DatabaseSetting, MetaSetting, RateLimitKind, ScenarioError, Variable};
-use crate::text::list;
+use crate::simulate::ASSUMPTIONS;
+use crate::text::{duration, list};
 
 /// Reads the value of one named setting.
 type Value<T> = fn(&mut Cursor) -> Parsed<T>;
@@ -131,9 +131,20 @@ pub fn configuration(cursor: &mut Cursor) -> Parsed<MetaSetting> {
 }
 
 pub fn assumption(cursor: &mut Cursor) -> Parsed<Action> {
-    let name = cursor.take(&[Kind::Word], "a figure of the timing model")?.value();
+    let start = cursor.position;
+    let name = cursor.key()?;
+    let Some(figure) = ASSUMPTIONS.iter().find(|figure| figure.name == name) else {
+        return Err(unknown(cursor, start, &name, &mut ASSUMPTIONS.iter().map(|figure| figure.name)));
+    };
     cursor.equals()?;
-    let value = if cursor.sees_duration() { cursor.time()? } else { cursor.number(0..=u64::MAX)? };
+    let (start, range) = (cursor.position, figure.min..=figure.max);
+    let value = if figure.unit == "ms" { cursor.duration()? } else { cursor.number(range.clone())? };
+    if !range.contains(&value) {
+        return Err(cursor.error_from(
+            start,
+            format!("{name} is from {} to {}", duration(figure.min), duration(figure.max)),
+        ));
+    }
     Ok(Action::Assume { name, value })
 }
 

@@ -119,7 +119,7 @@ impl Planner {
     }
 }
 
-/// Gives each scan its type. A scan of another database reads storage, and loses its edge.
+/// Gives each scan its type, unless a verbose plan has stated it.
 pub fn set_scan_types(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment], usual: ScanType) {
     let joins = fragments.iter().filter(|fragment| contains(core::slice::from_ref(fragment), "TemporalJoin"));
     let unshuffled = joins
@@ -128,19 +128,11 @@ pub fn set_scan_types(cluster: &Cluster, database: DatabaseId, fragments: &mut [
     let lookup_sides: BTreeSet<_> = unshuffled.map(|edge| edge.upstream).collect();
     for fragment in fragments {
         let local = if lookup_sides.contains(&fragment.id) { ScanType::UpstreamOnly } else { usual };
-        let mut elsewhere = BTreeSet::new();
         for operator in operators_mut(fragment) {
             if let OperatorDetail::Scan { job: Some(job), scan_type, .. } = &mut operator.detail {
-                *scan_type = Some(local);
-                if cluster.jobs.get(job).is_some_and(|job| job.database_id() != database) {
-                    *scan_type = Some(ScanType::CrossDbSnapshotBackfill);
-                    elsewhere.insert(*job);
-                }
+                let elsewhere = cluster.jobs.get(job).is_some_and(|job| job.database_id() != database);
+                scan_type.get_or_insert(if elsewhere { ScanType::CrossDbSnapshotBackfill } else { local });
             }
         }
-        let upstream_job = |id| cluster.fragments.get(&id).map(|upstream| upstream.job);
-        fragment
-            .inputs
-            .retain(|edge| upstream_job(edge.upstream).is_none_or(|job| !elsewhere.contains(&job)));
     }
 }

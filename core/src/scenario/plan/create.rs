@@ -2,6 +2,7 @@
 
 use super::attach::{contains, scans, set_scan_types};
 use super::catalog::{a, dependents, named_jobs};
+use super::pasted::Subject;
 use super::shapes::{Drafter, External};
 use super::{Planner, refuse};
 use crate::model::{
@@ -41,7 +42,7 @@ impl Planner {
         let replaces = self.check_name(cluster, create, database)?;
         let into_table = create.into_table.as_ref().map(|table| self.find_job(cluster, table)).transpose()?;
         let id = JobId(self.ids.object());
-        let mut fragments = self.draft(cluster, create, id, database, into_table)?;
+        let mut fragments = self.draft(cluster, &Subject { create, id, database, into_table })?;
         if let Some(table) = into_table {
             check_target(cluster, table, database, &fragments)?;
         }
@@ -98,14 +99,8 @@ impl Planner {
         }
     }
 
-    fn draft(
-        &mut self,
-        cluster: &Cluster,
-        create: &CreateJob,
-        id: JobId,
-        database: DatabaseId,
-        into_table: Option<JobId>,
-    ) -> Result<Vec<Fragment>, Refusal> {
+    fn draft(&mut self, cluster: &Cluster, subject: &Subject) -> Result<Vec<Fragment>, Refusal> {
+        let Subject { create, id, database, .. } = *subject;
         let options = &create.options;
         let source = connector(create).map(|connector| External {
             id: SourceId(if create.kind == JobKind::Source { id.0 } else { self.ids.object() }),
@@ -114,7 +109,7 @@ impl Planner {
         });
         let mut drafter = Drafter::new(self, cluster, database);
         match (&create.body, create.kind, source) {
-            (Body::Plan(_), ..) => refuse!("pasted plans are not read yet"),
+            (Body::Plan(text, sources), ..) => self.pasted(cluster, subject, text, sources),
             (Body::Leaf, JobKind::Source, Some(source)) => Ok(drafter.shared_source(&source)),
             (Body::Leaf, _, source) => {
                 Ok(drafter.table(create.key, source.as_ref(), None, options.refreshable))
@@ -124,7 +119,7 @@ impl Planner {
                 Ok(drafter.table(TableKey::Primary, None, Some(scan), false))
             }
             (Body::Query(query), JobKind::Index, _) => drafter.index(query),
-            (Body::Query(query), JobKind::Sink, _) => drafter.sink(query, create, into_table),
+            (Body::Query(query), JobKind::Sink, _) => drafter.sink(query, subject),
             (Body::Query(query), ..) => drafter.view(query),
         }
     }

@@ -41,11 +41,6 @@ impl Ids {
         self.next_object - 1
     }
 
-    /// Where a draft's numbers may start, so that none is mistaken for a running fragment.
-    pub fn first_free_fragment(&self) -> u32 {
-        self.next_fragment
-    }
-
     /// Gives the fragments new ids in their order, and repoints the edges among them.
     pub fn number_fragments(&mut self, fragments: &mut [Fragment]) {
         let new_ids: BTreeMap<_, _> = fragments

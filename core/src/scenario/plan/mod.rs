@@ -4,6 +4,7 @@ mod attach;
 mod catalog;
 mod create;
 mod ids;
+mod pasted;
 mod replace;
 mod session;
 mod shapes;

@@ -1,15 +1,16 @@
 //! The plans that RisingWave makes for the shapes of job that the shorthand can name.
 
 use super::catalog::{a, root_of};
+use super::pasted::Subject;
 use super::stream::Stream;
 use super::{Planner, refuse};
 use crate::model::DispatcherType::{self, Broadcast, Hash, NoShuffle, Simple};
 use crate::model::{
-    Cluster, DatabaseId, Distribution, Fragment, FragmentId, Job, JobId, JobKind, Known, OperatorDetail,
-    SourceId, TableId,
+    Cluster, DatabaseId, Distribution, Fragment, FragmentId, Job, JobKind, Known, OperatorDetail, SourceId,
+    TableId,
 };
 use crate::prelude::*;
-use crate::scenario::{CreateJob, JobRef, JoinKind, Query, Refusal, Shape, TableKey};
+use crate::scenario::{JobRef, JoinKind, Query, Refusal, Shape, TableKey};
 
 /// Drafts one job. Its fragments' ids are provisional, and its state tables have none yet.
 pub struct Drafter<'a> {
@@ -46,7 +47,7 @@ impl External<'_> {
 
 impl<'a> Drafter<'a> {
     pub fn new(planner: &'a Planner, cluster: &'a Cluster, database: DatabaseId) -> Self {
-        Self { planner, cluster, database, next_fragment: planner.ids.first_free_fragment() }
+        Self { planner, cluster, database, next_fragment: 0 }
     }
 
     fn exchange(&mut self, stream: Stream, dispatcher: DispatcherType) -> Stream {
@@ -100,7 +101,7 @@ impl<'a> Drafter<'a> {
         if root.distribution.get() == Some(Distribution::Hash) {
             refuse!("{} is not a CDC source", job.title());
         }
-        let filter = Stream::upstream(root.id).then("StreamCdcFilter").detail(follower_of(job));
+        let filter = Stream::new("Upstream", []).then("StreamCdcFilter").detail(follower_of(job));
         let changes = self.exchange(filter, if parallelism.is_some() { Broadcast } else { Simple });
         Ok(changes
             .then("StreamCdcTableScan")
@@ -128,17 +129,10 @@ impl<'a> Drafter<'a> {
         Ok(self.finish(materialize(rows)))
     }
 
-    pub fn sink(
-        mut self,
-        query: &Query,
-        create: &CreateJob,
-        into_table: Option<JobId>,
-    ) -> Result<Vec<Fragment>, Refusal> {
-        let connector = create.options.connector.clone();
-        let detail =
-            OperatorDetail::Sink { connector, into_table, decoupled: self.planner.session.sink_decouple };
-        let sink = self.query(query)?.then("StreamSink").detail(detail).tables(&[true]);
-        Ok(self.finish(if into_table.is_some() { sink.then("StreamProject") } else { sink }))
+    pub fn sink(mut self, query: &Query, subject: &Subject) -> Result<Vec<Fragment>, Refusal> {
+        let sink =
+            self.query(query)?.then("StreamSink").detail(self.planner.sink_detail(subject)).tables(&[true]);
+        Ok(self.finish(if subject.into_table.is_some() { sink.then("StreamProject") } else { sink }))
     }
 
     fn query(&mut self, query: &Query) -> Result<Stream, Refusal> {
@@ -220,12 +214,12 @@ impl<'a> Drafter<'a> {
             if single {
                 refuse!("{} is a CDC source: create a table FROM it, and read that", job.title());
             }
-            let scan = Stream::upstream(root.id).then("StreamSourceScan").detail(follower_of(job));
+            let scan = Stream::new("Upstream", []).then("StreamSourceScan").detail(follower_of(job));
             return Ok(scan.tables(&[false]).then("StreamRowIdGen"));
         }
         let snapshot =
             OperatorDetail::Lookup { table: Some(TableId(job.id.0)), vnode_count: root.vnode_count.get() };
-        let inputs = [Stream::upstream(root.id), Stream::new("BatchPlanNode", []).detail(snapshot)];
+        let inputs = [Stream::new("Upstream", []), Stream::new("BatchPlanNode", []).detail(snapshot)];
         let identity = format!("StreamTableScan {{ table: {} }}", job.title());
         let scan = OperatorDetail::Scan {
             job: Some(job.id),

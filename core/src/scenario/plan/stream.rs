@@ -42,13 +42,6 @@ impl Stream {
         stream
     }
 
-    /// The placeholder through which a scan reads a running fragment. The kind of edge is chosen later.
-    pub fn upstream(fragment: FragmentId) -> Self {
-        let detail = OperatorDetail::Input { upstream: Some(fragment), dispatcher: None };
-        let inputs = vec![Edge { upstream: fragment, ..Edge::default() }];
-        Self { inputs, ..Self::new("Upstream", []).detail(detail) }
-    }
-
     pub fn then(self, identity: &str) -> Self {
         Self::new(identity, [self])
     }
