@@ -70,7 +70,7 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn bytes(path: &Path) -> io::Result<Vec<u8>> {
+pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     let limit = MAX_BYTES as u64;
     let mut bytes = Vec::new();
     if path == Path::new("-") {

@@ -197,7 +197,7 @@ pub(super) fn take_over(cluster: &Cluster, old: JobId, graph: &mut JobGraph) -> 
 }
 
 /// The columns that the first operator of a kind lists in its line of the plan.
-fn columns(fragment: &Fragment, wanted: fn(&Operator) -> bool) -> Option<Vec<&str>> {
+pub(super) fn columns(fragment: &Fragment, wanted: fn(&Operator) -> bool) -> Option<Vec<&str>> {
     let identity = &operators(fragment).iter().find(|operator| wanted(operator))?.identity;
     let list = identity.split_once(" columns: [")?.1.split_once(']')?.0;
     Some(list.split(", ").map(|column| column.trim_end_matches("(hidden)")).collect())

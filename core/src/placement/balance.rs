@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assign::{actor_quotas, vnode_quotas};
 use super::{Scheduler, Sizing};
-use crate::model::JobId;
+use crate::model::{FragmentId, JobId};
 use crate::prelude::*;
 use crate::text::list;
 
@@ -14,6 +14,8 @@ use crate::text::list;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lopsided {
     pub job_id: JobId,
+    /// The entry fragment, if it is its own parallelism that decides.
+    pub fragment_id: Option<FragmentId>,
     /// Each actor's vnode count, descending.
     pub vnodes: Vec<u32>,
     /// The closest parallelisms on either side that share the vnodes evenly, the nearer first.
@@ -35,7 +37,7 @@ impl Lopsided {
         let below = (1..count).rev().find(|&other| is_even(sizing, other));
         let mut even: Vec<u32> = above.into_iter().chain(below).collect();
         even.sort_by_key(|other| other.abs_diff(count));
-        Some(Self { job_id: sizing.job, vnodes, even })
+        Some(Self { job_id: sizing.job, fragment_id: None, vnodes, even })
     }
 }
 

@@ -6,8 +6,8 @@ use super::distribution::{is_single, vnode_count};
 use super::ensemble::is_no_shuffle;
 use super::render::same_layout;
 use super::wiring::channels;
-use super::{Lopsided, Placer, ensembles};
-use crate::model::{Cluster, Fragment, FragmentId, JobId, Origin, VnodeSet, WorkerId};
+use super::{ActorIds, Lopsided, Placer, ensembles};
+use crate::model::{Actors, Cluster, Fragment, FragmentId, JobId, Origin, VnodeSet, WorkerId};
 use crate::prelude::*;
 
 /// More warnings than this would be of one kind, and finding each one's even choices takes time.
@@ -28,6 +28,14 @@ impl Turnover {
         self.after += after;
         self.removed += before.saturating_sub(kept);
         self.added += after.saturating_sub(kept);
+    }
+}
+
+impl core::fmt::Display for Turnover {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let [before, after, removed, added] =
+            [self.before, self.after, self.removed, self.added].map(crate::text::grouped);
+        write!(f, "{before} → {after} ({removed} go, {added} new)")
     }
 }
 
@@ -81,18 +89,40 @@ pub fn owners(fragment: &Fragment) -> Vec<Option<WorkerId>> {
     owners
 }
 
-fn is_assumed(fragment: &Fragment) -> bool {
-    fragment
-        .actors
-        .as_ref()
-        .is_some_and(|actors| [actors.workers, actors.vnodes].contains(&Some(Origin::Assumed)))
+/// The fragments of a completed cluster for which it is only assumed which worker has which vnodes. That can be
+/// certain even where the actor of each vnode is not.
+pub fn guessed_layouts(cluster: &Cluster) -> BTreeSet<FragmentId> {
+    let mut placer = Placer::new(cluster);
+    let mut guessed = BTreeSet::new();
+    for ensemble in ensembles(cluster) {
+        let mut is_certain = |actors: &Actors| {
+            let scheduler =
+                placer.render_scheduler().ok().filter(|_| actors.workers != Some(Origin::Assumed))?;
+            let sizing = placer.sizing_of(cluster, &ensemble).ok().filter(|sizing| !sizing.assumed)?;
+            let expected = placer.fresh(scheduler, &sizing).ok()?.actors(&mut ActorIds::default());
+            Some(same_layout(&actors.list, &expected.list, |_, _| true))
+        };
+        for member in ensemble.members(cluster) {
+            let doubtful = member
+                .actors
+                .as_ref()
+                .filter(|actors| [actors.workers, actors.vnodes].contains(&Some(Origin::Assumed)));
+            if doubtful.is_some_and(|actors| is_certain(actors) != Some(true)) {
+                guessed.insert(member.id);
+            }
+        }
+    }
+    guessed
 }
 
 impl Impact {
     /// Compares two completed clusters. An actor id that is in both is one actor. `named` jobs are checked for balance
     /// even if they do not move.
     pub(super) fn between(before: &Cluster, after: &Cluster, named: &BTreeSet<JobId>) -> Self {
-        let mut impact = Self::default();
+        let mut impact = Self {
+            assumed: [before, after].iter().any(|side| !guessed_layouts(side).is_empty()),
+            ..Self::default()
+        };
         // For each fragment: its actors before, afterwards, and in both.
         let mut counts: BTreeMap<FragmentId, [usize; 3]> = BTreeMap::new();
         for new in after.fragments.values() {
@@ -103,7 +133,6 @@ impl Impact {
             counts.insert(new.id, [was.len(), is.len(), kept]);
             impact.actors.count(was.len() as u64, is.len() as u64, kept as u64);
             impact.vnodes += u64::from(old.map_or(0, vnode_count));
-            impact.assumed |= is_assumed(new) || old.is_some_and(is_assumed);
             if !same_layout(was, is, |_, _| true) {
                 let pairs = (0..).zip(old.map(owners).unwrap_or_default()).zip(owners(new));
                 let moved: VnodeSet =
@@ -129,6 +158,11 @@ impl Impact {
         }
         impact.judge_ensembles(after, named);
         impact
+    }
+
+    /// The part of all vnodes that changes worker, to the nearest per cent.
+    pub fn percent_moved(&self) -> u64 {
+        (self.vnodes_moved * 200 / self.vnodes.max(1)).div_ceil(2)
     }
 
     pub fn of_fragment(&self, id: FragmentId) -> Option<&FragmentMove> {
@@ -162,7 +196,9 @@ impl Impact {
             {
                 let sizes =
                     entry.actor_list().iter().filter_map(|actor| actor.vnodes.as_ref().map(VnodeSet::len));
-                self.lopsided.extend(Lopsided::of(scheduler, &sizing, sizes.collect()));
+                let fragment_id = entry.parallelism_override.map(|_| entry.id);
+                let lopsided = Lopsided::of(scheduler, &sizing, sizes.collect());
+                self.lopsided.extend(lopsided.map(|lopsided| Lopsided { fragment_id, ..lopsided }));
             }
         }
     }

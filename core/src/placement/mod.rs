@@ -35,7 +35,7 @@ pub use balance::Lopsided;
 pub use complete::{Completed, complete};
 pub use distribution::table_vnode_count;
 pub use ensemble::{Ensemble, ensembles};
-pub use impact::{Dragged, FragmentMove, Impact, Turnover, owners};
+pub use impact::{Dragged, FragmentMove, Impact, Turnover, guessed_layouts, owners};
 pub use placer::{Placer, SettingSource, Sizing};
 pub use prepare::{NewJob, prepare};
 pub use rebalance::rebalance;
@@ -45,7 +45,7 @@ pub use render::{Rendering, apply, set_override, twins};
 pub use settings::{Choice, Session};
 pub use splits::{cdc_split_runs, discover_splits};
 pub use template::{ActorIds, Seat, Template, partners};
-pub use what_if::{Change, Rehearsal, what_if};
+pub use what_if::{Change, Rehearsal, find_job, what_if};
 pub use why::{Step, Why, why};
 pub use wiring::{DispatcherUpdate, HashMapping, Link, MergeUpdate, Wiring, merge_wiring, reschedule_wiring};
 

@@ -39,6 +39,14 @@ impl Choice {
         })
     }
 
+    /// A job's own setting.
+    pub fn of(settings: &JobSettings) -> Self {
+        match settings.parallelism.get() {
+            Some(Parallelism::Fixed(count)) => Self::Fixed(count),
+            _ => Self::Adaptive(settings.strategy.get().unwrap_or(Strategy::Auto)),
+        }
+    }
+
     /// What a job of this kind gets when nothing is set.
     pub fn default_for(kind: JobKind, release: Release) -> Self {
         Self::Adaptive(match kind {

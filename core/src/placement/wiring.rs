@@ -1,5 +1,6 @@
 //! Dispatchers and merges. One value describes a whole edge, so its size follows the actors and not the channels.
 
+use super::assign::{amount_of, tally};
 use super::distribution::{is_single, vnode_count};
 use super::ensemble::is_no_shuffle;
 use super::refusal::refuse;
@@ -139,6 +140,20 @@ impl Link {
             return self.senders.iter().map(|actor| actor.id).collect();
         }
         self.partners.iter().filter(|&&(_, partner)| partner == receiver).map(|&(sender, _)| sender).collect()
+    }
+
+    /// How many channels leave a worker.
+    pub fn remote_channels(&self) -> u64 {
+        if self.kind == DispatcherType::NoShuffle {
+            return 0;
+        }
+        let receivers = tally(self.receivers.iter().filter_map(|actor| actor.worker));
+        let local = self
+            .senders
+            .iter()
+            .filter_map(|actor| actor.worker)
+            .map(|worker| u64::from(amount_of(&receivers, worker)));
+        self.channels() - local.sum::<u64>()
     }
 
     pub fn channels(&self) -> u64 {

@@ -2,14 +2,84 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::inspect::Inspection;
+use crate::import::Case;
 use crate::model::{
     Cluster, Database, Distribution, Fact, Fragment, Job, JobId, JobSettings, JobStatus, Known, Parallelism,
     Release, Strategy, VnodeSet, Worker, WorkerId,
 };
 use crate::placement::{
-    Choice, Lopsided, Placer, Refusal, RefusalKind, Scheduler, Seat, edits_in_place, parse_release,
+    Change, Choice, Impact, Lopsided, Placer, Refusal, RefusalKind, Rehearsal, Scheduler, Seat,
+    edits_in_place, parse_release,
 };
 use crate::prelude::*;
+
+/// A cluster after some changes, and what they move.
+#[derive(Clone, Debug, Serialize)]
+pub struct Placement<'a> {
+    #[serde(flatten)]
+    pub cluster: Inspection,
+    pub moves: &'a Impact,
+    pub sql: &'a [String],
+    pub notes: &'a [String],
+}
+
+impl<'a> Placement<'a> {
+    pub fn new(case: &Case, rehearsal: &'a Rehearsal) -> Self {
+        let Rehearsal { after, impact, sql, notes, .. } = rehearsal;
+        Self { cluster: Inspection::of(case, after, after), moves: impact, sql, notes }
+    }
+}
+
+/// The changes that leave the cluster with exactly the `wanted` streaming workers. A cluster that knows of no worker
+/// is given them instead, since there is nothing to change from.
+pub fn worker_changes(cluster: &mut Cluster, wanted: &[WorkerSpec]) -> Result<Vec<Change>, Refusal> {
+    let mut wanted = workers(wanted)?;
+    if cluster.streaming_workers().next().is_none() && !wanted.is_empty() {
+        cluster.workers.append(&mut wanted);
+        return Ok(Vec::new());
+    }
+    let placer = Placer::new(cluster);
+    let in_use: BTreeSet<WorkerId> =
+        placer.groups().values().flat_map(|shares| shares.iter()).map(|share| share.worker).collect();
+    let mut changes = Vec::new();
+    for (&worker, new) in &wanted {
+        let (parallelism, group) = (new.parallelism.get().unwrap_or(1), new.resource_group.value().cloned());
+        let Some(old) = cluster.workers.get(&worker).filter(|old| old.streams()) else {
+            changes.push(Change::AddWorker { id: Some(worker), parallelism, group });
+            continue;
+        };
+        if old.parallelism.get() != Some(parallelism) || !in_use.contains(&worker) {
+            changes.push(Change::ResizeWorker { worker, parallelism });
+        }
+        changes.extend(
+            group.filter(|group| group != old.group()).map(|group| Change::MoveWorker { worker, group }),
+        );
+    }
+    // Those that have left already go first: removing the last listed worker takes them along.
+    let mut leaving: Vec<&Worker> =
+        cluster.streaming_workers().filter(|old| !wanted.contains_key(&old.id)).collect();
+    leaving.sort_by_key(|old| old.listed);
+    changes.extend(leaving.iter().map(|old| Change::RemoveWorker { worker: old.id }));
+    Ok(changes)
+}
+
+fn workers(specs: &[WorkerSpec]) -> Result<BTreeMap<WorkerId, Worker>, Refusal> {
+    let mut workers = BTreeMap::new();
+    for WorkerSpec(id, weight, group) in specs {
+        if *weight == 0 {
+            return Err(bad(format!("Worker {id} has parallelism 0, but needs 1 or more")));
+        }
+        let worker = Worker {
+            resource_group: group.clone().map(Fact::computed),
+            ..Worker::compute(WorkerId(*id), Fact::computed(*weight))
+        };
+        if workers.insert(worker.id, worker).is_some() {
+            return Err(bad(format!("Worker {id} is listed twice")));
+        }
+    }
+    Ok(workers)
+}
 
 /// `[id, weight]` or `[id, weight, resource group]`.
 #[derive(Clone, Debug, Deserialize)]
@@ -150,19 +220,11 @@ fn strategy(text: &Option<String>) -> Result<Option<Strategy>, Refusal> {
 
 impl TemplateRequest {
     fn cluster(&self, release: Release) -> Result<Cluster, Refusal> {
-        let mut cluster = Cluster { release: Some(Fact::computed(release)), ..Cluster::default() };
-        for WorkerSpec(id, weight, group) in &self.workers {
-            let worker = Worker {
-                resource_group: group.clone().map(Fact::computed),
-                ..Worker::compute(WorkerId(*id), Fact::computed(*weight))
-            };
-            if *weight == 0 {
-                return Err(bad(format!("Worker {id} has parallelism 0, but needs 1 or more")));
-            }
-            if cluster.workers.insert(worker.id, worker).is_some() {
-                return Err(bad(format!("Worker {id} is listed twice")));
-            }
-        }
+        let mut cluster = Cluster {
+            release: Some(Fact::computed(release)),
+            workers: workers(&self.workers)?,
+            ..Cluster::default()
+        };
         let id = Database::DEFAULT_ID;
         cluster.databases.insert(
             id,

@@ -2,6 +2,7 @@
 
 mod build;
 mod completion;
+mod corpus;
 mod jobs;
 mod properties;
 mod refusals;

@@ -46,7 +46,7 @@ fn a_lopsided_choice_is_named_with_its_sql_and_the_jobs_it_drags() {
     assert_eq!(impact.dragged, [Dragged { job_id: JobId(2), by: JobId(1) }]);
     assert_eq!(
         impact.lopsided,
-        [Lopsided { job_id: JobId(1), vnodes: vec![85, 85, 43, 43], even: vec![3, 6] }]
+        [Lopsided { job_id: JobId(1), fragment_id: None, vnodes: vec![85, 85, 43, 43], even: vec![3, 6] }]
     );
     assert_eq!(impact.fragments.iter().map(|moved| moved.fragment_id.0).collect::<Vec<_>>(), [10, 11, 21]);
 

@@ -1,0 +1,244 @@
+//! Rehearses changes to a cluster: what RisingWave would do, and the SQL that would ask for it.
+
+mod jobs;
+mod workers;
+
+pub use jobs::find_job;
+
+use serde::{Deserialize, Serialize};
+
+use super::refusal::refuse;
+use super::release::GROUPS_AND_STRATEGIES;
+use super::render::{blocked_jobs, blocked_refusal, changes_nothing, is_created};
+use super::{
+    ActorIds, Ensemble, Impact, Placer, Refusal, Rendering, apply, complete, edits_in_place, ensembles,
+    is_guess, parse_release, release_of,
+};
+use crate::model::{Cluster, DatabaseId, Fact, FragmentId, JobId, Known, Origin, Release, WorkerId};
+use crate::prelude::*;
+use crate::text::list;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// Without an id it gets the next one, which a real cluster may not give it.
+    AddWorker {
+        id: Option<WorkerId>,
+        parallelism: u32,
+        group: Option<String>,
+    },
+    RemoveWorker {
+        worker: WorkerId,
+    },
+    ResizeWorker {
+        worker: WorkerId,
+        parallelism: u32,
+    },
+    MoveWorker {
+        worker: WorkerId,
+        group: String,
+    },
+    Cordon {
+        worker: WorkerId,
+        cordoned: bool,
+    },
+    /// `parallelism` is spelled as in SQL.
+    JobParallelism {
+        job: JobId,
+        parallelism: String,
+    },
+    /// As for a job, or `default` to follow the job again.
+    FragmentParallelism {
+        fragment: FragmentId,
+        parallelism: String,
+    },
+    ResourceGroup {
+        job: JobId,
+        group: String,
+    },
+    /// Creates the job that an `EXPLAIN (DISTSQL)` describes.
+    AttachPlan {
+        name: String,
+        plan: String,
+    },
+    /// Applies another release's rules, from the start. If the input names a release, its jobs are placed afresh;
+    /// if not, this is taken to be its release, and observed actors stay.
+    Release {
+        release: String,
+    },
+    /// Places every job afresh, as a recovery does today.
+    Afresh,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rehearsal {
+    /// Both are complete.
+    pub before: Cluster,
+    pub after: Cluster,
+    pub impact: Impact,
+    /// The statements that would make the changes, and comments for those that SQL cannot make.
+    pub sql: Vec<String>,
+    /// What else a user should know before believing or doing it.
+    pub notes: Vec<String>,
+}
+
+/// Makes `changes` in order, to a copy of the cluster.
+pub fn what_if(cluster: &Cluster, changes: &[Change]) -> Result<Rehearsal, Refusal> {
+    let chosen = changes.iter().rev().find_map(|change| match change {
+        Change::Release { release } => Some(parse_release(release)),
+        _ => None,
+    });
+    let chosen = chosen.transpose()?.filter(|&release| cluster.release.get() != Some(release));
+    let before = match chosen {
+        Some(release) if is_guess(&cluster.release) => complete(&taken_as(cluster, release)),
+        _ => complete(cluster),
+    };
+    let before = before.cluster;
+    let mut stage = Stage { cluster: before.clone(), ids: ActorIds::after(&before), ..Stage::default() };
+    if let Some(release) = chosen.filter(|&release| release != release_of(&before)) {
+        stage.cluster.release = Some(Fact::computed(release));
+        stage.due.afresh = true;
+        stage.settle()?;
+    }
+    for change in changes {
+        stage.make(change)?;
+    }
+    stage.settle()?;
+    let impact = Impact::between(&before, &stage.cluster, &stage.named);
+    Ok(Rehearsal { before, after: stage.cluster, impact, sql: stage.sql, notes: stage.notes })
+}
+
+/// The cluster as one of `release`, without what was filled in for another.
+fn taken_as(cluster: &Cluster, release: Release) -> Cluster {
+    let mut cluster = Cluster { release: Some(Fact::computed(release)), ..cluster.clone() };
+    for fragment in cluster.fragments.values_mut() {
+        fragment.actors.take_if(|actors| !actors.ids.is_observed());
+    }
+    for job in cluster.jobs.values_mut().filter(|job| is_guess(&job.settings.parallelism)) {
+        job.settings.parallelism = None;
+        job.settings.strategy.take_if(|strategy| strategy.origin == Origin::Assumed);
+    }
+    cluster
+}
+
+/// What the changes so far have asked to be laid out again.
+#[derive(Default, PartialEq)]
+struct Due {
+    /// By a statement, which fails if the job cannot move.
+    altered: BTreeSet<JobId>,
+    /// All jobs that can move, by automatic scaling.
+    scaling: bool,
+    /// Databases that lost actors with a worker.
+    recovering: BTreeSet<DatabaseId>,
+    afresh: bool,
+}
+
+#[derive(Default)]
+struct Stage {
+    cluster: Cluster,
+    ids: ActorIds,
+    due: Due,
+    named: BTreeSet<JobId>,
+    /// RisingWave never gives a worker's id to another.
+    highest_worker: u32,
+    sql: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl Stage {
+    fn make(&mut self, change: &Change) -> Result<(), Refusal> {
+        self.highest_worker =
+            self.highest_worker.max(self.cluster.workers.keys().next_back().map_or(0, |id| id.0));
+        match change {
+            Change::AddWorker { id, parallelism, group } => {
+                self.add_worker(*id, *parallelism, group.as_deref())?
+            }
+            Change::RemoveWorker { worker } => self.remove_worker(*worker)?,
+            Change::ResizeWorker { worker, parallelism } => self.resize_worker(*worker, *parallelism)?,
+            Change::MoveWorker { worker, group } => self.move_worker(*worker, group)?,
+            Change::Cordon { worker, cordoned } => self.cordon(*worker, *cordoned)?,
+            Change::JobParallelism { job, parallelism } => self.set_parallelism(*job, parallelism)?,
+            Change::FragmentParallelism { fragment, parallelism } => {
+                self.set_own_parallelism(*fragment, parallelism)?
+            }
+            Change::ResourceGroup { job, group } => self.set_group(*job, group)?,
+            Change::AttachPlan { name, plan } => self.attach(name, plan)?,
+            Change::Release { .. } => {}
+            Change::Afresh => self.due.afresh = true,
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn needs(&self, first: Release, feature: &str) -> Result<(), Refusal> {
+        let release = release_of(&self.cluster);
+        if release < first {
+            refuse!(NotInRelease, [], "{feature} came with {first}, and this cluster is placed as {release}");
+        }
+        Ok(())
+    }
+
+    fn group(&self, name: &str) -> Result<Fact<String>, Refusal> {
+        self.needs(GROUPS_AND_STRATEGIES, "Resource groups")?;
+        if name.is_empty() {
+            refuse!(InvalidSetting, [], "A resource group needs a name");
+        }
+        Ok(Fact::computed(name.to_owned()))
+    }
+
+    /// Lays out again whatever is due.
+    fn settle(&mut self) -> Result<(), Refusal> {
+        let due = core::mem::take(&mut self.due);
+        if due == Due::default() {
+            return Ok(());
+        }
+        let mut placer = Placer::new(&self.cluster);
+        placer.check_workers()?;
+        let in_place = edits_in_place(placer.release) && !due.afresh;
+        let all = ensembles(&self.cluster);
+        let blocked = blocked_jobs(&self.cluster, &all);
+        let mut by_job: BTreeMap<JobId, Vec<Ensemble>> = BTreeMap::new();
+        for ensemble in all {
+            if let Some(entry) = self.cluster.fragments.get(&ensemble.entries[0]) {
+                by_job.entry(entry.job).or_default().push(ensemble);
+            }
+        }
+        if let Some((&job, scan)) = blocked.iter().find(|(job, _)| due.altered.contains(job)) {
+            return Err(blocked_refusal(&self.cluster, job, scan));
+        }
+        let (mut rendering, mut waiting) = (Rendering::new(), Vec::new());
+        for (id, ensembles) in by_job {
+            let Some(job) = self.cluster.jobs.get(&id) else { continue };
+            let (altered, recovers) =
+                (due.altered.contains(&id), due.recovering.contains(&job.database_id()));
+            if !(altered || recovers || due.afresh) {
+                let held = blocked.contains_key(&id) || (in_place && !is_created(job));
+                waiting.extend((due.scaling && held).then(|| job.title()));
+                if held || !due.scaling {
+                    continue;
+                }
+            }
+            let mut ids = self.ids;
+            let new = if in_place {
+                placer.rebalance_ensembles(&self.cluster, &ensembles, &mut ids)
+            } else {
+                placer.render_ensembles(&self.cluster, &ensembles, &mut ids)
+            };
+            let new = new.map_err(|refusal| if recovers { refusal } else { refusal.before_injection() })?;
+            if recovers || !changes_nothing(&self.cluster, &new) {
+                rendering.extend(new);
+                self.ids = ids;
+            }
+        }
+        if !waiting.is_empty() {
+            self.note(format!("A backfill holds {} in place until it ends.", list(waiting, 5)));
+        }
+        apply(&mut self.cluster, rendering);
+        Ok(())
+    }
+}
