@@ -24,15 +24,22 @@ pub struct Completed {
 /// A copy of the cluster in which every fragment has flags, a distribution, typed edges and placed actors. Each
 /// addition is marked as computed or assumed, and what was known stays.
 pub fn complete(cluster: &Cluster) -> Completed {
+    let Completed { mut cluster, mut refusals } = complete_graph(cluster);
+    let ensembles = ensembles(&cluster);
+    fill_settings(&mut cluster, &ensembles);
+    excuse_odd_counts(&mut cluster, &ensembles);
+    refusals.extend(seating::fill_actors(&mut cluster, &ensembles));
+    Completed { cluster, refusals }
+}
+
+/// The first and far cheaper half of [`complete`], which adds no settings and no actors.
+pub fn complete_graph(cluster: &Cluster) -> Completed {
     let mut cluster = cluster.clone();
     fill_system(&mut cluster);
     fill_workers(&mut cluster);
     fill_kinds_and_flags(&mut cluster);
     tie_edges(&mut cluster);
-    let mut refusals = fill_distributions(&mut cluster);
-    let ensembles = ensembles(&cluster);
-    fill_settings(&mut cluster, &ensembles);
-    refusals.extend(seating::fill_actors(&mut cluster, &ensembles));
+    let refusals = fill_distributions(&mut cluster);
     Completed { cluster, refusals }
 }
 
@@ -148,11 +155,11 @@ fn tie_edges(cluster: &mut Cluster) {
 
 fn fill_distributions(cluster: &mut Cluster) -> Vec<Refusal> {
     for fragment in cluster.fragments.values_mut() {
+        let unseen =
+            fragment.operators.is_none() || fragment.inputs.iter().any(|edge| is_guess(&edge.dispatcher));
         let lone = matches!(fragment.actor_list(), [only] if only.vnodes.is_none());
-        if let Some(actors) = fragment
-            .actors
-            .as_ref()
-            .filter(|_| lone && fragment.vnode_count.is_none() && fragment.operators.is_none())
+        if let Some(actors) =
+            fragment.actors.as_ref().filter(|_| lone && fragment.vnode_count.is_none() && unseen)
         {
             // An input that lists bitmaps gives none for a singleton. In any other, one actor only suggests it.
             fragment.distribution.get_or_insert(Fact {
@@ -253,4 +260,31 @@ fn fill_settings(cluster: &mut Cluster, ensembles: &[Ensemble]) {
         }
     }
     cluster.jobs = jobs;
+}
+
+/// A fragment with another actor count than the rest of its job may follow some job through an edge whose type the
+/// input lacks. It is assumed to have that parallelism of its own, so that it does not seem about to change.
+fn excuse_odd_counts(cluster: &mut Cluster, ensembles: &[Ensemble]) {
+    let placer = Placer::new(cluster);
+    let (mut regular, mut odd) = (BTreeSet::new(), Vec::new());
+    for ensemble in ensembles {
+        let Ok((job, entry)) = ensemble.leader(cluster) else { continue };
+        let Some(count) =
+            known_count(entry).filter(|_| !is_single(entry) && entry.parallelism_override.is_none())
+        else {
+            continue;
+        };
+        if placer.sizing(cluster, job, entry, None).actor_count() == count {
+            regular.insert(job.id);
+        } else if is_guess(&job.settings.parallelism)
+            || entry.inputs.iter().any(|edge| is_guess(&edge.dispatcher))
+        {
+            odd.extend(ensemble.entries.iter().map(|&id| (id, count)));
+        }
+    }
+    for (id, count) in odd {
+        if let Some(entry) = cluster.fragments.get_mut(&id).filter(|entry| regular.contains(&entry.job)) {
+            entry.parallelism_override = Some(Fact::assumed(Parallelism::Fixed(count)));
+        }
+    }
 }

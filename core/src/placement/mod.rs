@@ -32,7 +32,7 @@ mod wiring;
 pub use assign::Share;
 pub use attach::{Output, root};
 pub use balance::Lopsided;
-pub use complete::{Completed, complete};
+pub use complete::{Completed, complete, complete_graph};
 pub use distribution::table_vnode_count;
 pub use ensemble::{Ensemble, ensembles};
 pub use impact::{Dragged, FragmentMove, Impact, Turnover, guessed_layouts, owners};

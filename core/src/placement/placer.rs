@@ -190,6 +190,7 @@ impl Placer {
             vnode_count: vnode_count(entry),
             single: is_single(entry),
             assumed: self.assumed
+                || (fixed_by.is_some() && is_guess(&entry.parallelism_override))
                 || job.label != Label::Own
                 || job.origin == Origin::Assumed
                 || is_guess(&entry.distribution)

@@ -84,3 +84,11 @@ fn a_cluster_that_risingwave_would_refuse_is_completed_all_the_same() {
     assert_eq!(refusals.iter().map(|refusal| refusal.kind).collect::<Vec<_>>(), [RefusalKind::NoWorkers]);
     assert!(cluster.fragments.values().all(|fragment| HashMapping::of(fragment).is_ok()));
 }
+
+#[test]
+fn a_fragment_that_follows_through_an_untyped_edge_does_not_seem_about_to_change() {
+    let mut world = World::today().with([table(1, "3"), view(2, "8", 1, ScanType::UpstreamOnly)]);
+    let follower = world.fragment_mut(21);
+    (follower.operators, follower.inputs[0].dispatcher) = (None, None);
+    assert_eq!(what_if(&world.cluster, &[Change::Afresh]).unwrap().impact.actors.after, 3 + 3 + 8 + 3);
+}

@@ -111,6 +111,9 @@ impl Stage {
                 _ if sizing.job != id => {
                     format!("it follows {} through no-shuffle edges", self.cluster.job_title(sizing.job))
                 }
+                SettingSource::Override if sizing.assumed => {
+                    "it seems to follow another job, or to have a parallelism of its own".to_owned()
+                }
                 SettingSource::Override => "it has a parallelism of its own".to_owned(),
                 SettingSource::Backfill => {
                     "the backfill's parallelism applies until the job is created".to_owned()
