@@ -14,6 +14,8 @@ pub mod barrier;
 #[doc(hidden)]
 pub mod diagnose;
 #[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
 pub mod import;
 #[doc(hidden)]
 pub mod invariants;
@@ -29,6 +31,8 @@ pub mod replay;
 pub mod report;
 #[doc(hidden)]
 pub mod scenario;
+#[doc(hidden)]
+pub mod scene;
 #[doc(hidden)]
 pub mod simulate;
 #[doc(hidden)]

@@ -17,6 +17,7 @@ mod trial;
 mod verdict;
 mod wording;
 
+pub use pressure::Pressure;
 pub use compare::{Change, ChangeKind, Comparison, Pace, compare};
 use context::Context;
 pub use finding::*;

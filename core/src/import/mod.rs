@@ -31,3 +31,4 @@ pub use merge::{Disagreement, Merged};
 pub use plan::{PlannedJob, plan_job};
 pub use reader::{Output, Problem};
 pub use suggestion::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, Suggestion};
+pub use unpack::unpack;

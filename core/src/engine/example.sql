@@ -1,0 +1,7 @@
+WORKERS 4, 2, 2;
+ALTER SYSTEM SET checkpoint_frequency = 3;
+CREATE TABLE orders ROWS 450000;
+CREATE TABLE customers ROWS 150000;
+CREATE SINK late_orders FROM orders JOIN customers FOR SYSTEM_TIME AS OF PROCTIME();
+AT 1.5s CREATE MATERIALIZED VIEW revenue FROM orders JOIN customers GROUP BY region;
+RUN 16s;

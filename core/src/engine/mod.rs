@@ -1,0 +1,72 @@
+//! What a page talks to: one request in, one reply out. It holds what is open and draws any moment of it.
+
+mod colours;
+pub mod diagnosis;
+mod glossary;
+pub mod inputs;
+mod lessons;
+mod opening;
+mod pace;
+pub mod panel;
+mod panels;
+pub mod placement;
+mod protocol;
+mod recording;
+mod script;
+mod search;
+mod steps;
+mod viewer;
+mod workspace;
+
+pub use glossary::explain_terms;
+pub use lessons::*;
+pub use opening::InputFile;
+pub use pace::Speed;
+pub use protocol::*;
+
+use viewer::Viewer;
+use workspace::Workspace;
+
+#[derive(Default)]
+pub struct Engine {
+    workspace: Workspace,
+    viewer: Viewer,
+    placement: placement::PlacementView,
+    diagnosis: diagnosis::DiagnosisView,
+}
+
+impl Engine {
+    /// `files` are those that a [`Request::Open`] names.
+    pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
+        let workspace = &mut self.workspace;
+        match request {
+            Request::Open(names) => {
+                let notices = opening::open(workspace, &names, files);
+                workspace.overview(notices)
+            }
+            Request::Example(lesson) => {
+                workspace.open_example(lesson);
+                workspace.overview(alloc::vec::Vec::new())
+            }
+            Request::Edit(edit) => {
+                let notices = workspace.edit(edit).err().into_iter().collect();
+                workspace.overview(notices)
+            }
+            Request::Frame(request) => {
+                let marks = self.diagnosis.marks(workspace);
+                Reply::Frame(self.viewer.frame(workspace, &request, &mut self.placement, &marks).pack())
+            }
+            Request::Offers { at, selection } => Reply::Offers(workspace.offers(at, selection)),
+            Request::Search { query, at, selection } => {
+                let (moment, offers) = (workspace.moment(at).unwrap_or_default(), workspace.offers(at, selection));
+                let hits = workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
+                Reply::Hits(hits.unwrap_or_default())
+            }
+            Request::Step { from, unit, forward } => Reply::Time(steps::step(workspace, from, unit, forward)),
+            Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
+            Request::Inputs(request) => inputs::handle(workspace, request),
+            Request::Placement(request) => self.placement.handle(workspace, request),
+            Request::Diagnosis(request) => self.diagnosis.handle(workspace, request),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Sorts what a user opens into scenarios, recorded traces and input about a cluster.
+
+use super::recording::Recording;
+use super::{Notice, Workspace};
+use crate::import::MAX_BYTES;
+use crate::prelude::*;
+use crate::scenario::{MAX_TEXT_BYTES, Scenario};
+use crate::text;
+
+/// Past this many, the files that could not be read are only counted.
+const MOST_NOTICES: usize = 3;
+
+/// A file whose size is known before it is read, so that one too large is refused without reading it.
+pub trait InputFile {
+    fn size(&self) -> u64;
+
+    fn read(&self) -> Result<Vec<u8>, String>;
+}
+
+impl InputFile for &[u8] {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read(&self) -> Result<Vec<u8>, String> {
+        Ok(self.to_vec())
+    }
+}
+
+/// Opens every file that can be read, and reports the others. They leave what was open as it was.
+pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile]) -> Vec<Notice> {
+    let (mut notices, mut scenario, mut added) = (Vec::new(), None, false);
+    let mut recording = Recording::default();
+    for (name, file) in names.iter().zip(files) {
+        let outcome = read(file).and_then(|bytes| match as_scenario(&bytes) {
+            Some(text) => {
+                scenario = Some(text.to_owned());
+                Ok(())
+            }
+            None if recording.take(name, &bytes) => Ok(()),
+            None => workspace.case.add(name, &bytes).map(|_| added = true).map_err(|error| error.to_string()),
+        });
+        notices.extend(outcome.err().map(|cause| Notice::error(format!("{name} could not be read"), cause)));
+    }
+    if added {
+        workspace.inputs_changed();
+    }
+    if let Some(text) = scenario {
+        workspace.open_scenario(text);
+    }
+    if notices.len() > MOST_NOTICES + 1 {
+        let rest = notices.split_off(MOST_NOTICES);
+        let titles = rest.iter().map(|notice| notice.title.trim_end_matches(" could not be read"));
+        notices.push(Notice::error(format!("{} could not be read", text::count(rest.len(), "other file")), text::list(titles, 8)));
+    }
+    notices.extend(recording.open(workspace));
+    notices
+}
+
+fn read(file: &impl InputFile) -> Result<Vec<u8>, String> {
+    let (size, most) = (file.size().div_ceil(1 << 20), MAX_BYTES as u64 >> 20);
+    if size > most {
+        return Err(format!("it has {} MiB, and the limit is {most} MiB", text::grouped(size)));
+    }
+    file.read()
+}
+
+/// The text, if it is a scenario. One with a mistake counts if a word that only scenarios use opens one of its lines,
+/// since the editor can then point at the mistake.
+fn as_scenario(bytes: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_TEXT_BYTES)?.trim_start_matches('\u{feff}');
+    let is_marked = |line: &str| {
+        let rest = ["AT ", "RUN ", "WORKERS "].iter().find_map(|word| line.strip_prefix(word));
+        rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains(';'))
+    };
+    Scenario::parse(text).map_or_else(|_| text.lines().any(is_marked), |parsed| !parsed.statements.is_empty()).then_some(text)
+}

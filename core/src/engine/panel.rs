@@ -1,0 +1,119 @@
+//! What the page's side panels show, as plain rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Fact, Origin};
+use crate::prelude::*;
+use crate::scene::{Role, Selection};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub title: String,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub label: String,
+    pub value: Value,
+    /// How the value is known, where that is worth saying.
+    pub origin: Option<Origin>,
+    /// What a click on the label selects.
+    pub select: Option<Selection>,
+    /// It is the selection.
+    pub current: bool,
+    /// It belongs to the row above.
+    pub nested: bool,
+    /// Explains the label on hover.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    /// The label alone, as a paragraph.
+    #[default]
+    None,
+    Text(String),
+    Chips(Vec<Chip>),
+    /// Stages in order.
+    Steps(Vec<Chip>),
+    Links(Vec<(String, Selection)>),
+    Bar { permille: u16, text: String },
+    /// Runs of one colour, by length.
+    Strip(Vec<(Role, u32)>),
+    Code(String),
+    /// The first row is the heading.
+    Table(Vec<Vec<String>>),
+    /// One of a few values. Choosing one sets the scenario statement `statement` followed by it.
+    Choice { statement: String, options: Vec<String>, chosen: String },
+    /// Any value, set in the same way.
+    Setting { statement: String, value: String, unit: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chip {
+    pub text: String,
+    pub tone: Tone,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tone {
+    Plain,
+    Pending,
+    JobGraph,
+    Danger,
+}
+
+impl Chip {
+    pub fn new(text: impl Into<String>, tone: Tone) -> Self {
+        Self { text: text.into(), tone }
+    }
+}
+
+impl Section {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), rows: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: Row) {
+        self.rows.push(row);
+    }
+}
+
+impl Row {
+    pub fn new(label: impl Into<String>, value: Value) -> Self {
+        Self { label: label.into(), value, ..Self::default() }
+    }
+
+    pub fn note(text: impl Into<String>) -> Self {
+        Self::new(text, Value::None)
+    }
+
+    pub fn text(label: impl Into<String>, text: impl ToString) -> Self {
+        Self::new(label, Value::Text(text.to_string()))
+    }
+
+    pub fn chip(label: impl Into<String>, text: impl Into<String>, tone: Tone) -> Self {
+        Self::new(label, Value::Chips(vec![Chip::new(text, tone)]))
+    }
+
+    /// A fact with its origin, or `unknown`.
+    pub fn fact<T>(label: &str, fact: Option<&Fact<T>>, show: impl FnOnce(&T) -> String) -> Self {
+        match fact {
+            Some(fact) => Self::text(label, show(&fact.value)).known(fact.origin),
+            None => Self::text(label, "unknown"),
+        }
+    }
+
+    pub fn known(self, origin: Origin) -> Self {
+        Self { origin: Some(origin), ..self }
+    }
+
+    pub fn hint(self, hint: &str) -> Self {
+        Self { hint: Some(hint.to_owned()), ..self }
+    }
+
+    pub fn selects(self, own: Selection, selection: Option<Selection>) -> Self {
+        Self { select: Some(own), current: selection == Some(own), ..self }
+    }
+}

@@ -1,0 +1,93 @@
+//! What is known about the selection.
+
+use super::{barrier, fragment};
+use crate::engine::panel::{Row, Section, Value};
+use crate::model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
+use crate::placement::Ensemble;
+use crate::prelude::*;
+use crate::scene::Selection;
+use crate::simulate::{History, Journey, Moment};
+use crate::text;
+
+const MOST_LINKS: usize = 40;
+
+pub fn details(moment: &Moment, history: &History, selection: Option<Selection>, ensemble: Option<&Ensemble>, journey: Option<&Journey>) -> Option<Section> {
+    let cluster = &moment.cluster;
+    let section = match selection {
+        Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, selected)),
+        Some(Selection::Fragment(id)) => cluster.fragments.get(&id).map(|selected| fragment::section(moment, selected, ensemble)),
+        Some(Selection::Worker(id)) => cluster.workers.get(&id).map(|selected| worker(cluster, selected)),
+        Some(Selection::Barrier(position)) => history.barriers.get(position as usize).map(|selected| barrier::section(cluster, history, selected, journey)),
+        // These are about placement, and described with it.
+        Some(Selection::Ensemble(_) | Selection::Edge(..) | Selection::Actor(..)) => return None,
+        None => return Some(noted("Select a job, a fragment, an edge or a barrier for its details.")),
+    };
+    section.or_else(|| Some(noted("What is selected does not exist at this time.")))
+}
+
+fn noted(note: &str) -> Section {
+    Section { title: "Selection".to_owned(), rows: vec![Row::note(note)] }
+}
+
+fn job(cluster: &Cluster, job: &Job) -> Section {
+    let mut section = Section::new(format!("Job · {}", job.title()));
+    if job.stub {
+        section.push(Row::note("The input reads from this job but does not hold it. Add its plan or JSON to see it whole."));
+    }
+    if job.label == Label::Own {
+        section.push(Row::text("Id", job.id));
+    }
+    section.push(Row::fact("Kind", job.kind.as_ref(), |kind| kind.name().to_owned()));
+    section.push(Row::fact("Database", job.database.as_ref(), |&id| cluster.database_title(id)));
+    section.push(Row::fact("Status", job.status.as_ref(), |status| {
+        let word = match status {
+            JobStatus::Initial => "initial",
+            JobStatus::Creating => "creating",
+            JobStatus::Created => "created",
+        };
+        word.to_owned()
+    }));
+    let settings = &job.settings;
+    section.push(Row::fact("Parallelism", settings.parallelism.as_ref(), |parallelism| match parallelism {
+        Parallelism::Fixed(actors) => actors.to_string(),
+        Parallelism::Adaptive => "adaptive".to_owned(),
+        Parallelism::Custom => "custom".to_owned(),
+    }));
+    if settings.strategy.is_some() && !matches!(settings.parallelism.get(), Some(Parallelism::Fixed(_))) {
+        section.push(Row::fact("Strategy", settings.strategy.as_ref(), |strategy| match strategy {
+            Strategy::Auto | Strategy::Full => "all cores".to_owned(),
+            Strategy::Bounded(most) => format!("bounded({most})"),
+            Strategy::Ratio(share) => format!("ratio({share})"),
+        }));
+    }
+    section.push(Row::fact("Max parallelism", settings.max_parallelism.as_ref(), u32::to_string));
+    let actors: usize = cluster.fragments_of(job.id).map(|fragment| fragment.actor_list().len()).sum();
+    section.push(Row::text("Size", format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor"))));
+    let job_edges = || cluster.edges().filter_map(|(edge, into)| Some((cluster.fragments.get(&edge.upstream)?.job, into.job)));
+    let reads = job_edges().filter(|&(from, to)| to == job.id && from != to).map(|(from, _)| from);
+    let feeds = job_edges().filter(|&(from, to)| from == job.id && from != to).map(|(_, to)| to);
+    section.rows.extend(job_links(cluster, "Reads", reads.collect()));
+    section.rows.extend(job_links(cluster, "Feeds", feeds.collect()));
+    section
+}
+
+fn job_links(cluster: &Cluster, label: &str, jobs: BTreeSet<JobId>) -> Option<Row> {
+    let links = jobs.iter().take(MOST_LINKS).map(|&id| (cluster.job_title(id), Selection::Job(id)));
+    let label = if jobs.len() > MOST_LINKS { format!("{label} {}", jobs.len()) } else { label.to_owned() };
+    (!jobs.is_empty()).then(|| Row::new(label, Value::Links(links.collect())))
+}
+
+fn worker(cluster: &Cluster, worker: &Worker) -> Section {
+    let mut section = Section::new(format!("Worker {}", worker.id));
+    section.push(Row::fact("Parallelism", worker.parallelism.as_ref(), u32::to_string).hint("Its share of the work, not a limit"));
+    section.push(Row::text("Resource group", worker.group()));
+    if worker.host.is_some() {
+        section.push(Row::fact("Host", worker.host.as_ref(), String::clone));
+    }
+    let counts = cluster.fragments.values().map(|fragment| {
+        fragment.actor_list().iter().filter(|actor| actor.worker == Some(worker.id)).count()
+    });
+    let (actors, fragments) = counts.filter(|&count| count > 0).fold((0, 0), |(actors, fragments), count| (actors + count, fragments + 1));
+    section.push(Row::text("Runs", format!("{} of {}", text::count(actors, "actor"), text::count(fragments, "fragment"))));
+    section
+}

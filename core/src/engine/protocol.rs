@@ -1,0 +1,221 @@
+//! The messages between a page and its engine. Both come from one build, so the messages carry no version.
+
+use serde::{Deserialize, Serialize};
+
+use super::panel::Section;
+use super::{diagnosis, inputs, placement};
+use crate::layout::Rect;
+use crate::model::JobId;
+use crate::prelude::*;
+pub use crate::scenario::Offer;
+use crate::scene::timeline::TimeScale;
+use crate::scene::{Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
+use crate::simulate::Millis;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Reads the files that come with the request, under these names.
+    Open(Vec<String>),
+    /// Closes everything and opens a lesson, by its position, or else the first screen's example.
+    Example(Option<usize>),
+    Edit(Edit),
+    Frame(FrameRequest),
+    /// The commands and faults that apply to the selection.
+    Offers { at: Millis, selection: Option<Selection> },
+    /// The time of the next or the previous event.
+    Step { from: Millis, unit: StepUnit, forward: bool },
+    Locate(Selection),
+    Search { query: String, at: Millis, selection: Option<Selection> },
+    Inputs(inputs::Request),
+    Placement(placement::Request),
+    Diagnosis(diagnosis::Request),
+}
+
+/// A change to the scenario. The text box and the controls all send these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Edit {
+    /// The whole text. Keystrokes that follow one another are undone together.
+    Type(String),
+    Issue { at: Millis, statement: String },
+    /// Adds a materialized view on the selection, or on a job that suits.
+    AddView { at: Millis, selection: Option<Selection> },
+    /// Sets an untimed statement, in place of one that sets the same thing.
+    Set(String),
+    /// By position among the statements.
+    Remove(usize),
+    Undo,
+    Redo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StepUnit {
+    Event,
+    Barrier,
+    Checkpoint,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum View {
+    #[default]
+    Graph,
+    Placement,
+    Compare,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FrameRequest {
+    pub at: Millis,
+    /// The page's clock, for things that move into place. `None` if the reader asks for less motion.
+    pub clock_ms: Option<f64>,
+    pub view: View,
+    pub size: Size,
+    /// `None` fits the whole picture.
+    pub camera: Option<Camera>,
+    pub timeline_size: Size,
+    /// Start and span. `None` follows the playhead.
+    pub time_window: Option<(f64, f64)>,
+    pub charts: bool,
+    pub lens: Lens,
+    pub colour: ColourBy,
+    pub selection: Option<Selection>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Overview(Box<Overview>),
+    /// A packed [`Frame`].
+    Frame(#[serde(with = "serde_bytes")] Vec<u8>),
+    Offers(Vec<Offer>),
+    Hits(Vec<Hit>),
+    Time(Millis),
+    Place(Option<Rect>),
+    Inputs(inputs::Reply),
+    Placement(placement::Reply),
+    Diagnosis(diagnosis::Reply),
+}
+
+/// What is open. It answers every request that can change that.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    /// Rises whenever the inputs change.
+    pub revision: u32,
+    pub source: Source,
+    pub title: String,
+    pub scenario: String,
+    /// Why the text does not run. The last scenario that did is still playing.
+    pub scenario_error: Option<ScenarioProblem>,
+    pub duration: Millis,
+    pub can_undo: bool,
+    pub can_redo: bool,
+    /// What the request has to report.
+    pub notices: Vec<Notice>,
+}
+
+/// Where the cluster on show comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    #[default]
+    Example,
+    Scenario,
+    Inputs,
+    /// A recorded trace, which plays as it happened and takes no commands.
+    Trace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ScenarioProblem {
+    pub line: u32,
+    /// The message, with the line and a mark under the fault.
+    pub excerpt: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub is_error: bool,
+    pub title: String,
+    pub detail: String,
+}
+
+impl Notice {
+    pub fn error(title: impl Into<String>, detail: impl ToString) -> Self {
+        Self { is_error: true, title: title.into(), detail: detail.to_string() }
+    }
+
+    pub fn note(title: impl Into<String>, detail: impl ToString) -> Self {
+        Self { is_error: false, ..Self::error(title, detail) }
+    }
+}
+
+/// One result of a search.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hit {
+    pub kind: String,
+    pub title: String,
+    pub detail: String,
+    pub action: HitAction,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HitAction {
+    Select(Selection),
+    Seek(Millis, Option<Selection>),
+    Issue(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Frame {
+    pub picture: Scene,
+    pub timeline: Scene,
+    pub scale: TimeScale,
+    pub caption: String,
+    /// What the scenario's author says at this time.
+    pub commentary: Option<String>,
+    pub legend: Option<Legend>,
+    /// The job of the selection, which can be folded.
+    pub selected_job: Option<JobId>,
+    /// The whole picture, to tell whether the camera shows all of it.
+    pub bounds: Rect,
+    /// `None` if it is as it was in the last frame.
+    pub minimap: Option<Scene>,
+    /// Each panel is `None` if it is as it was in the last frame.
+    pub statements: Option<Vec<StatementRow>>,
+    pub outline: Option<Vec<Section>>,
+    pub inspector: Option<Vec<Section>>,
+    /// No barrier travels from now until then.
+    pub quiet_until: Millis,
+    /// How much of the run has been simulated.
+    pub simulated: Millis,
+    /// Another frame would differ even at the same time: the run is still being simulated, or boxes are moving.
+    pub unsettled: bool,
+}
+
+impl Frame {
+    /// A frame holds thousands of shapes, which cross to the page far faster as bytes than as objects.
+    pub fn pack(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).unwrap_or_default()
+    }
+
+    pub fn unpack(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StatementRow {
+    /// Its position among the scenario's statements; `None` for an action of a recorded trace.
+    pub position: Option<usize>,
+    pub at: Option<Millis>,
+    pub text: String,
+    pub status: StatementStatus,
+    /// Why it was refused or had no effect.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StatementStatus {
+    Ahead,
+    Waiting,
+    Done,
+    NoEffect,
+    Refused,
+}

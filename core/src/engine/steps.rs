@@ -1,0 +1,26 @@
+//! Where the playhead goes on a step.
+
+use super::{StepUnit, Workspace};
+use crate::simulate::{BarrierStyle, Millis};
+
+pub fn step(workspace: &Workspace, from: Millis, unit: StepUnit, forward: bool) -> Millis {
+    let Some(run) = workspace.run() else { return from };
+    let history = run.history();
+    let barriers = history.barriers.iter();
+    let nearest = |times: &mut dyn Iterator<Item = Millis>| match forward {
+        true => times.filter(|&at| at > from).min().unwrap_or(run.simulated()),
+        false => times.filter(|&at| at < from).max().unwrap_or(0),
+    };
+    match unit {
+        // Whatever has a sentence of its own is an event.
+        StepUnit::Event => {
+            let captions = history.captions.iter().map(|caption| caption.at);
+            nearest(&mut captions.chain(barriers.map(|barrier| barrier.injected)))
+        }
+        StepUnit::Barrier => nearest(&mut barriers.map(|barrier| barrier.injected)),
+        StepUnit::Checkpoint => {
+            let checkpoints = barriers.filter(|barrier| barrier.style == BarrierStyle::Checkpoint);
+            nearest(&mut checkpoints.map(|barrier| barrier.injected))
+        }
+    }
+}

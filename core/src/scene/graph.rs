@@ -1,0 +1,272 @@
+//! The job graph at one moment: jobs, fragments, edges and the barriers on them.
+
+use super::fragment_box::FragmentBox;
+use super::{
+    Align, Area, Camera, Colouring, rect, Dash, Diagram, DiagramEdge, Face, Font, Role, Scene, Selection, Shape, Size, Stroke, centred,
+    grown, job_summary, overlaps, routes,
+};
+use crate::layout::{Layout, Point, Rect, Route, TITLE_HEIGHT};
+use crate::text;
+use crate::model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, Job, JobId};
+use crate::prelude::*;
+use crate::simulate::{BarrierStyle, EdgeActivity, JobPhase, Moment, Passed};
+
+/// An edge at least this full is drawn as holding its upstream back.
+const FULL_EDGE: u16 = 900;
+
+/// How much can be made out at the present zoom.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Jobs,
+    Boxes,
+    Words,
+    Operators,
+}
+
+/// Blame on one fragment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mark {
+    pub label: String,
+    /// By position in the fragment.
+    pub actors: BTreeSet<u32>,
+}
+
+/// What a finding points at.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Marks {
+    pub fragments: BTreeMap<FragmentId, Mark>,
+    /// The chain of waits, each by upstream and downstream fragment.
+    pub edges: BTreeSet<(FragmentId, FragmentId)>,
+}
+
+pub struct GraphPicture<'a> {
+    pub diagram: &'a Diagram,
+    /// The diagram's own, or one on the way to it.
+    pub layout: &'a Layout,
+    pub moment: &'a Moment,
+    pub selection: Option<Selection>,
+    /// The members of the selected ensemble.
+    pub related: &'a BTreeSet<FragmentId>,
+    pub marks: &'a Marks,
+    /// The selected barrier's critical path, by upstream and downstream fragment.
+    pub path: &'a BTreeSet<(FragmentId, FragmentId)>,
+    pub colouring: &'a Colouring,
+}
+
+impl GraphPicture<'_> {
+    pub fn draw(&self, camera: Camera, size: Size) -> Scene {
+        let mut scene = Scene::new(camera);
+        // The margin covers a drag that the page paints before the next scene arrives.
+        let visible = grown(camera.visible(size), 120.0 / camera.zoom);
+        let detail = match camera.zoom {
+            2.4.. => Detail::Operators,
+            0.42.. => Detail::Words,
+            0.07.. => Detail::Boxes,
+            _ => Detail::Jobs,
+        };
+        let (cluster, request) = (&self.diagram.cluster, &self.diagram.arrangement.request);
+        let jobs = request.groups.iter().zip(&self.layout.groups).filter(|(_, place)| overlaps(**place, visible));
+        let jobs: Vec<_> = jobs.filter_map(|(group, &place)| Some((cluster.jobs.get(&JobId(group.key))?, place))).collect();
+        for &(database, place) in &self.layout.regions {
+            self.database_box(&mut scene, DatabaseId(database), place);
+        }
+        for &(job, place) in &jobs {
+            self.job_box(&mut scene, job, place, detail);
+        }
+        let job_of = |id| cluster.fragments.get(&id).map(|fragment| fragment.job);
+        let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
+            .filter(|(edge, _)| detail > Detail::Jobs || job_of(edge.from) != job_of(edge.to))
+            .filter(|(_, route)| overlaps(routes::extent(&route.points), visible))
+            .collect();
+        for (edge, route) in &edges {
+            self.edge(&mut scene, edge, route, detail);
+        }
+        for ((node, &place), summary) in request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries) {
+            let id = FragmentId(node.key);
+            let shown = overlaps(place, visible) && (detail > Detail::Jobs || self.marks.fragments.contains_key(&id));
+            match (cluster.fragments.get(&id).filter(|_| shown), summary) {
+                (Some(fragment), Some(summary)) => self.fragment_box(fragment, summary, place).draw(&mut scene, detail),
+                (Some(fragment), None) => self.folded_box(&mut scene, fragment.job, place, detail),
+                (None, _) => {}
+            }
+        }
+        for (edge, route) in &edges {
+            if let Some(activity) = self.moment.edges.get(&(edge.from, edge.to)) {
+                barriers(&mut scene, activity, route, detail);
+            }
+        }
+        for (job, place) in jobs {
+            self.job_title(&mut scene, job, place, detail);
+        }
+        scene
+    }
+
+    fn fragment_box<'a>(&'a self, fragment: &'a Fragment, summary: &'a str, place: Rect) -> FragmentBox<'a> {
+        let related = match self.selection {
+            Some(Selection::Worker(id)) => fragment.actor_list().iter().any(|actor| actor.worker == Some(id)),
+            _ => self.related.contains(&fragment.id),
+        };
+        FragmentBox {
+            cluster: &self.diagram.cluster,
+            colouring: self.colouring,
+            fragment,
+            summary,
+            place,
+            activity: self.moment.fragments.get(&fragment.id),
+            mark: self.marks.fragments.get(&fragment.id),
+            selection: self.selection,
+            tied: self.diagram.tied.contains(&fragment.id),
+            related,
+        }
+    }
+
+    fn database_box(&self, scene: &mut Scene, database: DatabaseId, place: Rect) {
+        let zoom = scene.camera.zoom;
+        scene.outline(place, 18.0, None, Stroke::solid(Role::Border, 1.5_f32.max(1.0 / zoom)));
+        // From afar the name grows upward, out of its strip.
+        let font = Font { face: Face::Bold, size: 15.0_f32.max(12.0 / zoom) };
+        let name = font.fit(&format!("database {}", self.diagram.cluster.database_title(database).trim_start_matches("database ")), place.w);
+        scene.text((place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6), name, font, Role::Muted, Align::Left);
+    }
+
+    /// One box for all of a job's fragments, with the share of them that has passed the barrier.
+    fn folded_box(&self, scene: &mut Scene, job: JobId, place: Rect, detail: Detail) {
+        let fragments = || self.diagram.cluster.fragments_of(job);
+        let activities = || fragments().filter_map(|fragment| self.moment.fragments.get(&fragment.id));
+        let troubled = fragments().any(|fragment| self.marks.fragments.contains_key(&fragment.id))
+            || activities().any(|activity| !activity.faulty_actors.is_empty());
+        let highest = fragments().filter_map(|fragment| self.colouring.of(fragment)).map(|(role, _)| *role).max();
+        let stroke = if troubled { Stroke::solid(Role::Danger, 2.0) } else { Stroke::solid(Role::Border, 1.0) };
+        scene.outline(place, 7.0, Some(Role::Card), stroke);
+        let (count, track) = (fragments().count(), rect(place.x + 10.0, place.y + place.h - 12.0, place.w - 20.0, 5.0));
+        let share = activities().filter(|activity| activity.passed == Passed::All).count() as f32 / count as f32;
+        match highest {
+            Some(role) => scene.faded(0.45, |scene| scene.fill(place, 7.0, role)),
+            None => {
+                scene.fill(track, 2.5, Role::Border);
+                let role = activities().next().map_or(Role::Edge, |activity| graph_role(activity.graph));
+                scene.fill(Rect { w: track.w * share, ..track }, 2.5, role);
+            }
+        }
+        if detail >= Detail::Words {
+            let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
+            let size = format!("{} · {}", text::count(count, "fragment"), text::count(actors, "actor"));
+            scene.text((track.x, place.y + 15.0), Font::SMALL.fit(&size, track.w + 6.0), Font::SMALL, Role::Muted, Align::Left);
+        }
+    }
+
+    fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
+        let hair = 1.0_f32.max(1.0 / scene.camera.zoom);
+        let activity = self.moment.jobs.get(&job.id);
+        let own_graph = activity.is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle);
+        let fill = if own_graph { Some(Role::JobGraphSoft) } else { (!job.stub).then_some(Role::Job) };
+        let stroke = match () {
+            () if self.selection == Some(Selection::Job(job.id)) => Some(Stroke::solid(Role::Accent, 2.0 * hair)),
+            () if own_graph => Some(Stroke::dashed(Role::JobGraph, hair)),
+            () if job.stub => Some(Stroke::dashed(Role::Edge, hair)),
+            () => (detail == Detail::Jobs).then_some(Stroke::solid(Role::Edge, hair / 2.0)),
+        };
+        scene.shapes.push(Shape::Box { rect: place, radius: 12.0, fill, stroke });
+        scene.target(place, Selection::Job(job.id));
+    }
+
+    fn job_title(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
+        // Seen from afar, a name keeps a readable size for as long as its strip has room for it.
+        let size = Font::TITLE.size.max(10.5 / scene.camera.zoom);
+        if size > TITLE_HEIGHT * 1.25 {
+            return;
+        }
+        let font = Font { face: Face::Bold, size };
+        let (left, middle, room) = (place.x + 15.0, place.y + TITLE_HEIGHT / 2.0 + 2.0, place.w - 28.0);
+        let name = font.fit(&job.title(), room);
+        let taken = font.width(&name) + 8.0;
+        scene.text((left, middle), name, font, Role::Text, Align::Left);
+        if detail >= Detail::Words {
+            let activity = self.moment.jobs.get(&job.id);
+            let role = if activity.is_some_and(|activity| activity.independent) { Role::JobGraph } else { Role::Muted };
+            let summary = Font::SMALL.fit(&job_summary(job, activity), room - taken);
+            scene.text((left + taken, middle + 0.5), summary, Font::SMALL, role, Align::Left);
+        }
+    }
+
+    fn edge(&self, scene: &mut Scene, edge: &DiagramEdge, route: &Route, detail: Detail) {
+        let ends = (edge.from, edge.to);
+        let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
+        let full = self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
+        let touched = matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
+        let (role, weight) = match () {
+            () if self.selection == Some(Selection::Edge(edge.from, edge.to)) => (Role::Accent, 2.2),
+            () if self.path.contains(&ends) => (Role::Accent, 3.0),
+            () if full || self.marks.edges.contains(&ends) => (Role::Danger, 2.4),
+            () if tied => (Role::Ensemble, 1.3),
+            () if touched => (Role::Text, 1.3),
+            () => (Role::Edge, 1.3),
+        };
+        let width = weight * 1.0_f32.max(0.5 / scene.camera.zoom);
+        let dash = match edge.dispatcher {
+            _ if edge.guessed => Dash::Dotted,
+            Some(DispatcherType::Broadcast) => Dash::Dashed,
+            _ => Dash::Solid,
+        };
+        let curve = |role, width, dash| Shape::Curve { points: route.points.clone(), stroke: Stroke { role, width, dash } };
+        if tied && detail > Detail::Jobs {
+            scene.faded(0.14, |scene| scene.shapes.push(curve(Role::Ensemble, 13.0, Dash::Solid)));
+            scene.shapes.extend([curve(role, width * 2.0 + 2.0, dash), curve(Role::Card, 2.0, Dash::Solid)]);
+        } else {
+            scene.shapes.push(curve(role, width, dash));
+        }
+        if detail < Detail::Words {
+            return;
+        }
+        scene.targets.push((Area::Curve(route.points.clone()), Selection::Edge(edge.from, edge.to)));
+        if let Some(&Point { x, y }) = route.points.last() {
+            let half = if tied { 5.5 } else { 4.0 };
+            let points = vec![Point { x, y }, Point { x: x - 8.0, y: y - half }, Point { x: x - 8.0, y: y + half }];
+            scene.shapes.push(Shape::Polygon { points, fill: role });
+        }
+        let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
+        // Hash is the usual type, so among other jobs' edges it goes without saying.
+        let job_of = |id| self.diagram.cluster.fragments.get(&id).map(|fragment| fragment.job);
+        let usual = edge.dispatcher == Some(DispatcherType::Hash) && job_of(edge.from) != job_of(edge.to);
+        if let Some(at) = route.label.or(route.short_label).filter(|_| !usual && !name.is_empty()) {
+            let font = Font { face: Face::Sans, size: if route.label.is_some() { 10.0 } else { 9.0 } };
+            let ground = if job_of(edge.from) == job_of(edge.to) { None } else { Some(Role::Canvas) };
+            scene.shapes.push(Shape::Box { rect: centred(at, font.width(name) + 4.0, 12.0), radius: 4.0, fill: ground, stroke: None });
+            scene.text((at.x, at.y), name, font, if tied { Role::Ensemble } else { Role::Muted }, Align::Centre);
+        }
+    }
+}
+
+/// The colour of a graph's barriers and of the actors that have passed them.
+pub fn graph_role(graph: GraphId) -> Role {
+    if graph.job.is_some() { Role::JobGraph } else { Role::Accent }
+}
+
+/// A barrier's mark, the same in the graph and the timeline: solid for a checkpoint, hollow otherwise.
+pub fn barrier_mark(scene: &mut Scene, place: Rect, graph: GraphId, style: BarrierStyle) {
+    let (role, radius) = (graph_role(graph), place.w / 2.0);
+    match style {
+        BarrierStyle::Checkpoint => scene.fill(place, radius, role),
+        BarrierStyle::Barrier => scene.outline(place, radius, Some(Role::Card), Stroke::solid(role, place.w / 3.8)),
+        BarrierStyle::Initial => scene.outline(place, 0.0, Some(role), Stroke::solid(Role::Text, 1.0)),
+    }
+}
+
+fn barriers(scene: &mut Scene, activity: &EdgeActivity, route: &Route, detail: Detail) {
+    let scale = 1.0_f32.max(0.45 / scene.camera.zoom);
+    let shown = if detail >= Detail::Words { 3 } else { 1 };
+    for (queued, barrier) in activity.barriers.iter().take(shown).enumerate() {
+        // Barriers that wait at the same spot line up behind one another.
+        let behind = 13.0 + 9.0 * queued as f32;
+        let at = routes::point_along(&route.points, f32::from(barrier.position) / 1000.0, 5.0, behind);
+        let place = centred(at, 7.0 * scale, 22.0 * scale);
+        if barrier.aligning && detail >= Detail::Words {
+            scene.faded(0.22, |scene| scene.fill(grown(place, 4.0), 7.5, graph_role(barrier.graph)));
+        }
+        barrier_mark(scene, place, barrier.graph, barrier.style);
+        if queued == 0 && activity.barrier_count as usize > shown && detail >= Detail::Words {
+            let count = format!("×{}", activity.barrier_count);
+            scene.text((at.x + 4.0, at.y + 20.0), count, Font::CODE, graph_role(barrier.graph), Align::Right);
+        }
+    }
+}

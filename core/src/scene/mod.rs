@@ -1,0 +1,25 @@
+//! Pictures as lists of plain shapes. A shape names the role of its colour, and the painter supplies the theme.
+
+mod camera;
+pub mod charts;
+mod close_up;
+mod colouring;
+mod diagram;
+mod fragment_box;
+pub mod graph;
+mod labels;
+mod lens;
+pub mod minimap;
+mod routes;
+mod shape;
+pub mod timeline;
+mod typography;
+
+pub use camera::*;
+pub use colouring::*;
+pub use diagram::*;
+pub use labels::*;
+pub use lens::*;
+pub use routes::point_along;
+pub use shape::*;
+pub use typography::*;

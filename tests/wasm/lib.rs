@@ -1,0 +1,1 @@
+//! The engine, as the tests in this folder call it from Node.

@@ -1,0 +1,116 @@
+//! The scenario, as a list of statements or as text, with the controls that edit it.
+
+use std::time::Duration;
+
+use barrierscope_core::engine::{Edit, ScenarioProblem, Source, StatementRow, StatementStatus};
+use leptos::prelude::*;
+
+use crate::command_menu::CommandMenu;
+use crate::icons::{Icon, icon, icon_button};
+use crate::sections::by_position;
+use crate::state::App;
+
+/// Typing runs the scenario once it rests this long.
+const TYPING_PAUSE: Duration = Duration::from_millis(350);
+
+pub fn panel(app: App) -> AnyView {
+    let as_text = RwSignal::new(false);
+    let menu = CommandMenu::new(app);
+    let recorded = Memo::new(move |_| app.overview.with(|overview| overview.source == Source::Trace));
+    let problem = Memo::new(move |_| app.overview.with(|overview| overview.scenario_error.clone()));
+    let shows_text = Memo::new(move |_| !recorded.get() && (as_text.get() || problem.with(Option::is_some)));
+    let add_view = move |_| {
+        app.edit(Edit::AddView { at: app.playback.now(), selection: app.selection.get_untracked() });
+        app.playback.playing.set(true);
+    };
+    let history = move |picture, name: &'static str, edit: Edit| {
+        let undo = edit == Edit::Undo;
+        let disabled = move || !app.overview.with(|overview| if undo { overview.can_undo } else { overview.can_redo });
+        view! {
+            <button class="button square quiet" title=name aria-label=name disabled=disabled on:click=move |_| app.edit(edit.clone())>
+                {icon(picture)}
+            </button>
+        }
+    };
+    view! {
+        <section class="scenario" aria-label="Scenario">
+            <div class="heading">
+                <h2>{move || if recorded.get() { "Recorded actions" } else { "Scenario" }}</h2>
+                <div hidden=move || recorded.get()>
+                    {history(Icon::Undo, "Undo", Edit::Undo)} {history(Icon::Redo, "Redo", Edit::Redo)}
+                </div>
+            </div>
+            {move || if shows_text.get() { editor(app, as_text) } else { list(app) }}
+            {move || problem.get().map(|ScenarioProblem { excerpt, .. }| view! { <pre class="problem" role="alert">{excerpt}</pre> })}
+            <div class="buttons" hidden=move || recorded.get()>
+                <button class="button" on:click=add_view>"+ Materialized view"</button>
+                <button class="button" on:click=move |_| menu.open(false)>"+ Command"</button>
+                <button class="button" on:click=move |_| menu.open(true)>"+ Fault"</button>
+                <button class="button" on:click=move |_| as_text.update(|as_text| *as_text = !*as_text)>
+                    {move || if as_text.get() { "Show as a list" } else { "Edit as text" }}
+                </button>
+            </div>
+            {menu.view()}
+        </section>
+    }
+    .into_any()
+}
+
+fn editor(app: App, as_text: RwSignal<bool>) -> AnyView {
+    let timer = StoredValue::new(None::<TimeoutHandle>);
+    let field = NodeRef::<leptos::html::Textarea>::new();
+    let sent = StoredValue::new(None::<String>);
+    // The engine's echo of what was typed must not overwrite what has been typed since.
+    let text = Memo::new(move |_| app.overview.with(|overview| overview.scenario.clone()));
+    Effect::new(move || {
+        let text = text.get();
+        if let Some(field) = field.get().filter(|_| sent.write_value().take().as_ref() != Some(&text)) {
+            field.set_value(&text);
+        }
+    });
+    let typed = move |event| {
+        let text = event_target_value(&event);
+        let run = move || {
+            sent.try_set_value(Some(text.clone()));
+            app.edit(Edit::Type(text));
+        };
+        if let Some(earlier) = std::mem::replace(&mut *timer.write_value(), set_timeout_with_handle(run, TYPING_PAUSE).ok()) {
+            earlier.clear();
+        }
+        as_text.set(true);
+    };
+    view! { <textarea class="editor" aria-label="Scenario text" spellcheck="false" wrap="off" node_ref=field on:input=typed></textarea> }
+        .into_any()
+}
+
+fn list(app: App) -> AnyView {
+    let item = move |index: usize| {
+        let own = Memo::new(move |_| app.statements.with(|all| all.get(index).cloned()));
+        (move || own.get().map(|row| statement(app, row))).into_any()
+    };
+    view! { <ol class="statements">{by_position(move || app.statements.with(Vec::len), item)}</ol> }.into_any()
+}
+
+fn statement(app: App, row: StatementRow) -> AnyView {
+    let (class, word) = match row.status {
+        StatementStatus::Ahead => ("ahead", None),
+        StatementStatus::Done => ("done", None),
+        StatementStatus::Waiting => ("waiting", Some("Running")),
+        StatementStatus::NoEffect => ("no-effect", Some("No effect")),
+        StatementStatus::Refused => ("refused", Some("Refused")),
+    };
+    let outcome = word.map(|word| row.reason.map_or(word.to_owned(), |reason| format!("{word}: {reason}")));
+    let time = row.at.map(|at| {
+        let shown = format!("{}s", (at as f64 / 100.0).floor() / 10.0);
+        view! { <button class="link time" title="Go to this time" on:click=move |_| app.playback.seek(at as f64)>{shown}</button> }
+    });
+    let remove = |position| icon_button(Icon::Close, "Remove this statement", move || app.edit(Edit::Remove(position)));
+    view! {
+        <li class=class>
+            {time}
+            <div><code title=row.text.clone()>{row.text.clone()}</code> {outcome.map(|outcome| view! { <p>{outcome}</p> })}</div>
+            {row.position.map(remove)}
+        </li>
+    }
+    .into_any()
+}
