@@ -37,7 +37,12 @@ impl<T: DeserializeOwned> Message<T> {
         Ok(Self {
             number: serde_wasm_bindgen::from_value(parts.get(0))?,
             body: serde_wasm_bindgen::from_value(parts.get(1))?,
-            files: parts.get(2).dyn_into::<Array>()?.iter().map(JsCast::dyn_into).collect::<Result<_, _>>()?,
+            files: parts
+                .get(2)
+                .dyn_into::<Array>()?
+                .iter()
+                .map(JsCast::dyn_into)
+                .collect::<Result<_, _>>()?,
         })
     }
 }

@@ -17,11 +17,11 @@ mod trial;
 mod verdict;
 mod wording;
 
-pub use pressure::Pressure;
 pub use compare::{Change, ChangeKind, Comparison, Pace, compare};
 use context::Context;
 pub use finding::*;
 pub use markdown::{checks_page, markdown_report};
+pub use pressure::Pressure;
 pub use trees::fold::{FragmentTrees, JobTrees, LikeActors, fold_trees};
 
 use crate::import::Merged;

@@ -13,22 +13,46 @@ use crate::text;
 const WHOLE: u64 = 1000;
 
 /// The input's counters hold only `at_capture`, before the run has moved on from it.
-pub fn colouring(by: ColourBy, moment: &Moment, ensembles: &[Ensemble], input: &Merged, at_capture: bool) -> Colouring {
+pub fn colouring(
+    by: ColourBy,
+    moment: &Moment,
+    ensembles: &[Ensemble],
+    input: &Merged,
+    at_capture: bool,
+) -> Colouring {
     let (cluster, live) = (&moment.cluster, &input.live);
     match by {
         ColourBy::Barrier => Colouring::default(),
         ColourBy::Worker => workers(cluster),
         ColourBy::Ensemble => tied(cluster, ensembles),
         ColourBy::Parallelism => {
-            let counts = cluster.fragments.values().map(|fragment| (fragment.id, fragment.actor_list().len() as u64));
-            let mut origins = cluster.fragments.values().filter_map(|fragment| Some(fragment.actors.as_ref()?.ids));
-            let origin = origins.clone().find(|&origin| origin == Origin::Assumed).or_else(|| origins.next_back());
-            Colouring::ramp(counts.collect(), 1, |actors| text::count(actors, "actor"), "", origin.unwrap_or_default())
+            let counts =
+                cluster.fragments.values().map(|fragment| (fragment.id, fragment.actor_list().len() as u64));
+            let mut origins =
+                cluster.fragments.values().filter_map(|fragment| Some(fragment.actors.as_ref()?.ids));
+            let origin =
+                origins.clone().find(|&origin| origin == Origin::Assumed).or_else(|| origins.next_back());
+            Colouring::ramp(
+                counts.collect(),
+                1,
+                |actors| text::count(actors, "actor"),
+                "",
+                origin.unwrap_or_default(),
+            )
         }
-        ColourBy::BackPressure => at_capture.then(|| observed_pressure(input)).flatten().unwrap_or_else(|| modelled_pressure(moment)),
+        ColourBy::BackPressure => at_capture
+            .then(|| observed_pressure(input))
+            .flatten()
+            .unwrap_or_else(|| modelled_pressure(moment)),
         ColourBy::EpochLag => observed_lag(live).filter(|_| at_capture).unwrap_or_else(|| {
             let lags = moment.fragments.iter().map(|(&id, activity)| (id, activity.epoch_lag_ms));
-            Colouring::ramp(lags.collect(), 5_000, text::duration, "Age of the oldest barrier not passed", Origin::Assumed)
+            Colouring::ramp(
+                lags.collect(),
+                5_000,
+                text::duration,
+                "Age of the oldest barrier not passed",
+                Origin::Assumed,
+            )
         }),
         ColourBy::StateSize => state_size(cluster, live),
         ColourBy::Backfill => backfill(moment),
@@ -40,18 +64,29 @@ fn percent(permille: u64) -> String {
 }
 
 fn workers(cluster: &Cluster) -> Colouring {
-    let workers: BTreeMap<_, _> = cluster.streaming_workers().enumerate().map(|(position, worker)| (worker.id, Role::worker(position))).collect();
+    let workers: BTreeMap<_, _> = cluster
+        .streaming_workers()
+        .enumerate()
+        .map(|(position, worker)| (worker.id, Role::worker(position)))
+        .collect();
     let colours = usize::from(Role::WORKER_COLOURS);
     let entries = workers.iter().take(colours).map(|(id, &role)| (role, format!("worker {id}"))).collect();
     let note = if workers.len() > colours { "Further workers repeat these colours" } else { "" };
-    Colouring { legend: Some(Legend { entries, note: note.to_owned(), origin: None }), workers, ..Colouring::default() }
+    Colouring {
+        legend: Some(Legend { entries, note: note.to_owned(), origin: None }),
+        workers,
+        ..Colouring::default()
+    }
 }
 
 fn tied(cluster: &Cluster, ensembles: &[Ensemble]) -> Colouring {
     let (mut fragments, mut entries) = (BTreeMap::new(), Vec::new());
     for (position, ensemble) in ensembles.iter().filter(|ensemble| ensemble.fragments.len() > 1).enumerate() {
         let entry = ensemble.entries.first().and_then(|id| cluster.fragments.get(id));
-        let (role, name) = (Role::worker(position), format!("entry {}", entry.map(|entry| entry.title()).unwrap_or_default()));
+        let (role, name) = (
+            Role::worker(position),
+            format!("entry {}", entry.map(|entry| entry.title()).unwrap_or_default()),
+        );
         fragments.extend(ensemble.fragments.iter().map(|&id| (id, (role, name.clone()))));
         entries.push((role, name));
     }
@@ -78,7 +113,13 @@ fn observed_pressure(input: &Merged) -> Option<Colouring> {
     let pressure = Pressure::measure(input.into())?;
     let blocked = |&id| pressure.outputs(id).map(move |(_, flow)| (id, (flow.blocked * WHOLE as f64) as u64));
     let values = highest_by_upstream(input.cluster.fragments.keys().flat_map(blocked));
-    Some(Colouring::ramp(values, WHOLE, percent, "Share of time blocked on an output", Origin::Observed(pressure.place)))
+    Some(Colouring::ramp(
+        values,
+        WHOLE,
+        percent,
+        "Share of time blocked on an output",
+        Origin::Observed(pressure.place),
+    ))
 }
 
 fn modelled_pressure(moment: &Moment) -> Colouring {
@@ -89,7 +130,12 @@ fn modelled_pressure(moment: &Moment) -> Colouring {
 
 fn observed_lag(live: &Live) -> Option<Colouring> {
     let sample = live.stats.last()?;
-    let epochs = || sample.fragments.iter().filter_map(|(&id, stats)| Some((id, stats.epoch.filter(|epoch| !epoch.is_fake())?)));
+    let epochs = || {
+        sample
+            .fragments
+            .iter()
+            .filter_map(|(&id, stats)| Some((id, stats.epoch.filter(|epoch| !epoch.is_fake())?)))
+    };
     let newest: Epoch = epochs().map(|(_, epoch)| epoch).max()?;
     let lags = epochs().map(|(id, epoch)| (id, newest.physical_ms() - epoch.physical_ms())).collect();
     let note = "Behind the newest epoch. One stuck actor can hide among its siblings";
@@ -97,16 +143,25 @@ fn observed_lag(live: &Live) -> Option<Colouring> {
 }
 
 fn state_size(cluster: &Cluster, live: &Live) -> Colouring {
-    let size = |tables: &[_]| tables.iter().filter_map(|id| live.tables.get(id)?.bytes).reduce(u64::saturating_add);
-    let sizes: Vec<_> = cluster.fragments.values().filter_map(|fragment| Some((fragment.id, size(&fragment.state_tables)?))).collect();
-    let note = if sizes.is_empty() { "No sizes here: the export and the dashboard's tables have them" } else { "" };
+    let size =
+        |tables: &[_]| tables.iter().filter_map(|id| live.tables.get(id)?.bytes).reduce(u64::saturating_add);
+    let sizes: Vec<_> = cluster
+        .fragments
+        .values()
+        .filter_map(|fragment| Some((fragment.id, size(&fragment.state_tables)?)))
+        .collect();
+    let note =
+        if sizes.is_empty() { "No sizes here: the export and the dashboard's tables have them" } else { "" };
     let origin = live.tables.values().next().map_or(Origin::Computed, |table| Origin::Observed(table.place));
     Colouring::ramp(sizes, 1, text::bytes, note, origin)
 }
 
 fn backfill(moment: &Moment) -> Colouring {
-    let share = |(read, total): (u64, u64)| if read >= total { WHOLE } else { (u128::from(read) * 1000 / u128::from(total)) as u64 };
-    let values: Vec<_> = moment.fragments.iter().filter_map(|(&id, activity)| Some((id, share(activity.backfill?)))).collect();
+    let share = |(read, total): (u64, u64)| {
+        if read >= total { WHOLE } else { (u128::from(read) * 1000 / u128::from(total)) as u64 }
+    };
+    let values: Vec<_> =
+        moment.fragments.iter().filter_map(|(&id, activity)| Some((id, share(activity.backfill?)))).collect();
     let note = if values.is_empty() { "Nothing is backfilling now" } else { "" };
     Colouring::ramp(values, WHOLE, percent, note, Origin::Assumed)
 }

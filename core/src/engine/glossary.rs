@@ -4,19 +4,43 @@ use crate::prelude::*;
 
 /// A longer term comes before any term that it contains.
 const TERMS: [(&str, &str); 22] = [
-    ("pending list", "The epochs closed since the last checkpoint. The next checkpoint commits them all at once."),
-    ("fake epoch", "A snapshot backfill numbers its own barriers f0, f1 and so on until it has read its snapshot."),
+    (
+        "pending list",
+        "The epochs closed since the last checkpoint. The next checkpoint commits them all at once.",
+    ),
+    (
+        "fake epoch",
+        "A snapshot backfill numbers its own barriers f0, f1 and so on until it has read its snapshot.",
+    ),
     ("snapshot epoch", "The epoch as of which a new job reads its upstreams."),
-    ("job graph", "The actors of one job that backfills apart from its database, with barriers of their own."),
-    ("own graph", "The actors of one job that backfills apart from its database, with barriers of their own."),
-    ("change log", "The changes that each commit made to a table, kept while a subscription or a backfill needs them."),
+    (
+        "job graph",
+        "The actors of one job that backfills apart from its database, with barriers of their own.",
+    ),
+    (
+        "own graph",
+        "The actors of one job that backfills apart from its database, with barriers of their own.",
+    ),
+    (
+        "change log",
+        "The changes that each commit made to a table, kept while a subscription or a backfill needs them.",
+    ),
     ("back-pressure", "A full channel stops its sender, so a slow actor slows everything upstream of it."),
     ("no-shuffle", "An edge on which each actor sends only to its one partner, on the same worker."),
-    ("checkpoint", "A barrier after which state is uploaded and committed. A recovery returns to the last one."),
-    ("barrier", "A marker that meta sends through every actor, behind the rows. It closes one epoch and opens the next."),
+    (
+        "checkpoint",
+        "A barrier after which state is uploaded and committed. A recovery returns to the last one.",
+    ),
+    (
+        "barrier",
+        "A marker that meta sends through every actor, behind the rows. It closes one epoch and opens the next.",
+    ),
     ("epoch", "The stretch of rows between two barriers, named by the time at which it began."),
     ("bridge", "The checkpoint that leads from a job's last fake epoch to its snapshot epoch."),
-    ("twin", "An actor with a new id that takes over from one of the job graph, on the same worker and vnodes."),
+    (
+        "twin",
+        "An actor with a new id that takes over from one of the job graph, on the same worker and vnodes.",
+    ),
     ("backfill", "Reading the rows that a new job's upstreams already hold."),
     ("ensemble", "Fragments tied by no-shuffle edges, which must be laid out alike."),
     ("template", "A layout without ids: for each actor, a worker and its vnodes."),
@@ -35,7 +59,8 @@ pub fn explain_terms(sentence: &str) -> Vec<(&str, Option<&'static str>)> {
     let (mut pieces, mut done, mut seen) = (Vec::new(), 0, Vec::new());
     for (at, _) in lower.char_indices() {
         let (before, rest) = lower.split_at(at);
-        let term = TERMS.iter().find(|(term, _)| at >= done && !before.ends_with(in_word) && rest.starts_with(term));
+        let term =
+            TERMS.iter().find(|(term, _)| at >= done && !before.ends_with(in_word) && rest.starts_with(term));
         let Some(&(term, meaning)) = term.filter(|(term, _)| !seen.contains(term)) else { continue };
         let ending = rest.split_at(term.len()).1.split(|c| !in_word(c)).next().unwrap_or_default();
         if ["", "s", "ed", "ing", "ment"].contains(&ending) {

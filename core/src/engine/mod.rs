@@ -58,8 +58,10 @@ impl Engine {
             }
             Request::Offers { at, selection } => Reply::Offers(workspace.offers(at, selection)),
             Request::Search { query, at, selection } => {
-                let (moment, offers) = (workspace.moment(at).unwrap_or_default(), workspace.offers(at, selection));
-                let hits = workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
+                let (moment, offers) =
+                    (workspace.moment(at).unwrap_or_default(), workspace.offers(at, selection));
+                let hits =
+                    workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
                 Reply::Hits(hits.unwrap_or_default())
             }
             Request::Step { from, unit, forward } => Reply::Time(steps::step(workspace, from, unit, forward)),

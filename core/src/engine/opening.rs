@@ -51,7 +51,10 @@ pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile
     if notices.len() > MOST_NOTICES + 1 {
         let rest = notices.split_off(MOST_NOTICES);
         let titles = rest.iter().map(|notice| notice.title.trim_end_matches(" could not be read"));
-        notices.push(Notice::error(format!("{} could not be read", text::count(rest.len(), "other file")), text::list(titles, 8)));
+        notices.push(Notice::error(
+            format!("{} could not be read", text::count(rest.len(), "other file")),
+            text::list(titles, 8),
+        ));
     }
     notices.extend(recording.open(workspace));
     notices
@@ -68,10 +71,15 @@ fn read(file: &impl InputFile) -> Result<Vec<u8>, String> {
 /// The text, if it is a scenario. One with a mistake counts if a word that only scenarios use opens one of its lines,
 /// since the editor can then point at the mistake.
 fn as_scenario(bytes: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_TEXT_BYTES)?.trim_start_matches('\u{feff}');
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| text.len() <= MAX_TEXT_BYTES)?
+        .trim_start_matches('\u{feff}');
     let is_marked = |line: &str| {
         let rest = ["AT ", "RUN ", "WORKERS "].iter().find_map(|word| line.strip_prefix(word));
         rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains(';'))
     };
-    Scenario::parse(text).map_or_else(|_| text.lines().any(is_marked), |parsed| !parsed.statements.is_empty()).then_some(text)
+    Scenario::parse(text)
+        .map_or_else(|_| text.lines().any(is_marked), |parsed| !parsed.statements.is_empty())
+        .then_some(text)
 }

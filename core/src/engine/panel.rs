@@ -38,16 +38,27 @@ pub enum Value {
     /// Stages in order.
     Steps(Vec<Chip>),
     Links(Vec<(String, Selection)>),
-    Bar { permille: u16, text: String },
+    Bar {
+        permille: u16,
+        text: String,
+    },
     /// Runs of one colour, by length.
     Strip(Vec<(Role, u32)>),
     Code(String),
     /// The first row is the heading.
     Table(Vec<Vec<String>>),
     /// One of a few values. Choosing one sets the scenario statement `statement` followed by it.
-    Choice { statement: String, options: Vec<String>, chosen: String },
+    Choice {
+        statement: String,
+        options: Vec<String>,
+        chosen: String,
+    },
     /// Any value, set in the same way.
-    Setting { statement: String, value: String, unit: String },
+    Setting {
+        statement: String,
+        value: String,
+        unit: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,11 +21,22 @@ pub enum Request {
     Edit(Edit),
     Frame(FrameRequest),
     /// The commands and faults that apply to the selection.
-    Offers { at: Millis, selection: Option<Selection> },
+    Offers {
+        at: Millis,
+        selection: Option<Selection>,
+    },
     /// The time of the next or the previous event.
-    Step { from: Millis, unit: StepUnit, forward: bool },
+    Step {
+        from: Millis,
+        unit: StepUnit,
+        forward: bool,
+    },
     Locate(Selection),
-    Search { query: String, at: Millis, selection: Option<Selection> },
+    Search {
+        query: String,
+        at: Millis,
+        selection: Option<Selection>,
+    },
     Inputs(inputs::Request),
     Placement(placement::Request),
     Diagnosis(diagnosis::Request),
@@ -36,9 +47,15 @@ pub enum Request {
 pub enum Edit {
     /// The whole text. Keystrokes that follow one another are undone together.
     Type(String),
-    Issue { at: Millis, statement: String },
+    Issue {
+        at: Millis,
+        statement: String,
+    },
     /// Adds a materialized view on the selection, or on a job that suits.
-    AddView { at: Millis, selection: Option<Selection> },
+    AddView {
+        at: Millis,
+        selection: Option<Selection>,
+    },
     /// Sets an untimed statement, in place of one that sets the same thing.
     Set(String),
     /// By position among the statements.

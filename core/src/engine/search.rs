@@ -22,7 +22,9 @@ struct Search {
 /// The best few of each kind, the closest matches first.
 pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Offer>) -> Vec<Hit> {
     let query = query.trim().to_lowercase();
-    let named = KINDS.into_iter().find_map(|kind| Some((Some(kind), query.strip_prefix(kind)?.strip_prefix(' ')?.trim())));
+    let named = KINDS
+        .into_iter()
+        .find_map(|kind| Some((Some(kind), query.strip_prefix(kind)?.strip_prefix(' ')?.trim())));
     let (kind, text) = named.unwrap_or((None, &query));
     let mut search = Search { text: text.to_owned(), kind, hits: Vec::new() };
     if !text.is_empty() {
@@ -30,9 +32,12 @@ pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Off
         search.parts(cluster);
         search.run(history);
     }
-    search.add("command", offers, |search, offer| search.best([&offer.label, &offer.statement]).map(|rank| rank + 1), |offer| {
-        (offer.label, offer.statement.clone(), HitAction::Issue(offer.statement))
-    });
+    search.add(
+        "command",
+        offers,
+        |search, offer| search.best([&offer.label, &offer.statement]).map(|rank| rank + 1),
+        |offer| (offer.label, offer.statement.clone(), HitAction::Issue(offer.statement)),
+    );
     search.hits.sort_by_key(|&(rank, _)| rank);
     search.hits.into_iter().map(|(_, hit)| hit).collect()
 }
@@ -62,18 +67,30 @@ impl Search {
         if self.kind.is_some_and(|only| only != kind) {
             return;
         }
-        let mut found: Vec<_> = items.into_iter().filter_map(|item| Some((rank(self, &item)?, item))).collect();
+        let mut found: Vec<_> =
+            items.into_iter().filter_map(|item| Some((rank(self, &item)?, item))).collect();
         found.sort_by_key(|&(rank, _)| rank);
-        for (rank, item) in found.into_iter().take(if self.kind.is_some() { 5 * MOST_OF_A_KIND } else { MOST_OF_A_KIND }) {
+        for (rank, item) in
+            found.into_iter().take(if self.kind.is_some() { 5 * MOST_OF_A_KIND } else { MOST_OF_A_KIND })
+        {
             let (title, detail, action) = describe(item);
             self.hits.push((rank, Hit { kind: kind.to_owned(), title, detail, action }));
         }
     }
 
     fn graph(&mut self, cluster: &Cluster) {
-        self.add("job", cluster.jobs.values(), |search, job| search.is_id(job.id.0).or_else(|| search.rank(&job.title())), |job| {
-            (job.title(), text::count(job.fragments.len(), "fragment"), HitAction::Select(Selection::Job(job.id)))
-        });
+        self.add(
+            "job",
+            cluster.jobs.values(),
+            |search, job| search.is_id(job.id.0).or_else(|| search.rank(&job.title())),
+            |job| {
+                (
+                    job.title(),
+                    text::count(job.fragments.len(), "fragment"),
+                    HitAction::Select(Selection::Job(job.id)),
+                )
+            },
+        );
         let numbered = |search: &Self, fragment: &&Fragment| {
             let title = fragment.title().to_lowercase();
             (title == search.text || title.strip_prefix('f') == Some(&search.text)).then_some(0)
@@ -85,7 +102,13 @@ impl Search {
         self.add(
             "worker",
             cluster.streaming_workers(),
-            |search, worker| search.is_id(worker.id.0).or_else(|| search.best(worker.host.value().map(String::as_str).into_iter().chain(["worker"])).map(|_| 2)),
+            |search, worker| {
+                search.is_id(worker.id.0).or_else(|| {
+                    search
+                        .best(worker.host.value().map(String::as_str).into_iter().chain(["worker"]))
+                        .map(|_| 2)
+                })
+            },
             |worker| {
                 let host = worker.host.value().cloned().unwrap_or_default();
                 (format!("worker {}", worker.id), host, HitAction::Select(Selection::Worker(worker.id)))
@@ -95,24 +118,49 @@ impl Search {
 
     /// What lies inside fragments.
     fn parts(&mut self, cluster: &Cluster) {
-        let place = |fragment: &Fragment| format!("{} of {}", fragment.title(), cluster.job_title(fragment.job));
+        let place =
+            |fragment: &Fragment| format!("{} of {}", fragment.title(), cluster.job_title(fragment.job));
         let select = |fragment: &Fragment| HitAction::Select(Selection::Fragment(fragment.id));
         let fragments = || cluster.fragments.values();
-        let actors = fragments().flat_map(|fragment| (0..).zip(fragment.actor_list()).map(move |(position, actor)| (fragment, position, actor.id)));
-        self.add("actor", actors, |search, (.., id)| search.is_id(id.0), |(fragment, position, id)| {
-            (format!("actor {id}"), place(fragment), HitAction::Select(Selection::Actor(fragment.id, position)))
+        let actors = fragments().flat_map(|fragment| {
+            (0..).zip(fragment.actor_list()).map(move |(position, actor)| (fragment, position, actor.id))
         });
-        let tables = fragments().flat_map(|fragment| fragment.state_tables.iter().map(move |&table| (fragment, table)));
-        self.add("table", tables, |search, (_, table)| search.is_id(table.0), |(fragment, table)| {
-            (format!("state table {table}"), place(fragment), select(fragment))
-        });
+        self.add(
+            "actor",
+            actors,
+            |search, (.., id)| search.is_id(id.0),
+            |(fragment, position, id)| {
+                (
+                    format!("actor {id}"),
+                    place(fragment),
+                    HitAction::Select(Selection::Actor(fragment.id, position)),
+                )
+            },
+        );
+        let tables = fragments()
+            .flat_map(|fragment| fragment.state_tables.iter().map(move |&table| (fragment, table)));
+        self.add(
+            "table",
+            tables,
+            |search, (_, table)| search.is_id(table.0),
+            |(fragment, table)| (format!("state table {table}"), place(fragment), select(fragment)),
+        );
         let operators = fragments().flat_map(|fragment| {
-            fragment.operators.value().into_iter().flat_map(|tree| tree.iter()).map(move |operator| (fragment, operator))
+            fragment
+                .operators
+                .value()
+                .into_iter()
+                .flat_map(|tree| tree.iter())
+                .map(move |operator| (fragment, operator))
         });
         self.add(
             "operator",
             operators,
-            |search, (_, operator)| search.rank(&operator.kind).or_else(|| search.rank(&operator.identity).filter(|_| search.text.len() > 2).map(|_| 3)),
+            |search, (_, operator)| {
+                search
+                    .rank(&operator.kind)
+                    .or_else(|| search.rank(&operator.identity).filter(|_| search.text.len() > 2).map(|_| 3))
+            },
             |(fragment, operator)| (operator.kind.clone(), place(fragment), select(fragment)),
         );
     }
@@ -123,12 +171,34 @@ impl Search {
             let same = label == search.text || label.strip_suffix(".000") == Some(&search.text);
             (same || search.text.parse() == Ok(epoch.0)).then_some(1)
         };
-        self.add("epoch", (0..).zip(&history.barriers), |search, (_, barrier)| closes(search, barrier.prev), |(position, barrier)| {
-            let title = format!("{} → {}", barrier.prev.label(history.origin), barrier.curr.label(history.origin));
-            (title, format!("injected at {}", text::duration(barrier.injected)), HitAction::Seek(barrier.injected, Some(Selection::Barrier(position))))
-        });
-        self.add("command", &history.commands, |search, command| search.rank(&command.text).map(|rank| rank + 1), |command| {
-            (command.text.clone(), format!("issued at {}", text::duration(command.issued)), HitAction::Seek(command.issued, None))
-        });
+        self.add(
+            "epoch",
+            (0..).zip(&history.barriers),
+            |search, (_, barrier)| closes(search, barrier.prev),
+            |(position, barrier)| {
+                let title = format!(
+                    "{} → {}",
+                    barrier.prev.label(history.origin),
+                    barrier.curr.label(history.origin)
+                );
+                (
+                    title,
+                    format!("injected at {}", text::duration(barrier.injected)),
+                    HitAction::Seek(barrier.injected, Some(Selection::Barrier(position))),
+                )
+            },
+        );
+        self.add(
+            "command",
+            &history.commands,
+            |search, command| search.rank(&command.text).map(|rank| rank + 1),
+            |command| {
+                (
+                    command.text.clone(),
+                    format!("issued at {}", text::duration(command.issued)),
+                    HitAction::Seek(command.issued, None),
+                )
+            },
+        );
     }
 }

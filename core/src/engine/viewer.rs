@@ -9,7 +9,7 @@ use crate::placement::{Ensemble, ensembles};
 use crate::prelude::*;
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Arrangement, Camera, Colouring, minimap, Diagram, Lens, Scene, Selection, blend, charts};
+use crate::scene::{Arrangement, Camera, Colouring, Diagram, Lens, Scene, Selection, blend, charts, minimap};
 use crate::simulate::{History, Journey, Millis, Moment};
 
 /// How long boxes take to move into place, on the page's clock.
@@ -52,7 +52,8 @@ impl Viewer {
             _ => None,
         };
         let at_capture = moment.at == 0 && workspace.source() == Source::Inputs;
-        let colouring = colours::colouring(request.colour, &moment, &self.ensembles, workspace.case.merged(), at_capture);
+        let colouring =
+            colours::colouring(request.colour, &moment, &self.ensembles, workspace.case.merged(), at_capture);
         let (picture, moving) = match request.view {
             View::Graph | View::Compare => self.graph(&moment, request, ensemble.as_ref(), marks, &colouring),
             View::Placement => placement.draw(workspace, &moment, request),
@@ -71,10 +72,14 @@ impl Viewer {
             timeline: if request.charts { charts::draw(&timeline) } else { timeline.draw() },
             scale,
             caption: caption(workspace, history, moment.at),
-            commentary: None,
+            commentary: workspace.scenario().caption(moment.at).map(str::to_owned),
             legend: colouring.legend,
             selected_job: request.selection.and_then(|selection| selection.job(&moment.cluster)),
-            bounds: self.diagram.as_ref().map(|diagram| diagram.arrangement.layout.bounds).unwrap_or_default(),
+            bounds: self
+                .diagram
+                .as_ref()
+                .map(|diagram| diagram.arrangement.layout.bounds)
+                .unwrap_or_default(),
             minimap: self.minimap.take(),
             statements: if_changed(&mut self.statements, panels::statements(workspace, history, moment.at)),
             outline: if_changed(&mut self.outline, outline),
@@ -86,7 +91,11 @@ impl Viewer {
     }
 
     pub fn locate(&self, selection: Selection, placement: &PlacementView) -> Option<Rect> {
-        if self.view == View::Placement { placement.locate(selection) } else { self.diagram.as_ref()?.locate(selection) }
+        if self.view == View::Placement {
+            placement.locate(selection)
+        } else {
+            self.diagram.as_ref()?.locate(selection)
+        }
     }
 
     fn trace_barrier(&mut self, workspace: &Workspace, selection: Option<Selection>) {
@@ -96,7 +105,8 @@ impl Viewer {
         };
         let key = (workspace.runs(), position);
         if self.journey.as_ref().is_none_or(|(known, _)| *known != key) {
-            self.journey = workspace.run().and_then(|run| run.journey(position as usize)).map(|journey| (key, journey));
+            self.journey =
+                workspace.run().and_then(|run| run.journey(position as usize)).map(|journey| (key, journey));
         }
     }
 
@@ -117,8 +127,13 @@ impl Viewer {
         }
         // A new focus, or folding everything, is a new picture: holding the rest still would leave it full of holes.
         let scope = |lens: &Lens| (lens.focus, lens.fold_all);
-        let afresh = self.diagram.as_ref().is_some_and(|diagram| scope(&diagram.lens) != scope(&request.lens));
-        let diagram = Diagram::new(moment.cluster.clone(), &request.lens, if afresh { &[] } else { &self.arrangements });
+        let afresh =
+            self.diagram.as_ref().is_some_and(|diagram| scope(&diagram.lens) != scope(&request.lens));
+        let diagram = Diagram::new(
+            moment.cluster.clone(),
+            &request.lens,
+            if afresh { &[] } else { &self.arrangements },
+        );
         self.minimap = Some(minimap::minimap(&diagram.arrangement.layout));
         let left = self.arrangements.last().filter(|latest| !Arc::ptr_eq(latest, &diagram.arrangement));
         if let Some(left) = left {
@@ -149,9 +164,20 @@ impl Viewer {
         let layout = between.as_ref().unwrap_or(&diagram.arrangement.layout);
         let whole = ensemble.filter(|_| matches!(request.selection, Some(Selection::Ensemble(_))));
         let related = whole.iter().flat_map(|ensemble| ensemble.fragments.iter().copied());
-        let steps = self.journey.iter().flat_map(|(_, journey)| journey.critical_path.iter().map(|&(id, _)| id));
-        let (path, related) = (steps.clone().zip(steps.clone().skip(1)).collect(), related.chain(steps).collect());
-        let picture = GraphPicture { diagram, layout, moment, selection: request.selection, related: &related, marks, path: &path, colouring };
+        let steps =
+            self.journey.iter().flat_map(|(_, journey)| journey.critical_path.iter().map(|&(id, _)| id));
+        let (path, related) =
+            (steps.clone().zip(steps.clone().skip(1)).collect(), related.chain(steps).collect());
+        let picture = GraphPicture {
+            diagram,
+            layout,
+            moment,
+            selection: request.selection,
+            related: &related,
+            marks,
+            path: &path,
+            colouring,
+        };
         let camera = request.camera.unwrap_or_else(|| Camera::fit(layout.bounds, request.size));
         (picture.draw(camera, request.size), between.is_some())
     }
@@ -182,7 +208,8 @@ fn quiet_until(history: &History, moment: &Moment, simulated: Millis) -> Millis 
     let sent = history.barriers.partition_point(|barrier| barrier.injected <= moment.at);
     let (past, future) = history.barriers.split_at(sent);
     let open = |end: Option<Millis>| end.is_none_or(|end| end > moment.at);
-    let mut travelling = past.iter().rev().take(RECENT).filter(|barrier| open(barrier.collected.or(barrier.lost)));
+    let mut travelling =
+        past.iter().rev().take(RECENT).filter(|barrier| open(barrier.collected.or(barrier.lost)));
     match travelling.next_back() {
         Some(oldest) if moment.at - oldest.injected < HELD_UP_MS => moment.at,
         _ => future.first().map_or(simulated, |next| next.injected),

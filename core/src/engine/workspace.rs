@@ -1,7 +1,7 @@
 //! What is open: the inputs, the scenario, and the run that the two make.
 
 use super::script::Script;
-use super::{LESSONS, Lesson, Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
+use super::{Edit, LESSONS, Lesson, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
 use crate::import::Case;
 use crate::model::{Cluster, JobId, JobKind, Known};
 use crate::prelude::*;
@@ -73,7 +73,13 @@ impl Workspace {
     }
 
     pub fn open_trace(&mut self, run: Run) {
-        *self = Self { revision: self.revision + 1, runs: self.runs + 1, source: Source::Trace, run: Some(run), ..Self::default() };
+        *self = Self {
+            revision: self.revision + 1,
+            runs: self.runs + 1,
+            source: Source::Trace,
+            run: Some(run),
+            ..Self::default()
+        };
     }
 
     /// The first input replaces the example and its scenario, and the example returns when the last is removed.
@@ -99,9 +105,14 @@ impl Workspace {
             Edit::Undo => self.script.undo(),
             Edit::Redo => self.script.redo(),
             _ if self.problem.is_some() => {
-                return Err(Notice::error("The scenario has an error", "Mend its text or undo, then try again."));
+                return Err(Notice::error(
+                    "The scenario has an error",
+                    "Mend its text or undo, then try again.",
+                ));
             }
-            Edit::Issue { at, statement } => self.accept(edit::insert(&before, at, &statement), &statement)?,
+            Edit::Issue { at, statement } => {
+                self.accept(edit::insert(&before, at, &statement), &statement)?
+            }
             Edit::AddView { at, selection } => {
                 let statement = self.new_view(at, selection)?;
                 self.accept(edit::insert(&before, at, &statement), &statement)?;
@@ -148,7 +159,10 @@ impl Workspace {
     }
 
     pub fn overview(&self, notices: Vec<Notice>) -> Reply {
-        let problem = |error: &ScenarioError| ScenarioProblem { line: error.line, excerpt: error.render(self.script.text()) };
+        let problem = |error: &ScenarioError| ScenarioProblem {
+            line: error.line,
+            excerpt: error.render(self.script.text()),
+        };
         Reply::Overview(Box::new(Overview {
             revision: self.revision,
             source: self.source,
@@ -184,8 +198,12 @@ impl Workspace {
     /// Takes the text that a control has made, unless `statement`, which it added, is at fault.
     fn accept(&mut self, edited: Result<String, ScenarioError>, statement: &str) -> Result<(), Notice> {
         let refuse = |error: ScenarioError| {
-            let suggestion = error.suggestion.map(|word| format!("; did you mean {word}?")).unwrap_or_default();
-            Notice::error("Nothing was changed", format!("{statement}\n{}{suggestion}", error.message).trim_start())
+            let suggestion =
+                error.suggestion.map(|word| format!("; did you mean {word}?")).unwrap_or_default();
+            Notice::error(
+                "Nothing was changed",
+                format!("{statement}\n{}{suggestion}", error.message).trim_start(),
+            )
         };
         self.script.replace(edited.map_err(refuse)?, false);
         Ok(())
@@ -197,14 +215,17 @@ impl Workspace {
         let cluster = &moment.cluster;
         let selected = selection.and_then(|selection| selection.job(cluster));
         let readable = |kind| matches!(kind, Some(JobKind::Table | JobKind::MaterializedView));
-        let (first, rest): (Vec<_>, Vec<_>) = cluster.jobs.values().partition(|job| !job.stub && readable(job.kind.get()));
+        let (first, rest): (Vec<_>, Vec<_>) =
+            cluster.jobs.values().partition(|job| !job.stub && readable(job.kind.get()));
         let on = |id: JobId| {
             let offers = scenario::offers(&moment, &self.scenario, Target::Job(id)).into_iter();
             let mut possible = offers.filter(|offer| offer.caution.is_none());
             possible.find(|offer| offer.statement.starts_with("CREATE MATERIALIZED VIEW"))
         };
-        let found = selected.into_iter().chain(first.iter().chain(&rest).map(|job| job.id)).take(50).find_map(on);
-        let reason = "It needs a table, a view or a source that is already created, in a database that is not paused.";
+        let found =
+            selected.into_iter().chain(first.iter().chain(&rest).map(|job| job.id)).take(50).find_map(on);
+        let reason =
+            "It needs a table, a view or a source that is already created, in a database that is not paused.";
         found.map(|offer| offer.statement).ok_or_else(|| Notice::note("No view can be added now", reason))
     }
 

@@ -49,7 +49,11 @@ impl Camera {
     /// This view if `place` can be read in it, else a view of `place` and its surroundings.
     pub fn showing(self, place: Rect, size: Size) -> Self {
         let (visible, closer) = (self.visible(size), Self::fit(grown(place, 160.0), size));
-        if contains(visible, place) && self.zoom >= closer.zoom.min(0.55) { self } else { Self { zoom: closer.zoom.min(1.0), ..closer } }
+        if contains(visible, place) && self.zoom >= closer.zoom.min(0.55) {
+            self
+        } else {
+            Self { zoom: closer.zoom.min(1.0), ..closer }
+        }
     }
 
     pub fn visible(self, size: Size) -> Rect {
@@ -64,13 +68,19 @@ impl Camera {
 
     /// After the picture is dragged by so many pixels.
     pub fn dragged(self, dx: f32, dy: f32) -> Self {
-        Self { centre: Point { x: self.centre.x - dx / self.zoom, y: self.centre.y - dy / self.zoom }, ..self }
+        Self {
+            centre: Point { x: self.centre.x - dx / self.zoom, y: self.centre.y - dy / self.zoom },
+            ..self
+        }
     }
 
     /// After zooming by `factor`, with the point under `on_surface` held still.
     pub fn zoomed(self, factor: f32, on_surface: Point, size: Size) -> Self {
         let zoom = (self.zoom * factor).clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         let (held, share) = (self.to_picture(on_surface, size), self.zoom / zoom);
-        Self { centre: Point { x: mix(held.x, self.centre.x, share), y: mix(held.y, self.centre.y, share) }, zoom }
+        Self {
+            centre: Point { x: mix(held.x, self.centre.x, share), y: mix(held.y, self.centre.y, share) },
+            zoom,
+        }
     }
 }

@@ -16,7 +16,11 @@ struct Gauge {
 
 const GAUGES: [Gauge; 3] = [
     Gauge { name: "Barrier latency", read: |sample| sample.latency_ms, show: text::duration },
-    Gauge { name: "Backlog", read: |sample| sample.backlog.into(), show: |count| text::count(count, "barrier") },
+    Gauge {
+        name: "Backlog",
+        read: |sample| sample.backlog.into(),
+        show: |count| text::count(count, "barrier"),
+    },
     Gauge { name: "Backfill lag", read: |sample| sample.lag_ms, show: text::duration },
 ];
 
@@ -51,15 +55,19 @@ fn chart(
     timeline.heading(scene, top + height / 2.0, gauge.name, &note);
     scene.line(&[(scale.left, floor), (scale.right(), floor)], Stroke::solid(Role::Border, 1.0));
     let y = |value: u64| floor - (height - 12.0) * value as f32 / peak.max(1) as f32;
-    for (graph, samples) in series.iter().filter(|(_, samples)| samples.iter().any(|sample| (gauge.read)(sample) > 0)) {
+    for (graph, samples) in
+        series.iter().filter(|(_, samples)| samples.iter().any(|sample| (gauge.read)(sample) > 0))
+    {
         let split = samples.partition_point(|sample| sample.at <= timeline.at);
         let (past, future) = (samples.get(..split), samples.get(split.saturating_sub(1)..));
         for (part, opacity) in [(past, 1.0), (future, FUTURE)] {
-            let points = part.unwrap_or_default().iter().map(|sample| (scale.x(sample.at), y((gauge.read)(sample))));
+            let points =
+                part.unwrap_or_default().iter().map(|sample| (scale.x(sample.at), y((gauge.read)(sample))));
             let points = highest_per_pixel(points);
             scene.faded(opacity, |scene| scene.line(&points, Stroke::solid(graph_role(*graph), 1.6)));
         }
-        let now = past.and_then(<[_]>::last).filter(|_| split < samples.len()).map(|sample| (gauge.read)(sample));
+        let now =
+            past.and_then(<[_]>::last).filter(|_| split < samples.len()).map(|sample| (gauge.read)(sample));
         if let Some(value) = now {
             let at = (scale.x(timeline.at) + 6.0, (y(value) - 7.0).max(top + 5.0));
             scene.text(at, (gauge.show)(value), Font::CODE, graph_role(*graph), Align::Left);

@@ -27,7 +27,8 @@ pub fn operators(scene: &mut Scene, cluster: &Cluster, tree: &OperatorTree, area
         let own = place(operator, row);
         if let Some((parent, &(row, _))) = parent.and_then(|parent| shown.get(parent).zip(rows.get(parent))) {
             let (to, middle) = (place(parent, row), pill_height / 2.0);
-            let points = vec![Point { x: own.x + own.w, y: own.y + middle }, Point { x: to.x, y: to.y + middle }];
+            let points =
+                vec![Point { x: own.x + own.w, y: own.y + middle }, Point { x: to.x, y: to.y + middle }];
             scene.shapes.push(Shape::Curve { points, stroke: hair });
         }
         let stateful = !operator.state_tables.is_empty();
@@ -35,7 +36,13 @@ pub fn operators(scene: &mut Scene, cluster: &Cluster, tree: &OperatorTree, area
         let name = operator_name(cluster, operator);
         let fitting = (own.w - 1.5) / Font { face: Face::Sans, size: 1.0 }.width(&name);
         let font = Font { face: Face::Sans, size: fitting.max(1.6).min(pill_height * 0.55) };
-        scene.text((own.x + own.w / 2.0, own.y + own.h / 2.0), font.fit(&name, own.w - 1.0), font, Role::Text, Align::Centre);
+        scene.text(
+            (own.x + own.w / 2.0, own.y + own.h / 2.0),
+            font.fit(&name, own.w - 1.0),
+            font,
+            Role::Text,
+            Align::Centre,
+        );
     }
 }
 

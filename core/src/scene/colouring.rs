@@ -53,16 +53,30 @@ pub struct Colouring {
 
 impl Colouring {
     /// A ramp from 0 to `top`, or to the highest value if that is higher.
-    pub fn ramp(values: Vec<(FragmentId, u64)>, top: u64, show: fn(u64) -> String, note: &str, origin: Origin) -> Self {
+    pub fn ramp(
+        values: Vec<(FragmentId, u64)>,
+        top: u64,
+        show: fn(u64) -> String,
+        note: &str,
+        origin: Origin,
+    ) -> Self {
         let top = values.iter().map(|&(_, value)| value).fold(top, u64::max).max(1);
         let steps = u128::from(Role::RAMP_STEPS);
         let step_of = |value: u64| (u128::from(value) * steps).saturating_sub(1) / u128::from(top);
         let bound = |step: u8| (u128::from(top) * u128::from(step + 1) / steps) as u64;
-        let used = (0..Role::RAMP_STEPS).filter(|&step| step_of(bound(step)) == u128::from(step) && !values.is_empty());
+        let used = (0..Role::RAMP_STEPS)
+            .filter(|&step| step_of(bound(step)) == u128::from(step) && !values.is_empty());
         let entries = used.map(|step| (Role::Ramp(step), format!("≤ {}", show(bound(step))))).collect();
         Self {
-            legend: Some(Legend { entries, note: note.to_owned(), origin: (!values.is_empty()).then_some(origin) }),
-            fragments: values.into_iter().map(|(id, value)| (id, (Role::Ramp(step_of(value) as u8), show(value)))).collect(),
+            legend: Some(Legend {
+                entries,
+                note: note.to_owned(),
+                origin: (!values.is_empty()).then_some(origin),
+            }),
+            fragments: values
+                .into_iter()
+                .map(|(id, value)| (id, (Role::Ramp(step_of(value) as u8), show(value))))
+                .collect(),
             workers: BTreeMap::new(),
         }
     }

@@ -56,8 +56,13 @@ impl Diagram {
                 nodes.insert(fragment.id, request.nodes.len() - 1);
             }
             if request.nodes.len() > first {
-                let title = Font::TITLE.width(&job.title()) + Font::SMALL.width(&job_summary(job, None)) + 40.0;
-                request.groups.push(Group { key: job.id.0, min_width: title.min(MAX_TITLE_WIDTH), region: job.database_id().0 });
+                let title =
+                    Font::TITLE.width(&job.title()) + Font::SMALL.width(&job_summary(job, None)) + 40.0;
+                request.groups.push(Group {
+                    key: job.id.0,
+                    min_width: title.min(MAX_TITLE_WIDTH),
+                    region: job.database_id().0,
+                });
             }
         }
         let edges = connect(&cluster, &nodes, &mut request);
@@ -65,7 +70,8 @@ impl Diagram {
             let previous = known.last().map(|latest| (&latest.request, &latest.layout));
             Arc::new(Arrangement { layout: layout::layout(&request, previous), request })
         });
-        let no_shuffle = cluster.edges().filter(|(edge, _)| edge.dispatcher.get() == Some(DispatcherType::NoShuffle));
+        let no_shuffle =
+            cluster.edges().filter(|(edge, _)| edge.dispatcher.get() == Some(DispatcherType::NoShuffle));
         let tied = no_shuffle.flat_map(|(edge, into)| [edge.upstream, into.id]).collect();
         Self { cluster, lens: lens.clone(), arrangement, edges, summaries, tied, nodes }
     }
@@ -86,14 +92,23 @@ impl Diagram {
     }
 }
 
-fn connect(cluster: &Cluster, nodes: &BTreeMap<FragmentId, usize>, request: &mut Request) -> Vec<DiagramEdge> {
+fn connect(
+    cluster: &Cluster,
+    nodes: &BTreeMap<FragmentId, usize>,
+    request: &mut Request,
+) -> Vec<DiagramEdge> {
     let (mut edges, mut joined) = (Vec::new(), BTreeSet::new());
     for (edge, into) in cluster.edges() {
         let (Some(&from), Some(&to)) = (nodes.get(&edge.upstream), nodes.get(&into.id)) else { continue };
         if (from != to || edge.upstream == into.id) && joined.insert((from, to)) {
             request.edges.push((from, to));
             let guessed = edge.origin == Origin::Assumed;
-            edges.push(DiagramEdge { from: edge.upstream, to: into.id, dispatcher: edge.dispatcher.get(), guessed });
+            edges.push(DiagramEdge {
+                from: edge.upstream,
+                to: into.id,
+                dispatcher: edge.dispatcher.get(),
+                guessed,
+            });
         }
     }
     edges
@@ -102,7 +117,12 @@ fn connect(cluster: &Cluster, nodes: &BTreeMap<FragmentId, usize>, request: &mut
 /// `to`'s layout, `share` of the way there from `from`'s. What is new stands in its final place.
 pub fn blend(from: &Arrangement, to: &Arrangement, share: f32) -> Layout {
     let toward = |old: Rect, new: Rect| {
-        rect(mix(old.x, new.x, share), mix(old.y, new.y, share), mix(old.w, new.w, share), mix(old.h, new.h, share))
+        rect(
+            mix(old.x, new.x, share),
+            mix(old.y, new.y, share),
+            mix(old.w, new.w, share),
+            mix(old.h, new.h, share),
+        )
     };
     let moved = |old: BTreeMap<u32, &Rect>, new: &mut dyn Iterator<Item = (u32, &Rect)>| -> Vec<Rect> {
         new.map(|(key, &new)| old.get(&key).map_or(new, |&&old| toward(old, new))).collect()

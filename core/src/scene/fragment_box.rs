@@ -1,7 +1,10 @@
 //! One fragment's box: its name, what it does, and a square for each actor.
 
 use super::graph::{Detail, Mark, graph_role};
-use super::{Align, Colouring, Face, Font, close_up, centre, Role, Scene, Selection, Stroke, distribution_summary, grown, rect};
+use super::{
+    Align, Colouring, Face, Font, Role, Scene, Selection, Stroke, centre, close_up, distribution_summary,
+    grown, rect,
+};
 use crate::layout::Rect;
 use crate::model::{Actor, Cluster, Fragment, Known, Origin};
 use crate::prelude::*;
@@ -44,15 +47,25 @@ impl FragmentBox<'_> {
         if detail >= Detail::Words {
             let title = if self.fragment.stub { "stub".to_owned() } else { self.fragment.title() };
             let ink = if self.fragment.stub { Role::Muted } else { Role::Text };
-            let spread = coloured.map_or_else(|| distribution_summary(self.fragment), |(_, value)| value.clone());
+            let spread =
+                coloured.map_or_else(|| distribution_summary(self.fragment), |(_, value)| value.clone());
             let title = Font::CODE.fit(&title, room - Font::CODE.width(&spread) - 4.0);
             scene.text((left, place.y + 15.0), title, Font::CODE, Role::Muted, Align::Left);
             let figure = if coloured.is_some() { Role::Text } else { Role::Muted };
             scene.text((right, place.y + 15.0), spread, Font::CODE, figure, Align::Right);
-            let operators = self.fragment.operators.value().filter(|tree| tree.0.len() <= close_up::MOST_OPERATORS);
+            let operators =
+                self.fragment.operators.value().filter(|tree| tree.0.len() <= close_up::MOST_OPERATORS);
             match operators.filter(|_| detail == Detail::Operators) {
-                Some(tree) => close_up::operators(scene, self.cluster, tree, rect(left, place.y + 22.5, room, 21.0)),
-                None => scene.text((left, place.y + 33.0), Font::BODY.fit(self.summary, room), Font::BODY, ink, Align::Left),
+                Some(tree) => {
+                    close_up::operators(scene, self.cluster, tree, rect(left, place.y + 22.5, room, 21.0))
+                }
+                None => scene.text(
+                    (left, place.y + 33.0),
+                    Font::BODY.fit(self.summary, room),
+                    Font::BODY,
+                    ink,
+                    Align::Left,
+                ),
             }
             self.actors(scene, rect(left, place.y + ACTORS_TOP, room, ACTORS_HEIGHT));
         } else if coloured.is_none() {
@@ -69,7 +82,9 @@ impl FragmentBox<'_> {
 
     fn colour(&self) -> Role {
         // Under another colouring, hue must mean only that.
-        self.activity.filter(|_| self.colouring.legend.is_none()).map_or(Role::Edge, |activity| graph_role(activity.graph))
+        self.activity
+            .filter(|_| self.colouring.legend.is_none())
+            .map_or(Role::Edge, |activity| graph_role(activity.graph))
     }
 
     fn is_faulty(&self) -> bool {
@@ -78,12 +93,15 @@ impl FragmentBox<'_> {
 
     fn border(&self, zoom: f32) -> Stroke {
         let id = self.fragment.id;
-        let selected = matches!(self.selection, Some(Selection::Fragment(own) | Selection::Actor(own, _)) if own == id);
+        let selected =
+            matches!(self.selection, Some(Selection::Fragment(own) | Selection::Actor(own, _)) if own == id);
         let strong = 2.0_f32.max(1.5 / zoom);
         match () {
             () if self.is_faulty() => Stroke::solid(Role::Danger, strong),
             () if selected || self.related => Stroke::solid(Role::Accent, strong),
-            () if self.fragment.stub => Stroke::dashed(if self.tied { Role::Ensemble } else { Role::Edge }, 1.0),
+            () if self.fragment.stub => {
+                Stroke::dashed(if self.tied { Role::Ensemble } else { Role::Edge }, 1.0)
+            }
             () if self.tied => Stroke::solid(Role::Ensemble, 1.2),
             () => Stroke::solid(Role::Border, 1.0),
         }
@@ -109,27 +127,36 @@ impl FragmentBox<'_> {
         let Some(squares) = SQUARES.iter().find_map(|&(side, gap)| squares(&workers, area, side, gap)) else {
             return self.share_passed(scene, Rect { h: 11.0, ..area });
         };
-        let assumed = self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
+        let assumed =
+            self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
         for (position, square) in order.into_iter().zip(squares) {
             let index = position as u32;
             let faulty = self.activity.is_some_and(|activity| activity.faulty_actors.contains(&index))
                 || self.mark.is_some_and(|mark| mark.actors.contains(&index));
             // Round where the placement rests on an assumption, square where it is known.
             let radius = square.w * if assumed { 0.5 } else { 0.25 };
-            let by_worker = worker_of(position).and_then(|worker| self.colouring.workers.get(&worker)).copied();
+            let by_worker =
+                worker_of(position).and_then(|worker| self.colouring.workers.get(&worker)).copied();
             let own = by_worker.or_else(|| self.has_passed(position).then(|| self.colour()));
             let fill = if faulty { Some(Role::Danger) } else { own };
             let hair = (square.w / 11.0).min(2.0 / scene.camera.zoom).max(0.3);
             match fill {
                 Some(role) => scene.fill(square, radius, role),
-                None => scene.outline(grown(square, -hair / 2.0), radius, None, Stroke::solid(Role::Edge, hair)),
+                None => {
+                    scene.outline(grown(square, -hair / 2.0), radius, None, Stroke::solid(Role::Edge, hair))
+                }
             }
             if let Some(actor) = actors.get(position).filter(|_| square.w * scene.camera.zoom >= 34.0) {
                 name_actor(scene, actor, square, if fill.is_some() { Role::Card } else { Role::Text });
             }
             let selection = Selection::Actor(self.fragment.id, index);
             if self.selection == Some(selection) {
-                scene.outline(grown(square, hair * 1.5), radius + hair, None, Stroke::solid(Role::Text, hair * 1.2));
+                scene.outline(
+                    grown(square, hair * 1.5),
+                    radius + hair,
+                    None,
+                    Stroke::solid(Role::Text, hair * 1.2),
+                );
             }
             if square.w * scene.camera.zoom >= 14.0 {
                 scene.target(square, selection);
@@ -141,7 +168,9 @@ impl FragmentBox<'_> {
     fn share_passed(&self, scene: &mut Scene, area: Rect) {
         let share = match self.activity.map(|activity| &activity.passed) {
             Some(Passed::All) => 1.0,
-            Some(Passed::Some(passed)) => passed.iter().filter(|&&has| has).count() as f32 / passed.len().max(1) as f32,
+            Some(Passed::Some(passed)) => {
+                passed.iter().filter(|&&has| has).count() as f32 / passed.len().max(1) as f32
+            }
             Some(Passed::None) | None => 0.0,
         };
         let bar = rect(area.x, area.y + area.h / 4.0, area.w, area.h / 2.0);
@@ -156,7 +185,10 @@ impl FragmentBox<'_> {
     /// A word on the box's upper edge, for a finding, a fault or a command's lasting effect.
     fn badge(&self, scene: &mut Scene, detail: Detail) {
         let note = self.activity.and_then(|activity| activity.note.as_ref());
-        let Some(text) = self.mark.map(|mark| &mark.label).or(note).filter(|_| detail >= Detail::Words) else { return };
+        let Some(text) = self.mark.map(|mark| &mark.label).or(note).filter(|_| detail >= Detail::Words)
+        else {
+            return;
+        };
         let text = Font::SMALL.fit(text, self.place.w - 24.0);
         let (width, middle) = (Font::SMALL.width(&text) + 14.0, self.place.x + self.place.w / 2.0);
         let role = if self.is_faulty() { Role::Danger } else { Role::Muted };
@@ -169,7 +201,13 @@ impl FragmentBox<'_> {
 fn name_actor(scene: &mut Scene, actor: &Actor, square: Rect, ink: Role) {
     let (middle, id) = (centre(square), actor.id.to_string());
     let font = |share: f32| Font { face: Face::Mono, size: square.w * share };
-    scene.text((middle.x, middle.y - square.h * 0.1), &id, font((1.3 / id.len() as f32).min(0.34)), ink, Align::Centre);
+    scene.text(
+        (middle.x, middle.y - square.h * 0.1),
+        &id,
+        font((1.3 / id.len() as f32).min(0.34)),
+        ink,
+        Align::Centre,
+    );
     let worker = actor.worker.map(|worker| format!("w{worker}")).unwrap_or_default();
     scene.text((middle.x, middle.y + square.h * 0.22), worker, font(0.22), ink, Align::Centre);
 }

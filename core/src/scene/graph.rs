@@ -2,14 +2,14 @@
 
 use super::fragment_box::FragmentBox;
 use super::{
-    Align, Area, Camera, Colouring, rect, Dash, Diagram, DiagramEdge, Face, Font, Role, Scene, Selection, Shape, Size, Stroke, centred,
-    grown, job_summary, overlaps, routes,
+    Align, Area, Camera, Colouring, Dash, Diagram, DiagramEdge, Face, Font, Role, Scene, Selection, Shape,
+    Size, Stroke, centred, grown, job_summary, overlaps, rect, routes,
 };
 use crate::layout::{Layout, Point, Rect, Route, TITLE_HEIGHT};
-use crate::text;
 use crate::model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, Job, JobId};
 use crate::prelude::*;
 use crate::simulate::{BarrierStyle, EdgeActivity, JobPhase, Moment, Passed};
+use crate::text;
 
 /// An edge at least this full is drawn as holding its upstream back.
 const FULL_EDGE: u16 = 900;
@@ -65,8 +65,10 @@ impl GraphPicture<'_> {
             _ => Detail::Jobs,
         };
         let (cluster, request) = (&self.diagram.cluster, &self.diagram.arrangement.request);
-        let jobs = request.groups.iter().zip(&self.layout.groups).filter(|(_, place)| overlaps(**place, visible));
-        let jobs: Vec<_> = jobs.filter_map(|(group, &place)| Some((cluster.jobs.get(&JobId(group.key))?, place))).collect();
+        let jobs =
+            request.groups.iter().zip(&self.layout.groups).filter(|(_, place)| overlaps(**place, visible));
+        let jobs: Vec<_> =
+            jobs.filter_map(|(group, &place)| Some((cluster.jobs.get(&JobId(group.key))?, place))).collect();
         for &(database, place) in &self.layout.regions {
             self.database_box(&mut scene, DatabaseId(database), place);
         }
@@ -81,11 +83,16 @@ impl GraphPicture<'_> {
         for (edge, route) in &edges {
             self.edge(&mut scene, edge, route, detail);
         }
-        for ((node, &place), summary) in request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries) {
+        for ((node, &place), summary) in
+            request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries)
+        {
             let id = FragmentId(node.key);
-            let shown = overlaps(place, visible) && (detail > Detail::Jobs || self.marks.fragments.contains_key(&id));
+            let shown =
+                overlaps(place, visible) && (detail > Detail::Jobs || self.marks.fragments.contains_key(&id));
             match (cluster.fragments.get(&id).filter(|_| shown), summary) {
-                (Some(fragment), Some(summary)) => self.fragment_box(fragment, summary, place).draw(&mut scene, detail),
+                (Some(fragment), Some(summary)) => {
+                    self.fragment_box(fragment, summary, place).draw(&mut scene, detail)
+                }
                 (Some(fragment), None) => self.folded_box(&mut scene, fragment.job, place, detail),
                 (None, _) => {}
             }
@@ -125,8 +132,20 @@ impl GraphPicture<'_> {
         scene.outline(place, 18.0, None, Stroke::solid(Role::Border, 1.5_f32.max(1.0 / zoom)));
         // From afar the name grows upward, out of its strip.
         let font = Font { face: Face::Bold, size: 15.0_f32.max(12.0 / zoom) };
-        let name = font.fit(&format!("database {}", self.diagram.cluster.database_title(database).trim_start_matches("database ")), place.w);
-        scene.text((place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6), name, font, Role::Muted, Align::Left);
+        let name = font.fit(
+            &format!(
+                "database {}",
+                self.diagram.cluster.database_title(database).trim_start_matches("database ")
+            ),
+            place.w,
+        );
+        scene.text(
+            (place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6),
+            name,
+            font,
+            Role::Muted,
+            Align::Left,
+        );
     }
 
     /// One box for all of a job's fragments, with the share of them that has passed the barrier.
@@ -135,11 +154,15 @@ impl GraphPicture<'_> {
         let activities = || fragments().filter_map(|fragment| self.moment.fragments.get(&fragment.id));
         let troubled = fragments().any(|fragment| self.marks.fragments.contains_key(&fragment.id))
             || activities().any(|activity| !activity.faulty_actors.is_empty());
-        let highest = fragments().filter_map(|fragment| self.colouring.of(fragment)).map(|(role, _)| *role).max();
-        let stroke = if troubled { Stroke::solid(Role::Danger, 2.0) } else { Stroke::solid(Role::Border, 1.0) };
+        let highest =
+            fragments().filter_map(|fragment| self.colouring.of(fragment)).map(|(role, _)| *role).max();
+        let stroke =
+            if troubled { Stroke::solid(Role::Danger, 2.0) } else { Stroke::solid(Role::Border, 1.0) };
         scene.outline(place, 7.0, Some(Role::Card), stroke);
-        let (count, track) = (fragments().count(), rect(place.x + 10.0, place.y + place.h - 12.0, place.w - 20.0, 5.0));
-        let share = activities().filter(|activity| activity.passed == Passed::All).count() as f32 / count as f32;
+        let (count, track) =
+            (fragments().count(), rect(place.x + 10.0, place.y + place.h - 12.0, place.w - 20.0, 5.0));
+        let share =
+            activities().filter(|activity| activity.passed == Passed::All).count() as f32 / count as f32;
         match highest {
             Some(role) => scene.faded(0.45, |scene| scene.fill(place, 7.0, role)),
             None => {
@@ -151,17 +174,26 @@ impl GraphPicture<'_> {
         if detail >= Detail::Words {
             let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
             let size = format!("{} · {}", text::count(count, "fragment"), text::count(actors, "actor"));
-            scene.text((track.x, place.y + 15.0), Font::SMALL.fit(&size, track.w + 6.0), Font::SMALL, Role::Muted, Align::Left);
+            scene.text(
+                (track.x, place.y + 15.0),
+                Font::SMALL.fit(&size, track.w + 6.0),
+                Font::SMALL,
+                Role::Muted,
+                Align::Left,
+            );
         }
     }
 
     fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
         let hair = 1.0_f32.max(1.0 / scene.camera.zoom);
         let activity = self.moment.jobs.get(&job.id);
-        let own_graph = activity.is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle);
+        let own_graph =
+            activity.is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle);
         let fill = if own_graph { Some(Role::JobGraphSoft) } else { (!job.stub).then_some(Role::Job) };
         let stroke = match () {
-            () if self.selection == Some(Selection::Job(job.id)) => Some(Stroke::solid(Role::Accent, 2.0 * hair)),
+            () if self.selection == Some(Selection::Job(job.id)) => {
+                Some(Stroke::solid(Role::Accent, 2.0 * hair))
+            }
             () if own_graph => Some(Stroke::dashed(Role::JobGraph, hair)),
             () if job.stub => Some(Stroke::dashed(Role::Edge, hair)),
             () => (detail == Detail::Jobs).then_some(Stroke::solid(Role::Edge, hair / 2.0)),
@@ -183,7 +215,11 @@ impl GraphPicture<'_> {
         scene.text((left, middle), name, font, Role::Text, Align::Left);
         if detail >= Detail::Words {
             let activity = self.moment.jobs.get(&job.id);
-            let role = if activity.is_some_and(|activity| activity.independent) { Role::JobGraph } else { Role::Muted };
+            let role = if activity.is_some_and(|activity| activity.independent) {
+                Role::JobGraph
+            } else {
+                Role::Muted
+            };
             let summary = Font::SMALL.fit(&job_summary(job, activity), room - taken);
             scene.text((left + taken, middle + 0.5), summary, Font::SMALL, role, Align::Left);
         }
@@ -193,7 +229,8 @@ impl GraphPicture<'_> {
         let ends = (edge.from, edge.to);
         let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
         let full = self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
-        let touched = matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
+        let touched =
+            matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
         let (role, weight) = match () {
             () if self.selection == Some(Selection::Edge(edge.from, edge.to)) => (Role::Accent, 2.2),
             () if self.path.contains(&ends) => (Role::Accent, 3.0),
@@ -208,7 +245,10 @@ impl GraphPicture<'_> {
             Some(DispatcherType::Broadcast) => Dash::Dashed,
             _ => Dash::Solid,
         };
-        let curve = |role, width, dash| Shape::Curve { points: route.points.clone(), stroke: Stroke { role, width, dash } };
+        let curve = |role, width, dash| Shape::Curve {
+            points: route.points.clone(),
+            stroke: Stroke { role, width, dash },
+        };
         if tied && detail > Detail::Jobs {
             scene.faded(0.14, |scene| scene.shapes.push(curve(Role::Ensemble, 13.0, Dash::Solid)));
             scene.shapes.extend([curve(role, width * 2.0 + 2.0, dash), curve(Role::Card, 2.0, Dash::Solid)]);
@@ -221,7 +261,8 @@ impl GraphPicture<'_> {
         scene.targets.push((Area::Curve(route.points.clone()), Selection::Edge(edge.from, edge.to)));
         if let Some(&Point { x, y }) = route.points.last() {
             let half = if tied { 5.5 } else { 4.0 };
-            let points = vec![Point { x, y }, Point { x: x - 8.0, y: y - half }, Point { x: x - 8.0, y: y + half }];
+            let points =
+                vec![Point { x, y }, Point { x: x - 8.0, y: y - half }, Point { x: x - 8.0, y: y + half }];
             scene.shapes.push(Shape::Polygon { points, fill: role });
         }
         let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
@@ -231,8 +272,19 @@ impl GraphPicture<'_> {
         if let Some(at) = route.label.or(route.short_label).filter(|_| !usual && !name.is_empty()) {
             let font = Font { face: Face::Sans, size: if route.label.is_some() { 10.0 } else { 9.0 } };
             let ground = if job_of(edge.from) == job_of(edge.to) { None } else { Some(Role::Canvas) };
-            scene.shapes.push(Shape::Box { rect: centred(at, font.width(name) + 4.0, 12.0), radius: 4.0, fill: ground, stroke: None });
-            scene.text((at.x, at.y), name, font, if tied { Role::Ensemble } else { Role::Muted }, Align::Centre);
+            scene.shapes.push(Shape::Box {
+                rect: centred(at, font.width(name) + 4.0, 12.0),
+                radius: 4.0,
+                fill: ground,
+                stroke: None,
+            });
+            scene.text(
+                (at.x, at.y),
+                name,
+                font,
+                if tied { Role::Ensemble } else { Role::Muted },
+                Align::Centre,
+            );
         }
     }
 }
@@ -247,7 +299,9 @@ pub fn barrier_mark(scene: &mut Scene, place: Rect, graph: GraphId, style: Barri
     let (role, radius) = (graph_role(graph), place.w / 2.0);
     match style {
         BarrierStyle::Checkpoint => scene.fill(place, radius, role),
-        BarrierStyle::Barrier => scene.outline(place, radius, Some(Role::Card), Stroke::solid(role, place.w / 3.8)),
+        BarrierStyle::Barrier => {
+            scene.outline(place, radius, Some(Role::Card), Stroke::solid(role, place.w / 3.8))
+        }
         BarrierStyle::Initial => scene.outline(place, 0.0, Some(role), Stroke::solid(Role::Text, 1.0)),
     }
 }

@@ -49,7 +49,8 @@ fn flag_summary(fragment: &Fragment) -> String {
         (Flags::MVIEW, "Materialize"),
         (Flags::SINK, "Sink"),
     ];
-    let names: Vec<_> = named.iter().filter(|(flags, _)| fragment.has(*flags)).map(|(_, name)| *name).collect();
+    let names: Vec<_> =
+        named.iter().filter(|(flags, _)| fragment.has(*flags)).map(|(_, name)| *name).collect();
     if names.is_empty() { "Operators unknown".to_owned() } else { names.join(", ") }
 }
 

@@ -42,7 +42,10 @@ pub fn point_along(points: &[Point], share: f32, after: f32, before: f32) -> Poi
 
 pub fn extent(points: &[Point]) -> Rect {
     let span = |of: fn(&Point) -> f32| {
-        points.iter().map(of).fold((f32::MAX, f32::MIN), |(low, high), value| (low.min(value), high.max(value)))
+        points
+            .iter()
+            .map(of)
+            .fold((f32::MAX, f32::MIN), |(low, high), value| (low.min(value), high.max(value)))
     };
     let ((left, right), (top, bottom)) = (span(|point| point.x), span(|point| point.y));
     rect(left, top, right - left, bottom - top)

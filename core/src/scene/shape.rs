@@ -93,13 +93,33 @@ pub enum Align {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
-    Box { rect: Rect, radius: f32, fill: Option<Role>, stroke: Option<Stroke> },
+    Box {
+        rect: Rect,
+        radius: f32,
+        fill: Option<Role>,
+        stroke: Option<Stroke>,
+    },
     /// Joined as the points of a [`crate::layout::Route`] are.
-    Curve { points: Vec<Point>, stroke: Stroke },
-    Line { points: Vec<Point>, stroke: Stroke },
-    Polygon { points: Vec<Point>, fill: Role },
+    Curve {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    Line {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    Polygon {
+        points: Vec<Point>,
+        fill: Role,
+    },
     /// `at` is on the text's vertical middle.
-    Text { at: Point, text: String, font: Font, role: Role, align: Align },
+    Text {
+        at: Point,
+        text: String,
+        font: Font,
+        role: Role,
+        align: Align,
+    },
     /// The opacity of the shapes that follow.
     Opacity(f32),
 }
@@ -167,10 +187,18 @@ impl Scene {
     }
 
     pub fn line(&mut self, points: &[(f32, f32)], stroke: Stroke) {
-        self.shapes.push(Shape::Line { points: points.iter().map(|&(x, y)| Point { x, y }).collect(), stroke });
+        self.shapes
+            .push(Shape::Line { points: points.iter().map(|&(x, y)| Point { x, y }).collect(), stroke });
     }
 
-    pub fn text(&mut self, (x, y): (f32, f32), text: impl Into<String>, font: Font, role: Role, align: Align) {
+    pub fn text(
+        &mut self,
+        (x, y): (f32, f32),
+        text: impl Into<String>,
+        font: Font,
+        role: Role,
+        align: Align,
+    ) {
         let text = text.into();
         if !text.is_empty() {
             self.shapes.push(Shape::Text { at: Point { x, y }, text, font, role, align });
@@ -222,7 +250,10 @@ pub fn overlaps(a: Rect, b: Rect) -> bool {
 }
 
 pub fn contains(outer: Rect, inner: Rect) -> bool {
-    outer.x <= inner.x && inner.x + inner.w <= outer.x + outer.w && outer.y <= inner.y && inner.y + inner.h <= outer.y + outer.h
+    outer.x <= inner.x
+        && inner.x + inner.w <= outer.x + outer.w
+        && outer.y <= inner.y
+        && inner.y + inner.h <= outer.y + outer.h
 }
 
 pub fn mix(from: f32, to: f32, share: f32) -> f32 {

@@ -71,7 +71,8 @@ impl TimeScale {
 
     /// The part on show of the time from `start` to `end`, as a left edge and a width.
     fn stretch(self, start: Millis, end: Option<Millis>) -> Option<(f32, f32)> {
-        let (left, right) = (self.x(start).max(self.left), end.map_or(self.right(), |end| self.x(end).min(self.right())));
+        let (left, right) =
+            (self.x(start).max(self.left), end.map_or(self.right(), |end| self.x(end).min(self.right())));
         (left <= right).then_some((left, right - left))
     }
 }
@@ -106,13 +107,18 @@ impl Timeline<'_> {
             let middle = top + height * (row as f32 + 0.5);
             let kind = if graph.id.job.is_some() { "job graph" } else { "database graph" };
             self.heading(&mut scene, middle, &graph.name, if height >= 34.0 { kind } else { "" });
-            let lane = Lane { middle, roomy: height >= 44.0, marked_to: 0.0, labelled_to: 0.0, pending: None };
+            let lane =
+                Lane { middle, roomy: height >= 44.0, marked_to: 0.0, labelled_to: 0.0, pending: None };
             lanes.insert(graph.id, lane);
         }
         self.phases(&mut scene, &lanes, height);
         let barriers = &self.history.barriers;
         let first = barriers.partition_point(|barrier| barrier.injected < self.scale.first());
-        let shown = barriers.iter().enumerate().skip(first).take_while(|(_, barrier)| barrier.injected <= self.scale.last());
+        let shown = barriers
+            .iter()
+            .enumerate()
+            .skip(first)
+            .take_while(|(_, barrier)| barrier.injected <= self.scale.last());
         for (position, barrier) in shown {
             if let Some(lane) = lanes.get_mut(&barrier.graph) {
                 self.bracket(&mut scene, lane, barrier);
@@ -133,12 +139,18 @@ impl Timeline<'_> {
         for tick in (self.scale.first().div_ceil(step)..=self.scale.last() / step).map(|count| count * step) {
             let x = self.scale.x(tick);
             scene.line(&[(x, AXIS_HEIGHT - 4.0), (x, self.size.h - 4.0)], Stroke::solid(Role::Border, 1.0));
-            let label = if step < 1000 { format!("{}.{:03}", tick / 1000, tick % 1000) } else { format!("{} s", tick / 1000) };
+            let label = if step < 1000 {
+                format!("{}.{:03}", tick / 1000, tick % 1000)
+            } else {
+                format!("{} s", tick / 1000)
+            };
             scene.text((x, 12.0), label, Font::CODE, Role::Muted, Align::Centre);
         }
         for recovery in &self.history.recoveries {
             if let Some((x, w)) = self.scale.stretch(recovery.start, recovery.end) {
-                scene.faded(0.12, |scene| scene.fill(rect(x, AXIS_HEIGHT, w.max(2.0), self.size.h), 0.0, Role::Danger));
+                scene.faded(0.12, |scene| {
+                    scene.fill(rect(x, AXIS_HEIGHT, w.max(2.0), self.size.h), 0.0, Role::Danger)
+                });
                 let label = Font::SMALL.fit("recovery", w - 8.0);
                 scene.text((x + 5.0, self.size.h - 10.0), label, Font::SMALL, Role::Danger, Align::Left);
             }
@@ -168,13 +180,17 @@ impl Timeline<'_> {
     /// At most `most` graphs. Job graphs that are running now come before those that are merely on show.
     fn graphs_on_show(&self, most: usize) -> Vec<&GraphRecord> {
         let mut ranks: BTreeMap<GraphId, u8> = BTreeMap::new();
-        for phase in self.history.phases.iter().filter(|phase| self.scale.stretch(phase.start, phase.end).is_some()) {
+        for phase in
+            self.history.phases.iter().filter(|phase| self.scale.stretch(phase.start, phase.end).is_some())
+        {
             let rank = ranks.entry(phase.graph).or_insert(2);
             if phase.start <= self.at && phase.end.is_none_or(|end| self.at <= end) {
                 *rank = 1;
             }
         }
-        let rank = |graph: &GraphRecord| if graph.id.job.is_none() { Some(0) } else { ranks.get(&graph.id).copied() };
+        let rank = |graph: &GraphRecord| {
+            if graph.id.job.is_none() { Some(0) } else { ranks.get(&graph.id).copied() }
+        };
         let mut graphs: Vec<_> = self.history.graphs.iter().filter(|graph| rank(graph).is_some()).collect();
         graphs.sort_by_key(|graph| rank(graph));
         graphs.truncate(most);
@@ -188,7 +204,11 @@ impl Timeline<'_> {
         for (command, next) in commands.iter().zip(next) {
             let x = self.scale.x(command.issued);
             if (self.scale.left..=self.scale.right()).contains(&x) {
-                let role = if matches!(command.outcome, CommandOutcome::Refused(_)) { Role::Danger } else { Role::Muted };
+                let role = if matches!(command.outcome, CommandOutcome::Refused(_)) {
+                    Role::Danger
+                } else {
+                    Role::Muted
+                };
                 let label = Font::CODE.fit(&command.text, (next.min(self.size.w) - x - 16.0).min(340.0));
                 let middle = AXIS_HEIGHT + COMMANDS_HEIGHT / 2.0;
                 scene.fill(centred(Point { x, y: middle }, 5.0, 5.0), 1.0, role);
@@ -199,13 +219,21 @@ impl Timeline<'_> {
 
     fn phases(&self, scene: &mut Scene, lanes: &BTreeMap<GraphId, Lane>, height: f32) {
         for phase in self.history.phases.iter().filter(|phase| phase.graph.job.is_some()) {
-            if let (Some(lane), Some((x, w))) = (lanes.get(&phase.graph), self.scale.stretch(phase.start, phase.end)) {
+            if let (Some(lane), Some((x, w))) =
+                (lanes.get(&phase.graph), self.scale.stretch(phase.start, phase.end))
+            {
                 let band = rect(x + 1.0, lane.middle - height / 2.0 + 2.0, (w - 2.0).max(1.0), height - 4.0);
                 scene.faded(self.opacity(phase.start).max(0.6), |scene| {
                     scene.fill(band, 5.0, Role::JobGraphSoft);
                     if lane.roomy {
                         let label = Font::SMALL.fit(phase_name(phase.phase), w - 14.0);
-                        scene.text((x + 8.0, lane.middle - 17.0), label, Font::SMALL, Role::JobGraph, Align::Left);
+                        scene.text(
+                            (x + 8.0, lane.middle - 17.0),
+                            label,
+                            Font::SMALL,
+                            Role::JobGraph,
+                            Align::Left,
+                        );
                     }
                 });
             }
@@ -231,7 +259,8 @@ impl Timeline<'_> {
             (false, _) => format!("one commit, {}", text::count(barrier.epochs_covered, "epoch")),
         };
         scene.faded(if open && so_far == 0 { FUTURE } else { 1.0 }, |scene| {
-            let stroke = if open { Stroke::dashed(Role::Accent, 1.0) } else { Stroke::solid(Role::Accent, 1.0) };
+            let stroke =
+                if open { Stroke::dashed(Role::Accent, 1.0) } else { Stroke::solid(Role::Accent, 1.0) };
             scene.line(&[(from, foot), (from, top), (x, top), (x, foot)], stroke);
             if Font::SMALL.width(&label) < x - from + 30.0 {
                 scene.text((from + 2.0, top - 7.5), label, Font::SMALL, Role::Accent, Align::Left);
@@ -275,12 +304,19 @@ impl Timeline<'_> {
     }
 
     fn commits(&self, scene: &mut Scene, middle: f32) {
-        self.heading(scene, middle, "commits", if self.scale.left > 100.0 { "one task at a time" } else { "" });
+        self.heading(
+            scene,
+            middle,
+            "commits",
+            if self.scale.left > 100.0 { "one task at a time" } else { "" },
+        );
         let commits = &self.history.commits;
         let first = commits.partition_point(|commit| commit.end.is_some_and(|end| end < self.scale.first()));
         let mut drawn_to = f32::MIN;
         for commit in commits.iter().skip(first).take_while(|commit| commit.start <= self.scale.last()) {
-            let Some((x, w)) = self.scale.stretch(commit.start, commit.end).filter(|&(x, w)| x + w >= drawn_to) else {
+            let Some((x, w)) =
+                self.scale.stretch(commit.start, commit.end).filter(|&(x, w)| x + w >= drawn_to)
+            else {
                 continue;
             };
             drawn_to = x + w + 1.5;

@@ -9,27 +9,44 @@ use crate::text;
 
 const MOST_IDS: usize = 24;
 
-pub fn section(cluster: &Cluster, history: &History, barrier: &BarrierRecord, journey: Option<&Journey>) -> Section {
+pub fn section(
+    cluster: &Cluster,
+    history: &History,
+    barrier: &BarrierRecord,
+    journey: Option<&Journey>,
+) -> Section {
     let graph = history.graphs.iter().find(|graph| graph.id == barrier.graph).map_or("", |graph| &graph.name);
     let mut section = Section::new(format!("Barrier · {graph}"));
-    let epochs = [barrier.prev, barrier.curr].map(|epoch| Chip::new(epoch.label(history.origin), Tone::Plain));
+    let epochs =
+        [barrier.prev, barrier.curr].map(|epoch| Chip::new(epoch.label(history.origin), Tone::Plain));
     section.push(Row::new("", Value::Steps(epochs.into())));
-    section.push(Row::new("", Value::Code(format!("prev {}\ncurr {}", in_full(barrier.prev), in_full(barrier.curr)))));
+    section.push(Row::new(
+        "",
+        Value::Code(format!("prev {}\ncurr {}", in_full(barrier.prev), in_full(barrier.curr))),
+    ));
     let kind = match barrier.style {
         BarrierStyle::Barrier => "not a checkpoint".to_owned(),
-        BarrierStyle::Checkpoint if barrier.epochs_covered > 1 => format!("checkpoint of {} epochs", barrier.epochs_covered),
+        BarrierStyle::Checkpoint if barrier.epochs_covered > 1 => {
+            format!("checkpoint of {} epochs", barrier.epochs_covered)
+        }
         BarrierStyle::Checkpoint => "checkpoint".to_owned(),
         BarrierStyle::Initial => "initial".to_owned(),
     };
     section.push(Row::text("Kind", kind));
-    section.push(barrier.mutation.map_or_else(|| Row::text("Mutation", "none"), |name| Row::chip("Mutation", name, Tone::Plain)));
+    section.push(
+        barrier
+            .mutation
+            .map_or_else(|| Row::text("Mutation", "none"), |name| Row::chip("Mutation", name, Tone::Plain)),
+    );
     section.push(Row::text("Injected at", text::duration(barrier.injected)));
     let after = |at: u64| text::duration(at.saturating_sub(barrier.injected));
     section.rows.extend(barrier.collected.map(|at| Row::text("Collected after", after(at))));
     section.rows.extend(barrier.lost.map(|at| Row::chip("Lost after", after(at), Tone::Danger)));
     if let Some(commit) = barrier.commit.and_then(|position| history.commits.get(position)) {
         let epoch = commit.epochs.iter().find(|(graph, _)| *graph == barrier.graph);
-        section.rows.extend(epoch.map(|(_, epoch)| Row::chip("In the commit of", epoch.label(history.origin), Tone::Plain)));
+        section.rows.extend(
+            epoch.map(|(_, epoch)| Row::chip("In the commit of", epoch.label(history.origin), Tone::Plain)),
+        );
         section.rows.extend(commit.end.map(|at| Row::text("Committed after", after(at))));
     }
     section.rows.extend(journey.into_iter().flat_map(|journey| journey_rows(cluster, barrier, journey)));
@@ -37,23 +54,34 @@ pub fn section(cluster: &Cluster, history: &History, barrier: &BarrierRecord, jo
 }
 
 fn in_full(epoch: Epoch) -> String {
-    if epoch.is_fake() || epoch == Epoch::MAX { epoch.to_string() } else { format!("{epoch}\n     {}", text::utc(epoch.unix_ms())) }
+    if epoch.is_fake() || epoch == Epoch::MAX {
+        epoch.to_string()
+    } else {
+        format!("{epoch}\n     {}", text::utc(epoch.unix_ms()))
+    }
 }
 
 fn journey_rows(cluster: &Cluster, barrier: &BarrierRecord, journey: &Journey) -> Vec<Row> {
     let longest = journey.spent.iter().map(|&(_, ms)| ms).max().unwrap_or(0).max(1);
     let spent = journey.spent.iter().filter(|&&(_, ms)| ms > 0);
-    let bar = |&(what, ms): &(&str, u64)| {
-        Row { nested: true, ..Row::new(what, Value::Bar { permille: (ms * 1000 / longest) as u16, text: text::duration(ms) }) }
+    let bar = |&(what, ms): &(&str, u64)| Row {
+        nested: true,
+        ..Row::new(what, Value::Bar { permille: (ms * 1000 / longest) as u16, text: text::duration(ms) })
     };
     let mut rows: Vec<_> = spent.map(bar).collect();
     let title = |id| cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), |fragment| fragment.title());
-    let path: Vec<_> = journey.critical_path.iter().take(MOST_IDS).map(|&(id, _)| (title(id), Selection::Fragment(id))).collect();
+    let path: Vec<_> = journey
+        .critical_path
+        .iter()
+        .take(MOST_IDS)
+        .map(|&(id, _)| (title(id), Selection::Fragment(id)))
+        .collect();
     if !path.is_empty() {
         rows.push(Row::new("Critical path", Value::Links(path)).hint("Its slowest way through the graph"));
     }
     let heading = vec!["Worker".to_owned(), "Actors".to_owned()];
-    let workers = journey.collect.iter().map(|(worker, actors)| vec![worker.to_string(), text::list(actors, MOST_IDS)]);
+    let workers =
+        journey.collect.iter().map(|(worker, actors)| vec![worker.to_string(), text::list(actors, MOST_IDS)]);
     let label = format!("Collected from {}", text::count(barrier.actor_count, "actor"));
     rows.push(Row::new(label, Value::Table(core::iter::once(heading).chain(workers).collect())));
     rows

@@ -11,13 +11,24 @@ use crate::text;
 
 const MOST_LINKS: usize = 40;
 
-pub fn details(moment: &Moment, history: &History, selection: Option<Selection>, ensemble: Option<&Ensemble>, journey: Option<&Journey>) -> Option<Section> {
+pub fn details(
+    moment: &Moment,
+    history: &History,
+    selection: Option<Selection>,
+    ensemble: Option<&Ensemble>,
+    journey: Option<&Journey>,
+) -> Option<Section> {
     let cluster = &moment.cluster;
     let section = match selection {
         Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, selected)),
-        Some(Selection::Fragment(id)) => cluster.fragments.get(&id).map(|selected| fragment::section(moment, selected, ensemble)),
+        Some(Selection::Fragment(id)) => {
+            cluster.fragments.get(&id).map(|selected| fragment::section(moment, selected, ensemble))
+        }
         Some(Selection::Worker(id)) => cluster.workers.get(&id).map(|selected| worker(cluster, selected)),
-        Some(Selection::Barrier(position)) => history.barriers.get(position as usize).map(|selected| barrier::section(cluster, history, selected, journey)),
+        Some(Selection::Barrier(position)) => history
+            .barriers
+            .get(position as usize)
+            .map(|selected| barrier::section(cluster, history, selected, journey)),
         // These are about placement, and described with it.
         Some(Selection::Ensemble(_) | Selection::Edge(..) | Selection::Actor(..)) => return None,
         None => return Some(noted("Select a job, a fragment, an edge or a barrier for its details.")),
@@ -32,7 +43,9 @@ fn noted(note: &str) -> Section {
 fn job(cluster: &Cluster, job: &Job) -> Section {
     let mut section = Section::new(format!("Job · {}", job.title()));
     if job.stub {
-        section.push(Row::note("The input reads from this job but does not hold it. Add its plan or JSON to see it whole."));
+        section.push(Row::note(
+            "The input reads from this job but does not hold it. Add its plan or JSON to see it whole.",
+        ));
     }
     if job.label == Label::Own {
         section.push(Row::text("Id", job.id));
@@ -62,8 +75,15 @@ fn job(cluster: &Cluster, job: &Job) -> Section {
     }
     section.push(Row::fact("Max parallelism", settings.max_parallelism.as_ref(), u32::to_string));
     let actors: usize = cluster.fragments_of(job.id).map(|fragment| fragment.actor_list().len()).sum();
-    section.push(Row::text("Size", format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor"))));
-    let job_edges = || cluster.edges().filter_map(|(edge, into)| Some((cluster.fragments.get(&edge.upstream)?.job, into.job)));
+    section.push(Row::text(
+        "Size",
+        format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor")),
+    ));
+    let job_edges = || {
+        cluster
+            .edges()
+            .filter_map(|(edge, into)| Some((cluster.fragments.get(&edge.upstream)?.job, into.job)))
+    };
     let reads = job_edges().filter(|&(from, to)| to == job.id && from != to).map(|(from, _)| from);
     let feeds = job_edges().filter(|&(from, to)| from == job.id && from != to).map(|(_, to)| to);
     section.rows.extend(job_links(cluster, "Reads", reads.collect()));
@@ -79,15 +99,24 @@ fn job_links(cluster: &Cluster, label: &str, jobs: BTreeSet<JobId>) -> Option<Ro
 
 fn worker(cluster: &Cluster, worker: &Worker) -> Section {
     let mut section = Section::new(format!("Worker {}", worker.id));
-    section.push(Row::fact("Parallelism", worker.parallelism.as_ref(), u32::to_string).hint("Its share of the work, not a limit"));
+    section.push(
+        Row::fact("Parallelism", worker.parallelism.as_ref(), u32::to_string)
+            .hint("Its share of the work, not a limit"),
+    );
     section.push(Row::text("Resource group", worker.group()));
     if worker.host.is_some() {
         section.push(Row::fact("Host", worker.host.as_ref(), String::clone));
     }
-    let counts = cluster.fragments.values().map(|fragment| {
-        fragment.actor_list().iter().filter(|actor| actor.worker == Some(worker.id)).count()
-    });
-    let (actors, fragments) = counts.filter(|&count| count > 0).fold((0, 0), |(actors, fragments), count| (actors + count, fragments + 1));
-    section.push(Row::text("Runs", format!("{} of {}", text::count(actors, "actor"), text::count(fragments, "fragment"))));
+    let counts = cluster
+        .fragments
+        .values()
+        .map(|fragment| fragment.actor_list().iter().filter(|actor| actor.worker == Some(worker.id)).count());
+    let (actors, fragments) = counts
+        .filter(|&count| count > 0)
+        .fold((0, 0), |(actors, fragments), count| (actors + count, fragments + 1));
+    section.push(Row::text(
+        "Runs",
+        format!("{} of {}", text::count(actors, "actor"), text::count(fragments, "fragment")),
+    ));
     section
 }

@@ -2,7 +2,8 @@
 
 use crate::engine::panel::{Row, Section, Value};
 use crate::model::{
-    Actors, Cluster, Distribution, Fragment, FragmentId, Known, Operator, OperatorDetail, OperatorTree, TemplateSource,
+    Actors, Cluster, Distribution, Fragment, FragmentId, Known, Operator, OperatorDetail, OperatorTree,
+    TemplateSource,
 };
 use crate::placement::Ensemble;
 use crate::prelude::*;
@@ -19,11 +20,18 @@ const STRIP_CELLS: u32 = 256;
 pub fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>) -> Section {
     let cluster = &moment.cluster;
     let mut section = Section::new(format!("{} · {}", fragment.title(), fragment_summary(cluster, fragment)));
-    section.push(Row::new("Job", Value::Links(vec![(cluster.job_title(fragment.job), Selection::Job(fragment.job))])));
-    section.push(Row::fact("Distribution", fragment.distribution.as_ref(), |distribution| match distribution {
-        Distribution::Hash => "hash".to_owned(),
-        Distribution::Single => "singleton".to_owned(),
-    }));
+    section.push(Row::new(
+        "Job",
+        Value::Links(vec![(cluster.job_title(fragment.job), Selection::Job(fragment.job))]),
+    ));
+    section.push(Row::fact(
+        "Distribution",
+        fragment.distribution.as_ref(),
+        |distribution| match distribution {
+            Distribution::Hash => "hash".to_owned(),
+            Distribution::Single => "singleton".to_owned(),
+        },
+    ));
     if fragment.distribution.get() == Some(Distribution::Hash) {
         section.push(Row::fact("Vnodes", fragment.vnode_count.as_ref(), u32::to_string));
     }
@@ -40,7 +48,8 @@ pub fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>
     if let Some(activity) = moment.fragments.get(&fragment.id) {
         let progress = |(read, total)| format!("{} of {}", text::grouped(read), text::count(total, "row"));
         section.rows.extend(activity.backfill.map(|rows| Row::text("Backfilled", progress(rows))));
-        section.push(Row::text("Modelled rate", format!("{} rows/s", text::grouped(activity.rows_per_second))));
+        section
+            .push(Row::text("Modelled rate", format!("{} rows/s", text::grouped(activity.rows_per_second))));
         let limit = |rows: u32| format!("{} rows/s an actor", text::grouped(rows.into()));
         section.rows.extend(activity.rate_limit.map(|rows| Row::text("Rate limit", limit(rows))));
     }
@@ -48,7 +57,10 @@ pub fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>
         section.rows.extend(actor_rows(cluster, fragment, actors));
     }
     if let Some(operators) = &fragment.operators {
-        section.push(Row::new("Operators", Value::Code(operator_tree(cluster, &operators.value))).known(operators.origin));
+        section.push(
+            Row::new("Operators", Value::Code(operator_tree(cluster, &operators.value)))
+                .known(operators.origin),
+        );
     }
     section
 }
@@ -64,8 +76,12 @@ fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<Ro
         TemplateSource::Copied(from) => format!("copied from {}", title(cluster, from)),
     });
     rows.extend(template.map(|template| Row::text("Actor template", template)));
-    if let (Some(origin), Some(count)) = (actors.vnodes, fragment.vnode_count.get().filter(|&count| count > 1)) {
-        rows.push(Row::new("Vnodes by worker", Value::Strip(vnode_strip(cluster, actors, count))).known(origin));
+    if let (Some(origin), Some(count)) =
+        (actors.vnodes, fragment.vnode_count.get().filter(|&count| count > 1))
+    {
+        rows.push(
+            Row::new("Vnodes by worker", Value::Strip(vnode_strip(cluster, actors, count))).known(origin),
+        );
     }
     let heading = ["Actor", "Worker", "Vnodes"].map(str::to_owned).into();
     let lines = actors.list.iter().take(MOST_ACTORS).map(|actor| {
@@ -83,13 +99,19 @@ fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<Ro
 }
 
 fn vnode_strip(cluster: &Cluster, actors: &Actors, count: u32) -> Vec<(Role, u32)> {
-    let colours: BTreeMap<_, _> = cluster.streaming_workers().enumerate().map(|(position, worker)| (worker.id, Role::worker(position))).collect();
+    let colours: BTreeMap<_, _> = cluster
+        .streaming_workers()
+        .enumerate()
+        .map(|(position, worker)| (worker.id, Role::worker(position)))
+        .collect();
     let cells = count.min(STRIP_CELLS);
     let mut owners = vec![Role::Border; cells as usize];
     for actor in actors.list.iter() {
         let colour = actor.worker.and_then(|worker| colours.get(&worker)).copied().unwrap_or(Role::Edge);
         for vnode in actor.vnodes.iter().flat_map(|vnodes| vnodes.iter()) {
-            if let Some(owner) = owners.get_mut((u64::from(vnode) * u64::from(cells) / u64::from(count)) as usize) {
+            if let Some(owner) =
+                owners.get_mut((u64::from(vnode) * u64::from(cells) / u64::from(count)) as usize)
+            {
                 *owner = colour;
             }
         }
@@ -100,7 +122,9 @@ fn vnode_strip(cluster: &Cluster, actors: &Actors, count: u32) -> Vec<(Role, u32
 fn operator_tree(cluster: &Cluster, tree: &OperatorTree) -> String {
     let line = |operator: &Operator| {
         let name = match operator.detail {
-            OperatorDetail::Input { upstream: Some(id), .. } => format!("{} ← {}", operator.kind, title(cluster, id)),
+            OperatorDetail::Input { upstream: Some(id), .. } => {
+                format!("{} ← {}", operator.kind, title(cluster, id))
+            }
             _ if operator.identity.is_empty() => operator.kind.clone(),
             _ => operator.identity.chars().take(MOST_CHARACTERS).collect(),
         };

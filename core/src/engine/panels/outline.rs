@@ -12,10 +12,18 @@ use crate::text;
 /// Past this a list says how many it leaves out; those can still be selected in the picture.
 const MOST_ROWS: usize = 120;
 
-pub fn outline(workspace: &Workspace, moment: &Moment, ensembles: &[Ensemble], selection: Option<Selection>) -> Vec<Section> {
+pub fn outline(
+    workspace: &Workspace,
+    moment: &Moment,
+    ensembles: &[Ensemble],
+    selection: Option<Selection>,
+) -> Vec<Section> {
     let subscriptions = moment.subscriptions.iter().take(MOST_ROWS).map(|subscription| {
         let retention = text::duration(subscription.retention_secs.saturating_mul(1000));
-        Row::text(&subscription.name, format!("{} · {retention}", moment.cluster.job_title(subscription.upstream)))
+        Row::text(
+            &subscription.name,
+            format!("{} · {retention}", moment.cluster.job_title(subscription.upstream)),
+        )
     });
     let sections = [
         jobs(moment, selection),
@@ -39,7 +47,9 @@ fn jobs(moment: &Moment, selection: Option<Selection>) -> Section {
     let mut section = Section::new("Jobs");
     for (position, job) in cluster.jobs.values().enumerate() {
         if position < MOST_ROWS || open == Some(job.id) || moment.jobs.contains_key(&job.id) {
-            section.push(Row::new(job.title(), job_status(moment, job)).selects(Selection::Job(job.id), selection));
+            section.push(
+                Row::new(job.title(), job_status(moment, job)).selects(Selection::Job(job.id), selection),
+            );
         }
         for fragment in cluster.fragments_of(job.id).take(if open == Some(job.id) { MOST_ROWS } else { 0 }) {
             let label = format!("{} {}", fragment.title(), fragment_summary(cluster, fragment));
@@ -53,10 +63,16 @@ fn jobs(moment: &Moment, selection: Option<Selection>) -> Section {
 
 fn job_status(moment: &Moment, job: &Job) -> Value {
     let Some(activity) = moment.jobs.get(&job.id) else {
-        return Value::Text(if job.stub { "stub".to_owned() } else { text::count(job.fragments.len(), "fragment") });
+        return Value::Text(if job.stub {
+            "stub".to_owned()
+        } else {
+            text::count(job.fragments.len(), "fragment")
+        });
     };
     let word = match (activity.phase, activity.progress) {
-        (JobPhase::ConsumingSnapshot | JobPhase::Backfilling, Some(permille)) => format!("{}%", permille / 10),
+        (JobPhase::ConsumingSnapshot | JobPhase::Backfilling, Some(permille)) => {
+            format!("{}%", permille / 10)
+        }
         (phase, _) => phase_name(phase).to_owned(),
     };
     Value::Chips(vec![Chip::new(word, if activity.independent { Tone::JobGraph } else { Tone::Plain })])
@@ -79,7 +95,9 @@ fn tied(cluster: &Cluster, ensembles: &[Ensemble], selection: Option<Selection>)
 fn workers(moment: &Moment, selection: Option<Selection>) -> Section {
     let cluster = &moment.cluster;
     let mut loads: BTreeMap<WorkerId, u64> = BTreeMap::new();
-    for worker in cluster.fragments.values().flat_map(|fragment| fragment.actor_list()).filter_map(|actor| actor.worker) {
+    for worker in
+        cluster.fragments.values().flat_map(|fragment| fragment.actor_list()).filter_map(|actor| actor.worker)
+    {
         *loads.entry(worker).or_default() += 1;
     }
     let most = loads.values().copied().max().unwrap_or(1);
@@ -90,7 +108,8 @@ fn workers(moment: &Moment, selection: Option<Selection>) -> Section {
             true => Value::Chips(vec![Chip::new("down", Tone::Danger)]),
             false => Value::Bar { permille: (load * 1000 / most) as u16, text: text::grouped(load) },
         };
-        let row = Row::new(format!("worker {}", worker.id), value).selects(Selection::Worker(worker.id), selection);
+        let row =
+            Row::new(format!("worker {}", worker.id), value).selects(Selection::Worker(worker.id), selection);
         section.push(if worker.origin == Origin::Assumed { row.known(Origin::Assumed) } else { row });
     }
     note_the_rest(&mut section, cluster.streaming_workers().count());
@@ -114,11 +133,14 @@ fn assumed(workspace: &Workspace, cluster: &Cluster) -> Section {
     }));
     if let Some(release) = input.release.get().filter(|release| release.major < Release::CURRENT.major) {
         let current = Release::CURRENT;
-        section.push(Row::note(format!("The input is from {release}, but barriers play by the rules of {current}.")));
+        section.push(Row::note(format!(
+            "The input is from {release}, but barriers play by the rules of {current}."
+        )));
     }
     let weightless = input.streaming_workers().any(|worker| is_assumed(&worker.parallelism));
     if weightless || input.streaming_workers().next().is_none() {
-        let weights = cluster.streaming_workers().map(|worker| worker.parallelism.get().unwrap_or(1).to_string());
+        let weights =
+            cluster.streaming_workers().map(|worker| worker.parallelism.get().unwrap_or(1).to_string());
         let row = setting("workers", "WORKERS ".to_owned(), weights.collect::<Vec<_>>().join(", "), "cores");
         section.push(row.hint("The parallelism of each compute node"));
     }
@@ -129,7 +151,10 @@ fn assumed(workspace: &Workspace, cluster: &Cluster) -> Section {
     }
     for figure in run.assumptions() {
         let statement = format!("ASSUME {} = ", figure.name);
-        section.push(setting(&figure.name.replace('_', " "), statement, figure.value.to_string(), figure.unit).hint(figure.meaning));
+        section.push(
+            setting(&figure.name.replace('_', " "), statement, figure.value.to_string(), figure.unit)
+                .hint(figure.meaning),
+        );
     }
     section
 }

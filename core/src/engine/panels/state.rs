@@ -12,13 +12,19 @@ const MOST_SECTIONS: usize = 4;
 const MOST_PENDING_SHOWN: usize = 4;
 const FREQUENCIES: [u32; 5] = [1, 2, 3, 5, 10];
 
-pub fn state(workspace: &Workspace, moment: &Moment, history: &History, request: &FrameRequest) -> Vec<Section> {
+pub fn state(
+    workspace: &Workspace,
+    moment: &Moment,
+    history: &History,
+    request: &FrameRequest,
+) -> Vec<Section> {
     if request.view == View::Placement {
         return Vec::new();
     }
     let editable = workspace.source() != Source::Trace;
     let databases = moment.databases.iter().take(MOST_SECTIONS);
-    let mut sections: Vec<_> = databases.map(|state| database(moment, state, history.origin, editable)).collect();
+    let mut sections: Vec<_> =
+        databases.map(|state| database(moment, state, history.origin, editable)).collect();
     let jobs = moment.jobs.iter().take(MOST_SECTIONS);
     sections.extend(jobs.map(|(&id, activity)| job(moment, id, activity, history.origin)));
     sections.extend(moment.changefeeds.iter().take(MOST_SECTIONS).map(|feed| changefeed(moment, feed)));
@@ -26,7 +32,10 @@ pub fn state(workspace: &Workspace, moment: &Moment, history: &History, request:
 }
 
 fn epoch_row(label: &str, epoch: Option<Epoch>, origin: Epoch) -> Row {
-    epoch.map_or_else(|| Row::text(label, "none yet"), |epoch| Row::chip(label, epoch.label(origin), Tone::Plain))
+    epoch.map_or_else(
+        || Row::text(label, "none yet"),
+        |epoch| Row::chip(label, epoch.label(origin), Tone::Plain),
+    )
 }
 
 fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: bool) -> Section {
@@ -34,29 +43,45 @@ fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: boo
     if state.recovering {
         section.push(Row::chip("Status", "recovering", Tone::Danger));
     }
-    section.push(
-        epoch_row("Previous epoch", state.previous_epoch, origin)
-            .hint("in_flight_prev_epoch: the epoch that the next barrier will close, in seconds of this run"),
-    );
+    section
+        .push(epoch_row("Previous epoch", state.previous_epoch, origin).hint(
+            "in_flight_prev_epoch: the epoch that the next barrier will close, in seconds of this run",
+        ));
     let hidden = state.pending.len().saturating_sub(MOST_PENDING_SHOWN);
     let shown = state.pending.iter().skip(hidden).map(|epoch| Chip::new(epoch.label(origin), Tone::Pending));
-    let chips: Vec<_> = (hidden > 0).then(|| Chip::new(format!("+{hidden}"), Tone::Pending)).into_iter().chain(shown).collect();
+    let chips: Vec<_> = (hidden > 0)
+        .then(|| Chip::new(format!("+{hidden}"), Tone::Pending))
+        .into_iter()
+        .chain(shown)
+        .collect();
     let pending = if chips.is_empty() { Value::Text("none".to_owned()) } else { Value::Chips(chips) };
     section.push(
         Row::new("Pending", pending)
             .hint("pending_non_checkpoint_barriers: the epochs closed since the last checkpoint, which the next commits"),
     );
-    section.push(Row::text("Next checkpoint", format!("in {}", text::count(state.barriers_to_checkpoint, "barrier"))));
-    section.push(epoch_row("Committed", state.committed_epoch, origin).hint("A recovery returns to this epoch"));
-    section.push(Row::text("In flight", text::count(state.pending_count, "barrier")).hint("Injected and not yet completed"));
-    section.push(if state.paused { Row::chip("Paused", "yes", Tone::Danger) } else { Row::text("Paused", "no") });
+    section.push(Row::text(
+        "Next checkpoint",
+        format!("in {}", text::count(state.barriers_to_checkpoint, "barrier")),
+    ));
+    section
+        .push(epoch_row("Committed", state.committed_epoch, origin).hint("A recovery returns to this epoch"));
+    section.push(
+        Row::text("In flight", text::count(state.pending_count, "barrier"))
+            .hint("Injected and not yet completed"),
+    );
+    section.push(if state.paused {
+        Row::chip("Paused", "yes", Tone::Danger)
+    } else {
+        Row::text("Paused", "no")
+    });
     section.push(frequency(moment, state, editable));
     section
 }
 
 fn frequency(moment: &Moment, state: &DatabaseState, editable: bool) -> Row {
     let chosen = state.checkpoint_frequency;
-    let own = moment.cluster.databases.get(&state.id).filter(|database| database.checkpoint_frequency.is_some());
+    let own =
+        moment.cluster.databases.get(&state.id).filter(|database| database.checkpoint_frequency.is_some());
     let statement = match own.and_then(|database: &Database| database.name.value()) {
         Some(name) => format!("ALTER DATABASE {} SET checkpoint_frequency = ", text::sql_name(name)),
         None => "ALTER SYSTEM SET checkpoint_frequency = ".to_owned(),
@@ -67,10 +92,15 @@ fn frequency(moment: &Moment, state: &DatabaseState, editable: bool) -> Row {
     }
     options.sort_unstable();
     let value = match editable {
-        true => Value::Choice { statement, options: options.map(|option| option.to_string()).into(), chosen: chosen.to_string() },
+        true => Value::Choice {
+            statement,
+            options: options.map(|option| option.to_string()).into(),
+            chosen: chosen.to_string(),
+        },
         false => Value::Text(text::count(chosen, "barrier")),
     };
-    Row::new("Checkpoint every", value).hint("checkpoint_frequency. RisingWave's default of 1 makes every barrier a checkpoint")
+    Row::new("Checkpoint every", value)
+        .hint("checkpoint_frequency. RisingWave's default of 1 makes every barrier a checkpoint")
 }
 
 fn job(moment: &Moment, id: JobId, activity: &JobActivity, origin: Epoch) -> Section {
@@ -78,12 +108,17 @@ fn job(moment: &Moment, id: JobId, activity: &JobActivity, origin: Epoch) -> Sec
     let mut section = Section::new(moment.cluster.job_title(id));
     let stages: &[_] = match (activity.batch_refresh, activity.independent) {
         (true, _) => &[(ConsumingSnapshot, "snapshot"), (Idle, "idle"), (Refreshing, "refresh")],
-        (false, true) => &[(ConsumingSnapshot, "snapshot"), (ConsumingLogStore, "log store"), (Finishing, "merge")],
+        (false, true) => {
+            &[(ConsumingSnapshot, "snapshot"), (ConsumingLogStore, "log store"), (Finishing, "merge")]
+        }
         (false, false) => &[],
     };
     if stages.iter().any(|(phase, _)| *phase == activity.phase) {
         let tone = |phase| if phase == activity.phase { Tone::JobGraph } else { Tone::Plain };
-        section.push(Row::new("", Value::Steps(stages.iter().map(|&(phase, name)| Chip::new(name, tone(phase))).collect())));
+        section.push(Row::new(
+            "",
+            Value::Steps(stages.iter().map(|&(phase, name)| Chip::new(name, tone(phase))).collect()),
+        ));
     } else {
         section.push(Row::text("Status", phase_name(activity.phase)));
     }
@@ -91,11 +126,20 @@ fn job(moment: &Moment, id: JobId, activity: &JobActivity, origin: Epoch) -> Sec
         section.push(Row::new("Backfill", Value::Bar { permille, text: format!("{}%", permille / 10) }));
     }
     if activity.independent {
-        section.push(epoch_row("Snapshot epoch", activity.snapshot_epoch, origin).hint("It reads its upstreams as of this epoch"));
-        section.push(epoch_row("Has committed", activity.committed_epoch, origin).hint("f0, f1 and so on are fake epochs"));
+        section.push(
+            epoch_row("Snapshot epoch", activity.snapshot_epoch, origin)
+                .hint("It reads its upstreams as of this epoch"),
+        );
+        section.push(
+            epoch_row("Has committed", activity.committed_epoch, origin)
+                .hint("f0, f1 and so on are fake epochs"),
+        );
     }
     if activity.independent && !activity.batch_refresh {
-        section.push(Row::text("Held barriers", activity.held_barriers).hint("The database's barriers, kept to be replayed"));
+        section.push(
+            Row::text("Held barriers", activity.held_barriers)
+                .hint("The database's barriers, kept to be replayed"),
+        );
         section.push(Row::text("Lag", text::duration(activity.lag_ms)));
     }
     section.rows.extend(activity.waits_for.iter().map(|what| Row::text("Waits for", what)));

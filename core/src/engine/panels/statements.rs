@@ -10,22 +10,35 @@ const MOST_ROWS: usize = 300;
 
 pub fn statements(workspace: &Workspace, history: &History, now: Millis) -> Vec<StatementRow> {
     if workspace.source() == Source::Trace {
-        let recorded = |command: &CommandRecord| row(None, Some(command.issued), &command.text, Some(command), now);
+        let recorded =
+            |command: &CommandRecord| row(None, Some(command.issued), &command.text, Some(command), now);
         return history.commands.iter().take(MOST_ROWS).map(recorded).collect();
     }
-    let records: BTreeMap<_, _> = history.commands.iter().filter_map(|command| Some((command.statement?, command))).collect();
+    let records: BTreeMap<_, _> =
+        history.commands.iter().filter_map(|command| Some((command.statement?, command))).collect();
     let in_order = workspace.scenario().in_order().into_iter();
-    let listed = in_order.filter(|(_, statement)| !matches!(statement.action, Action::Run(_) | Action::Version(_)));
+    let listed =
+        in_order.filter(|(_, statement)| !matches!(statement.action, Action::Run(_) | Action::Version(_)));
     listed
         .take(MOST_ROWS)
-        .map(|(position, statement)| row(Some(position), statement.at, &statement.text, records.get(&position).copied(), now))
+        .map(|(position, statement)| {
+            row(Some(position), statement.at, &statement.text, records.get(&position).copied(), now)
+        })
         .collect()
 }
 
-fn row(position: Option<usize>, at: Option<Millis>, text: &str, record: Option<&CommandRecord>, now: Millis) -> StatementRow {
+fn row(
+    position: Option<usize>,
+    at: Option<Millis>,
+    text: &str,
+    record: Option<&CommandRecord>,
+    now: Millis,
+) -> StatementRow {
     let (status, reason) = match record {
         _ if at.is_some_and(|at| at > now) => (StatementStatus::Ahead, None),
-        Some(record) if record.answered.is_some_and(|answered| answered > now) => (StatementStatus::Waiting, None),
+        Some(record) if record.answered.is_some_and(|answered| answered > now) => {
+            (StatementStatus::Waiting, None)
+        }
         Some(record) => match &record.outcome {
             CommandOutcome::Waiting => (StatementStatus::Waiting, None),
             CommandOutcome::Done => (StatementStatus::Done, None),

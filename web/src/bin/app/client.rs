@@ -40,7 +40,8 @@ impl Client {
             let shared = shared.clone();
             Closure::<dyn Fn(Event)>::new(move |event| handle(&shared, event))
         };
-        let on_message = listener(|shared, event| shared.receive(event.unchecked_into::<MessageEvent>().data()));
+        let on_message =
+            listener(|shared, event| shared.receive(event.unchecked_into::<MessageEvent>().data()));
         let on_error = listener(|shared, event| {
             let message = event.dyn_ref::<web_sys::ErrorEvent>().map(web_sys::ErrorEvent::message);
             (shared.on_failure)(message.unwrap_or_else(|| format!("{WORKER_SCRIPT} could not be loaded")));
@@ -55,12 +56,14 @@ impl Client {
         let shared = &self.shared;
         let number = shared.waiting.borrow().last_key_value().map_or(0, |(last, _)| last + 1);
         shared.waiting.borrow_mut().insert(number, answer);
-        let sent = Message { number, body, files }.encode().and_then(|message| match &mut *shared.held.borrow_mut() {
-            Some(held) => {
-                held.push(message);
-                Ok(())
+        let sent = Message { number, body, files }.encode().and_then(|message| {
+            match &mut *shared.held.borrow_mut() {
+                Some(held) => {
+                    held.push(message);
+                    Ok(())
+                }
+                None => shared.worker.post_message(&message),
             }
-            None => shared.worker.post_message(&message),
         });
         shared.check(sent);
     }

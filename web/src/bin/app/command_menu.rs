@@ -36,7 +36,11 @@ impl CommandMenu {
         app.ask(Request::Offers { at, selection: app.selection.get_untracked() }, move |reply| {
             let Reply::Offers(offers) = reply else { return };
             self.offers.set(offers.into_iter().filter(|offer| offer.is_fault == faults).collect());
-            self.title.set(format!("{} at {}", if faults { "Inject a fault" } else { "Issue a command" }, text::duration(at)));
+            self.title.set(format!(
+                "{} at {}",
+                if faults { "Inject a fault" } else { "Issue a command" },
+                text::duration(at)
+            ));
             self.filter.set(String::new());
             self.statement.set(String::new());
             self.dialog.open();
@@ -48,7 +52,12 @@ impl CommandMenu {
             event.prevent_default();
             self.issue();
         };
-        let hint = move || self.app.selection.with(Option::is_none).then_some("Select a job, fragment or worker first for more.");
+        let hint = move || {
+            self.app
+                .selection
+                .with(Option::is_none)
+                .then_some("Select a job, fragment or worker first for more.")
+        };
         let content = view! {
                 <input class="field" type="text" placeholder="Filter" aria-label="Filter" autofocus bind:value=self.filter />
                 <div class="offers">{move || self.rows()}</div>
@@ -69,7 +78,8 @@ impl CommandMenu {
 
     fn rows(self) -> Vec<AnyView> {
         let filter = self.filter.get().to_lowercase();
-        let matches = |offer: &Offer| format!("{} {}", offer.label, offer.statement).to_lowercase().contains(&filter);
+        let matches =
+            |offer: &Offer| format!("{} {}", offer.label, offer.statement).to_lowercase().contains(&filter);
         let (mut rows, mut group) = (Vec::new(), String::new());
         for offer in self.offers.get().into_iter().filter(matches) {
             if offer.group != group {

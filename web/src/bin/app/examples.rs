@@ -1,7 +1,7 @@
 //! The dialog of lessons, and of captures from a real cluster.
 
-use barrierscope_core::engine::{Notice, Request};
 use barrierscope_core::engine::LESSONS;
+use barrierscope_core::engine::{Notice, Request};
 use barrierscope_web::describe;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
@@ -14,7 +14,11 @@ use crate::state::App;
 type Capture = (&'static str, &'static str, &'static [&'static str]);
 
 const CAPTURES: [Capture; 4] = [
-    ("A bit of everything", "Singletons, a temporal join, a shared source and two databases.", &["mixed/export.json.gz"]),
+    (
+        "A bit of everything",
+        "Singletons, a temporal join, a shared source and two databases.",
+        &["mixed/export.json.gz"],
+    ),
     ("A hundred jobs", "20 tables, 60 views, 20 sinks and 5 indexes.", &["large/export.json.gz"]),
     ("A stuck cluster", "One actor holds every barrier.", &["stuck/export.json.gz", "stuck/diagnose.txt.gz"]),
     (
@@ -33,8 +37,12 @@ pub fn dialog(app: App) -> AnyView {
         view! { <button class="card" on:click=click><strong>{title}</strong> <span>{summary}</span></button> }
     };
     let lesson = move |lesson| Box::new(move || app.change(Request::Example(lesson), Vec::new()));
-    let lessons = LESSONS.iter().enumerate().map(|(position, own)| card(own.title, own.summary, lesson(Some(position))));
-    let captures = CAPTURES.map(|(title, summary, files)| card(title, summary, Box::new(move || open_capture(app, files))));
+    let lessons = LESSONS
+        .iter()
+        .enumerate()
+        .map(|(position, own)| card(own.title, own.summary, lesson(Some(position))));
+    let captures = CAPTURES
+        .map(|(title, summary, files)| card(title, summary, Box::new(move || open_capture(app, files))));
     let content = view! {
         <div class="offers">
             <h3>"Lessons: each is a scenario that you can pause and alter"</h3>
@@ -55,7 +63,11 @@ fn open_capture(app: App, paths: &'static [&'static str]) {
         for &path in paths {
             match fetch(path).await {
                 Ok(blob) => files.push((path.to_owned(), blob)),
-                Err(error) => return app.notices.set(vec![Notice::error(format!("{path} could not be loaded"), describe(&error))]),
+                Err(error) => {
+                    return app
+                        .notices
+                        .set(vec![Notice::error(format!("{path} could not be loaded"), describe(&error))]);
+                }
             }
         }
         app.change(Request::Example(None), Vec::new());
@@ -64,7 +76,8 @@ fn open_capture(app: App, paths: &'static [&'static str]) {
 }
 
 async fn fetch(path: &str) -> Result<Blob, JsValue> {
-    let response: Response = JsFuture::from(window().fetch_with_str(&format!("examples/{path}"))).await?.dyn_into()?;
+    let response: Response =
+        JsFuture::from(window().fetch_with_str(&format!("examples/{path}"))).await?.dyn_into()?;
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()).into());
     }

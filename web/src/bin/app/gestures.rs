@@ -39,8 +39,12 @@ impl Pointers {
         let distance = |a: Point, b: Point| (a.x - b.x).hypot(a.y - b.y);
         self.travelled += distance(before, now);
         match other {
-            Some(about) => Some(Gesture::Pinch { factor: distance(now, about) / distance(before, about).max(1.0), about }),
-            None => (self.travelled > SLACK).then_some(Gesture::Drag { dx: now.x - before.x, dy: now.y - before.y }),
+            Some(about) => Some(Gesture::Pinch {
+                factor: distance(now, about) / distance(before, about).max(1.0),
+                about,
+            }),
+            None => (self.travelled > SLACK)
+                .then_some(Gesture::Drag { dx: now.x - before.x, dy: now.y - before.y }),
         }
     }
 

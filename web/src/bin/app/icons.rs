@@ -35,7 +35,8 @@ pub fn icon(icon: Icon) -> AnyView {
         Icon::Start => ("M4 3.5v9m8-9L7.5 8l4.5 4.5", false),
         Icon::Undo => ("M6 3 3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7", false),
     };
-    view! { <svg class="icon" class:solid=solid viewBox="0 0 16 16" aria-hidden="true"><path d=path /></svg> }.into_any()
+    view! { <svg class="icon" class:solid=solid viewBox="0 0 16 16" aria-hidden="true"><path d=path /></svg> }
+        .into_any()
 }
 
 pub fn icon_button(picture: Icon, name: &'static str, click: impl Fn() + 'static) -> AnyView {

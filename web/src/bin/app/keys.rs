@@ -17,44 +17,56 @@ const PAN_STEP: f32 = 80.0;
 pub type Shortcut = (&'static [&'static str], &'static str, fn(App));
 
 pub const SHORTCUTS: &[(&str, &[Shortcut])] = &[
-    ("Time", &[
-        (&["Space"], "Play or pause", |app| app.playback.toggle(app)),
-        (&["→"], "Next event", |app| app.playback.step(app, StepUnit::Event, true)),
-        (&["←"], "Previous event", |app| app.playback.step(app, StepUnit::Event, false)),
-        (&["."], "Next barrier", |app| app.playback.step(app, StepUnit::Barrier, true)),
-        (&[","], "Previous barrier", |app| app.playback.step(app, StepUnit::Barrier, false)),
-        (&["]"], "Next checkpoint", |app| app.playback.step(app, StepUnit::Checkpoint, true)),
-        (&["["], "Previous checkpoint", |app| app.playback.step(app, StepUnit::Checkpoint, false)),
-        (&["Home"], "Back to the start", |app| app.playback.seek(0.0)),
-        (&["B"], "Select the latest barrier", |app| app.selection.set(app.playback.latest_barrier())),
-        (&["E"], "Stretch the timeline", |app| app.playback.zoom_time(2.0)),
-        (&["Q"], "Squeeze the timeline", |app| app.playback.zoom_time(0.5)),
-    ]),
-    ("Picture", &[
-        (&["+", "="], "Zoom in", |app| app.playback.zoom(ZOOM_STEP, None)),
-        (&["-"], "Zoom out", |app| app.playback.zoom(1.0 / ZOOM_STEP, None)),
-        (&["F"], "Fit", |app| app.playback.camera.set(None)),
-        (&["W"], "Look up", |app| app.playback.pan(0.0, PAN_STEP)),
-        (&["A"], "Look left", |app| app.playback.pan(PAN_STEP, 0.0)),
-        (&["S"], "Look down", |app| app.playback.pan(0.0, -PAN_STEP)),
-        (&["D"], "Look right", |app| app.playback.pan(-PAN_STEP, 0.0)),
-        (&["C"], "Colour by the next thing", next_colour),
-        (&["G"], "Graph", |app| app.show(View::Graph)),
-        (&["P"], "Placement", |app| app.show(View::Placement)),
-    ]),
-    ("Selection", &[
-        (&["/", "Ctrl K"], "Search or run a command", |app| app.search.open()),
-        (&["<"], "Only what feeds this", |app| app.focus(Some(Direction::Upstream))),
-        (&[">"], "Only what this feeds", |app| app.focus(Some(Direction::Downstream))),
-        (&["O"], "Fold or unfold its job", App::fold),
-        (&["Shift O"], "Fold or unfold every job", App::fold_all),
-        (&["Escape"], "Select nothing, show everything", clear),
-    ]),
-    ("Scenario", &[
-        (&["Ctrl Z"], "Undo", |app| app.edit(Edit::Undo)),
-        (&["Ctrl Shift Z"], "Redo", |app| app.edit(Edit::Redo)),
-        (&["?"], "This list", |app| app.help.open()),
-    ]),
+    (
+        "Time",
+        &[
+            (&["Space"], "Play or pause", |app| app.playback.toggle(app)),
+            (&["→"], "Next event", |app| app.playback.step(app, StepUnit::Event, true)),
+            (&["←"], "Previous event", |app| app.playback.step(app, StepUnit::Event, false)),
+            (&["."], "Next barrier", |app| app.playback.step(app, StepUnit::Barrier, true)),
+            (&[","], "Previous barrier", |app| app.playback.step(app, StepUnit::Barrier, false)),
+            (&["]"], "Next checkpoint", |app| app.playback.step(app, StepUnit::Checkpoint, true)),
+            (&["["], "Previous checkpoint", |app| app.playback.step(app, StepUnit::Checkpoint, false)),
+            (&["Home"], "Back to the start", |app| app.playback.seek(0.0)),
+            (&["B"], "Select the latest barrier", |app| app.selection.set(app.playback.latest_barrier())),
+            (&["E"], "Stretch the timeline", |app| app.playback.zoom_time(2.0)),
+            (&["Q"], "Squeeze the timeline", |app| app.playback.zoom_time(0.5)),
+        ],
+    ),
+    (
+        "Picture",
+        &[
+            (&["+", "="], "Zoom in", |app| app.playback.zoom(ZOOM_STEP, None)),
+            (&["-"], "Zoom out", |app| app.playback.zoom(1.0 / ZOOM_STEP, None)),
+            (&["F"], "Fit", |app| app.playback.camera.set(None)),
+            (&["W"], "Look up", |app| app.playback.pan(0.0, PAN_STEP)),
+            (&["A"], "Look left", |app| app.playback.pan(PAN_STEP, 0.0)),
+            (&["S"], "Look down", |app| app.playback.pan(0.0, -PAN_STEP)),
+            (&["D"], "Look right", |app| app.playback.pan(-PAN_STEP, 0.0)),
+            (&["C"], "Colour by the next thing", next_colour),
+            (&["G"], "Graph", |app| app.show(View::Graph)),
+            (&["P"], "Placement", |app| app.show(View::Placement)),
+        ],
+    ),
+    (
+        "Selection",
+        &[
+            (&["/", "Ctrl K"], "Search or run a command", |app| app.search.open()),
+            (&["<"], "Only what feeds this", |app| app.focus(Some(Direction::Upstream))),
+            (&[">"], "Only what this feeds", |app| app.focus(Some(Direction::Downstream))),
+            (&["O"], "Fold or unfold its job", App::fold),
+            (&["Shift O"], "Fold or unfold every job", App::fold_all),
+            (&["Escape"], "Select nothing, show everything", clear),
+        ],
+    ),
+    (
+        "Scenario",
+        &[
+            (&["Ctrl Z"], "Undo", |app| app.edit(Edit::Undo)),
+            (&["Ctrl Shift Z"], "Redo", |app| app.edit(Edit::Redo)),
+            (&["?"], "This list", |app| app.help.open()),
+        ],
+    ),
 ];
 
 pub fn listen(app: App) {
@@ -84,7 +96,11 @@ fn name(event: &KeyboardEvent) -> String {
         letter if is_letter => letter.to_uppercase(),
         _ => key,
     };
-    let held = [(event.ctrl_key() || event.meta_key(), "Ctrl "), (event.alt_key(), "Alt "), (event.shift_key() && is_letter, "Shift ")];
+    let held = [
+        (event.ctrl_key() || event.meta_key(), "Ctrl "),
+        (event.alt_key(), "Alt "),
+        (event.shift_key() && is_letter, "Shift "),
+    ];
     held.iter().filter(|(down, _)| *down).map(|(_, name)| *name).chain([key.as_str()]).collect()
 }
 

@@ -26,7 +26,8 @@ pub fn minimap(app: App) -> AnyView {
     });
     let go = move |event: PointerEvent| {
         if event.buttons() != 0 {
-            let centre = playback.map.with_untracked(|map| map.camera.to_picture(position(&event), MINIMAP_SIZE));
+            let centre =
+                playback.map.with_untracked(|map| map.camera.to_picture(position(&event), MINIMAP_SIZE));
             playback.camera.set(Some(Camera { centre, ..playback.stage_view().0 }));
         }
     };

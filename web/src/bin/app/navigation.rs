@@ -15,7 +15,9 @@ pub fn follow(app: App) {
     let read = |state: JsValue| serde_wasm_bindgen::from_value::<Entry>(state).ok();
     Effect::new(move || {
         let entry: Entry = (app.revision.get(), app.view.get(), app.selection.get());
-        let (Ok(history), Ok(state)) = (window().history(), serde_wasm_bindgen::to_value(&entry)) else { return };
+        let (Ok(history), Ok(state)) = (window().history(), serde_wasm_bindgen::to_value(&entry)) else {
+            return;
+        };
         // A browser may refuse entries that come too fast, or any in a sandboxed frame. Only Back suffers.
         let _ = match history.state().ok().and_then(read) {
             Some(current) if current == entry => Ok(()),
@@ -24,7 +26,9 @@ pub fn follow(app: App) {
         };
     });
     window_event_listener(ev::popstate, move |event| {
-        let Some((_, view, selection)) = read(event.state()).filter(|entry| entry.0 == app.revision.get_untracked()) else {
+        let Some((_, view, selection)) =
+            read(event.state()).filter(|entry| entry.0 == app.revision.get_untracked())
+        else {
             return;
         };
         if view != app.view.get_untracked() {

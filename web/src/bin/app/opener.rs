@@ -5,7 +5,9 @@ use js_sys::Array;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Blob, ClipboardEvent, DataTransfer, DragEvent, FileList, HtmlInputElement, HtmlTextAreaElement};
+use web_sys::{
+    Blob, ClipboardEvent, DataTransfer, DragEvent, FileList, HtmlInputElement, HtmlTextAreaElement,
+};
 
 use crate::inputs;
 use crate::keys::is_typing;
@@ -19,7 +21,9 @@ pub fn listen(app: App) {
             paste(app, event.unchecked_ref());
         }
     });
-    let carries_files = |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    let carries_files = |event: &DragEvent| {
+        event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0))
+    };
     window_event_listener(ev::dragover, move |event| {
         if carries_files(&event) || !is_typing(&event) {
             event.prevent_default();
@@ -85,7 +89,9 @@ pub fn paste_box(app: App) -> AnyView {
 }
 
 pub fn open_text(app: App, name: &str, text: &str) {
-    if let Some(blob) = Blob::new_with_str_sequence(&Array::of1(&text.into())).ok().filter(|_| !text.trim().is_empty()) {
+    if let Some(blob) =
+        Blob::new_with_str_sequence(&Array::of1(&text.into())).ok().filter(|_| !text.trim().is_empty())
+    {
         app.open(vec![(name.to_owned(), blob)]);
     }
 }

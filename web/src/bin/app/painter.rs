@@ -100,7 +100,14 @@ impl Brush<'_> {
         self.context.set_text_baseline("middle");
         self.context.set_line_join("round");
         let (visible, scale) = (camera.visible(size), f64::from(camera.zoom) * density);
-        self.context.set_transform(scale, 0.0, 0.0, scale, -f64::from(visible.x) * scale, -f64::from(visible.y) * scale)
+        self.context.set_transform(
+            scale,
+            0.0,
+            0.0,
+            scale,
+            -f64::from(visible.x) * scale,
+            -f64::from(visible.y) * scale,
+        )
     }
 
     fn draw(&mut self, shape: &Shape) -> Result<(), JsValue> {
@@ -136,7 +143,12 @@ impl Brush<'_> {
             Shape::Text { at, text, font, role, align } => {
                 self.use_fill(*role);
                 self.use_font(*font, *align);
-                self.context.fill_text_with_max_width(text, at.x.into(), at.y.into(), f64::from(font.width(text)) + 2.0)
+                self.context.fill_text_with_max_width(
+                    text,
+                    at.x.into(),
+                    at.y.into(),
+                    f64::from(font.width(text)) + 2.0,
+                )
             }
             Shape::Opacity(opacity) => {
                 self.context.set_global_alpha(f64::from(*opacity));
@@ -154,7 +166,11 @@ impl Brush<'_> {
 
     fn stroke(&mut self, stroke: Stroke) -> Result<(), JsValue> {
         if self.stroke.replace(stroke) != Some(stroke) {
-            let colour = self.theme.colours.entry(stroke.role).or_insert_with(|| variable(self.canvas, &stroke.role.token()));
+            let colour = self
+                .theme
+                .colours
+                .entry(stroke.role)
+                .or_insert_with(|| variable(self.canvas, &stroke.role.token()));
             self.context.set_stroke_style_str(colour);
             self.context.set_line_width(stroke.width.into());
             let pattern: &[f32] = match stroke.dash {
@@ -171,7 +187,8 @@ impl Brush<'_> {
 
     fn use_fill(&mut self, role: Role) {
         if self.fill.replace(role) != Some(role) {
-            let colour = self.theme.colours.entry(role).or_insert_with(|| variable(self.canvas, &role.token()));
+            let colour =
+                self.theme.colours.entry(role).or_insert_with(|| variable(self.canvas, &role.token()));
             self.context.set_fill_style_str(colour);
         }
     }

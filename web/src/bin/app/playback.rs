@@ -132,7 +132,9 @@ impl Playback {
     }
 
     pub fn toggle(self, app: App) {
-        if !self.playing.get_untracked() && self.now() >= app.overview.with_untracked(|overview| overview.duration) {
+        if !self.playing.get_untracked()
+            && self.now() >= app.overview.with_untracked(|overview| overview.duration)
+        {
             self.seek(0.0);
         }
         self.time_window.set(None);
@@ -167,7 +169,8 @@ impl Playback {
 
     /// The stage's camera, whether the user's or the one that fits, and its size.
     pub fn stage_view(self) -> (Camera, Size) {
-        let camera = self.camera.get_untracked().unwrap_or_else(|| self.stage.with_scene(|scene| scene.camera));
+        let camera =
+            self.camera.get_untracked().unwrap_or_else(|| self.stage.with_scene(|scene| scene.camera));
         (camera, self.stage.size.get_untracked())
     }
 
@@ -232,13 +235,22 @@ impl Playback {
         let playing = self.playing.get_untracked();
         let (last, quiet_until, simulated) = {
             let mut progress = self.progress.write_value();
-            (std::mem::replace(&mut progress.played_at, playing.then_some(clock)), progress.quiet_until, progress.simulated)
+            (
+                std::mem::replace(&mut progress.played_at, playing.then_some(clock)),
+                progress.quiet_until,
+                progress.simulated,
+            )
         };
-        let (duration, source) = app.overview.with_untracked(|overview| (overview.duration as f64, overview.source));
+        let (duration, source) =
+            app.overview.with_untracked(|overview| (overview.duration as f64, overview.source));
         let from = self.at.get_untracked();
         let mut at = from;
         if let Some(last) = last.filter(|_| playing) {
-            at = self.speed.get_untracked().advance(from, clock - last, quiet_until).min(from.max(simulated as f64));
+            at = self
+                .speed
+                .get_untracked()
+                .advance(from, clock - last, quiet_until)
+                .min(from.max(simulated as f64));
             if at >= duration && source == Source::Example {
                 at = 0.0;
             } else if at >= duration {
@@ -273,7 +285,8 @@ impl Playback {
         let stale = {
             let mut progress = self.progress.write_value();
             progress.under_way = false;
-            (progress.quiet_until, progress.simulated, progress.scale) = (frame.quiet_until, frame.simulated, frame.scale);
+            (progress.quiet_until, progress.simulated, progress.scale) =
+                (frame.quiet_until, frame.simulated, frame.scale);
             progress.stale
         };
         if stale || frame.unsettled || self.playing.get_untracked() {

@@ -25,7 +25,8 @@ pub fn panel(app: App) -> AnyView {
     };
     let history = move |picture, name: &'static str, edit: Edit| {
         let undo = edit == Edit::Undo;
-        let disabled = move || !app.overview.with(|overview| if undo { overview.can_undo } else { overview.can_redo });
+        let disabled =
+            move || !app.overview.with(|overview| if undo { overview.can_undo } else { overview.can_redo });
         view! {
             <button class="button square quiet" title=name aria-label=name disabled=disabled on:click=move |_| app.edit(edit.clone())>
                 {icon(picture)}
@@ -74,7 +75,9 @@ fn editor(app: App, as_text: RwSignal<bool>) -> AnyView {
             sent.try_set_value(Some(text.clone()));
             app.edit(Edit::Type(text));
         };
-        if let Some(earlier) = std::mem::replace(&mut *timer.write_value(), set_timeout_with_handle(run, TYPING_PAUSE).ok()) {
+        if let Some(earlier) =
+            std::mem::replace(&mut *timer.write_value(), set_timeout_with_handle(run, TYPING_PAUSE).ok())
+        {
             earlier.clear();
         }
         as_text.set(true);
@@ -88,7 +91,8 @@ fn list(app: App) -> AnyView {
         let own = Memo::new(move |_| app.statements.with(|all| all.get(index).cloned()));
         (move || own.get().map(|row| statement(app, row))).into_any()
     };
-    view! { <ol class="statements">{by_position(move || app.statements.with(Vec::len), item)}</ol> }.into_any()
+    view! { <ol class="statements">{by_position(move || app.statements.with(Vec::len), item)}</ol> }
+        .into_any()
 }
 
 fn statement(app: App, row: StatementRow) -> AnyView {
@@ -104,7 +108,9 @@ fn statement(app: App, row: StatementRow) -> AnyView {
         let shown = format!("{}s", (at as f64 / 100.0).floor() / 10.0);
         view! { <button class="link time" title="Go to this time" on:click=move |_| app.playback.seek(at as f64)>{shown}</button> }
     });
-    let remove = |position| icon_button(Icon::Close, "Remove this statement", move || app.edit(Edit::Remove(position)));
+    let remove = |position| {
+        icon_button(Icon::Close, "Remove this statement", move || app.edit(Edit::Remove(position)))
+    };
     view! {
         <li class=class>
             {time}

@@ -7,7 +7,8 @@ use web_sys::KeyboardEvent;
 use crate::state::App;
 
 pub fn dialog(app: App) -> AnyView {
-    let (query, hits, current) = (RwSignal::new(String::new()), RwSignal::new(Vec::<Hit>::new()), RwSignal::new(0));
+    let (query, hits, current) =
+        (RwSignal::new(String::new()), RwSignal::new(Vec::<Hit>::new()), RwSignal::new(0));
     // Enter was pressed before the answer to what has been typed arrived.
     let (awaited, eager) = (StoredValue::new(0), StoredValue::new(false));
     let choose = move |position: usize| {
@@ -21,7 +22,11 @@ pub fn dialog(app: App) -> AnyView {
         query.set(String::new());
     });
     Effect::new(move || {
-        let request = Request::Search { query: query.get(), at: app.playback.now(), selection: app.selection.get_untracked() };
+        let request = Request::Search {
+            query: query.get(),
+            at: app.playback.now(),
+            selection: app.selection.get_untracked(),
+        };
         if !app.search.is_open() {
             return;
         }

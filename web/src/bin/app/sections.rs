@@ -1,7 +1,7 @@
 //! Shows the engine's panel rows. A row is rebuilt only when it changes, so focus and selected text survive play.
 
-use barrierscope_core::engine::{Edit, explain_terms};
 use barrierscope_core::engine::panel::{Chip, Row, Section, Tone, Value};
+use barrierscope_core::engine::{Edit, explain_terms};
 use barrierscope_core::model::Origin;
 use barrierscope_core::scene::{Role, Selection};
 use leptos::prelude::*;
@@ -81,18 +81,24 @@ fn value(app: App, label: String, value: Value) -> AnyView {
         Value::None => ().into_any(),
         Value::Text(text) => text.into_any(),
         Value::Chips(chips) => chips.into_iter().map(chip).collect_view().into_any(),
-        Value::Steps(chips) => view! { <div class="steps">{chips.into_iter().map(chip).collect_view()}</div> }.into_any(),
-        Value::Links(links) => links.into_iter().map(|(text, to)| link(app, text, to)).collect_view().into_any(),
+        Value::Steps(chips) => {
+            view! { <div class="steps">{chips.into_iter().map(chip).collect_view()}</div> }.into_any()
+        }
+        Value::Links(links) => {
+            links.into_iter().map(|(text, to)| link(app, text, to)).collect_view().into_any()
+        }
         Value::Bar { permille, text } => {
             let width = format!("{}%", f32::from(permille) / 10.0);
-            view! { <span class="bar"><i style:width=width></i></span> <span class="figure">{text}</span> }.into_any()
+            view! { <span class="bar"><i style:width=width></i></span> <span class="figure">{text}</span> }
+                .into_any()
         }
         Value::Strip(runs) => strip(runs),
         Value::Code(code) => view! { <pre tabindex="0">{code}</pre> }.into_any(),
         Value::Table(rows) => table(rows),
         Value::Choice { statement, options, chosen } => {
             let option = |option: String| {
-                let (statement, text, pressed) = (statement.clone(), option.clone(), (option == chosen).to_string());
+                let (statement, text, pressed) =
+                    (statement.clone(), option.clone(), (option == chosen).to_string());
                 view! { <button aria-pressed=pressed on:click=move |_| set(&statement, &option)>{text}</button> }
             };
             let options = options.into_iter().map(option).collect_view();
@@ -135,8 +141,10 @@ fn strip(runs: Vec<(Role, u32)>) -> AnyView {
 
 fn table(rows: Vec<Vec<String>>) -> AnyView {
     let mut rows = rows.into_iter();
-    let heading = rows.next().unwrap_or_default().into_iter().map(|cell| view! { <th>{cell}</th> }).collect_view();
-    let cells = |row: Vec<String>| row.into_iter().map(|cell| view! { <td title=cell.clone()>{cell.clone()}</td> });
+    let heading =
+        rows.next().unwrap_or_default().into_iter().map(|cell| view! { <th>{cell}</th> }).collect_view();
+    let cells =
+        |row: Vec<String>| row.into_iter().map(|cell| view! { <td title=cell.clone()>{cell.clone()}</td> });
     let body = rows.map(|row| view! { <tr>{cells(row).collect_view()}</tr> }).collect_view();
     view! { <div class="table" tabindex="0"><table><thead><tr>{heading}</tr></thead><tbody>{body}</tbody></table></div> }
         .into_any()

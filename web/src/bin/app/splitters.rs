@@ -32,9 +32,13 @@ fn splitter(edge: Edge) -> AnyView {
     // `None` leaves the size to the style sheet.
     let size = RwSignal::new(None::<i32>);
     let grabbed = StoredValue::new(None::<(i32, i32)>);
-    let find = |selector: &str| document().query_selector(selector).ok().flatten().map(JsCast::unchecked_into::<HtmlElement>);
+    let find = |selector: &str| {
+        document().query_selector(selector).ok().flatten().map(JsCast::unchecked_into::<HtmlElement>)
+    };
     let panel = move || find(&format!(".app > .{}", edge.panel));
-    let measure = move || panel().map_or(0, |panel| if edge.vertical { panel.offset_width() } else { panel.offset_height() });
+    let measure = move || {
+        panel().map_or(0, |panel| if edge.vertical { panel.offset_width() } else { panel.offset_height() })
+    };
     let resize = move |to: i32| size.set(Some(if to < SMALLEST { 0 } else { to.min(LARGEST) }));
     let fold = move || size.update(|size| *size = (*size != Some(0)).then_some(0));
     Effect::new(move || {
@@ -45,13 +49,17 @@ fn splitter(edge: Edge) -> AnyView {
             let _ = panel.toggle_attribute_with_force("data-folded", size.get() == Some(0));
         }
     });
-    let along = move |event: &PointerEvent| edge.sign * if edge.vertical { event.client_x() } else { event.client_y() };
+    let along = move |event: &PointerEvent| {
+        edge.sign * if edge.vertical { event.client_x() } else { event.client_y() }
+    };
     let press = move |event: PointerEvent| {
         let _ = event_target::<Element>(&event).set_pointer_capture(event.pointer_id());
         grabbed.set_value(Some((along(&event), measure())));
     };
     let slide = move |event: PointerEvent| {
-        if let Some((from, size)) = grabbed.get_value().filter(|&(from, _)| event.buttons() != 0 && from != along(&event)) {
+        if let Some((from, size)) =
+            grabbed.get_value().filter(|&(from, _)| event.buttons() != 0 && from != along(&event))
+        {
             resize(size + along(&event) - from);
         }
     };

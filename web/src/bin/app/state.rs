@@ -121,7 +121,9 @@ impl App {
     pub fn reveal(self, selection: Selection) {
         self.selection.set(Some(selection));
         self.ask(Request::Locate(selection), move |reply| {
-            if matches!(reply, Reply::Place(None)) && self.playback.lens.with_untracked(|lens| lens.focus.is_some()) {
+            if matches!(reply, Reply::Place(None))
+                && self.playback.lens.with_untracked(|lens| lens.focus.is_some())
+            {
                 self.focus(None);
             }
             if let Reply::Place(Some(place)) = reply {
@@ -148,7 +150,9 @@ impl App {
     }
 
     pub fn fold_all(self) {
-        self.playback.lens.update(|lens| *lens = Lens { fold_all: !lens.fold_all, focus: lens.focus, ..Lens::default() });
+        self.playback
+            .lens
+            .update(|lens| *lens = Lens { fold_all: !lens.fold_all, focus: lens.focus, ..Lens::default() });
         self.playback.camera.set(None);
     }
 
@@ -178,13 +182,16 @@ impl App {
     }
 
     fn send(self, request: Request, files: Vec<Blob>, answer: impl FnOnce(Reply) + 'static) {
-        self.link.with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, Box::new(answer))));
+        self.link.with_value(|link| {
+            link.client.as_ref().map(|client| client.ask(request, files, Box::new(answer)))
+        });
     }
 
     fn connect(self) {
         // The failed client is still running its listener, so it is replaced afterwards.
         let client = Client::start(move |reason| queue_microtask(move || self.fail(&reason)));
-        let client = client.map_err(|reason| self.notices.set(vec![Notice::error("The engine cannot start", reason)]));
+        let client =
+            client.map_err(|reason| self.notices.set(vec![Notice::error("The engine cannot start", reason)]));
         self.link.update_value(|link| link.client = client.ok());
     }
 

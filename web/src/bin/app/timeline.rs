@@ -46,8 +46,12 @@ pub fn timeline(app: App) -> AnyView {
     };
     let recorded = move || app.overview.with(|overview| overview.source == Source::Trace);
     let hint = move || match recorded() {
-        true => "Injections, collections and commits are as recorded. A barrier's way between them is drawn evenly.",
-        false => "The order of events follows RisingWave's rules. Durations come from the figures under Assumed.",
+        true => {
+            "Injections, collections and commits are as recorded. A barrier's way between them is drawn evenly."
+        }
+        false => {
+            "The order of events follows RisingWave's rules. Durations come from the figures under Assumed."
+        }
     };
     view! {
         <section class="timeline" aria-label="Timeline">

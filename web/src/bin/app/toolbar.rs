@@ -13,14 +13,17 @@ pub fn toolbar(app: App) -> AnyView {
     };
     let recolour = move |event| {
         let chosen = event_target_value(&event);
-        playback.colour.set(ColourBy::ALL.iter().find(|(_, name)| *name == chosen).map(|(by, _)| *by).unwrap_or_default());
+        playback.colour.set(
+            ColourBy::ALL.iter().find(|(_, name)| *name == chosen).map(|(by, _)| *by).unwrap_or_default(),
+        );
     };
     let unselected = move || playback.selected_job.with(Option::is_none);
     let focus = move |name: &'static str, direction: Direction| {
         let click = move |_| app.focus(Some(direction));
         view! { <button class="button" hidden=unselected on:click=click>{name}</button> }
     };
-    let folded = move || playback.selected_job.get().is_some_and(|job| playback.lens.with(|lens| lens.is_folded(job)));
+    let folded =
+        move || playback.selected_job.get().is_some_and(|job| playback.lens.with(|lens| lens.is_folded(job)));
     view! {
         <div class="toolbar" role="group" aria-label="Graph" hidden=move || app.view.get() != View::Graph>
             <select class="button" aria-label="Colour by" on:change=recolour>{ColourBy::ALL.map(option)}</select>
