@@ -74,7 +74,7 @@ fn text(case: &Case, diagnosis: &Diagnosis) -> String {
 
 fn describe(case: &Case, finding: &Finding) -> String {
     let mut lines = vec![format!("{} ({})", finding.id, finding.standing()), indented(&finding.message(), 2)];
-    if finding.chain.len() > 1 {
+    if finding.chain.len() > 1 && finding.follows_from.is_none() {
         lines.push("  From upstream down:".to_owned());
         lines.extend(finding.chain.iter().map(|link| format!("    {}: {}", link.title, link.state)));
     }

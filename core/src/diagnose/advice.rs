@@ -229,7 +229,7 @@ pub fn recover(why: &str) -> Step {
 /// What must follow a throttle or a resize while a barrier is stuck.
 pub fn apply_by_recovery() -> Step {
     recover(
-        "While the barrier is stuck an ALTER hangs, but it is already in the catalog. Leave it hanging, and run this \
+        "While barriers are held an ALTER hangs, but it is already in the catalog. Leave it hanging, and run this \
         from a second connection to apply it. It can hang too if an actor is deep in one computation.",
     )
 }

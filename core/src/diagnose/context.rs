@@ -100,15 +100,18 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn database_title(&self, id: DatabaseId) -> String {
-        let name = self.cluster.databases.get(&id).and_then(|database| database.name.value());
-        name.map_or_else(|| "its database".to_owned(), |name| format!("database {name}"))
+    pub fn database_name(&self, id: DatabaseId) -> Option<&'a String> {
+        self.cluster.databases.get(&id)?.name.value()
     }
 
-    pub fn graph_title(&self, graph: GraphId) -> String {
+    /// ` of database dev` or ` of the backfill of revenue`; nothing for a database without a name.
+    pub fn of_graph(&self, graph: GraphId) -> String {
         match graph.job {
-            Some(job) => format!("the backfill of {}", self.cluster.job_title(job)),
-            None => self.database_title(graph.database),
+            Some(job) => format!(" of the backfill of {}", self.cluster.job_title(job)),
+            None => self
+                .database_name(graph.database)
+                .map(|name| format!(" of database {name}"))
+                .unwrap_or_default(),
         }
     }
 

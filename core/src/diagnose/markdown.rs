@@ -81,7 +81,7 @@ fn section(finding: &Finding, case: &Case) -> String {
     // The label keeps a name at the start of the message from being read as a list or a heading.
     let mut text =
         format!("\n## {title}\n\n`{id}` ({}): {}\n", finding.standing(), escaped(&finding.message()));
-    if finding.chain.len() > 1 {
+    if finding.chain.len() > 1 && finding.follows_from.is_none() {
         text += "\nFrom upstream down:\n\n";
         text.extend(
             finding

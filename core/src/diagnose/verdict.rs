@@ -1,12 +1,13 @@
 //! Runs the checks, puts causes ahead of their consequences, and says what it all comes to.
 
-use super::checks::{CHECKS, unrecognised};
+use super::checks::{CHECKS, has_failed_lately, unrecognised};
 use super::needs::{Need, request};
+use super::trees::{LEAST_PATIENCE_MS, Snapshot};
 use super::wording::agree;
 use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
 use crate::model::{Known, Label};
 use crate::prelude::*;
-use crate::text::count;
+use crate::text::{count, duration};
 
 /// More findings of one check than this are folded into one.
 const MOST_OF_A_CHECK: usize = 20;
@@ -34,7 +35,11 @@ const CAUSES: [(&str, &[&str], &[&str]); 5] = [
         &[],
         &["sink-blocks-barrier", "udf-stall", "storage-write-stall", "stuck-barrier"],
     ),
-    ("barrier-pileup", &["storage-write-stall", "checkpoint-stalled", "backpressure-bottleneck"], &[]),
+    (
+        "barrier-pileup",
+        &["storage-write-stall", "checkpoint-stalled", "backpressure-bottleneck"],
+        &["sink-blocks-barrier", "udf-stall", "join-amplification", "hot-actor", "storage-read-stall"],
+    ),
 ];
 
 pub fn reach(context: &Context) -> Diagnosis {
@@ -87,7 +92,10 @@ fn placed(context: &Context, mut finding: Finding) -> Finding {
     let has_choice =
         context.cluster.databases.len() > 1 && finding.remedy.iter().any(|step| step.statement.is_some());
     let only = databases.first().filter(|_| has_choice && databases.len() == 1);
-    finding.say_if(only.map(|&id| format!("Run the SQL below in {}.", context.database_title(id))))
+    finding.say_if(
+        only.and_then(|&id| context.database_name(id))
+            .map(|name| format!("Run the SQL below in database {name}.")),
+    )
 }
 
 fn folded(mut findings: Vec<Finding>) -> Vec<Finding> {
@@ -139,6 +147,7 @@ fn link_causes(findings: &mut [Finding]) {
             continue;
         };
         finding.follows_from = Some(cause.id.clone());
+        finding.evidence.retain(|quote| !cause.evidence.contains(quote));
         // A stall's general remedy could only contradict its cause's.
         if finding.id == "stuck-barrier" && finding.fragments.len() <= cause.fragments.len() {
             finding.remedy = vec![super::Step::new(format!("Follow the remedy under \"{}\".", cause.title))];
@@ -165,12 +174,17 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
         not_enough(&format!("the message \"{}\" is not recognised", message.trim_end_matches('.')))
     } else if let Some(note) = noted("known-error") {
         (Health::NotEnoughToTell, note.headline.clone())
-    } else if noted("incomplete-dump").is_some() {
-        not_enough("the trees show no fault, but some are missing")
-    } else if passed.contains(&"stuck-barrier") && barriers_flow(context) {
-        (Health::Healthy, format!("Barriers are flowing, and the {checks}."))
-    } else if context.snapshot.is_some() {
-        not_enough("these trees show no barrier passing lately, and none being held")
+    } else if let Some(snapshot) = &context.snapshot {
+        match doubt(context, snapshot, noted("incomplete-dump").is_some(), passed) {
+            Some(doubt) => not_enough(&doubt),
+            None if snapshot.has_worker_states() => {
+                (Health::Healthy, format!("Barriers are flowing{}, and the {checks}.", backlog(snapshot)))
+            }
+            None => (
+                Health::NoFaultFound,
+                format!("The {checks}, but these trees may be only part of the cluster's."),
+            ),
+        }
     } else if context.fragments().next().is_some() && ran > 0 {
         let is_plan = context.cluster.jobs.values().all(|job| job.stub || job.planned);
         let limit = if is_plan {
@@ -184,10 +198,47 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
     }
 }
 
-fn barriers_flow(context: &Context) -> bool {
-    context
-        .snapshot
+/// Why trees without a fault do not show a healthy cluster.
+fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[&str]) -> Option<String> {
+    let overdue = snapshot
+        .graphs
+        .values()
+        .filter(|graph| graph.age_ms >= graph.patience_ms)
+        .map(|graph| graph.age_ms)
+        .max();
+    let lifetime_ms = snapshot.nodes.iter().map(|node| node.tree.age_ms).max().unwrap_or(0);
+    let may_loop = !passed.contains(&"recovery-loop");
+    if let Some(age_ms) = overdue {
+        Some(format!(
+            "actors have not passed a barrier for {}, and these trees do not show who holds one",
+            duration(age_ms)
+        ))
+    } else if is_incomplete {
+        Some("the trees show no fault, but some are missing".to_owned())
+    } else if !passed.contains(&"stuck-barrier") {
+        Some("the dump holds no running actor".to_owned())
+    } else if may_loop && has_failed_lately(context) {
+        Some("barriers flow now but failed lately, and only the event log shows how often".to_owned())
+    } else {
+        let is_fresh = may_loop && snapshot.has_worker_states() && lifetime_ms < LEAST_PATIENCE_MS;
+        is_fresh.then(|| {
+            format!(
+                "no actor is older than {}, as after a recovery, and only the event log shows why",
+                duration(lifetime_ms)
+            )
+        })
+    }
+}
+
+/// A queue of barriers that is too short to be a fault, but too long to pass over.
+fn backlog(snapshot: &Snapshot) -> String {
+    let behind = snapshot
+        .graphs
         .iter()
-        .flat_map(|snapshot| snapshot.graphs.values())
-        .all(|graph| graph.age_ms < graph.patience_ms)
+        .filter(|(id, graph)| id.job.is_none() && graph.lag_ms >= graph.patience_ms / 2);
+    behind
+        .map(|(_, graph)| graph.lag_ms)
+        .max()
+        .map(|ms| format!(", though {} behind", duration(ms)))
+        .unwrap_or_default()
 }

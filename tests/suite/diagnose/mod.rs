@@ -1,4 +1,15 @@
 //! The readers of evidence, and the checks.
 
+mod backpressure;
+mod barrier_checks;
+mod compare;
+mod corpus;
+mod graph_checks;
+mod injected_faults;
+mod inputs;
+mod live_checks;
+mod placement_checks;
+mod presentation;
 mod read_await_trees;
 mod read_messages;
+mod simulated_dump;

@@ -84,7 +84,11 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
         pressure.place,
         format!("Into {}: blocked {}", context.title(found.pressed), percent(into)),
     )]);
-    let Some(fragment) = fragment.filter(|_| !backfills) else { return finding };
+    let Some(fragment) = fragment.filter(|_| !backfills) else {
+        let find_job = format!("SELECT * FROM rw_fragment_parallelism WHERE fragment_id = {id};");
+        return finding
+            .advise((!backfills).then(|| Step::run("Find its job, and give that more actors.", find_job)));
+    };
     let feeds = flowing(pressure, context.feeds_of_fragment(id));
     // Where rows are filtered or multiplied on the way, the lower of the two rates is the safe limit.
     let sent: f64 = feeds.iter().filter_map(|feed| sent(pressure, feed.fragment?)).sum();

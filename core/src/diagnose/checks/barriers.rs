@@ -25,7 +25,12 @@ pub const STUCK_BARRIER: Check = Check {
     remedy: "Mend the cause that another finding names. Otherwise throttle the input and apply that with `RECOVER`.",
     run: |context| {
         let snapshot = trees(context)?;
-        let findings = context.stalls.iter().map(|stall| stuck(context, snapshot, stall)).collect();
+        let findings = context
+            .stalls
+            .iter()
+            .filter(|stall| !stall.is_moving)
+            .map(|stall| stuck(context, snapshot, stall))
+            .collect();
         // An old epoch with no barrier known to be owed proves nothing either way.
         let is_decided = |graph: &Graph| graph.age_ms < graph.patience_ms || snapshot.has_worker_states();
         unless_lacking(findings, snapshot.graphs.values().all(is_decided), Need::WorkerStates)
@@ -278,8 +283,8 @@ pub const BARRIER_PILEUP: Check = Check {
     title: "Barriers pile up",
     severity: "warning; note from the counters alone",
     needs: "await trees with the barrier worker states, or two samples of the counters",
-    rule: "A worker has 200 or more uncollected barriers of a database, and none is stuck. From the counters: \
-        back-pressure ends only at fragments that get no rows.",
+    rule: "No barrier of a database is stuck, but a worker has 200 or more uncollected, or rows back up and keep them \
+        six times the patience behind. From the counters: back-pressure ends only at fragments that get no rows.",
     unless: "The barriers are a snapshot backfill's, whose replay queues them by design.",
     remedy: "Throttle, lengthen `barrier_interval_ms`, or with no rows flowing use fewer actors. The queue must still drain.",
     run: pileup,
@@ -291,9 +296,12 @@ fn pileup(context: &Context) -> Outcome {
     for (snapshot, (&id, graph)) in
         snapshot.iter().flat_map(|&snapshot| snapshot.graphs.iter().map(move |graph| (snapshot, graph)))
     {
-        if id.job.is_none() && graph.queued >= PILEUP && !context.stalls.iter().any(|stall| stall.graph == id)
-        {
-            findings.push(queued(context, snapshot, id, graph));
+        let stall = context.stalls.iter().find(|stall| stall.graph == id);
+        if stall.map_or(id.job.is_none() && graph.queued >= PILEUP, |stall| stall.is_moving) {
+            let holders = stall.map(|stall| holders_of(context, snapshot, stall)).unwrap_or_default();
+            let finding = queued(context, snapshot, id, graph)
+                .say_if(holders.first().map(|holder| format!("Rows back up behind {}.", holder.who())));
+            findings.push(holders.iter().fold(finding, |finding, holder| holder.blamed_in(finding)));
         }
     }
     let pressure =
@@ -322,7 +330,7 @@ fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) ->
     };
     let slower = format!("ALTER {scope} SET barrier_interval_ms = {interval_ms};");
     let feeds = sites.keys().next().map(|&site| context.feeds_of_site(snapshot, site)).unwrap_or_default();
-    let (queued, database) = (count(graph.queued, "barrier"), context.graph_title(id));
+    let (queued, database) = (count(graph.queued, "barrier"), context.of_graph(id));
     let lag = duration(graph.lag_ms);
     let commit_ms = graph.interval_ms.unwrap_or(1_000).clamp(50, 5_000) * 3;
     let script = Script {
@@ -332,7 +340,10 @@ fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) ->
     };
     Finding {
         trial: Some(script.trial()),
-        ..Finding::new(Severity::Warning, format!("{queued} are queued in {database}, which is {lag} behind"))
+        ..Finding::new(
+            Severity::Warning,
+            format!("{queued}{database} are queued, and the oldest is {lag} behind"),
+        )
     }
     .say("No actor is stuck: barriers are issued faster than they get through.")
     .say_if(graph.interval_ms.map(|ms| format!("One is issued every {}.", duration(ms))))

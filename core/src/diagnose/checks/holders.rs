@@ -85,6 +85,11 @@ impl<'c> Holder<'c> {
         held(self.context, self.stall)
     }
 
+    /// How grave it is that something outside the cluster holds these actors.
+    pub fn gravity(&self) -> Severity {
+        if self.stall.is_moving { Severity::Warning } else { Severity::Error }
+    }
+
     pub fn job(&self) -> Target {
         Target::of_site(self.context, self.site)
     }
@@ -118,13 +123,19 @@ impl<'c> Holder<'c> {
     }
 }
 
+/// What follows "has held".
 pub fn held(context: &Context, stall: &Stall) -> String {
-    format!("every barrier of {} for {}", context.graph_title(stall.graph), duration(stall.age_ms))
+    let (graph, time) = (context.of_graph(stall.graph), duration(stall.age_ms));
+    if stall.is_moving {
+        format!("the barriers{graph} back by {time}")
+    } else {
+        format!("every barrier{graph} for {time}")
+    }
 }
 
 pub fn confidence(stall: &Stall) -> Confidence {
     match stall.basis {
-        Basis::Outside | Basis::Commit | Basis::Nobody => Confidence::Observed,
+        Basis::Outside | Basis::Commit | Basis::Nobody if !stall.is_moving => Confidence::Observed,
         _ if stall.confirmed => Confidence::Confirmed,
         _ => Confidence::Likely,
     }

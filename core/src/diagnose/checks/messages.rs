@@ -72,7 +72,9 @@ fn known_errors(context: &Context) -> Outcome {
             sightings.first.get_or_insert(message);
         }
     }
-    for (place, text) in ticdc_errors(context) {
+    let read_as_messages: BTreeSet<Place> =
+        context.evidence.messages.iter().map(|message| message.place).collect();
+    for (place, text) in ticdc_errors(context).filter(|(place, _)| !read_as_messages.contains(place)) {
         KnownError::find(text).into_iter().for_each(|error| {
             seen.entry(error).or_default().quotes.push(Quote::line(place, shortened(text)))
         });
@@ -206,7 +208,9 @@ fn resumes(context: &Context) -> Outcome {
         .messages
         .iter()
         .flat_map(|message| message.causes.iter().map(|cause| (message.place, cause)));
-    findings.extend(causes.find_map(|(place, cause)| stated_refusal(None, place, cause)));
+    if findings.is_empty() {
+        findings.extend(causes.find_map(|(place, cause)| stated_refusal(None, place, cause)));
+    }
     unless_lacking(findings, was_judged, Need::Changefeed)
 }
 

@@ -15,6 +15,7 @@ mod vnodes;
 mod workers;
 
 pub use messages::unrecognised;
+pub use recovery::has_failed_lately;
 
 use super::needs::Need;
 use super::{Context, Finding};

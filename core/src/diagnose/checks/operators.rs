@@ -20,7 +20,7 @@ pub const AMPLIFYING_MATCHES: u64 = 10_000;
 pub const SINK_BLOCKS_BARRIER: Check = Check {
     id: "sink-blocks-barrier",
     title: "Sink holds the barrier",
-    severity: "error",
+    severity: "error; warning while barriers still move",
     needs: "await trees",
     rule: "An actor that holds the barrier waits for its sink to deliver.",
     unless: "The sink still reads its input: it is decoupled, and at worst lags.",
@@ -40,12 +40,13 @@ fn sink(holder: &Holder) -> Finding {
     let id = spans.filter_map(|name| number_after::<u32>(name, "sink_id ")).next();
     let name = job.name.as_ref().map_or("A sink".to_owned(), |name| format!("Sink {name}"));
     let waits = worst.map(|node| {
-        let (leaf, age, id) = (node.leaf_name(), duration(node.leaf_age_ms()), id.map(|id| format!(" {id}")));
+        let (leaf, age, id) =
+            (node.leaf_name(), duration(node.leaf_age_ms()), id.map(|id| format!("sink {id}")));
         let verb = holder.verb("waits", "wait");
         format!(
-            "{} {verb} for sink{} to deliver: {leaf} has lasted {age}.",
+            "{} {verb} for {} to deliver: {leaf} has lasted {age}.",
             capitalised(&holder.who()),
-            id.unwrap_or_default()
+            id.as_deref().unwrap_or("the sink")
         )
     });
     let workers: BTreeSet<_> = holder.nodes().filter_map(|node| node.worker).collect();
@@ -56,7 +57,7 @@ fn sink(holder: &Holder) -> Finding {
         .flat_map(|dump| &dump.jvm_threads)
         .filter(|thread| workers.contains(&thread.worker));
     let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
-    Finding { trial, ..holder.finding(Severity::Error, format!("{name} has held {}", holder.what())) }
+    Finding { trial, ..holder.finding(holder.gravity(), format!("{name} has held {}", holder.what())) }
         .say_if(waits)
         .say("A sink without decoupling passes a barrier only once its target has taken every row before it.")
         .quote(threads.take(2).map(|thread| Quote::line(thread.place, format!("Java thread:\n  {}", thread.frames.join("\n  ")))))
@@ -70,7 +71,7 @@ fn sink(holder: &Holder) -> Finding {
 pub const UDF_STALL: Check = Check {
     id: "udf-stall",
     title: "Function holds the barrier",
-    severity: "error",
+    severity: "error; warning while barriers still move",
     needs: "await trees",
     rule: "An actor that holds the barrier waits for a user-defined function.",
     unless: "No barrier is stuck behind the call.",
@@ -84,7 +85,7 @@ fn function(holder: &Holder) -> Finding {
     let name = name.map_or("A user-defined function".to_owned(), |name| format!("Function {name}"));
     let headline = format!("{name} in {} has held {}", holder.site.title(), holder.what());
     let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
-    Finding { trial, ..holder.finding(Severity::Error, headline) }
+    Finding { trial, ..holder.finding(holder.gravity(), headline) }
         .say_if(call.map(|node| {
             format!("The call of actor {} has lasted {}.", node.id(), duration(node.leaf_age_ms()))
         }))
@@ -285,7 +286,7 @@ pub const HOT_ACTOR: Check = Check {
     severity: "warning",
     needs: "await trees",
     rule: "At most a quarter of a fragment's four or more actors hold the barrier by being busy, and all the others \
-        have passed it.",
+        have passed it or have nothing to do.",
     unless: "The actors that hold it are of several fragments and share a worker, which is then the suspect.",
     remedy: "Spread the key. More actors will not help.",
     run: |context| Ok(holders(context)?.iter().filter(|holder| is_hot(holder)).map(hot).collect()),
@@ -295,20 +296,22 @@ fn is_hot(holder: &Holder) -> bool {
     let members = &holder.site.members;
     let newest_root = holder.nodes().map(|node| node.tree.epoch).max().flatten();
     let siblings = members.iter().filter(|member| holder.roots.binary_search(member).is_err());
-    let has_passed = |node: &Node| node.class == Class::Starting || node.tree.epoch > newest_root;
+    // An upstream that is blocked on the hot actor sends its siblings neither rows nor the barrier.
+    let is_done =
+        |node: &Node| matches!(node.class, Class::Starting | Class::Starved) || node.tree.epoch > newest_root;
     matches!(holder.stall.basis, Basis::Busy | Basis::Fed)
         && 4 * holder.roots.len() <= members.len()
-        && siblings.into_iter().all(|&sibling| has_passed(&holder.snapshot.nodes[sibling]))
+        && siblings.into_iter().all(|&sibling| is_done(&holder.snapshot.nodes[sibling]))
         && !shares_one_worker(holder.snapshot, holder.stall)
 }
 
 fn hot(holder: &Holder) -> Finding {
     let (context, fragment, feeds) = (holder.context, holder.site.fragment, holder.feeds());
     let headline = format!(
-        "{} of {} {} far more work than the others, and {} held {}",
+        "{} of {}, alone of its {}, {} held {}",
         capitalised(&numbered("actor", holder.actors())),
         holder.site.title(),
-        holder.verb("has", "have"),
+        holder.site.members.len(),
         holder.verb("has", "have"),
         holder.what()
     );
@@ -330,7 +333,7 @@ fn hot(holder: &Holder) -> Finding {
     });
     let trial = fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, true));
     Finding { trial, ..holder.inference(Severity::Warning, headline) }
-        .say(format!("The other {} have passed the barrier.", holder.site.members.len() - holder.roots.len()))
+        .say("The fragment's other actors have passed the barrier, or have nothing to do.")
         .say("Either one key has most of the rows, or one row never finishes: a dump cannot tell which.")
         .say_if((!keys.is_empty()).then(|| format!("Rows are spread by {keys}, counted from 0.")))
         .advise([

@@ -41,6 +41,10 @@ fn is_barrier_failure(event: &Event) -> bool {
     matches!(event.kind, EventKind::InjectBarrierFail | EventKind::CollectBarrierFail)
 }
 
+pub fn has_failed_lately(context: &Context) -> bool {
+    recent(context).into_iter().any(|event| is_barrier_failure(event) || event.kind == EventKind::WorkerPanic)
+}
+
 pub fn event_quote(event: &Event, text: &str) -> Quote {
     let time = event.unix_ms.map(|ms| format!("{}: ", utc(ms))).unwrap_or_default();
     Quote::line(event.place, time + &shortened(text))

@@ -127,23 +127,23 @@ fn pace(after: &Context, id: GraphId, earlier: &Graph, later: &Graph, elapsed_ms
     }
     let behind_ms = elapsed_ms as i64 - advanced_ms as i64;
     let behind_ms_per_second = behind_ms.saturating_mul(1_000) / elapsed_ms as i64;
-    let (title, elapsed) = (after.graph_title(id), duration(elapsed_ms));
-    let title = if title == "its database" { "the cluster".to_owned() } else { title };
+    let (title, elapsed) = (after.of_graph(id), duration(elapsed_ms));
+
     let each_minute = duration(behind_ms_per_second.unsigned_abs().saturating_mul(60));
     let (state, message) = match behind_ms {
         _ if advanced_ms == 0 => {
-            ("stuck", format!("Barriers of {title} are stuck, not slow: none has got through in {elapsed}."))
+            ("stuck", format!("Barriers{title} are stuck, not slow: none has got through in {elapsed}."))
         }
         _ if behind_ms.unsigned_abs() <= 2 * interval_ms => {
-            ("keeping_up", format!("Barriers of {title} kept pace over {elapsed}."))
+            ("keeping_up", format!("Barriers{title} kept pace over {elapsed}."))
         }
         1.. => (
             "slow",
             format!(
-                "Barriers of {title} are slow, not stuck: they fall {each_minute} further behind each minute."
+                "Barriers{title} are slow, not stuck: they fall {each_minute} further behind each minute."
             ),
         ),
-        _ => ("catching_up", format!("Barriers of {title} are catching up, by {each_minute} each minute.")),
+        _ => ("catching_up", format!("Barriers{title} are catching up, by {each_minute} each minute.")),
     };
     Some(Pace {
         state: state.to_owned(),

@@ -6,7 +6,7 @@ use super::{Change, ChangeKind, plans};
 use crate::diagnose::Context;
 use crate::diagnose::context::certain;
 use crate::model::{
-    Fact, Fragment, Job, JobId, JobStatus, Known, Label, Listing, Origin, Parallelism, WorkerId,
+    Fact, Fragment, Job, JobId, JobStatus, Known, Label, Listing, Origin, Parallelism, VnodeSet, WorkerId,
 };
 use crate::prelude::*;
 use crate::text::{count, grouped, list};
@@ -192,16 +192,15 @@ fn running_fragments(before: &Context, after: &Context, old: &[&Fragment], new: 
                 new.len(),
             )
         });
-        changes.extend(moved.filter(|&(moved, _)| moved > 0).map(|(moved, all)| {
-            change(
-                ChangeKind::Vnodes,
-                format!(
-                    "{} of the {} of {title} moved to another worker.",
-                    grouped(moved as u64),
-                    count(all, "vnode")
-                ),
-            )
-        }));
+        let text = moved.filter(|_| shares(was) != shares(is)).map(|(moved, all)| match moved {
+            0 => format!("The vnodes of {title} were shared out anew, and none moved to another worker."),
+            _ => format!(
+                "{} of the {} of {title} moved to another worker.",
+                grouped(moved as u64),
+                count(all, "vnode")
+            ),
+        });
+        changes.extend(text.map(|text| change(ChangeKind::Vnodes, text)));
     }
     changes
 }
@@ -213,6 +212,14 @@ fn seats(fragment: &Fragment) -> Option<String> {
         *counts.entry(actor.worker?).or_default() += 1;
     }
     Some(list(counts.iter().map(|(worker, actors)| format!("{actors} on worker {worker}")), usize::MAX))
+}
+
+/// Each actor's worker and vnodes, in an order that does not depend on its id.
+fn shares(fragment: &Fragment) -> Vec<(Option<WorkerId>, Option<&VnodeSet>)> {
+    let mut shares: Vec<_> =
+        fragment.actor_list().iter().map(|actor| (actor.worker, actor.vnodes.as_ref())).collect();
+    shares.sort_by_key(|(_, vnodes)| vnodes.and_then(VnodeSet::lowest));
+    shares
 }
 
 /// The worker of each vnode.

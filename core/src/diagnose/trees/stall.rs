@@ -32,7 +32,10 @@ pub enum Basis {
 pub struct Stall {
     pub graph: GraphId,
     pub epoch: Epoch,
+    /// How long the barrier has been held; or, if barriers are moving, how far they are behind.
     pub age_ms: u64,
+    /// Barriers do get through, but rows back up behind the roots and keep them far behind.
+    pub is_moving: bool,
     pub patience_ms: u64,
     pub basis: Basis,
     /// Positions in [`Snapshot::nodes`], ascending.
@@ -65,7 +68,7 @@ impl Snapshot<'_> {
         for (&id, graph) in &self.graphs {
             let Some(mut stall) = self.stall(id, graph) else { continue };
             let is_known = |root: &usize| stalls.iter().any(|other| other.roots.binary_search(root).is_ok());
-            if !stall.roots.is_empty() && stall.roots.iter().all(is_known) {
+            if stall.roots.iter().all(is_known) && graph.frontier.iter().chain(&stall.roots).any(is_known) {
                 continue;
             }
             if let Some((before, graph)) = earlier.and_then(|before| Some((before, before.graphs.get(&id)?)))
@@ -107,7 +110,8 @@ impl Snapshot<'_> {
             || !self.at(&graph.frontier).all(is_idle);
         // With a long interval that no input states, an old epoch may only mean that the next barrier is new.
         let is_overdue = graph.age_ms >= graph.patience_ms.max(2 * graph.interval_ms.unwrap_or(0));
-        if !is_owed || !is_overdue {
+        let is_far_behind = id.job.is_none() && graph.lag_ms >= 6 * graph.patience_ms;
+        if !is_owed || !(is_overdue || is_far_behind) {
             return None;
         }
         let suspects = self.widen(&graph.frontier);
@@ -115,14 +119,19 @@ impl Snapshot<'_> {
         let (basis, roots) = self.roots(&suspects, graph.patience_ms, absent.is_empty());
         // Barriers that queued up long before the frontier reached its epoch have been moving, if slowly.
         let is_held = |node: &Node| node.leaf_age_ms() >= graph.patience_ms;
-        if graph.queued >= PILEUP && graph.lag_ms >= 2 * graph.age_ms && !self.at(&roots).any(is_held) {
+        let is_pileup =
+            graph.queued >= PILEUP && graph.lag_ms >= 2 * graph.age_ms && !self.at(&roots).any(is_held);
+        let is_moving = !is_overdue || is_pileup;
+        if is_moving && !(is_far_behind && self.rows_back_up(&roots)) {
             return None;
         }
-        let (epoch, age_ms, patience_ms) = (graph.epoch, graph.age_ms, graph.patience_ms);
+        let (epoch, patience_ms) = (graph.epoch, graph.patience_ms);
+        let age_ms = if is_moving { graph.lag_ms } else { graph.age_ms };
         Some(Stall {
             graph: id,
             epoch,
             age_ms,
+            is_moving,
             patience_ms,
             basis,
             roots,
@@ -130,6 +139,16 @@ impl Snapshot<'_> {
             confirmed: false,
             earlier: None,
         })
+    }
+
+    /// Whether rows, and not only barriers, wait upstream of `roots`. Where barriers alone are too many, whoever is
+    /// last at one instant is so by chance.
+    fn rows_back_up(&self, roots: &[usize]) -> bool {
+        let above = |site: usize| self.sites[site].upstream.iter().copied();
+        let upstream = reach(self.by_site(roots).into_keys().flat_map(above), above);
+        let waits_with_rows =
+            |node: &Node| node.leaf_name() == "dispatch_chunk" && !node.awaited().is_empty();
+        upstream.into_iter().any(|site| self.at(&self.sites[site].members).any(waits_with_rows))
     }
 
     /// The actors that any of `waiting` waits for and the dump lacks.

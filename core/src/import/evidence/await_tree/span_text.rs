@@ -38,7 +38,7 @@ pub fn root(line: &str) -> Option<(ActorId, &str)> {
 pub fn job(title: &str) -> (Option<String>, Option<JobKind>) {
     let title = title.strip_prefix('`').map_or(title, |rest| rest.strip_suffix('`').unwrap_or(rest));
     let Some(statement) = without_words(title, "CREATE ") else {
-        let is_name = !title.is_empty() && !title.contains(['\'', '=', '<']) && !title.contains("://");
+        let is_name = !title.is_empty() && !title.contains(['\'', '=']) && !title.contains("://");
         return (is_name.then(|| title.to_owned()), None);
     };
     let statement = ["OR REPLACE ", "UNIQUE "]
