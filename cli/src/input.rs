@@ -70,6 +70,7 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// A file's content, or that of standard input for `-`.
 pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     let limit = MAX_BYTES as u64;
     let mut bytes = Vec::new();

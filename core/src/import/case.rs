@@ -8,8 +8,8 @@ use super::evidence::messages::scrub;
 use super::facts::Facts;
 use super::merge::{Merged, merge};
 use super::reader::{Output, Problem, Reader};
-use super::{decode, split, unpack};
-use crate::model::{Cluster, InputId, Place};
+use super::{decode, json, split, unpack};
+use crate::model::{Cluster, Coverage, InputId, Place};
 use crate::prelude::*;
 
 /// How much of each line is kept, to be quoted as evidence.
@@ -141,14 +141,23 @@ impl Input {
         let mut failures = Vec::new();
         for file in unpack::unpack(bytes)? {
             let first = excerpts.lines + 1;
+ let listings = core::mem::take(&mut reader.facts.live.listings);
             let text = decode::decode(&file.bytes);
             excerpts.push(text.as_deref().unwrap_or_default());
             let read = text.map_err(ImportError::from).and_then(|text| {
+                let mut text = &*text;
                 if file.cut {
-                    reader.problem(first + newlines(&text), "the packed file is cut off");
+                    reader.problem(first + newlines(text), "the packed file is cut off");
+                    // Half a row may end in half a number. JSON on one line is closed where that is safe.
+                    text = text.rsplit_once('\n').filter(|(_, last)| !json::begins(last)).map_or(text, |(whole, _)| whole);
                 }
-                split::read(&mut reader, Cursor::new(&text, first))
+                split::read(&mut reader, Cursor::new(text, first))
             });
+            // Text that stops at a line's end can pass for whole.
+            for (listing, mut coverage) in core::mem::replace(&mut reader.facts.live.listings, listings) {
+                coverage.value = if file.cut { Coverage::Cut } else { coverage.value };
+                reader.facts.live.list(listing, coverage);
+            }
             failures.extend(read.err().map(|error| (first, error)));
             members.push((first, file.name));
         }

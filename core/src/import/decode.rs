@@ -5,7 +5,16 @@ use alloc::borrow::Cow;
 use memchr::memmem;
 
 use super::error::Cause;
+use super::unpack::unpack;
 use crate::prelude::*;
+
+/// The text of one file, packed or not.
+pub fn text_of(bytes: &[u8]) -> Result<String, Cause> {
+    match &unpack(bytes)?[..] {
+        [file] if !file.cut => decode(&file.bytes).map(Cow::into_owned),
+        _ => Err(Cause::Archive("it does not hold one whole file")),
+    }
+}
 
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
     let text = match bytes {

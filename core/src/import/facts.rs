@@ -36,9 +36,7 @@ pub struct Facts {
 
 impl Facts {
     pub fn list(&mut self, listing: Listing, coverage: Coverage, place: Place) {
-        if self.live.coverage(listing) < Some(coverage) {
-            self.live.listings.insert(listing, Fact::observed(coverage, place));
-        }
+        self.live.list(listing, Fact::observed(coverage, place));
     }
 }
 

@@ -45,6 +45,11 @@ impl<'a> Tokens<'a> {
             match bytes[self.at - 1] {
                 b'"' => return self.text.get(start..self.at - 1),
                 b'\\' => self.at += 1 + usize::from(bytes.get(self.at) == Some(&b'\n')),
+                // No string goes on like this: the line was cut short, and another value begins.
+                _ if bytes[self.at..].starts_with(b"{\"") => {
+                    self.wrap = self.wrap.or(Some(self.at));
+                    return None;
+                }
                 _ => self.wrap = self.wrap.or(Some(self.at)),
             }
         }

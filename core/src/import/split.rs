@@ -14,6 +14,8 @@ use crate::prelude::*;
 /// How many frames may lie one inside another.
 const MAX_FRAMES: u32 = 2;
 const MAX_STATEMENT_BYTES: usize = 20_000;
+const REPORT: &str = "diagnose report";
+const DUMP: &str = "await-tree dump";
 
 /// Fails only if nothing in the text is recognised.
 pub fn read(reader: &mut Reader, cursor: Cursor) -> Result<()> {
@@ -24,8 +26,15 @@ pub fn read(reader: &mut Reader, cursor: Cursor) -> Result<()> {
     let mut splitter =
         Splitter { reader, failures: Vec::new(), statement: String::new(), title: String::new() };
     splitter.text(cursor, 0);
-    let Splitter { reader, failures, .. } = splitter;
-    if reader.outputs.len() == known {
+    let Splitter { reader, mut failures, .. } = splitter;
+    let found = |format| reader.outputs[known..].iter().any(|output| output.format == format);
+    if found(REPORT) && !found(DUMP) {
+        let last = cursor.line + newlines(cursor.rest.trim_end());
+        failures.push(damaged(last, "the report ends before its await trees, so it may be cut off"));
+    }
+    if reader.outputs[known..].iter().all(|output| output.format == catalog::UNKNOWN_TABLE) {
+        let unknown = reader.outputs.drain(known..);
+        failures.extend(unknown.map(|table| damaged(table.place.line, format!("this table cannot be read: {}", table.skipped.unwrap_or_default()))));
         let mut start = cursor;
         start.skip_blank_lines();
         return Err(failures.into_iter().next().unwrap_or(Cause::Unrecognised.at(start.line)));
@@ -129,7 +138,7 @@ impl Splitter<'_> {
         let reading = await_tree::read(cursor.rest, self.reader.place(cursor.line));
         let (line, consumed) = (cursor.line, reading.consumed.max(1));
         cursor.advance(consumed);
-        let dump = self.account(line, "await-tree dump", reading);
+        let dump = self.account(line, DUMP, reading);
         self.reader.facts.evidence.dumps.push(Arc::new(dump));
     }
 
@@ -187,6 +196,9 @@ impl Splitter<'_> {
             }
             return catalog::read(self.reader, &table, &self.title, &statement);
         };
+        if table.rows.is_empty() {
+            return Err(damaged(table.line, "the result is cut off before its first row"));
+        }
         let (known, problems) = (self.reader.outputs.len(), self.reader.problems.len());
         self.text(Cursor::new(&text, first), frames + 1);
         // The framed text may have said already that it is cut.
@@ -213,7 +225,7 @@ impl Splitter<'_> {
                     unix_ms,
                     clock: Clock::Wall,
                 }));
-                self.reader.read(number, "diagnose report", false);
+                self.reader.read(number, REPORT, false);
             }
             ("version", Some(release)) => facts.releases.push(Fact::observed(release, place)),
             // The storage section names the stalled groups, if there are any.

@@ -10,7 +10,7 @@ use crate::prelude::*;
 /// `1.2E+16` has lost digits, so neither is read.
 pub fn integer<T: TryFrom<u64>>(text: &str) -> Option<T> {
     let text = text.trim();
-    let number = text.parse().ok().or_else(|| {
+    let number = text.parse().ok().or_else(|| with_exponent(text)).or_else(|| {
         let whole =
             [".0", ",0", ".00", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
         let mut groups = whole.split([',', ' ', '\'']);
@@ -21,6 +21,14 @@ pub fn integer<T: TryFrom<u64>>(text: &str) -> Option<T> {
         grouped.then(|| format!("{first}{}", rest.concat()).parse::<u64>().ok())?
     })?;
     number.try_into().ok()
+}
+
+/// `2.56E+02`, if it spells out every digit.
+fn with_exponent(text: &str) -> Option<u64> {
+    let (mantissa, exponent) = text.split_once(['E', 'e'])?;
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let (more, zeros) = fraction.split_at_checked(exponent.parse().ok()?)?;
+    zeros.bytes().all(|digit| digit == b'0').then(|| format!("{whole}{more}").parse().ok())?
 }
 
 /// The number that `text` begins with.
@@ -35,7 +43,7 @@ pub fn items(text: &str) -> impl Iterator<Item = &str> {
 
 pub fn integers(text: &str) -> Option<Vec<u32>> {
     let unclosed = text.starts_with(['{', '[']) && !text.ends_with(['}', ']']);
-    items(text).map(|item| item.parse().ok()).collect::<Option<_>>().filter(|_| !unclosed)
+    items(text).map(integer).collect::<Option<_>>().filter(|_| !unclosed)
 }
 
 /// A name without case, separators or the prefix of its protobuf enum, so that `DISPATCHER_TYPE_NO_SHUFFLE` and

@@ -176,6 +176,13 @@ impl Live {
         self.listings.get(&listing).map(|fact| fact.value)
     }
 
+    /// Notes that an input gives this list, unless another gives more of it.
+    pub fn list(&mut self, listing: Listing, coverage: Fact<Coverage>) {
+        if self.coverage(listing) < Some(coverage.value) {
+            self.listings.insert(listing, coverage);
+        }
+    }
+
     /// Whether an input gives this list with no sign of a gap.
     pub fn is_complete(&self, listing: Listing) -> bool {
         self.coverage(listing) >= Some(Coverage::Unproven)

@@ -16,6 +16,8 @@ use super::{plan, risectl, values};
 use crate::model::{Coverage, EventKind, JobKind, Listing};
 use crate::prelude::*;
 
+pub const UNKNOWN_TABLE: &str = "table";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     ActorPlans,
@@ -169,7 +171,7 @@ pub fn read(reader: &mut Reader, table: &Table, title: &str, statement: &Stateme
         Some(Kind::Analysis) => plan::read_analysis(reader, table, statement),
         Some(kind) => read_as(reader, table, kind),
         None => {
-            reader.skip(table.line, "table", "its columns include no id or name that Barrierscope can use");
+            reader.skip(table.line, UNKNOWN_TABLE, "its columns include no id or name that Barrierscope can use");
             Ok(())
         }
     }

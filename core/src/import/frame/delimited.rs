@@ -44,7 +44,9 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
         }
         let Some(cells) = dialect.row(&mut ahead, &table.columns) else { break };
         let fits = |cells: &Cells| cells.len() == table.columns.len();
-        if fits(&cells) {
+        if fits(&cells) && ahead.rest.is_empty() && ends_in_mid_cell(cursor.rest, &cells, &table) {
+            misfit(&mut table, line, cells.len() - 1);
+        } else if fits(&cells) {
             table.rows.push((line, cells));
         } else if !cells.is_empty() {
             let begins_as_row = line == cursor.line && cells[0].starts_with(|c: char| c.is_ascii_digit());
@@ -56,8 +58,21 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
         }
         *cursor = ahead;
     }
-    take_footer(&mut table, cursor);
+    // psql counts the rows of its unaligned display, and ends CSV with a line end.
+    if !take_footer(&mut table, cursor) && table.rows.is_empty() && (separator == b'|' || cursor.line == table.line) {
+        table.mark_cut(table.line, "the table is cut off before its first row");
+    }
     Some(table)
+}
+
+/// Whether the last row, all of `rest`, stops inside quotes or inside a word that ends every other row. A missing
+/// line end alone proves nothing.
+fn ends_in_mid_cell(rest: &str, cells: &Cells, table: &Table) -> bool {
+    let others = || table.rows.iter().filter_map(|(_, cells)| cells.last());
+    let (Some(last), false) = (cells.last(), rest.ends_with('\n')) else { return false };
+    let is_longer = |word: &Cow<str>| word.len() > last.len() && word.starts_with(&**last) && word.starts_with(char::is_alphabetic);
+    let shortened = table.rows.len() > 1 && others().next().is_some_and(|first| is_longer(first) && others().all(|other| other == first));
+    shortened && !last.is_empty() || rest.matches('"').count() % 2 == 1
 }
 
 struct Dialect {
@@ -69,8 +84,8 @@ struct Dialect {
 impl Dialect {
     fn ends(&self, cursor: Cursor) -> bool {
         let line = cursor.peek().unwrap_or_default();
-        let is_json = json::begins(cursor.rest)
-            && (self.separator == b',' || !line.as_bytes().contains(&self.separator));
+        // A row may begin with an empty SQL array.
+        let is_json = json::begins(cursor.rest) && !line.starts_with("{}") && (self.separator == b',' || !line.as_bytes().contains(&self.separator));
         ends_rows(cursor) || is_json || heading(line, self.is_known).is_some()
     }
 

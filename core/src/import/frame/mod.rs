@@ -26,12 +26,12 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
 /// The text of a table that only frames another format, with each row on the line that it had.
 pub fn framed_text(table: &Table) -> Option<(String, u32)> {
     let [column] = &table.columns[..] else { return None };
-    let (first_line, first) = table.rows.first()?;
-    if !single::is_text_column(column) && !first.first()?.trim_start().starts_with('{') {
+    let first_line = table.rows.first().map_or(table.line, |&(line, _)| line);
+    if !single::is_text_column(column) && !table.rows.first()?.1.first()?.trim_start().starts_with('{') {
         return None;
     }
     let mut text = String::new();
-    let mut next_line = *first_line;
+    let mut next_line = first_line;
     for (line, cells) in &table.rows {
         let cell = cells.first().map_or("", |cell| cell);
         text.extend((next_line..*line).map(|_| '\n'));
@@ -39,7 +39,7 @@ pub fn framed_text(table: &Table) -> Option<(String, u32)> {
         text.push('\n');
         next_line = next_line.max(*line) + super::cursor::newlines(cell) + 1;
     }
-    Some((text, *first_line))
+    Some((text, first_line))
 }
 
 /// The number in `(3 rows)`, in any of the languages that psql speaks.

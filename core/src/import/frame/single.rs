@@ -41,12 +41,12 @@ pub fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
 }
 
 fn aligned_cell<'a>(cursor: &mut Cursor<'a>) -> Cow<'a, str> {
-    let mut cell = Cow::Borrowed(cursor.next_line().unwrap_or_default());
+    let mut cell = Cow::Borrowed(cursor.next_line().unwrap_or_default().trim_end());
     while cell.ends_with(WRAP_MARKS)
         && let Some(more) = cursor.peek().and_then(|line| line.strip_prefix(WRAP_MARKS))
     {
         cell.to_mut().pop();
-        cell.to_mut().push_str(more);
+        cell.to_mut().push_str(more.trim_end());
         cursor.next_line();
     }
     if cell.ends_with(NEWLINE_MARKS) {

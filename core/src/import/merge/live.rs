@@ -10,9 +10,7 @@ pub fn merge(inputs: &[&Facts]) -> Live {
     let mut all = Live::default();
     for live in inputs.iter().map(|facts| &facts.live) {
         for (&listing, &coverage) in &live.listings {
-            if all.coverage(listing) < Some(coverage.value) {
-                all.listings.insert(listing, coverage);
-            }
+            all.list(listing, coverage);
         }
         all.captures.extend_from_slice(&live.captures);
         all.events.extend_from_slice(&live.events);

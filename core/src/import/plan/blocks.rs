@@ -33,14 +33,22 @@ pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> 
         reader.problem(heading, "the plan is cut: the fragment has no operators");
         return Ok(Vec::new());
     }
-    let tree = tree::take(cursor)?;
-    let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
+    let mut tree = tree::take(cursor)?;
+ let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
     let starved =
         tree.nodes.iter().enumerate().find(|&(at, node)| is_leaf(at) && operator::needs_input(node));
     if let Some(line) = tree.cut.or(starved.map(|(_, node)| node.line)) {
         reader.problem(line, "the plan is cut off here");
+        restore_upstream(&mut tree.nodes);
     }
     Ok(tree.nodes)
+}
+
+/// A scan without inputs reads another database, unless they are merely cut off. Says whether `nodes` end in one.
+fn restore_upstream(nodes: &mut Vec<Node>) -> bool {
+    let scan = nodes.last().filter(|last| operator::kind(&last.head) == "StreamScan" && !last.head.contains("CrossDb"));
+    let upstream = scan.map(|scan| operator::node(scan.depth + 1, scan.line, "Upstream"));
+    upstream.map(|upstream| nodes.push(upstream)).is_some()
 }
 
 pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> Result<()> {
@@ -72,14 +80,11 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> 
     if let Some(number @ 1..) = blocks.first().map(|block| block.number) {
         reader.problem(first, format!("the plan is cut: it begins with fragment {number}"));
     }
-    if let Some(scan) = blocks
-        .last()
-        .and_then(|block| block.nodes.last())
-        .filter(|last| operator::kind(&last.head) == "StreamScan")
-        && cursor.rest.is_empty()
-        && !scan.head.contains("CrossDb")
+    // A scan has a state table, so a whole plan never ends with one.
+    if let Some(last) = blocks.last_mut().filter(|_| cursor.peek().and_then(table_number).is_none())
+        && restore_upstream(&mut last.nodes)
     {
-        reader.problem(scan.line, "the plan may be cut off here: its last scan has no input");
+        reader.problem(last.line, "the plan is cut off in this fragment");
     }
     let tables = tables(reader, cursor)?;
     let plan = finish(reader, &blocks, &tables, statement, true);

@@ -63,7 +63,7 @@ pub fn scanned_name(head: &str) -> Option<String> {
 /// The items of a field, on whichever lines they were printed.
 pub fn field<'a>(fields: &'a str, key: &str) -> Option<impl Iterator<Item = &'a str>> {
     let value = after(fields, key)?;
-    let others = ["tables:", "output:", "stream key:", "read pk prefix"];
+    let others = ["tables:", "output:", "stream key:"];
     let end = others.iter().filter_map(|other| value.find(other)).min().unwrap_or(value.len());
     Some(
         value[..end]
@@ -74,7 +74,10 @@ pub fn field<'a>(fields: &'a str, key: &str) -> Option<impl Iterator<Item = &'a 
 }
 
 pub fn is_distributed(table: &str) -> Option<bool> {
-    Some(field(table, "distribution key")?.next().is_some() || table.contains("vnode column idx"))
+    // A line that was wrapped at a space may have lost it.
+    let packed = table.replace(' ', "");
+    let key = packed.split_once("distributionkey:")?.1.trim_start_matches([',', '[', '"']);
+    Some(key.starts_with(|c: char| c.is_ascii_digit()) || packed.contains("vnodecolumnidx"))
 }
 
 /// The executor that a plan's operator becomes.

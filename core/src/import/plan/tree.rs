@@ -46,7 +46,7 @@ pub struct Tree {
 
 /// Without psql's mark for a cell that goes on, which survives where the frame's heading did not.
 pub fn content(line: &str) -> &str {
-    line.trim_end_matches(['+', '↵']).trim()
+    line.trim_end().trim_end_matches(['+', '↵']).trim()
 }
 
 fn open_brackets(text: &str) -> isize {
@@ -65,7 +65,7 @@ pub fn take(cursor: &mut Cursor) -> Result<Tree> {
     loop {
         let mut ahead = *cursor;
         ahead.skip_blank_lines();
-        let number = ahead.line;
+        let (number, spaced) = (ahead.line, ahead.rest.starts_with(' '));
         let (Some(line), Some((_, _, last))) = (ahead.next_line().map(content), entries.last_mut()) else {
             break;
         };
@@ -77,7 +77,7 @@ pub fn take(cursor: &mut Cursor) -> Result<Tree> {
             return Err(damaged(number, "the plan's box characters were lost; save it as UTF-8"));
         } else if is_wrapped(last, brackets, line, ahead) && (number == cursor.line || brackets > 0) {
             brackets += open_brackets(line);
-            last.extend([if last.ends_with([',', ':', '{']) { " " } else { "" }, line]);
+            last.extend([if spaced || last.ends_with([',', ':', '{']) { " " } else { "" }, line]);
         } else {
             break;
         }
@@ -101,7 +101,7 @@ fn is_wrapped(last: &str, brackets: isize, line: &str, after: Cursor) -> bool {
     }
     let lacks_source =
         last.starts_with("StreamExchange") && !last.ends_with(|c: char| c.is_ascii_digit() || c == '}');
-    let unfinished = brackets > 0 || last.is_empty() || lacks_source || line.starts_with('{');
+    let unfinished = brackets > 0 || last.is_empty() || last.ends_with(':') || lacks_source || line.starts_with('{');
     unfinished || !line.starts_with("Stream") && !line.starts_with('│') && after.peek().is_some_and(is_branch)
 }
 

@@ -1,0 +1,43 @@
+//! No secret reaches the model, a quoted line or a message.
+
+use barrierscope_core::import::Case;
+use barrierscope_core::model::{InputId, Place};
+
+use super::{open, refusal, small};
+
+const SECRET: &str = "hunter2";
+
+#[test]
+fn secrets_are_dropped_on_the_way_in() {
+    let sql = "CREATE SINK s FROM t WITH (connector = 'jdbc', jdbc.url = 'jdbc:mysql://db/x?user=a&password=hunter2')";
+    let inputs = [
+        small("api/fragments_job_14.json").replace("\"connector\":", "\"password\":\"hunter2\",\"connector\":").replace("'blackhole'", "'hunter2'"),
+        r#"[{"id":9,"name":"s","owner":1,"withProperties":{"connector":"kafka","sasl.jaas.config":"hunter2"}}]"#.to_owned(),
+        r#"[{"id":1,"name":"root","canLogin":true,"authInfo":{"encryptedValue":"hunter2"}}]"#.to_owned(),
+        format!("id|name|relation_type|definition\n9|s|sink|{sql}\n"),
+        format!("Id|Statement|Progress\n9|{sql}|1%\n"),
+        format!("dev=> EXPLAIN (DISTSQL) {sql};\n{}", small("explain/big_customers_sink.txt")),
+        "$ PGPASSWORD=hunter2 psql postgres://root:hunter2@db/dev\nName,Value\nstate_store,hummock+minio://key:hunter2@host/bucket\n".to_owned(),
+        "actor_id,split_id\n1,s3://key:hunter2@bucket/file\n".to_owned(),
+        "event_type|info\nSINK_FAIL|{\"sinkFail\": {\"error\": \"cannot reach mysql://root:hunter2@db/x\"}}\nMETA_NODE_START|{\"metaNodeStart\": {\"opts\": \"hunter2\"}}\n".to_owned(),
+        r#"{"error":"failed: https://user:hunter2@prometheus/"}"#.to_owned(),
+        r#"{"id":"feed","state":"normal","sink_uri":"s3://bucket/?secret-access-key=hunter2","checkpoint_tso":1}"#.to_owned(),
+        format!("Actor 1: `{sql}` [1.0s]\n  Epoch 11858372946165760 [1.0s]\n"),
+    ];
+    for text in inputs {
+        let case = open(&[&text]);
+        assert!(text.contains(SECRET) && !everything_shown(&case, text.lines().count()).contains(SECRET), "{text:.300}");
+    }
+}
+
+fn everything_shown(case: &Case, lines: usize) -> String {
+    let quoted: Vec<_> = (1..=lines as u32).map(|line| case.line(Place { input: InputId(0), line }).unwrap()).collect();
+    let input = case.inputs().next().unwrap();
+    format!("{:?}{:?}{:?}{quoted:?}", case.merged(), input.outputs, input.problems)
+}
+
+#[test]
+fn a_refusal_quotes_no_value() {
+    let message = refusal(r#"{"tableId":1,"fragments":{"1":{"actors":"hunter2"}}}"#);
+    assert!(message.contains("found a string") && !message.contains(SECRET), "{message}");
+}
