@@ -24,9 +24,14 @@ fn a_plan_on_standard_input_has_stubs_ensembles_and_no_actors() {
     let plan = include_str!("../../../tests/fixtures/clusters/mixed/explain/enriched.txt");
     let report = barrierscope(&["inspect", "--json", "-"], plan).json();
     let fragments = report["fragments"].as_array().unwrap();
-    assert_eq!(fragments.iter().map(|fragment| fragment["stub"] == true).collect::<Vec<_>>(), [false, false, false, false, true, true]);
+    assert_eq!(
+        fragments.iter().map(|fragment| fragment["stub"] == true).collect::<Vec<_>>(),
+        [false, false, false, false, true, true]
+    );
     assert!(fragments.iter().all(|fragment| fragment["actors"] == json!([]) && fragment["job_id"].is_null()));
-    assert!(report["ensembles"].as_array().unwrap().contains(&json!({"entries": [5], "fragments": [1, 3, 5]})));
+    assert!(
+        report["ensembles"].as_array().unwrap().contains(&json!({"entries": [5], "fragments": [1, 3, 5]}))
+    );
     assert_eq!(report["workers"], json!([]));
 }
 

@@ -141,7 +141,7 @@ impl Input {
         let mut failures = Vec::new();
         for file in unpack::unpack(bytes)? {
             let first = excerpts.lines + 1;
- let listings = core::mem::take(&mut reader.facts.live.listings);
+            let listings = core::mem::take(&mut reader.facts.live.listings);
             let text = decode::decode(&file.bytes);
             excerpts.push(text.as_deref().unwrap_or_default());
             let read = text.map_err(ImportError::from).and_then(|text| {
@@ -149,7 +149,10 @@ impl Input {
                 if file.cut {
                     reader.problem(first + newlines(text), "the packed file is cut off");
                     // Half a row may end in half a number. JSON on one line is closed where that is safe.
-                    text = text.rsplit_once('\n').filter(|(_, last)| !json::begins(last)).map_or(text, |(whole, _)| whole);
+                    text = text
+                        .rsplit_once('\n')
+                        .filter(|(_, last)| !json::begins(last))
+                        .map_or(text, |(whole, _)| whole);
                 }
                 split::read(&mut reader, Cursor::new(text, first))
             });

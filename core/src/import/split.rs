@@ -34,7 +34,12 @@ pub fn read(reader: &mut Reader, cursor: Cursor) -> Result<()> {
     }
     if reader.outputs[known..].iter().all(|output| output.format == catalog::UNKNOWN_TABLE) {
         let unknown = reader.outputs.drain(known..);
-        failures.extend(unknown.map(|table| damaged(table.place.line, format!("this table cannot be read: {}", table.skipped.unwrap_or_default()))));
+        failures.extend(unknown.map(|table| {
+            damaged(
+                table.place.line,
+                format!("this table cannot be read: {}", table.skipped.unwrap_or_default()),
+            )
+        }));
         let mut start = cursor;
         start.skip_blank_lines();
         return Err(failures.into_iter().next().unwrap_or(Cause::Unrecognised.at(start.line)));

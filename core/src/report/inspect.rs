@@ -7,7 +7,7 @@ use crate::model::{
     ActorId, Cluster, DatabaseId, DispatcherType, Distribution, Fact, Flags, Fragment, FragmentId, Job,
     JobId, Known, Label, Origin, Place, WorkerId,
 };
-use crate::placement::{Ensemble, complete, ensembles};
+use crate::placement::{Ensemble, complete_graph, ensembles};
 use crate::prelude::*;
 
 /// A value that would only be a guess is `null`.
@@ -131,7 +131,7 @@ fn own_id(job: &Job) -> Option<JobId> {
 
 impl Inspection {
     pub fn new(case: &Case) -> Self {
-        Self::of(case, case.cluster(), &complete(case.cluster()).cluster)
+        Self::of(case, case.cluster(), &complete_graph(case.cluster()).cluster)
     }
 
     /// Lists the workers and actors of `shown`. `completed` has the same fragments, with their gaps filled.

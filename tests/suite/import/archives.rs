@@ -10,7 +10,8 @@ use flate2::write::{DeflateEncoder, GzEncoder};
 use super::{open, problems, small, stated};
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder: GzEncoder<_> = flate2::GzBuilder::new().filename("a").write(Vec::new(), Compression::best());
+    let mut encoder: GzEncoder<_> =
+        flate2::GzBuilder::new().filename("a").write(Vec::new(), Compression::best());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
@@ -23,7 +24,9 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
         let packed = encoder.finish().unwrap();
         let mut crc = flate2::Crc::new();
         crc.update(content);
-        let sizes = [crc.sum(), packed.len() as u32, content.len() as u32, name.len() as u32].map(u32::to_le_bytes).concat();
+        let sizes = [crc.sum(), packed.len() as u32, content.len() as u32, name.len() as u32]
+            .map(u32::to_le_bytes)
+            .concat();
         let shared = [&[20, 0, 0, 0, 8, 0, 0, 0, 0, 0][..], &sizes].concat();
         let offset = (body.len() as u32).to_le_bytes();
         directory.extend([b"PK\x01\x02\x14\x00", &shared[..], &[0; 10], &offset, name.as_bytes()].concat());
@@ -37,7 +40,10 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (name, content) in files {
-        bytes.extend(format!("{name:\0<124}{:011o}\0{:\0<20}0{:\0<100}{:\0<255}", content.len(), "", "", "ustar").bytes());
+        bytes.extend(
+            format!("{name:\0<124}{:011o}\0{:\0<20}0{:\0<100}{:\0<255}", content.len(), "", "", "ustar")
+                .bytes(),
+        );
         bytes.extend(*content);
         bytes.resize(bytes.len().next_multiple_of(512), 0);
     }
@@ -57,8 +63,12 @@ fn an_archives_files_are_read_and_located() {
         let mut case = Case::default();
         let id = case.add("ticket", &bytes).unwrap();
         assert_eq!(stated(&case), stated(&open(&[&workers, &actors])));
-        let skipped: Vec<_> = case.input(id).unwrap().outputs.iter().filter(|output| output.skipped.is_some()).collect();
-        assert_eq!(skipped.iter().map(|output| case.locate(output.place).unwrap().file).collect::<Vec<_>>(), ["ticket/d/photo.png"]);
+        let skipped: Vec<_> =
+            case.input(id).unwrap().outputs.iter().filter(|output| output.skipped.is_some()).collect();
+        assert_eq!(
+            skipped.iter().map(|output| case.locate(output.place).unwrap().file).collect::<Vec<_>>(),
+            ["ticket/d/photo.png"]
+        );
         let Origin::Observed(place) = case.cluster().fragments[&FragmentId(1)].origin else { panic!() };
         let location = case.locate(place).unwrap();
         assert_eq!(location.file, "ticket/d/actors.csv.gz");

@@ -33,14 +33,22 @@ fn published_output_incidents_and_cases_open() {
     // Rows without a heading, and a note that a command hung.
     let unreadable = ["catalog--tuples_only.txt", "gaming/upstream-analyser.txt"];
     // Their authors left out the footer, or part of a tree.
-    let shortened = ["meta-backup--05.txt", "show-parameters--00.txt", "show-jobs--01.txt", "dashboard_page.txt"];
+    let shortened =
+        ["meta-backup--05.txt", "show-parameters--00.txt", "show-jobs--01.txt", "dashboard_page.txt"];
     let mut declined = 0;
-    for path in ["public", "incidents", "cases"].iter().flat_map(|folder| outputs_under(&corpus.join(folder))) {
+    for path in ["public", "incidents", "cases"].iter().flat_map(|folder| outputs_under(&corpus.join(folder)))
+    {
         let among = |names: &[&str]| names.iter().any(|name| path.to_string_lossy().ends_with(name));
         if among(&unreadable) {
             assert!(Case::default().add("file", &read(&path)).is_err());
         } else if let Some(case) = opened(&path) {
-            assert_eq!(problems(&case).is_empty(), !among(&shortened), "{}: {:?}", path.display(), problems(&case));
+            assert_eq!(
+                problems(&case).is_empty(),
+                !among(&shortened),
+                "{}: {:?}",
+                path.display(),
+                problems(&case)
+            );
         } else {
             declined += 1;
         }
@@ -78,7 +86,12 @@ fn job_files_give_the_catalogs_actors(cluster: &Path) {
     let case = open_files(entries(&cluster.join("api")).into_iter().filter(is_job));
     let fragments = case.cluster().fragments.values();
     let mut found: Vec<String> = fragments
-        .flat_map(|fragment| fragment.actor_list().iter().map(|actor| format!("{},{},{},RUNNING", actor.id, fragment.id, actor.worker.unwrap())))
+        .flat_map(|fragment| {
+            fragment
+                .actor_list()
+                .iter()
+                .map(|actor| format!("{},{},{},RUNNING", actor.id, fragment.id, actor.worker.unwrap()))
+        })
         .collect();
     let catalog = read_text(&cluster.join("sql/csv/rw_actors.csv"));
     let mut expected: Vec<&str> = catalog.lines().skip(1).collect();
@@ -86,7 +99,9 @@ fn job_files_give_the_catalogs_actors(cluster: &Path) {
     expected.sort_unstable();
     assert_eq!(found, expected, "{}", cluster.display());
     assert!(case.cluster().fragments.values().all(|fragment| !fragment.stub));
-    assert!(case.cluster().edges().all(|(edge, _)| edge.dispatcher.is_some_and(|kind| kind.origin.is_observed())));
+    assert!(
+        case.cluster().edges().all(|(edge, _)| edge.dispatcher.is_some_and(|kind| kind.origin.is_observed()))
+    );
 }
 
 #[test]

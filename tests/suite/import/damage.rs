@@ -35,7 +35,9 @@ const DAMAGE: &[Damage] = &[
     ("byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("UTF-16 LE", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
     ("UTF-16 BE, unmarked", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
-    ("code page 437", |text| text.replace('├', "Γö£").replace('└', "Γöö").replace('│', "Γöé").replace('─', "ΓöÇ").into()),
+    ("code page 437", |text| {
+        text.replace('├', "Γö£").replace('└', "Γöö").replace('│', "Γöé").replace('─', "ΓöÇ").into()
+    }),
     ("no-break spaces", |text| text.replace(' ', "\u{a0}").into()),
     ("quoted", |text| each_line(text, |line| format!("> {line}"))),
     ("quoted twice", |text| each_line(text, |line| format!(">> {line}"))),
@@ -52,7 +54,14 @@ const DAMAGE: &[Damage] = &[
 fn damage_in_transit_changes_nothing() {
     for text in samples() {
         let clean = open(&[&text]);
-        let trees = |case: &Case| case.merged().evidence.dumps.iter().map(|dump| (dump.actors.len(), dump.workers.len())).collect::<Vec<_>>();
+        let trees = |case: &Case| {
+            case.merged()
+                .evidence
+                .dumps
+                .iter()
+                .map(|dump| (dump.actors.len(), dump.workers.len()))
+                .collect::<Vec<_>>()
+        };
         for (name, damage) in DAMAGE {
             let mut case = Case::default();
             case.add(name, &damage(&text)).unwrap_or_else(|error| panic!("{name}: {error}\n{text:.200}"));
@@ -64,7 +73,13 @@ fn damage_in_transit_changes_nothing() {
 
 #[test]
 fn collapsed_spaces_lose_neither_depth_nor_columns() {
-    for name in ["plans/distsql-verbose.txt", "plans/plain.txt", "plans/describe.txt", "plans/analyze.txt", "small/actors-aligned.txt"] {
+    for name in [
+        "plans/distsql-verbose.txt",
+        "plans/plain.txt",
+        "plans/describe.txt",
+        "plans/analyze.txt",
+        "small/actors-aligned.txt",
+    ] {
         let text = sample(name);
         let collapsed = each_line(&text, |line| line.split_whitespace().collect::<Vec<_>>().join(" "));
         assert_eq!(stated(&open(&[str::from_utf8(&collapsed).unwrap()])), stated(&open(&[&text])), "{name}");
@@ -73,10 +88,20 @@ fn collapsed_spaces_lose_neither_depth_nor_columns() {
 
 #[test]
 fn lines_wrapped_by_a_terminal_are_joined() {
-    for (text, widths) in [(sample("plans/distsql-verbose.txt"), 40..120), (small("api/clusters_2_compute.json"), 60..90)] {
+    for (text, widths) in
+        [(sample("plans/distsql-verbose.txt"), 40..120), (small("api/clusters_2_compute.json"), 60..90)]
+    {
         let expected = stated(&open(&[&text]));
         for width in widths {
-            let wrap = |line: &str| line.trim_end().chars().collect::<Vec<_>>().chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n");
+            let wrap = |line: &str| {
+                line.trim_end()
+                    .chars()
+                    .collect::<Vec<_>>()
+                    .chunks(width)
+                    .map(String::from_iter)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            };
             let case = open(&[str::from_utf8(&each_line(&text, wrap)).unwrap()]);
             assert_eq!((stated(&case), problems(&case)), (expected.clone(), vec![]), "width {width}");
         }
@@ -107,7 +132,11 @@ fn several_outputs_in_one_paste_are_all_read() {
 #[test]
 fn a_cut_paste_states_nothing_false_and_says_that_it_is_cut() {
     let names = ["small/actors-aligned.txt", "small/export.json", "plans/distsql.txt", "plans/describe.txt"];
-    for text in names.map(sample).into_iter().chain(["api/fragments_job_7.json", "api/streaming_jobs.json"].map(small)) {
+    for text in names
+        .map(sample)
+        .into_iter()
+        .chain(["api/fragments_job_7.json", "api/streaming_jobs.json"].map(small))
+    {
         let whole = stated(&open(&[&text]));
         let mut most = 0;
         for step in 1..60 {
@@ -132,7 +161,10 @@ fn a_plan_without_its_beginning_says_so() {
     let text = sample("plans/distsql.txt");
     let case = open(&[&text[text.find("     └── StreamExchange").unwrap()..]]);
     assert!(problems(&case).iter().any(|problem| problem.contains("begins with fragment 1")));
-    assert!(refusal("Fragment 0\nStreamMaterialize { columns: [a] }\n??? StreamProject").starts_with("line 3: the plan's box"));
+    assert!(
+        refusal("Fragment 0\nStreamMaterialize { columns: [a] }\n??? StreamProject")
+            .starts_with("line 3: the plan's box")
+    );
 }
 
 proptest! {

@@ -52,7 +52,10 @@ fn an_ambiguous_number_is_a_problem_and_not_a_value() {
     for number in ["1.024", "1.02E+03", "-4", "4294967296"] {
         let case = open(&[&CSV.replace("1024", number)]);
         assert_eq!(case.cluster().jobs[&JobId(7)].settings.max_parallelism.get(), None);
-        assert_eq!(problems(&case), [format!("3: `{number}` in column max_parallelism is not a whole number")]);
+        assert_eq!(
+            problems(&case),
+            [format!("3: `{number}` in column max_parallelism is not a whole number")]
+        );
     }
 }
 
@@ -61,18 +64,28 @@ fn a_list_is_complete_only_if_nothing_suggests_a_gap() {
     let coverage = |text: &str| open(&[text]).merged().live.coverage(Listing::Actors).unwrap();
     let table = " actor_id | fragment_id \n----------+-------------\n        0 |          12\n        1 |          12\n";
     assert_eq!(coverage(&format!("{table}(2 rows)")), Coverage::Complete);
-    assert_eq!(coverage(&format!("dev=> SELECT * FROM rw_actors\ndev-> LIMIT 2;\n{table}(2 rows)")), Coverage::Partial);
+    assert_eq!(
+        coverage(&format!("dev=> SELECT * FROM rw_actors\ndev-> LIMIT 2;\n{table}(2 rows)")),
+        Coverage::Partial
+    );
     assert_eq!(coverage(&format!("{table}(3 rows)")), Coverage::Cut);
     assert_eq!(coverage(table), Coverage::Cut);
     assert_eq!(coverage("actor_id,fragment_id\n0,12\n1,12\n"), Coverage::Unproven);
     assert_eq!(coverage("actor_id,fragment_id\n0,12\nx,12\n"), Coverage::Cut);
     assert_eq!(coverage("actor_id,fragment_id,state\n0,1,RUNNING\n1,1,RUNNING\n2,1,RUN"), Coverage::Cut);
-    assert_eq!(open(&[&table[..table.len() - 2]]).cluster().fragments.len(), 1, "half of 12 is not fragment 1");
+    assert_eq!(
+        open(&[&table[..table.len() - 2]]).cluster().fragments.len(),
+        1,
+        "half of 12 is not fragment 1"
+    );
 }
 
 #[test]
 fn tables_that_cannot_be_used_say_why() {
     assert!(refusal("  0 |  1 |  3 | RUNNING\n").starts_with("line 1: these rows have no heading"));
     assert!(refusal(" a | b\n---+---\n 1 | 2\n(1 row)\n").starts_with("line 1: this table cannot be read"));
-    assert_eq!(refusal("\n\nhello"), "line 3: this is not a plan, a query result, dashboard JSON, a dump or a message that Barrierscope knows");
+    assert_eq!(
+        refusal("\n\nhello"),
+        "line 3: this is not a plan, a query result, dashboard JSON, a dump or a message that Barrierscope knows"
+    );
 }

@@ -23,7 +23,10 @@ fn the_deepest_operator_tree_fits_a_small_stack() {
         for text in deep_trees(MAX_OPERATOR_DEPTH as usize) {
             let case = open(&[&text]);
             let tree = case.cluster().fragments.values().next().unwrap().operators.value().unwrap();
-            assert_eq!(tree.0.last().map(|leaf| (leaf.depth, leaf.kind.as_str())), Some((MAX_OPERATOR_DEPTH, "Source")));
+            assert_eq!(
+                tree.0.last().map(|leaf| (leaf.depth, leaf.kind.as_str())),
+                Some((MAX_OPERATOR_DEPTH, "Source"))
+            );
         }
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(read).unwrap().join().unwrap();
@@ -35,7 +38,10 @@ fn deeper_nesting_is_refused() {
     for message in [super::problems(&open(&[&job])).concat(), refusal(&json), refusal(&text)] {
         assert!(message.ends_with("more than 10,000 levels of operators"), "{message}");
     }
-    assert_eq!(refusal(&"{\"a\":".repeat(MAX_JSON_DEPTH + 1)), "line 1: it has more than 50,000 levels of JSON");
+    assert_eq!(
+        refusal(&"{\"a\":".repeat(MAX_JSON_DEPTH + 1)),
+        "line 1: it has more than 50,000 levels of JSON"
+    );
 }
 
 #[test]

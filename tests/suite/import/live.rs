@@ -1,8 +1,8 @@
 //! Observations of a running cluster, and the shapes of older releases.
 
 use barrierscope_core::model::{
-    Clock, Epoch, EventKind, FragmentId, JobId, Known, Listing, OperatorDetail, Parallelism, StatsForm, TableId,
-    WorkerId,
+    Clock, Epoch, EventKind, FragmentId, JobId, Known, Listing, OperatorDetail, Parallelism, StatsForm,
+    TableId, WorkerId,
 };
 
 use super::{open, problems, sample, stated};
@@ -15,17 +15,33 @@ fn events_keep_exact_epochs_and_times() {
 "#;
     let case = open(&[table, table]);
     let [done, failed] = &case.merged().live.events[..] else { panic!("{:?}", case.merged().live.events) };
-    assert_eq!((done.prev_epoch, done.curr_epoch), (Some(Epoch(11_858_421_863_022_593)), Some(Epoch(11_858_421_865_775_105))));
+    assert_eq!(
+        (done.prev_epoch, done.curr_epoch),
+        (Some(Epoch(11_858_421_863_022_593)), Some(Epoch(11_858_421_865_775_105)))
+    );
     assert_eq!((done.unix_ms, failed.unix_ms), (Some(1_709_256_599_500), Some(1_709_258_400_000)));
-    assert_eq!((failed.kind, failed.error.as_deref(), failed.place.line), (EventKind::RecoveryFailure, Some("a | b"), 3));
+    assert_eq!(
+        (failed.kind, failed.error.as_deref(), failed.place.line),
+        (EventKind::RecoveryFailure, Some("a | b"), 3)
+    );
 }
 
 #[test]
 fn the_report_and_the_export_say_when_they_were_taken_and_what_they_list() {
     let case = open(&[&sample("small/export.json"), &sample("small/diagnose.txt")]);
     let live = &case.merged().live;
-    assert_eq!(live.captures.iter().map(|capture| capture.clock).collect::<Vec<_>>(), [Clock::Committed, Clock::Wall]);
-    let listings = [Listing::Workers, Listing::Actors, Listing::Fragments, Listing::Splits, Listing::Events, Listing::WriteStalls];
+    assert_eq!(
+        live.captures.iter().map(|capture| capture.clock).collect::<Vec<_>>(),
+        [Clock::Committed, Clock::Wall]
+    );
+    let listings = [
+        Listing::Workers,
+        Listing::Actors,
+        Listing::Fragments,
+        Listing::Splits,
+        Listing::Events,
+        Listing::WriteStalls,
+    ];
     assert!(listings.into_iter().all(|listing| live.is_complete(listing)));
     assert_eq!(live.coverage(Listing::RateLimits), None);
     assert!(live.tables[&TableId(6)].key_count > Some(0));
@@ -37,11 +53,22 @@ fn the_report_and_the_export_say_when_they_were_taken_and_what_they_list() {
 fn totals_are_put_in_order_and_told_from_rates() {
     let (first, second) = (sample("small/streaming_stats_1.json"), sample("small/streaming_stats_2.json"));
     let case = open(&[&second, &first]);
-    assert_eq!(case.merged().live.stats.iter().map(|sample| (sample.place.input.0, sample.form)).collect::<Vec<_>>(), [(1, StatsForm::Totals), (0, StatsForm::Totals)]);
+    assert_eq!(
+        case.merged().live.stats.iter().map(|sample| (sample.place.input.0, sample.form)).collect::<Vec<_>>(),
+        [(1, StatsForm::Totals), (0, StatsForm::Totals)]
+    );
     let forms = [
         (r#"{"channelStats":{"2_1":{"n":4,"b":0.5,"i":12.5}}}"#, StatsForm::Rates, 0.5),
-        (r#"{"backPressureInfos":[{"fragmentId":2,"downstreamFragmentId":1,"actorCount":4,"value":7e9}]}"#, StatsForm::Totals, 7e9),
-        (r#"{"outputBufferBlockingDuration":[{"metric":{"fragment_id":"2","downstream_fragment_id":"1"},"sample":[{"value":0.1},{"value":0.9}]}]}"#, StatsForm::Rates, 0.9),
+        (
+            r#"{"backPressureInfos":[{"fragmentId":2,"downstreamFragmentId":1,"actorCount":4,"value":7e9}]}"#,
+            StatsForm::Totals,
+            7e9,
+        ),
+        (
+            r#"{"outputBufferBlockingDuration":[{"metric":{"fragment_id":"2","downstream_fragment_id":"1"},"sample":[{"value":0.1},{"value":0.9}]}]}"#,
+            StatsForm::Rates,
+            0.9,
+        ),
     ];
     for (text, form, blocked) in forms {
         let sample = open(&[text]).merged().live.stats[0].clone();
@@ -57,9 +84,15 @@ fn progress_limits_and_stalls_are_read() {
         "id|active_write_limit\n2|\n5|{\"reason\": \"too many L0 sub levels\", \"tableIds\": [6, 8]}\n",
     ]);
     let live = &case.merged().live;
-    assert_eq!((live.progress[0].percent, case.cluster().job_title(JobId(10)).as_str()), (Some(7.68), "peaks"));
+    assert_eq!(
+        (live.progress[0].percent, case.cluster().job_title(JobId(10)).as_str()),
+        (Some(7.68), "peaks")
+    );
     assert_eq!((live.rate_limits[0].fragment, live.rate_limits[0].rows_per_second), (Some(FragmentId(4)), 0));
-    assert_eq!(live.write_stalls.iter().map(|stall| (stall.group, stall.tables.len())).collect::<Vec<_>>(), [(Some(5), 2)]);
+    assert_eq!(
+        live.write_stalls.iter().map(|stall| (stall.group, stall.tables.len())).collect::<Vec<_>>(),
+        [(Some(5), 2)]
+    );
 }
 
 #[test]
@@ -90,5 +123,8 @@ fn the_dashboard_of_v2_1_is_read() {
     assert_eq!(cluster.jobs[&JobId(3)].settings.parallelism.get(), Some(Parallelism::Fixed(2)));
     assert!(!cluster.workers[&WorkerId(7)].streams());
     let tree = cluster.fragments[&FragmentId(1)].operators.value().unwrap();
-    assert!(tree.0[0].id == Some(2) && matches!(tree.0[1].detail, OperatorDetail::Input { upstream: Some(FragmentId(2)), .. }));
+    assert!(
+        tree.0[0].id == Some(2)
+            && matches!(tree.0[1].detail, OperatorDetail::Input { upstream: Some(FragmentId(2)), .. })
+    );
 }

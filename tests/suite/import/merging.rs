@@ -8,7 +8,12 @@ use super::{open, sample, small, small_cluster, stated};
 use crate::support::seeded;
 
 fn parts() -> Vec<String> {
-    let of_small = ["api/fragments_job_10.json", "api/streaming_jobs.json", "sql/csv/rw_worker_nodes.csv", "explain/big_customers.txt"];
+    let of_small = [
+        "api/fragments_job_10.json",
+        "api/streaming_jobs.json",
+        "sql/csv/rw_worker_nodes.csv",
+        "explain/big_customers.txt",
+    ];
     let others = ["small/actors-aligned.txt", "small/fragments-unaligned.txt", "small/cluster-info.txt"];
     of_small.map(small).into_iter().chain(others.map(sample)).collect()
 }
@@ -38,7 +43,9 @@ fn an_upstream_that_the_input_lacks_is_a_stub_with_its_real_ids() {
 #[test]
 fn a_disagreement_keeps_the_first_value_and_names_both_places() {
     let case = open(&["id,name,status\n6,orders,CREATED\n", "Later:\nid,name,status\n6,sales,CREATED\n"]);
-    let [disagreement] = &case.merged().disagreements[..] else { panic!("{:?}", case.merged().disagreements) };
+    let [disagreement] = &case.merged().disagreements[..] else {
+        panic!("{:?}", case.merged().disagreements)
+    };
     assert_eq!(case.cluster().job_title(JobId(6)), "orders");
     assert_eq!(disagreement.other, ("\"sales\"".to_owned(), Place { input: InputId(1), line: 3 }));
     assert_eq!(case.line(disagreement.kept.1).unwrap(), "6,orders,CREATED");
@@ -57,8 +64,10 @@ fn two_captures_of_a_fragment_are_not_blended() {
 fn a_failure_changes_nothing() {
     let mut case = small_cluster();
     let before = case.merged().clone();
-    let broken_job = small("api/fragments_job_10.json").replace("\"tableId\":10,\"state\"", "\"tableId\":\"x\",\"state\"");
-    for bytes in [&b""[..], b"hello", b"\x1f\x8b\x08\x00 damaged data", b"\x89PNG\0\0", broken_job.as_bytes()] {
+    let broken_job =
+        small("api/fragments_job_10.json").replace("\"tableId\":10,\"state\"", "\"tableId\":\"x\",\"state\"");
+    for bytes in [&b""[..], b"hello", b"\x1f\x8b\x08\x00 damaged data", b"\x89PNG\0\0", broken_job.as_bytes()]
+    {
         assert!(case.add("bad", bytes).is_err());
         assert_eq!(case.merged(), &before);
     }
@@ -73,7 +82,9 @@ fn a_dump_alone_gives_jobs_workers_and_guessed_fragments() {
     assert!(cluster.fragments.values().all(|fragment| fragment.origin == Origin::Assumed));
     let groups = |case: &Case| {
         let fragments = case.cluster().fragments.values();
-        let mut groups: Vec<Vec<(ActorId, _)>> = fragments.map(|fragment| fragment.actor_list().iter().map(|actor| (actor.id, actor.worker)).collect()).collect();
+        let mut groups: Vec<Vec<(ActorId, _)>> = fragments
+            .map(|fragment| fragment.actor_list().iter().map(|actor| (actor.id, actor.worker)).collect())
+            .collect();
         groups.sort();
         groups
     };

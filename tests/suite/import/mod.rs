@@ -65,7 +65,9 @@ fn stated(case: &Case) -> Stated {
     let cluster = case.cluster();
     let mut all = Stated::new();
     let mut state = |subject: String, values: &[(&str, Option<String>)]| {
-        all.extend(values.iter().filter_map(|(what, value)| Some((format!("{subject} {what}"), value.clone()?))));
+        all.extend(
+            values.iter().filter_map(|(what, value)| Some((format!("{subject} {what}"), value.clone()?))),
+        );
     };
     state("cluster".to_owned(), &[("release", sure(&cluster.release))]);
     for worker in cluster.workers.values() {
@@ -90,9 +92,15 @@ fn stated(case: &Case) -> Stated {
         ];
         state(format!("job {}", job.id), &values);
     }
-    let is_known = |id| cluster.fragments.get(id).is_some_and(|known| known.origin != Origin::Assumed && !(known.stub && known.label != Label::Own));
+    let is_known = |id| {
+        cluster.fragments.get(id).is_some_and(|known| {
+            known.origin != Origin::Assumed && !(known.stub && known.label != Label::Own)
+        })
+    };
     for fragment in cluster.fragments.values().filter(|fragment| is_known(&fragment.id)) {
-        let operators = fragment.operators.as_ref().map(|tree| tree.value.iter().map(|operator| format!("{}{} ", operator.depth, operator.kind)).collect());
+        let operators = fragment.operators.as_ref().map(|tree| {
+            tree.value.iter().map(|operator| format!("{}{} ", operator.depth, operator.kind)).collect()
+        });
         let values = [
             ("job", (cluster.jobs[&fragment.job].label == Label::Own).then(|| fragment.job.to_string())),
             ("distribution", sure(&fragment.distribution)),
@@ -103,7 +111,9 @@ fn stated(case: &Case) -> Stated {
             ("operators", operators),
         ];
         state(format!("fragment {}", fragment.id), &values);
-        for edge in fragment.inputs.iter().filter(|edge| edge.origin != Origin::Assumed && is_known(&edge.upstream)) {
+        for edge in
+            fragment.inputs.iter().filter(|edge| edge.origin != Origin::Assumed && is_known(&edge.upstream))
+        {
             let values = [("exists", Some(String::new())), ("type", sure(&edge.dispatcher))];
             state(format!("edge {} to {}", edge.upstream, fragment.id), &values);
         }

@@ -11,9 +11,22 @@ use crate::support::{fixture, read_text, shared};
 /// The plan's own fragments, then its inner edges of each type.
 fn counts(case: &Case) -> [usize; 5] {
     let cluster = case.cluster();
-    let inner = |kind| cluster.edges().filter(|(edge, _)| !cluster.fragments[&edge.upstream].stub && edge.dispatcher.get() == Some(kind)).count();
+    let inner = |kind| {
+        cluster
+            .edges()
+            .filter(|(edge, _)| {
+                !cluster.fragments[&edge.upstream].stub && edge.dispatcher.get() == Some(kind)
+            })
+            .count()
+    };
     let own = cluster.fragments.values().filter(|fragment| !fragment.stub).count();
-    [own, inner(DispatcherType::Hash), inner(DispatcherType::Broadcast), inner(DispatcherType::Simple), inner(DispatcherType::NoShuffle)]
+    [
+        own,
+        inner(DispatcherType::Hash),
+        inner(DispatcherType::Broadcast),
+        inner(DispatcherType::Simple),
+        inner(DispatcherType::NoShuffle),
+    ]
 }
 
 #[test]
@@ -37,7 +50,8 @@ fn every_frame_of_a_published_sample_gives_the_same() {
         ["distsql--aligned", "distsql--unicode_border", "distsql--wrapped"],
     ];
     for names in frames {
-        let [first, second, third] = names.map(|name| stated(&open_files([folder.join(format!("{name}.txt"))])));
+        let [first, second, third] =
+            names.map(|name| stated(&open_files([folder.join(format!("{name}.txt"))])));
         assert!(first.len() >= 8);
         assert_eq!((&second, &third), (&first, &first), "{names:?}");
     }
@@ -48,11 +62,14 @@ fn all_forms_of_one_plan_give_one_graph() {
     let expected = stated(&open(&[&sample("plans/distsql.txt")]));
     assert_eq!(expected["fragment 2 operators"], "0Filter 1StreamScan 2Merge 2BatchPlan ");
     assert_eq!(expected["edge 3 to 1 type"], "Hash");
-    for form in ["distsql-verbose", "distsql-wrapped", "distsql-dot", "plain", "verbose", "json", "dot", "trace"] {
+    for form in
+        ["distsql-verbose", "distsql-wrapped", "distsql-dot", "plain", "verbose", "json", "dot", "trace"]
+    {
         let case = open(&[&sample(&format!("plans/{form}.txt"))]);
         assert_eq!(stated(&case), expected, "{form}");
         assert_eq!(problems(&case), [""; 0], "{form}");
-        let stubs: Vec<String> = case.cluster().jobs.values().filter(|job| job.stub).map(|job| job.title()).collect();
+        let stubs: Vec<String> =
+            case.cluster().jobs.values().filter(|job| job.stub).map(|job| job.title()).collect();
         assert_eq!(stubs, ["purchases", "users"], "{form}");
     }
 }
@@ -81,7 +98,10 @@ fn a_shared_subtree_is_built_once_and_its_second_edge_takes_a_detour() {
 #[test]
 fn a_plan_attaches_to_the_open_cluster_by_name_and_takes_free_keys() {
     let mut case = small_cluster();
-    let text = format!("dev=> EXPLAIN (DISTSQL) CREATE MATERIALIZED VIEW \"Totals\" AS SELECT 1;\n{}", small("explain/customer_totals.txt"));
+    let text = format!(
+        "dev=> EXPLAIN (DISTSQL) CREATE MATERIALIZED VIEW \"Totals\" AS SELECT 1;\n{}",
+        small("explain/customer_totals.txt")
+    );
     case.add("plan", text.as_bytes()).unwrap();
     let cluster = case.cluster();
     let job = cluster.jobs.values().find(|job| job.planned).unwrap();
@@ -98,7 +118,10 @@ fn a_plan_becomes_a_job_of_a_given_cluster() {
     let planned = plan_job(&text, small_cluster().cluster()).unwrap();
     assert_eq!((planned.graph.fragments.len(), planned.stubs.len()), (2, 0));
     let scan = planned.graph.fragments[1].operators.value().unwrap().0[0].detail.clone();
-    assert_eq!(scan, OperatorDetail::Scan { job: Some(JobId(6)), table_name: Some("orders".to_owned()), scan_type: None });
+    assert_eq!(
+        scan,
+        OperatorDetail::Scan { job: Some(JobId(6)), table_name: Some("orders".to_owned()), scan_type: None }
+    );
     assert_eq!(plan_job(&text, &Cluster::default()).unwrap().stubs[0].job.title(), "orders");
     let cut = &text[..text.find("Fragment 1").unwrap()];
     assert!(plan_job(cut, &Cluster::default()).unwrap_err().to_string().contains("lacks fragment 1"));
@@ -121,7 +144,13 @@ fn scans_whose_type_is_not_printed_are_told_by_their_place() {
 
 #[test]
 fn a_descriptions_guessed_edges_give_way_to_listed_ones() {
-    let origins = |case: &Case| case.cluster().fragments[&FragmentId(7)].inputs.iter().map(|edge| (edge.upstream.0, edge.origin == Origin::Assumed)).collect::<Vec<_>>();
+    let origins = |case: &Case| {
+        case.cluster().fragments[&FragmentId(7)]
+            .inputs
+            .iter()
+            .map(|edge| (edge.upstream.0, edge.origin == Origin::Assumed))
+            .collect::<Vec<_>>()
+    };
     let description = sample("plans/describe.txt");
     assert_eq!(origins(&open(&[&description])), [(8, true), (9, true)]);
     assert_eq!(origins(&open(&[&description, &sample("plans/rw_fragments.csv")])), [(8, false), (9, false)]);
@@ -135,7 +164,10 @@ fn an_analysis_has_inputs_in_plan_order_and_joins_the_cluster_by_its_actors() {
     let joined = open(&[&sample("plans/analyze-csv.txt"), &sample("plans/rw_actors.csv")]);
     assert!(joined.cluster().fragments.values().all(|fragment| fragment.label == Label::Own));
     let root = &joined.merged().live.operator_rates[0];
-    assert_eq!((root.fragment, root.kind.as_str(), root.rows_per_second), (FragmentId(6), "Materialize", Some(10.0)));
+    assert_eq!(
+        (root.fragment, root.kind.as_str(), root.rows_per_second),
+        (FragmentId(6), "Materialize", Some(10.0))
+    );
 }
 
 #[test]

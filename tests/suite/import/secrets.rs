@@ -26,12 +26,16 @@ fn secrets_are_dropped_on_the_way_in() {
     ];
     for text in inputs {
         let case = open(&[&text]);
-        assert!(text.contains(SECRET) && !everything_shown(&case, text.lines().count()).contains(SECRET), "{text:.300}");
+        assert!(
+            text.contains(SECRET) && !everything_shown(&case, text.lines().count()).contains(SECRET),
+            "{text:.300}"
+        );
     }
 }
 
 fn everything_shown(case: &Case, lines: usize) -> String {
-    let quoted: Vec<_> = (1..=lines as u32).map(|line| case.line(Place { input: InputId(0), line }).unwrap()).collect();
+    let quoted: Vec<_> =
+        (1..=lines as u32).map(|line| case.line(Place { input: InputId(0), line }).unwrap()).collect();
     let input = case.inputs().next().unwrap();
     format!("{:?}{:?}{:?}{quoted:?}", case.merged(), input.outputs, input.problems)
 }

@@ -171,7 +171,11 @@ pub fn read(reader: &mut Reader, table: &Table, title: &str, statement: &Stateme
         Some(Kind::Analysis) => plan::read_analysis(reader, table, statement),
         Some(kind) => read_as(reader, table, kind),
         None => {
-            reader.skip(table.line, UNKNOWN_TABLE, "its columns include no id or name that Barrierscope can use");
+            reader.skip(
+                table.line,
+                UNKNOWN_TABLE,
+                "its columns include no id or name that Barrierscope can use",
+            );
             Ok(())
         }
     }

@@ -59,7 +59,10 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
         *cursor = ahead;
     }
     // psql counts the rows of its unaligned display, and ends CSV with a line end.
-    if !take_footer(&mut table, cursor) && table.rows.is_empty() && (separator == b'|' || cursor.line == table.line) {
+    if !take_footer(&mut table, cursor)
+        && table.rows.is_empty()
+        && (separator == b'|' || cursor.line == table.line)
+    {
         table.mark_cut(table.line, "the table is cut off before its first row");
     }
     Some(table)
@@ -70,8 +73,11 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
 fn ends_in_mid_cell(rest: &str, cells: &Cells, table: &Table) -> bool {
     let others = || table.rows.iter().filter_map(|(_, cells)| cells.last());
     let (Some(last), false) = (cells.last(), rest.ends_with('\n')) else { return false };
-    let is_longer = |word: &Cow<str>| word.len() > last.len() && word.starts_with(&**last) && word.starts_with(char::is_alphabetic);
-    let shortened = table.rows.len() > 1 && others().next().is_some_and(|first| is_longer(first) && others().all(|other| other == first));
+    let is_longer = |word: &Cow<str>| {
+        word.len() > last.len() && word.starts_with(&**last) && word.starts_with(char::is_alphabetic)
+    };
+    let shortened = table.rows.len() > 1
+        && others().next().is_some_and(|first| is_longer(first) && others().all(|other| other == first));
     shortened && !last.is_empty() || rest.matches('"').count() % 2 == 1
 }
 
@@ -85,7 +91,9 @@ impl Dialect {
     fn ends(&self, cursor: Cursor) -> bool {
         let line = cursor.peek().unwrap_or_default();
         // A row may begin with an empty SQL array.
-        let is_json = json::begins(cursor.rest) && !line.starts_with("{}") && (self.separator == b',' || !line.as_bytes().contains(&self.separator));
+        let is_json = json::begins(cursor.rest)
+            && !line.starts_with("{}")
+            && (self.separator == b',' || !line.as_bytes().contains(&self.separator));
         ends_rows(cursor) || is_json || heading(line, self.is_known).is_some()
     }
 

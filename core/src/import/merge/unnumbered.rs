@@ -6,7 +6,10 @@ use super::{dumps, fill};
 use crate::import::evidence::Evidence;
 use crate::import::facts::{Description, Facts};
 use crate::import::plan::{Installer, Plan};
-use crate::model::{Cluster, Distribution, Edge, Fact, Operator, OperatorDetail, Fragment, FragmentId, Job, JobId, Known, Live, OperatorRate, Origin};
+use crate::model::{
+    Cluster, Distribution, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Live, Operator,
+    OperatorDetail, OperatorRate, Origin,
+};
 use crate::prelude::*;
 
 pub fn add(
@@ -46,15 +49,25 @@ pub fn add(
             installer.cluster.fragments.entry(into).and_modify(|fragment| fragment.inputs.push(edge));
         }
         description.fragments.iter().filter(|id| unwired.remove(id)).for_each(|&id| installer.attach(id));
- }
+    }
     installer.cluster.fragments.values_mut().for_each(spot_singleton);
 }
 
 /// A simple input makes a singleton, but `DESCRIBE` and `EXPLAIN ANALYZE` do not print the types of inputs.
 fn spot_singleton(fragment: &mut Fragment) {
-    let is_untyped = |operator: &Operator| matches!(operator.detail, OperatorDetail::Input { dispatcher: None, .. });
-    let Some(tree) = fragment.operators.value().filter(|tree| fragment.distribution.is_none() && tree.iter().any(is_untyped)) else { return };
-    if ["SimpleAgg", "GlobalApproxPercentile", "TopN", "AppendOnlyTopN"].iter().any(|kind| tree.contains(kind)) {
+    let is_untyped =
+        |operator: &Operator| matches!(operator.detail, OperatorDetail::Input { dispatcher: None, .. });
+    let Some(tree) = fragment
+        .operators
+        .value()
+        .filter(|tree| fragment.distribution.is_none() && tree.iter().any(is_untyped))
+    else {
+        return;
+    };
+    if ["SimpleAgg", "GlobalApproxPercentile", "TopN", "AppendOnlyTopN"]
+        .iter()
+        .any(|kind| tree.contains(kind))
+    {
         fragment.distribution = Some(Fact::computed(Distribution::Single));
     } else if fragment.actor_count.get() == Some(1) {
         fragment.distribution = Some(Fact::assumed(Distribution::Single));

@@ -34,7 +34,7 @@ pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> 
         return Ok(Vec::new());
     }
     let mut tree = tree::take(cursor)?;
- let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
+    let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
     let starved =
         tree.nodes.iter().enumerate().find(|&(at, node)| is_leaf(at) && operator::needs_input(node));
     if let Some(line) = tree.cut.or(starved.map(|(_, node)| node.line)) {
@@ -46,7 +46,9 @@ pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> 
 
 /// A scan without inputs reads another database, unless they are merely cut off. Says whether `nodes` end in one.
 fn restore_upstream(nodes: &mut Vec<Node>) -> bool {
-    let scan = nodes.last().filter(|last| operator::kind(&last.head) == "StreamScan" && !last.head.contains("CrossDb"));
+    let scan = nodes
+        .last()
+        .filter(|last| operator::kind(&last.head) == "StreamScan" && !last.head.contains("CrossDb"));
     let upstream = scan.map(|scan| operator::node(scan.depth + 1, scan.line, "Upstream"));
     upstream.map(|upstream| nodes.push(upstream)).is_some()
 }

@@ -101,7 +101,8 @@ fn is_wrapped(last: &str, brackets: isize, line: &str, after: Cursor) -> bool {
     }
     let lacks_source =
         last.starts_with("StreamExchange") && !last.ends_with(|c: char| c.is_ascii_digit() || c == '}');
-    let unfinished = brackets > 0 || last.is_empty() || last.ends_with(':') || lacks_source || line.starts_with('{');
+    let unfinished =
+        brackets > 0 || last.is_empty() || last.ends_with(':') || lacks_source || line.starts_with('{');
     unfinished || !line.starts_with("Stream") && !line.starts_with('│') && after.peek().is_some_and(is_branch)
 }
 
