@@ -17,7 +17,7 @@ mod trial;
 mod verdict;
 mod wording;
 
-pub use compare::{Change, ChangeKind, Comparison, Pace, compare};
+pub use compare::{Change, ChangeKind, Comparison, Pace, Side, compare, sides};
 use context::Context;
 pub use finding::*;
 pub use markdown::{checks_page, markdown_report};

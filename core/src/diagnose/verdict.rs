@@ -213,6 +213,11 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
             "actors have not passed a barrier for {}, and these trees do not show who holds one",
             duration(age_ms)
         ))
+    } else if let Some(lag_ms) = lag_ms(snapshot, 1) {
+        Some(format!(
+            "barriers flow but are {} behind, and only the streaming counters show where they slow",
+            duration(lag_ms)
+        ))
     } else if is_incomplete {
         Some("the trees show no fault, but some are missing".to_owned())
     } else if !passed.contains(&"stuck-barrier") {
@@ -230,15 +235,13 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
     }
 }
 
-/// A queue of barriers that is too short to be a fault, but too long to pass over.
+/// How far a database's barriers are behind, if that is at least its patience divided by `fraction`.
+fn lag_ms(snapshot: &Snapshot, fraction: u64) -> Option<u64> {
+    let databases = snapshot.graphs.iter().filter(|(id, _)| id.job.is_none()).map(|(_, graph)| graph);
+    databases.filter(|graph| graph.lag_ms >= graph.patience_ms / fraction).map(|graph| graph.lag_ms).max()
+}
+
+/// A queue of barriers that is too short to cast doubt, but too long to pass over.
 fn backlog(snapshot: &Snapshot) -> String {
-    let behind = snapshot
-        .graphs
-        .iter()
-        .filter(|(id, graph)| id.job.is_none() && graph.lag_ms >= graph.patience_ms / 2);
-    behind
-        .map(|(_, graph)| graph.lag_ms)
-        .max()
-        .map(|ms| format!(", though {} behind", duration(ms)))
-        .unwrap_or_default()
+    lag_ms(snapshot, 2).map(|ms| format!(", though {} behind", duration(ms))).unwrap_or_default()
 }

@@ -133,7 +133,11 @@ fn barriers_far_behind_name_who_the_rows_wait_for() {
     with_rows.fires("sink-blocks-barrier", Warning, &[2]);
     with_rows.fires("barrier-pileup", Warning, &[2]);
     with_rows.passes("stuck-barrier");
-    assert!(behind("dispatch_barrier_batch").verdict.starts_with("Barriers are flowing, though 89 s behind"));
+    assert!(
+        behind("dispatch_barrier_batch")
+            .verdict
+            .starts_with("Not enough to tell: barriers flow but are 89 s behind")
+    );
 }
 
 #[test]

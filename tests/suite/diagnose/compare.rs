@@ -1,6 +1,6 @@
 //! Two dumps, and two plans.
 
-use barrierscope_core::diagnose::{Comparison, compare};
+use barrierscope_core::diagnose::{Comparison, Side, compare, sides};
 use barrierscope_core::import::Case;
 
 use super::inputs::*;
@@ -121,4 +121,21 @@ fn plans_pair_by_operators_and_not_by_numbers() {
         changed.len() == 1 && changed[0].contains("HashAgg") && changed[0].contains("now runs"),
         "{changed:?}"
     );
+}
+
+#[test]
+fn two_captures_of_one_thing_are_told_from_parts_of_one_capture() {
+    let of_files = |files: &[&str]| -> Vec<Side> {
+        sides(&load(&files.iter().map(|file| fixture(file)).collect::<Vec<_>>())).into_values().collect()
+    };
+    assert_eq!(
+        of_files(&["incidents/retail/later", "incidents/retail/input"]),
+        [Side::Later, Side::Earlier, Side::Both]
+    );
+    assert_eq!(of_files(&["clusters/small/explain/customer_totals.txt"; 2]), [Side::Earlier, Side::Later]);
+    for parts in
+        ["incidents/gaming/input", "incidents/podcasts/input", "clusters/small/api", "clusters/small/explain"]
+    {
+        assert_eq!(of_files(&[parts]), [], "{parts}");
+    }
 }

@@ -1,10 +1,12 @@
 //! What changed between two captures of one cluster, or between two plans of one query.
 
 mod plans;
+mod sides;
 mod structure;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::sides::{Side, sides};
 use super::trees::Graph;
 use super::{Context, Diagnosis, Finding, Severity, Subject, verdict};
 use crate::model::{Epoch, FragmentId, GraphId};

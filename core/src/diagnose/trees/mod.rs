@@ -14,6 +14,7 @@ pub use sites::Site;
 pub use stall::{Basis, PILEUP, Stall};
 
 use super::Subject;
+use crate::import::evidence::Evidence;
 use crate::model::await_tree::{ActorTree, Dump, Span, SpanKind, TaskTree};
 use crate::model::{ActorId, GraphId, WorkerId};
 use crate::prelude::*;
@@ -94,17 +95,7 @@ pub struct Snapshot<'a> {
 impl<'a> Snapshot<'a> {
     /// Every moment that the subject has trees of, the earliest first.
     pub fn all(subject: Subject<'a>) -> Vec<Self> {
-        let mut dumps: Vec<(u64, &Dump)> =
-            subject.evidence.dumps.iter().map(|dump| (taken_unix_ms(dump), &**dump)).collect();
-        dumps.sort_by_key(|&(unix_ms, _)| core::cmp::Reverse(unix_ms));
-        let mut moments: Vec<(u64, Vec<&Dump>)> = Vec::new();
-        for (unix_ms, dump) in dumps {
-            let is_new = |moment: &[&Dump]| !moment.iter().any(|other| overlap(dump, other));
-            match moments.iter_mut().find(|(_, moment)| is_new(moment)) {
-                Some((_, moment)) => moment.push(dump),
-                None => moments.push((unix_ms, vec![dump])),
-            }
-        }
+        let mut moments = moments(subject.evidence);
         // A check looks at the latest moment and at the one before.
         moments.truncate(2);
         moments.into_iter().rev().map(|(unix_ms, dumps)| Self::new(subject, dumps, unix_ms)).collect()
@@ -147,6 +138,22 @@ impl<'a> Snapshot<'a> {
             tasks.flat_map(|(dump, task)| dump.task_spans(task).iter().map(move |span| (dump, task, span)));
         spans.filter(move |(dump, _, span)| dump.name(span).starts_with(prefix))
     }
+}
+
+/// The dumps of each moment, with its time, the latest first.
+pub fn moments(evidence: &Evidence) -> Vec<(u64, Vec<&Dump>)> {
+    let mut dumps: Vec<(u64, &Dump)> =
+        evidence.dumps.iter().map(|dump| (taken_unix_ms(dump), &**dump)).collect();
+    dumps.sort_by_key(|&(unix_ms, _)| core::cmp::Reverse(unix_ms));
+    let mut moments: Vec<(u64, Vec<&Dump>)> = Vec::new();
+    for (unix_ms, dump) in dumps {
+        let is_new = |moment: &[&Dump]| !moment.iter().any(|other| overlap(dump, other));
+        match moments.iter_mut().find(|(_, moment)| is_new(moment)) {
+            Some((_, moment)) => moment.push(dump),
+            None => moments.push((unix_ms, vec![dump])),
+        }
+    }
+    moments
 }
 
 /// The latest time that a dump's epochs prove it to have reached. 0 if it has none.

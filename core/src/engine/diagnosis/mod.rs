@@ -1,26 +1,135 @@
 //! What the page shows of a diagnosis.
 
+mod finding;
+mod trees;
+mod trial;
+
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
+pub use self::finding::{FindingView, InputLines};
+pub use self::trees::TreePage;
+pub use self::trial::{Curve, TrialResult};
+use super::{Source, Workspace};
+use crate::diagnose::{
+    Comparison, Diagnosis, JobTrees, Side, compare, diagnose, fold_trees, markdown_report, sides,
+};
+use crate::import::Case;
+use crate::model::{InputId, Label, Place};
+use crate::prelude::*;
 use crate::scene::graph::Marks;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Request {}
+pub enum Request {
+    Verdict,
+    /// Marks a finding in the graph, by its position, or none.
+    Choose(Option<usize>),
+    /// The input around these lines.
+    Lines(Place, u32),
+    /// The await trees of the jobs, fragments and actors that match.
+    Trees(String),
+    Report,
+    /// Runs a finding's trial, with its remedy and without.
+    Try(usize),
+    Compare(Vec<(InputId, Side)>),
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Reply {}
+pub enum Reply {
+    Verdict(Option<Box<Verdict>>),
+    Chosen(Option<FindingView>),
+    Lines(InputLines),
+    Trees(TreePage),
+    Report(String),
+    Tried(Result<TrialResult, String>),
+    Compared(Box<Comparison>),
+}
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub diagnosis: Diagnosis,
+    pub has_trees: bool,
+    /// The inputs by name, if some of them can be compared.
+    pub sides: Vec<(InputId, String, Side)>,
+}
+
+/// What has been worked out for one revision of the inputs.
 #[derive(Default)]
-pub(super) struct DiagnosisView {}
+pub(super) struct DiagnosisView {
+    revision: u32,
+    diagnosis: Option<Diagnosis>,
+    trees: Option<Vec<JobTrees>>,
+    marks: Marks,
+}
 
 impl DiagnosisView {
-    pub fn handle(&mut self, _: &mut Workspace, request: Request) -> super::Reply {
-        match request {}
+    pub fn handle(&mut self, workspace: &mut Workspace, request: Request) -> super::Reply {
+        self.follow(workspace);
+        let case = &workspace.case;
+        let diagnosis = self.diagnosis.get_or_insert_with(|| diagnose(case.merged().into()));
+        super::Reply::Diagnosis(match request {
+            Request::Verdict => {
+                Reply::Verdict((workspace.source() == Source::Inputs).then(|| verdict(case, diagnosis)))
+            }
+            Request::Choose(position) => {
+                let chosen = position.and_then(|position| diagnosis.findings.get(position));
+                self.marks =
+                    chosen.map(|finding| finding::marks(case.cluster(), finding)).unwrap_or_default();
+                Reply::Chosen(chosen.map(|finding| FindingView::of(case, finding)))
+            }
+            Request::Lines(place, last_line) => Reply::Lines(InputLines::around(case, place, last_line)),
+            Request::Trees(query) => Reply::Trees(TreePage::of(
+                self.trees.get_or_insert_with(|| fold_trees(case.merged().into())),
+                &query,
+            )),
+            Request::Report => Reply::Report(markdown_report(case, diagnosis)),
+            Request::Try(position) => {
+                let trial = diagnosis.findings.get(position).and_then(|finding| finding.trial.as_ref());
+                Reply::Tried(
+                    trial
+                        .ok_or_else(|| "this finding has no trial".to_owned())
+                        .and_then(|trial| trial::run(case.cluster(), trial)),
+                )
+            }
+            Request::Compare(sides) => Reply::Compared(Box::new(comparison(case, &sides))),
+        })
     }
 
     /// What the chosen finding points at in the graph. Asked for every frame.
-    pub fn marks(&mut self, _: &Workspace) -> Marks {
-        Marks::default()
+    pub fn marks(&mut self, workspace: &Workspace) -> Marks {
+        self.follow(workspace);
+        // A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.
+        let is_capture = workspace.scenario().statements.iter().all(|statement| statement.at.is_none());
+        if is_capture { self.marks.clone() } else { Marks::default() }
     }
+
+    fn follow(&mut self, workspace: &Workspace) {
+        if self.revision != workspace.revision() {
+            *self = Self { revision: workspace.revision(), ..Self::default() };
+        }
+    }
+}
+
+fn verdict(case: &Case, diagnosis: &Diagnosis) -> Box<Verdict> {
+    let named =
+        sides(case).into_iter().filter_map(|(id, side)| Some((id, case.input(id)?.name.clone(), side)));
+    let has_trees = case.merged().evidence.dumps.iter().any(|dump| !dump.actors.is_empty());
+    Box::new(Verdict { diagnosis: diagnosis.clone(), has_trees, sides: named.collect() })
+}
+
+fn comparison(case: &Case, sides: &[(InputId, Side)]) -> Comparison {
+    let without = |other: Side| {
+        let mut part = case.clone();
+        sides.iter().filter(|&&(_, side)| side == other).for_each(|&(id, _)| _ = part.remove(id));
+        part
+    };
+    let (earlier, later) = (without(Side::Later), without(Side::Earlier));
+    let mut comparison = compare(earlier.merged().into(), later.merged().into());
+    // Only the cluster's own ids mean the same fragment in the picture of all inputs.
+    let is_own = |case: &Case, id| {
+        case.cluster().fragments.get(&id).is_some_and(|fragment| fragment.label == Label::Own)
+    };
+    for change in &mut comparison.changes {
+        change.fragments.retain(|&id| is_own(&later, id) && is_own(case, id));
+    }
+    comparison
 }

@@ -1,0 +1,111 @@
+//! One finding: its marks in the graph, its rows in the panel, and the lines of the input behind it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnose::{Finding, Quote};
+use crate::engine::panel::{Row, Section, Value};
+use crate::import::Case;
+use crate::model::{Cluster, Fragment, Place};
+use crate::prelude::*;
+use crate::scene::Selection;
+use crate::scene::graph::{Mark, Marks};
+use crate::text::{count, list};
+
+const MOST_LINKS: usize = 12;
+const LINES_AROUND: u32 = 6;
+const MOST_LINES: u32 = 400;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FindingView {
+    /// What to bring into view.
+    pub focus: Option<Selection>,
+    pub sections: Vec<Section>,
+    /// Each with its file and lines.
+    pub evidence: Vec<(String, Quote)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct InputLines {
+    pub file: String,
+    /// Each line's number, its text without secrets, and whether it is one of those asked for.
+    pub lines: Vec<(u32, String, bool)>,
+}
+
+fn blamed<'a>(cluster: &'a Cluster, finding: &'a Finding) -> impl Iterator<Item = &'a Fragment> {
+    finding.fragments.iter().filter_map(|id| cluster.fragments.get(id))
+}
+
+pub fn marks(cluster: &Cluster, finding: &Finding) -> Marks {
+    let mark = |fragment: &Fragment| {
+        let actors = fragment
+            .actor_list()
+            .iter()
+            .zip(0..)
+            .filter(|(actor, _)| finding.actors.binary_search(&actor.id).is_ok());
+        (
+            fragment.id,
+            Mark {
+                label: finding.title.to_lowercase(),
+                actors: actors.map(|(_, position)| position).collect(),
+            },
+        )
+    };
+    let edges = finding.chain.array_windows().filter_map(|[from, to]| from.fragment.zip(to.fragment));
+    Marks { fragments: blamed(cluster, finding).map(mark).collect(), edges: edges.collect() }
+}
+
+impl FindingView {
+    pub fn of(case: &Case, finding: &Finding) -> Self {
+        let cluster = case.cluster();
+        let jobs = finding.jobs.iter().filter(|job| cluster.jobs.contains_key(job));
+        let workers = finding.workers.iter().filter(|worker| cluster.workers.contains_key(worker));
+        let links = |label: &str, links: &mut dyn Iterator<Item = (String, Selection)>| {
+            let (shown, rest): (Vec<_>, usize) = ((&mut *links).take(MOST_LINKS).collect(), links.count());
+            let label = if rest > 0 { format!("{label} ({})", shown.len() + rest) } else { label.to_owned() };
+            (!shown.is_empty()).then(|| Row::new(label, Value::Links(shown)))
+        };
+        let blame = [
+            links("Job", &mut jobs.clone().map(|&id| (cluster.job_title(id), Selection::Job(id)))),
+            links(
+                "Fragment",
+                &mut blamed(cluster, finding)
+                    .map(|fragment| (fragment.title(), Selection::Fragment(fragment.id))),
+            ),
+            (!finding.actors.is_empty()).then(|| Row::text("Actor", list(&finding.actors, 6))),
+            links("Worker", &mut workers.map(|&id| (id.to_string(), Selection::Worker(id)))),
+        ];
+        let chain = finding.chain.iter().filter(|_| finding.chain.len() > 1).map(|link| Row {
+            select: link.fragment.filter(|id| cluster.fragments.contains_key(id)).map(Selection::Fragment),
+            ..Row::text(&link.title, &link.state)
+        });
+        let waiting = finding.waiting.iter().map(|(job, actors)| Row::text(job, count(*actors, "actor")));
+        let sections = [
+            ("Blamed", blame.into_iter().flatten().collect::<Vec<_>>()),
+            ("Chain of waits, from upstream", chain.collect()),
+            ("Who waits for it", waiting.collect()),
+        ];
+        let filled = sections.into_iter().filter(|(_, rows)| !rows.is_empty());
+        let by_fragment = blamed(cluster, finding).next().map(|fragment| Selection::Fragment(fragment.id));
+        Self {
+            focus: by_fragment.or(jobs.copied().map(Selection::Job).next()),
+            sections: filled.map(|(title, rows)| Section { title: title.to_owned(), rows }).collect(),
+            evidence: finding.evidence.iter().map(|quote| (quote.location(case), quote.clone())).collect(),
+        }
+    }
+}
+
+impl InputLines {
+    pub fn around(case: &Case, place: Place, last_line: u32) -> Self {
+        let file = case.locate(place).map(|location| location.file).unwrap_or_default();
+        let last = last_line.min(place.line.saturating_add(MOST_LINES)).saturating_add(LINES_AROUND);
+        let lines = (place.line.saturating_sub(LINES_AROUND).max(1)..=last).filter_map(|line| {
+            let location = case.locate(Place { line, ..place }).filter(|location| location.file == file)?;
+            Some((
+                location.line,
+                case.line(Place { line, ..place })?,
+                (place.line..=last_line).contains(&line),
+            ))
+        });
+        Self { lines: lines.collect(), file }
+    }
+}

@@ -1,0 +1,90 @@
+// Support's journey: open a customer's dump, read the verdict, check its evidence, try the remedy and report it.
+
+import assert from "node:assert/strict";
+
+import { button, fixtures, pageTests, paste, row, section, shows, upload } from "./harness.js";
+
+const test = pageTests();
+const incident = (name, folder = "input") => fixtures(`incidents/${name}/${folder}`);
+const dialog = (page, name) => page.getByRole("dialog", { name });
+const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+const COPIES = { permissions: ["clipboard-read", "clipboard-write"] };
+
+test("a dump opens on its cause, with the chain of waits and the lines that prove it", async (page) => {
+  assert.equal(await section(page, "Verdict").count(), 0);
+  await upload(page, incident("adtech"));
+  await shows(section(page, "Verdict").getByRole("status"), /^Actor 8 of F3 of campaign_stats.*\(likely\)\.$/);
+  assert.deepEqual(await page.locator(".finding strong").allTextContents(), ["Hot actor", "Stuck barrier"]);
+  await shows(row(section(page, /^Chain of waits/), "F4 of campaign_stats"), "8 actors blocked on output");
+  await section(page, /^F3 · /).waitFor();
+  await shows(section(page, "Remedy").locator("li:has(.risk.interrupts)"), "RECOVER;");
+
+  await button(page, "Evidence").click();
+  await shows(dialog(page, "diagnose.txt").locator(".proof"), "HashAgg 8");
+  assert.doesNotMatch(await dialog(page, "diagnose.txt").textContent(), /SELECT/);
+});
+
+test("the statement, the request and the report can be copied", async (page) => {
+  await upload(page, incident("tickets"));
+  await button(page.getByRole("article", { name: "Rate limit of zero" }), "Copy").click();
+  await button(page, "Copied").waitFor();
+  assert.equal(await clipboard(page), "ALTER SINK feed SET sink_rate_limit = DEFAULT;");
+
+  await button(page, "What to ask for").click();
+  await shows(dialog(page, "What was checked").getByRole("listitem"), /^Not run without two samples.*backpressure-bottleneck/);
+  await button(page, "Copy the message").click();
+  await button(dialog(page, "What was checked"), "Copied").waitFor();
+  assert.match(await clipboard(page), /metrics\/streaming_stats/);
+  await page.keyboard.press("Escape");
+
+  await button(page, "Report").click();
+  await button(page, "Copy as Markdown").click();
+  await button(dialog(page, "Report for the ticket"), "Copied").waitFor();
+  assert.match(await clipboard(page), /^# Diagnosis\n\n\*\*Sink feed has a rate limit of 0/);
+}, COPIES);
+
+test("await trees are folded, and searched by actor", async (page) => {
+  await upload(page, incident("adtech"));
+  await button(page, "Await trees").click();
+  const trees = dialog(page, "Await trees");
+  await shows(trees.locator(".like[open] > summary"), /^1 actor busy.*holds the barrier/);
+  await shows(trees.locator(".like > summary"), "7 actors waiting for input");
+  await trees.getByRole("searchbox").fill("24");
+  await trees.locator(".trees:not(:has(.danger))").waitFor();
+  assert.equal(await trees.locator(".like").count(), 1);
+});
+
+test("a remedy plays beside the run without it, and the trial can be ended", async (page) => {
+  await upload(page, incident("podcasts"));
+  await button(page, "Try it").click();
+  const trial = section(page, "Try it");
+  await shows(trial, "calibrated");
+  const [without, withRemedy] = (await trial.locator(".key").allTextContents()).map((text) => Number(text.match(/\d+/)));
+  assert.ok(withRemedy < without, `${withRemedy} against ${without}`);
+  const throttle = page.locator(".statements li", { hasText: "source_rate_limit = 73" });
+  await throttle.waitFor();
+  await button(trial, "Without").click();
+  await throttle.waitFor({ state: "detached" });
+  await button(trial, "End the trial").click();
+  await page.locator(".statements:empty").waitFor();
+});
+
+test("a second report offers Compare, which tells stuck from slow", async (page) => {
+  await upload(page, incident("retail"));
+  await section(page, "Verdict").waitFor();
+  assert.equal(await button(page, "Compare").isVisible(), false);
+  await upload(page, incident("retail", "later"));
+  await shows(section(page, "Verdict").getByRole("status"), "confirmed by two dumps");
+  await button(page, "Compare").click();
+  await shows(section(page, "Comparison").getByRole("status"), "stuck, not slow");
+});
+
+test("a healthy dump and an unknown message get no finding", async (page) => {
+  await paste(page, "ERROR:  the <b>moon</b> is full\n");
+  await shows(section(page, "Verdict").getByRole("status"), 'Not enough to tell: the message "the <b>moon</b> is full" is not recognised.');
+  await page.reload();
+  await page.locator(".caption:not(:empty)").waitFor();
+  await upload(page, incident("marketplace"));
+  await shows(section(page, "Verdict").getByRole("status"), "Barriers are flowing");
+  assert.equal(await page.locator(".finding").count(), 0);
+});
