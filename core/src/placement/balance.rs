@@ -18,7 +18,7 @@ pub struct Lopsided {
     pub fragment_id: Option<FragmentId>,
     /// Each actor's vnode count, descending.
     pub vnodes: Vec<u32>,
-    /// The closest parallelisms on either side that share the vnodes evenly, the nearer first.
+    /// The closest parallelisms on either side that share the vnodes evenly, the nearer first. None is below half.
     pub even: Vec<u32>,
 }
 
@@ -34,7 +34,7 @@ impl Lopsided {
         let count = vnodes.len() as u32;
         let above = (count + 1..=sizing.vnode_count.min(sizing.max_parallelism))
             .find(|&other| is_even(sizing, other));
-        let below = (1..count).rev().find(|&other| is_even(sizing, other));
+        let below = (count.div_ceil(2)..count).rev().find(|&other| is_even(sizing, other));
         let mut even: Vec<u32> = above.into_iter().chain(below).collect();
         even.sort_by_key(|other| other.abs_diff(count));
         Some(Self { job_id: sizing.job, fragment_id: None, vnodes, even })

@@ -130,7 +130,7 @@ impl Placer {
                 let group =
                     if release < GROUPS_AND_STRATEGIES { DEFAULT_RESOURCE_GROUP } else { worker.group() };
                 groups.entry(group).or_default().push(Share { worker: worker.id, amount });
-                assumed |= is_guess(&worker.parallelism);
+                assumed |= is_guess(&worker.parallelism) || worker.origin == Origin::Assumed;
             }
         }
         let groups = groups.into_iter().map(|(name, shares)| (name.to_owned(), shares.into())).collect();

@@ -20,7 +20,8 @@ fn a_fourth_worker_takes_little_more_than_a_quarter() {
     assert!((25..=29).contains(&(impact.vnodes_moved * 100 / impact.vnodes)), "{impact:?}");
     assert_eq!(impact.actors, Turnover { before: 480, after: 640, removed: 480, added: 640 });
     assert_eq!((impact.channels.before, impact.channels.after), (20 * 144, 20 * 256));
-    assert!(!impact.assumed && impact.lopsided.is_empty());
+    assert!(impact.lopsided.is_empty());
+    assert!(impact.assumed, "the new worker's id is a guess");
 }
 
 #[test]

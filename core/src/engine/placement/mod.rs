@@ -1,38 +1,236 @@
 //! The Placement view, and what the inspector says of ensembles, edges and actors.
 
+mod describe;
+mod forms;
+mod picture;
+mod summary;
+mod table;
+
 use serde::{Deserialize, Serialize};
 
+pub use forms::{Field, Form, FormKind};
+pub use summary::{Summary, Warning};
+
 use super::panel::Section;
-use super::{FrameRequest, Workspace};
+use super::{FrameRequest, View, Workspace};
+use crate::layout::Rect;
+use crate::model::{Cluster, Fact, FragmentId};
+use crate::placement::{Change, Impact, what_if};
 use crate::prelude::*;
-use crate::scene::Scene;
-use crate::simulate::Moment;
+use crate::scene::{Camera, Scene, Selection, Size};
+use crate::simulate::{Millis, Moment};
+use picture::Picture;
+use table::Table;
+
+/// How long vnodes take to change worker, on the page's clock.
+const MOVE_MS: f64 = 1400.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Request {}
+pub struct Request {
+    /// The first change is made to the cluster as it is at this time.
+    pub at: Millis,
+    pub selection: Option<Selection>,
+    pub action: Action,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Reply {}
+pub enum Action {
+    Look,
+    /// A form, and what its fields hold.
+    Submit(FormKind, Vec<String>),
+    Make(Change),
+    /// By position among the changes.
+    Withdraw(usize),
+    Clear,
+    /// Shows the cluster after the changes, or before them.
+    Show {
+        after: bool,
+    },
+}
+
+/// Everything that the view's controls show.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub forms: Vec<Form>,
+    /// `None` until there is a change.
+    pub summary: Option<Summary>,
+    pub after: bool,
+    /// Why the action was not taken. Everything else is as it was.
+    pub refusal: Option<String>,
+}
+
+/// Changes, and what they do to the cluster of one moment.
+struct Trial {
+    base: Arc<Cluster>,
+    at: Millis,
+    changes: Vec<Change>,
+    before: Arc<Cluster>,
+    after: Arc<Cluster>,
+    impact: Impact,
+    summary: Summary,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Motion {
+    #[default]
+    Still,
+    /// It begins with the next frame.
+    Due,
+    Since(f64),
+}
+
+/// What a still picture of one table depends on.
+type Look = (Camera, Size, Option<Selection>, bool);
 
 #[derive(Default)]
-pub(super) struct PlacementView {}
+pub(super) struct PlacementView {
+    revision: u32,
+    trial: Option<Trial>,
+    shows_before: bool,
+    motion: Motion,
+    table: Option<Table>,
+    still: Option<(Look, Scene)>,
+    /// The edge whose actor is now selected, or the edge itself.
+    edge: Option<(FragmentId, FragmentId)>,
+    described: Option<(Arc<Cluster>, Selection, Vec<Section>)>,
+}
 
 impl PlacementView {
-    pub fn handle(&mut self, _: &mut Workspace, request: Request) -> super::Reply {
-        match request {}
+    pub fn handle(&mut self, workspace: &mut Workspace, request: Request) -> super::Reply {
+        self.follow(workspace);
+        let (base, at) = match &self.trial {
+            Some(trial) => (trial.base.clone(), trial.at),
+            None => (living(&workspace.moment(request.at).unwrap_or_default()), request.at),
+        };
+        let refusal = self.act(request.action, &base, at).err();
+        let latest = self.trial.as_ref().map_or(&base, |trial| &trial.after);
+        super::Reply::Placement(Reply {
+            forms: forms::forms(latest, request.selection),
+            summary: self.trial.as_ref().map(|trial| trial.summary.clone()),
+            after: !self.shows_before,
+            refusal,
+        })
+    }
+
+    /// Forgets changes to a cluster that is no longer open.
+    fn follow(&mut self, workspace: &Workspace) {
+        if self.revision != workspace.revision() {
+            *self = Self { revision: workspace.revision(), ..Self::default() };
+        }
+    }
+
+    fn act(&mut self, action: Action, base: &Arc<Cluster>, at: Millis) -> Result<(), String> {
+        let mut changes = self.trial.as_ref().map(|trial| trial.changes.clone()).unwrap_or_default();
+        match action {
+            Action::Look => return Ok(()),
+            Action::Show { after } => {
+                (self.shows_before, self.motion) = (!after, Motion::Due);
+                return Ok(());
+            }
+            Action::Submit(kind, fields) => {
+                let latest = self.trial.as_ref().map_or(base, |trial| &trial.after);
+                forms::add(&mut changes, forms::read(latest, kind, &fields)?);
+            }
+            Action::Make(change) => forms::add(&mut changes, change),
+            Action::Withdraw(position) if position < changes.len() => drop(changes.remove(position)),
+            Action::Withdraw(_) | Action::Clear => changes.clear(),
+        }
+        let trial = if changes.is_empty() { None } else { Some(Trial::new(base.clone(), at, changes)?) };
+        *self = Self { revision: self.revision, trial, motion: Motion::Due, ..Self::default() };
+        Ok(())
     }
 
     /// The view's picture, and whether it is still moving.
-    pub fn draw(&mut self, _: &Workspace, _: &Moment, _: &FrameRequest) -> (Scene, bool) {
-        (Scene::default(), false)
+    pub fn draw(&mut self, workspace: &Workspace, moment: &Moment, request: &FrameRequest) -> (Scene, bool) {
+        self.follow(workspace);
+        let progress = self.progress(request.clock_ms);
+        let (before, after) = self
+            .trial
+            .as_ref()
+            .map_or((&moment.cluster, &moment.cluster), |trial| (&trial.before, &trial.after));
+        if self.table.take_if(|table| !table.shows(after, request.size)).is_some() {
+            self.still = None;
+        }
+        let impact = self.trial.as_ref().map(|trial| &trial.impact);
+        let table =
+            self.table.get_or_insert_with(|| Table::new(before.clone(), after.clone(), impact, request.size));
+        let camera = request.camera.unwrap_or_else(|| table.camera());
+        let look = (camera, request.size, request.selection, self.shows_before);
+        if let Some((_, scene)) = self.still.as_ref().filter(|(drawn, _)| progress >= 1.0 && *drawn == look) {
+            return (scene.clone(), false);
+        }
+        let edge = edge_in_view(self.edge, request.selection);
+        let share = if self.shows_before { 1.0 - progress } else { progress };
+        let scene = Picture::new(table, impact, camera, share, request.selection, edge).draw();
+        self.still = (progress >= 1.0).then(|| (look, scene.clone()));
+        (scene, progress < 1.0)
     }
 
-    pub fn locate(&self, _: crate::scene::Selection) -> Option<crate::layout::Rect> {
-        None
+    /// How far the vnodes have moved, from 0 to 1.
+    fn progress(&mut self, clock_ms: Option<f64>) -> f32 {
+        self.motion = match (self.motion, clock_ms.filter(|_| self.trial.is_some())) {
+            (Motion::Due, Some(now)) => Motion::Since(now),
+            (Motion::Since(began), Some(now)) if now - began < MOVE_MS => self.motion,
+            _ => Motion::Still,
+        };
+        match (self.motion, clock_ms) {
+            (Motion::Since(began), Some(now)) => ((now - began) / MOVE_MS) as f32,
+            _ => 1.0,
+        }
+    }
+
+    pub fn locate(&self, selection: Selection) -> Option<Rect> {
+        self.table.as_ref()?.locate(selection)
     }
 
     /// Sections for the inspector, in any view.
-    pub fn describe(&mut self, _: &Moment, _: &FrameRequest) -> Vec<Section> {
-        Vec::new()
+    pub fn describe(&mut self, moment: &Moment, request: &FrameRequest) -> Vec<Section> {
+        self.edge = edge_in_view(self.edge, request.selection);
+        let Some(selection) = request.selection else { return Vec::new() };
+        let trial = self.trial.as_ref().filter(|_| request.view == View::Placement);
+        let shown = trial
+            .map_or(&moment.cluster, |trial| if self.shows_before { &trial.before } else { &trial.after });
+        self.described
+            .take_if(|(cluster, described, _)| !Arc::ptr_eq(cluster, shown) || *described != selection);
+        let (.., sections) = self.described.get_or_insert_with(|| {
+            let cluster = if trial.is_some() { shown.clone() } else { living(moment) };
+            let mut sections = describe::sections(&cluster, selection, self.edge);
+            sections.extend(trial.and_then(|trial| summary::of_selection(trial, selection)));
+            (shown.clone(), selection, sections)
+        });
+        sections.clone()
+    }
+}
+
+impl Trial {
+    fn new(base: Arc<Cluster>, at: Millis, changes: Vec<Change>) -> Result<Self, String> {
+        let rehearsal = what_if(&base, &changes).map_err(|refusal| refusal.to_string())?;
+        let summary = Summary::new(&rehearsal, &changes, at);
+        let (before, after) = (Arc::new(rehearsal.before), Arc::new(rehearsal.after));
+        Ok(Self { base, at, changes, before, after, impact: rehearsal.impact, summary })
+    }
+}
+
+/// The moment's cluster, with the workers that have been killed marked as down.
+fn living(moment: &Moment) -> Arc<Cluster> {
+    let mut cluster = moment.cluster.clone();
+    for &id in &moment.dead_workers {
+        Arc::make_mut(&mut cluster)
+            .workers
+            .entry(id)
+            .and_modify(|worker| worker.is_running = Some(Fact::computed(false)));
+    }
+    cluster
+}
+
+/// An edge stays in view while the user picks among the actors at its ends.
+fn edge_in_view(
+    last: Option<(FragmentId, FragmentId)>,
+    selection: Option<Selection>,
+) -> Option<(FragmentId, FragmentId)> {
+    match selection? {
+        Selection::Edge(from, to) => Some((from, to)),
+        Selection::Actor(fragment, _) => last.filter(|&(from, to)| fragment == from || fragment == to),
+        _ => None,
     }
 }

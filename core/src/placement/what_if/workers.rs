@@ -4,7 +4,7 @@ use super::Stage;
 use crate::model::{Fact, Job, Worker, WorkerId};
 use crate::placement::refusal::refuse;
 use crate::placement::release::NO_CORDON;
-use crate::placement::{Refusal, release_of};
+use crate::placement::{Refusal, derived, release_of};
 use crate::prelude::*;
 
 impl Stage {
@@ -27,13 +27,19 @@ impl Stage {
             refuse!(BadRequest, [], "There is a worker {id} already");
         }
         if chosen.is_none() {
-            self.note(format!("The new worker is taken to get id {id}. Another id would move as many vnodes, but other ones."));
+            self.note(format!("The new worker is taken to get id {id}. Another id would move about as many vnodes, but other ones."));
         }
         let resource_group = group.map(|group| self.group(group)).transpose()?;
         let listed = self.lists_workers();
-        self.cluster
-            .workers
-            .insert(id, Worker { resource_group, listed, ..Worker::compute(id, weight(parallelism)?) });
+        self.cluster.workers.insert(
+            id,
+            Worker {
+                resource_group,
+                listed,
+                origin: derived(chosen.is_none()),
+                ..Worker::compute(id, weight(parallelism)?)
+            },
+        );
         let group = group.map(|group| format!(" --resource-group {group:?}")).unwrap_or_default();
         self.sql.push(format!("-- Start a compute node with --parallelism {parallelism}{group}."));
         self.note(

@@ -1,0 +1,160 @@
+//! What some changes would do, in words and figures.
+
+use serde::{Deserialize, Serialize};
+
+use super::Trial;
+use crate::engine::panel::{Row, Section, Value};
+use crate::model::{Cluster, Fragment, Origin};
+use crate::placement::{Change, Lopsided, Rehearsal};
+use crate::prelude::*;
+use crate::scene::Selection;
+use crate::simulate::Millis;
+use crate::text::{self, grouped};
+
+const MOST_WARNINGS: usize = 3;
+const MOST_DRAGGED: usize = 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// One line for each change.
+    pub changes: Vec<String>,
+    pub figures: Vec<Row>,
+    pub warnings: Vec<Warning>,
+    pub sql: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    pub text: String,
+    /// Changes that would end it, each with its label.
+    pub fixes: Vec<(String, Change)>,
+}
+
+impl Summary {
+    pub fn new(rehearsal: &Rehearsal, changes: &[Change], at: Millis) -> Self {
+        let Rehearsal { after, impact, .. } = rehearsal;
+        let percent = impact.percent_moved();
+        let mut figures = vec![
+            Row::text(
+                "Vnodes moved",
+                format!("{} of {} ({percent}%)", grouped(impact.vnodes_moved), grouped(impact.vnodes)),
+            )
+            .hint("Vnodes that change worker, over all fragments"),
+            Row::text(
+                "Fragments",
+                format!(
+                    "{} of {} change",
+                    grouped(impact.fragments.len() as u64),
+                    grouped(after.fragments.len() as u64)
+                ),
+            ),
+        ];
+        figures.extend([Row::text("Actors", impact.actors), Row::text("Channels", impact.channels)]);
+        let dragged: BTreeSet<_> = impact.dragged.iter().map(|dragged| dragged.job_id).collect();
+        if !dragged.is_empty() {
+            let links =
+                dragged.iter().take(MOST_DRAGGED).map(|&id| (after.job_title(id), Selection::Job(id)));
+            let label = if dragged.len() > MOST_DRAGGED {
+                format!("Drags {} along", dragged.len())
+            } else {
+                "Dragged along".to_owned()
+            };
+            figures.push(
+                Row::new(label, Value::Links(links.collect()))
+                    .hint("They follow a job that moves, through no-shuffle edges"),
+            );
+        }
+        let mut notes = rehearsal.notes.clone();
+        if impact.lopsided.len() > MOST_WARNINGS {
+            let others =
+                impact.lopsided[MOST_WARNINGS..].iter().map(|lopsided| after.job_title(lopsided.job_id));
+            notes.insert(0, format!("Among the other lopsided jobs: {}.", text::list(others, 5)));
+        }
+        if impact.assumed {
+            figures.push(
+                Row::note("These figures rest on workers, ids or settings that no input gives.")
+                    .known(Origin::Assumed),
+            );
+        }
+        notes.push(format!(
+            "The changes are made to the cluster as it is at {}, and the run does not see them.",
+            text::duration(at)
+        ));
+        Self {
+            changes: changes.iter().map(|change| label(after, change)).collect(),
+            figures,
+            warnings: impact
+                .lopsided
+                .iter()
+                .take(MOST_WARNINGS)
+                .map(|lopsided| warning(after, lopsided))
+                .collect(),
+            sql: rehearsal.sql.join("\n"),
+            notes,
+        }
+    }
+}
+
+fn warning(cluster: &Cluster, lopsided: &Lopsided) -> Warning {
+    let fix = |count: &u32| {
+        let parallelism = count.to_string();
+        let change = match lopsided.fragment_id {
+            Some(fragment) => Change::FragmentParallelism { fragment, parallelism },
+            None => Change::JobParallelism { job: lopsided.job_id, parallelism },
+        };
+        (format!("Use {count}"), change)
+    };
+    Warning {
+        text: format!("{} is lopsided: {lopsided}", cluster.job_title(lopsided.job_id)),
+        fixes: lopsided.even.iter().map(fix).collect(),
+    }
+}
+
+fn label(cluster: &Cluster, change: &Change) -> String {
+    match change {
+        Change::AddWorker { parallelism, group: None, .. } => {
+            format!("Add a worker of parallelism {parallelism}")
+        }
+        Change::AddWorker { parallelism, group: Some(group), .. } => {
+            format!("Add a worker of parallelism {parallelism} to {group}")
+        }
+        Change::RemoveWorker { worker } => format!("Remove worker {worker}"),
+        Change::ResizeWorker { worker, parallelism } => format!("Resize worker {worker} to {parallelism}"),
+        Change::MoveWorker { worker, group } => format!("Move worker {worker} to {group}"),
+        Change::Cordon { worker, cordoned } => {
+            format!("{} worker {worker}", if *cordoned { "Cordon" } else { "Uncordon" })
+        }
+        Change::JobParallelism { job, parallelism } => {
+            format!("Set {} to {parallelism}", cluster.job_title(*job))
+        }
+        Change::FragmentParallelism { fragment, parallelism } => {
+            format!(
+                "Set {} to {parallelism}",
+                cluster.fragments.get(fragment).map(Fragment::title).unwrap_or_default()
+            )
+        }
+        Change::ResourceGroup { job, group } => format!("Move {} to {group}", cluster.job_title(*job)),
+        Change::AttachPlan { name, .. } => format!("Attach the plan {name}"),
+        Change::Release { release } => format!("Use the rules of {release}"),
+        Change::Afresh => "Place every job afresh".to_owned(),
+    }
+}
+
+/// What the changes do to a selected fragment.
+pub fn of_selection(trial: &Trial, selection: Selection) -> Option<Section> {
+    let Selection::Fragment(id) = selection else { return None };
+    let mut section = Section::new(format!("What if · {}", trial.after.fragments.get(&id)?.title()));
+    let Some(moved) = trial.impact.of_fragment(id) else {
+        section.push(Row::note("Its vnodes stay where they are."));
+        return Some(section);
+    };
+    section.push(Row::text("Actors", format!("{} → {}", moved.actors_before, moved.actors_after)));
+    if moved.moved_count > 0 {
+        section.push(Row::new(
+            format!("{} to another worker", text::count(moved.moved_count, "vnode")),
+            Value::Code(super::describe::wrapped(&moved.moved)),
+        ));
+    }
+    Some(section)
+}
