@@ -13,7 +13,7 @@ use crate::text::grouped;
 /// A run stops after this many events. Each actor built counts as a quarter of one, since events keep them.
 pub const MAX_EVENTS: u64 = 1_000_000;
 /// A run stops after this many visits to a fragment or an edge.
-pub const MAX_WORK: u64 = 2_000_000_000;
+pub const MAX_WORK: u64 = 1_000_000_000;
 /// No millisecond has this many turns, unless meta and its workers chase each other for ever.
 const MAX_TURNS_AT_ONCE: u32 = 1_000_000;
 

@@ -120,6 +120,15 @@ fn a_recovery_resumes_a_backfill_from_its_last_commit() {
 }
 
 #[test]
+fn the_lookup_side_of_a_temporal_join_reports_again_after_a_recovery() {
+    let join = "JOIN t FOR SYSTEM_TIME AS OF PROCTIME()";
+    let mut run = run(&format!(
+        "SET background_ddl = on; CREATE TABLE t ROWS 400000; {VIEW} {join}; AT 3s RECOVER; RUN 15s;"
+    ));
+    assert!(!run.moment(4_000).jobs.is_empty() && run.moment(15_000).jobs.is_empty());
+}
+
+#[test]
 fn a_new_stateful_actor_holds_the_next_barrier_until_its_first_is_committed() {
     let run =
         run("ASSUME commit_time = 700ms; CREATE TABLE t; AT 3500ms CREATE TABLE u; AT 3600ms FLUSH; RUN 9s;");

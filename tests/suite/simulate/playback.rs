@@ -79,7 +79,10 @@ fn the_panel_and_the_captions_tell_the_story() {
         (1_000, "snapshot of revenue"),
         (merge, "merges revenue"),
         (22_000, "reschedules"),
+        (13_000, "The bridge"),
         (30_000, "Recovery"),
+        (36_500, "heartbeat"),
+        (40_300, "recovering alone"),
     ] {
         assert!(caption(at).contains(words), "{}", caption(at));
     }

@@ -146,3 +146,12 @@ fn no_figure_overflows_at_either_of_its_bounds() {
         }
     }
 }
+
+#[test]
+fn the_manual_gives_each_default() {
+    let manual = include_str!("../../../docs/timing.md");
+    for Assumable { name, default, unit, .. } in ASSUMPTIONS {
+        let row = format!("| `{name}` | {} {unit} |", barrierscope_core::text::grouped(*default));
+        assert!(manual.contains(&row), "{row}");
+    }
+}

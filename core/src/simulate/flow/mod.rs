@@ -19,6 +19,7 @@ pub use probe::Probe;
 pub use scan::ScanKind;
 
 use self::node::{Channel, Node};
+use self::rows::Activity;
 use self::scan::Position;
 use super::assumptions::{Figure, Figures};
 use super::{BarrierStyle, Millis};
@@ -113,6 +114,7 @@ pub struct Network {
     /// A source stops reading once it has gone this long without a barrier.
     pub source_patience: Millis,
     nodes: Vec<Node>,
+    activity: Vec<Activity>,
     channels: Vec<Channel>,
     free_nodes: Vec<NodeIndex>,
     free_channels: Vec<ChannelIndex>,
@@ -133,6 +135,8 @@ pub struct Network {
     awaiting_commit: BTreeSet<NodeIndex>,
     /// `None` while every node keeps up, and rows need no counting.
     next_step: Option<Millis>,
+    /// Whether every node has the capacity for its rows. `None` after a change.
+    is_balanced: Option<bool>,
     now: Millis,
     /// Follows one barrier, if set.
     pub probe: Option<Probe>,
@@ -252,6 +256,7 @@ impl Network {
         let Some(index) = self.current(fragment) else { return false };
         let node = &mut self.nodes[index];
         node.burst = node.burst.saturating_add(rows.saturating_mul(1000));
+        self.wake(index, self.now);
         self.stir();
         true
     }
@@ -276,7 +281,8 @@ impl Network {
     /// Roughly how much a copy holds, in nodes, channels and barriers.
     pub fn size(&self) -> usize {
         let flights: usize = self.lanes.values().map(|lane| lane.flights.len()).sum();
-        self.nodes.len() + self.channels.len() + flights
+        let markers: usize = self.channels.iter().map(|channel| channel.markers.len()).sum();
+        self.nodes.len() + self.channels.len() + (flights + markers) / 4
     }
 
     fn current(&self, fragment: FragmentId) -> Option<NodeIndex> {
@@ -293,6 +299,7 @@ impl Network {
 
     /// Starts counting rows again, after a change that may have upset the balance.
     fn stir(&mut self) {
+        self.is_balanced = None;
         self.next_step.get_or_insert((self.now / STEP_MS + 1) * STEP_MS);
     }
 }

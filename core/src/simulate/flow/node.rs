@@ -6,6 +6,9 @@ use crate::model::{Actor, Epoch, FragmentId, GraphId, JobId};
 use crate::prelude::*;
 use crate::simulate::{BarrierStyle, Millis};
 
+/// The most barriers that travel as one message.
+const BARRIER_BATCH: usize = 1_024;
+
 /// An upstream that a node has channels from.
 #[derive(Clone, Copy, Debug)]
 pub struct Inlet {
@@ -221,6 +224,6 @@ impl Channel {
     /// A channel holds one message of barriers: the next must wait until that one has been read.
     pub fn has_room_for_barrier(&self, now: Millis) -> bool {
         let unread = self.markers.get(usize::from(self.has_delivered(now)));
-        unread.is_none_or(|marker| marker.arrives >= now)
+        self.markers.len() < BARRIER_BATCH && unread.is_none_or(|marker| marker.arrives >= now)
     }
 }

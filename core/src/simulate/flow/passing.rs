@@ -1,6 +1,7 @@
 //! How a barrier passes a node.
 
 use super::node::{Delay, Marker};
+use super::rows::Activity;
 use super::scan::Stage;
 use super::{ChannelIndex, Network, NodeIndex, Report, ReportKind, Stamp, Swept};
 use crate::model::GraphId;
@@ -10,6 +11,7 @@ use crate::simulate::BarrierStyle;
 impl Network {
     /// Lets a node pass as many barriers as it can now.
     pub(super) fn pass_barriers(&mut self, index: NodeIndex, swept: &mut Vec<Swept>) {
+        self.activity[index] = Activity::Awake;
         while self.nodes[index].alive {
             match self.admit(index) {
                 Ok(Some(stamp)) => self.pass(index, stamp, swept),
@@ -66,6 +68,7 @@ impl Network {
         let inputs = &self.nodes[index].inputs;
         let Some(tap) = inputs.iter().copied().find(|&channel| self.channels[channel].is_tap) else { return };
         let Some(scan) = &mut self.nodes[index].scan else { return };
+        self.activity[self.channels[tap].from] = Activity::Awake;
         if scan.drain(&mut self.channels[tap], next.map(|stamp| stamp.prev), self.now) {
             self.wake(index, self.now);
             self.after_reading(tap);

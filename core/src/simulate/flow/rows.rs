@@ -14,53 +14,80 @@ struct Moved {
     emitted: Volume,
 }
 
+/// Whether a step has to visit a node. One that moved nothing will move nothing until a neighbour or a barrier
+/// rouses it, so a stalled graph costs next to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Activity {
+    Awake,
+    Idle,
+    /// Idle, with work that it cannot get to.
+    Blocked,
+}
+
 impl Network {
     /// Moves the rows of the last step, and stops counting them if every node keeps up.
     pub(super) fn move_rows(&mut self) {
-        let mut is_calm = true;
+        let mut is_calm = self.is_balanced.unwrap_or_else(|| self.balance());
+        self.is_balanced = Some(is_calm);
         for position in 0..self.order.len() {
             let index = self.order[position];
-            if self.nodes[index].alive {
-                is_calm &= self.step(index);
-            }
+            is_calm &= match self.activity[index] {
+                Activity::Awake => self.step(index),
+                resting => resting == Activity::Idle,
+            };
         }
-        self.work += (self.nodes.len() + self.channels.len()) as u64;
+        self.work += self.order.len() as u64 / 16;
         self.next_step = (!is_calm).then_some(self.now + STEP_MS);
         if is_calm {
             self.settle();
         }
     }
 
+    /// Whether every node has the capacity for the rows that would reach it.
+    fn balance(&mut self) -> bool {
+        let mut is_balanced = true;
+        for &index in &self.order {
+            let (demand, unhindered) = self.demand(index);
+            self.nodes[index].unhindered = unhindered;
+            is_balanced &= demand <= pace(&self.nodes[index]);
+        }
+        self.work += self.order.len() as u64;
+        is_balanced
+    }
+
     /// Returns whether the node could do without further steps.
     fn step(&mut self, index: NodeIndex) -> bool {
         let node = &self.nodes[index];
-        let is_active = !(node.stuck || node.gated || node.holding || node.next == node.first);
+        self.work += 1 + node.inputs.len() as u64;
+        let is_active = node.alive && !(node.stuck || node.gated || node.holding || node.next == node.first);
         if !node.stuck && node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
             self.drain_taps(index, self.next_stamp(index));
         }
         let moved = if is_active { self.process(index) } else { Moved::default() };
-        let (demand, unhindered) = self.demand(index);
         let node = &mut self.nodes[index];
-        node.unhindered = unhindered;
         node.measured = (node.measured * 7 + moved.handled / STEP_MS) / 8;
-        for &channel in &node.outputs {
+        for &channel in node.outputs.iter().filter(|_| moved.emitted > 0) {
             let output = &mut self.channels[channel];
             if output.first < node.next && node.next <= output.last {
                 output.sent += moved.emitted;
+                self.activity[output.to] = Activity::Awake;
             }
         }
         // What alignment queues up is no backlog, if the node clears it in the time of a hop.
         let slack = node.capacity * self.figures[Figure::HopTime].min(100);
         let mut inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
-        !(node.stuck || node.gated || is_reading(node))
-            && demand <= pace(node)
-            && inputs.all(|input| !input.is_tap && input.queued() <= slack)
+        let has_backlog = inputs.any(|input| input.is_tap || input.queued() > slack);
+        let is_busy = node.alive && (node.stuck || node.gated || has_backlog || is_reading(node));
+        if moved.handled == 0 && node.measured == 0 {
+            self.activity[index] = if is_busy { Activity::Blocked } else { Activity::Idle };
+        }
+        !is_busy
     }
 
     /// The rows a second that a node would take in and emit if nothing held anything up.
     fn demand(&self, index: NodeIndex) -> (u64, u64) {
         let node = &self.nodes[index];
-        if node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
+        if !node.alive || node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
             return (0, 0);
         }
         if node.inputs.is_empty() {
@@ -105,7 +132,11 @@ impl Network {
             left_over -= volume.saturating_sub(even);
             input.taken += volume;
             moved = Moved { handled: moved.handled + volume, emitted: moved.emitted.max(volume) };
-            if volume > 0 && input.has_delivered(self.now) {
+            if volume == 0 {
+                continue;
+            }
+            self.activity[input.from] = Activity::Awake;
+            if input.has_delivered(self.now) {
                 input.cleared_at = self.now;
                 self.wakes.entry(self.now).or_default().extend([index, input.from]);
             }
@@ -143,6 +174,7 @@ impl Network {
 
     /// Empties the channels, and lets through the barriers that waited for their last rows.
     fn settle(&mut self) {
+        self.activity.fill(Activity::Awake);
         for position in 0..self.order.len() {
             let index = self.order[position];
             self.nodes[index].measured = self.demand(index).0;

@@ -188,11 +188,12 @@ impl Scan {
                 self.replayed = if stamp.prev.is_fake() { stamp.curr } else { stamp.prev };
                 self.lag_cap = distance(self.replayed, self.seen);
             }
-            Stage::Exhausted => {
+            // Meta reads no progress from the answers to an `Initial` barrier.
+            Stage::Exhausted if stamp.style != BarrierStyle::Initial => {
                 self.stage = Stage::Reported;
                 return self.kind != ScanKind::Untracked;
             }
-            Stage::Reading | Stage::Reported => {}
+            Stage::Reading | Stage::Exhausted | Stage::Reported => {}
         }
         false
     }

@@ -4,6 +4,7 @@ use petgraph::graph::DiGraph;
 use petgraph::visit::{DfsPostOrder, Walker};
 
 use super::node::{Channel, Node};
+use super::rows::Activity;
 use super::{ChannelIndex, Inlet, Network, NodeIndex, NodeSpec, Sequence};
 use crate::model::{FragmentId, GraphId};
 use crate::prelude::*;
@@ -47,6 +48,7 @@ impl Network {
             fresh.insert(index);
         }
         if !fresh.is_empty() {
+            self.activity.resize(self.nodes.len(), Activity::Awake);
             self.connect(&fresh, sequence);
         }
         if core::mem::take(&mut self.untidy) || !fresh.is_empty() {
@@ -145,11 +147,13 @@ impl Network {
         self.free_channels.push(index);
         self.wake(from, self.now);
         self.wake(to, self.now);
+        self.stir();
     }
 
     /// Removes a node. Its outputs stay until their last barriers have been read.
     pub(super) fn retire(&mut self, index: NodeIndex) {
         self.nodes[index].alive = false;
+        self.activity[index] = Activity::Awake;
         self.untidy = true;
         self.stir();
         for channel in core::mem::take(&mut self.nodes[index].inputs) {

@@ -1,10 +1,12 @@
 //! Captions: one sentence at a time on what is happening, and why.
 
+mod mutations;
+
 use super::{Caption, CommandOutcome, Event, Happening, History, Millis};
-use crate::barrier::{self, Barrier, BarrierKind, Commit, Input, Meta, Mutation, Phase};
-use crate::model::{ChangefeedState, DatabaseId, GraphId, JobId, JobStatus, Known};
+use crate::barrier::{self, Barrier, BarrierKind, Commit, Input, Meta, Phase};
+use crate::model::{ChangefeedState, DatabaseId, GraphId, JobId, JobStatus, Known, Worker, WorkerId};
 use crate::prelude::*;
-use crate::text::{count, duration, grouped, list};
+use crate::text::{count, duration, grouped};
 
 /// From this many barriers pending, the backlog is the news.
 const BACKLOG: u32 = 4;
@@ -36,19 +38,28 @@ pub(super) struct Narrator {
     /// That of the last caption.
     rank: Rank,
     phases: BTreeMap<JobId, Phase>,
+    /// Workers that are dead and still registered.
+    dead: BTreeSet<WorkerId>,
     /// A job graph's barrier leaves just before the database's, whose caption mentions it.
     aside: Option<(Millis, String)>,
 }
 
 impl Narrator {
     pub fn narrate(&mut self, event: &Event, meta: &Meta, history: &mut History) {
-        let story = Story { history, meta, phases: &self.phases, now: event.at };
+        let story = Story { history, meta, phases: &self.phases, dead: &self.dead, now: event.at };
         let (line, aside) = (story.line(&event.what), story.aside(&event.what));
         if let Happening::Meta(barrier::Event::JobPhase { job, phase, .. }) = event.what {
             match phase {
                 Some(phase) => self.phases.insert(job, phase),
                 None => self.phases.remove(&job),
             };
+        }
+        if let Happening::Input(input) = &event.what {
+            match &**input {
+                Input::WorkerLost(id) => _ = self.dead.insert(*id),
+                Input::WorkerExpired(id) | Input::WorkerJoined(Worker { id, .. }) => _ = self.dead.remove(id),
+                _ => {}
+            }
         }
         if let Some(aside) = aside {
             self.aside = Some((event.at, aside));
@@ -73,6 +84,7 @@ struct Story<'a> {
     meta: &'a Meta,
     /// As they were before the event.
     phases: &'a BTreeMap<JobId, Phase>,
+    dead: &'a BTreeSet<WorkerId>,
     now: Millis,
 }
 
@@ -137,7 +149,7 @@ impl Story<'_> {
                 special.or_else(|| Some(self.plain(barrier, *pending, post_collect_command)))
             }
             Enqueue { barrier, .. } if barrier.prev.is_fake() && !barrier.curr.is_fake() => Some((
-                Rank::Notable,
+                Rank::Major,
                 format!(
                     "The bridge {} takes {} from fake epochs to its snapshot epoch; from here on its barriers are the database's own.",
                     self.history.span(barrier),
@@ -157,6 +169,17 @@ impl Story<'_> {
                 "Recovery of {} begins ({reason}): every actor is dropped, and with it whatever was not yet committed.",
                 scope(database)
             )),
+            RecoveryAttemptFailed { error, .. } if !self.dead.is_empty() => failure(format!(
+                "Recovery fails again ({error}): a dead worker is given actors until it returns or its heartbeat expires."
+            )),
+            RecoveryEnd { database: None, .. }
+                if self.meta.databases().any(|database| database.recovering) =>
+            {
+                failure(
+                    "The global recovery is over, but a database that failed in it goes on recovering alone."
+                        .to_owned(),
+                )
+            }
             RecoveryAttemptFailed { error, .. } => {
                 failure(format!("The recovery attempt fails ({error}); meta backs off and tries again."))
             }
@@ -180,7 +203,9 @@ impl Story<'_> {
             (true, false) => {
                 Some(format!("{name} is sent fake epoch {epoch} and holds this barrier for replay."))
             }
-            (false, false) => Some(format!("{name} replays it from the change log.")),
+            (false, false) => {
+                Some(format!("{name} replays epoch {}.", barrier.prev.label(self.history.origin)))
+            }
             (false, true) => None,
         }
     }
@@ -219,7 +244,7 @@ impl Story<'_> {
         (Rank::Routine, text)
     }
 
-    /// Why a graph has a backlog, judged by the barrier before the newest.
+    /// Why a graph has a backlog, judged by one of the barriers in it.
     fn holdup(&self, graph: GraphId) -> &'static str {
         let earlier = self
             .history
@@ -231,98 +256,8 @@ impl Story<'_> {
         if earlier.is_some_and(|record| record.collected.is_some()) {
             "they are collected, but wait their turn to be committed"
         } else {
-            "a barrier cannot overtake the rows ahead of it"
+            "some actor has yet to pass them, and a barrier overtakes nothing"
         }
-    }
-
-    fn jobs<'g>(&self, groups: impl IntoIterator<Item = &'g barrier::Group>) -> String {
-        let jobs: BTreeSet<JobId> = groups.into_iter().map(|group| group.job).collect();
-        list(jobs.into_iter().map(|job| self.history.job_name(job)), 3)
-    }
-
-    fn mutation(&self, barrier: &Barrier) -> Option<Line> {
-        let span = self.history.span(barrier);
-        let built = count(barrier.build.iter().map(|group| group.actors.len()).sum::<usize>(), "actor");
-        let name = |job: &JobId| self.history.job_name(*job);
-        let deed = match barrier.mutation.as_ref()? {
-            Mutation::Update(_) if !barrier.merges.is_empty() => format!(
-                "merges {} into the database graph: {built} with fresh ids take over, and the originals stop",
-                list(barrier.merges.iter().map(name), 3)
-            ),
-            Mutation::Update(update) if is_reschedule(barrier, update) => {
-                format!(
-                    "reschedules {}: it builds {built}, which take over once it is committed",
-                    self.jobs(&barrier.build)
-                )
-            }
-            Mutation::Update(_) => {
-                format!("replaces {} with new fragments, which keep its tables", self.jobs(&barrier.build))
-            }
-            Mutation::Add(add) if !add.dropped_actors.is_empty() => {
-                format!(
-                    "builds the new sink {} and stops the old one, so no row is missed",
-                    self.jobs(&barrier.build)
-                )
-            }
-            Mutation::Add(_) if !barrier.build.is_empty() => {
-                format!("adds {} to the database graph, building {built}", self.jobs(&barrier.build))
-            }
-            Mutation::Add(add) => match add.subscriptions_to_add.first()? {
-                first if self.history.job_names.contains_key(&JobId(first.id)) => format!(
-                    "fixes the snapshot of {} at epoch {}; the job backfills in a graph of its own, under fake epochs",
-                    name(&JobId(first.id)),
-                    barrier.prev.label(self.history.origin)
-                ),
-                first => format!("adds a subscription, so {} keeps a change log", name(&first.upstream)),
-            },
-            Mutation::Stop { actors, .. } => {
-                format!("drops {}: the actors pass it, then stop", self.jobs(actors))
-            }
-            Mutation::Pause => {
-                "pauses the sources; barriers and commits go on, with no rows between them".to_owned()
-            }
-            Mutation::Resume => {
-                "resumes the sources; of all commands only this needs no checkpoint".to_owned()
-            }
-            Mutation::Throttle { rate_limit: Some(limit), .. } => {
-                format!(
-                    "carries a limit of {} a second per actor, in force where it has passed",
-                    count(*limit, "row")
-                )
-            }
-            Mutation::Throttle { .. } => "lifts a rate limit".to_owned(),
-            Mutation::Splits(groups) => format!("hands the actors of {} their new splits", self.jobs(groups)),
-            Mutation::DropSubscriptions(_) => {
-                "drops a subscription, and with it its hold on the change log".to_owned()
-            }
-            Mutation::ConnectorPropsChange { .. } => "hands the connector its new properties".to_owned(),
-            Mutation::RefreshStart(table) => {
-                format!("starts a refresh of {}: its source lists the files", name(&table.job))
-            }
-            Mutation::ListFinish(table) => {
-                format!("tells {} that the list is complete, and loading goes on", name(&table.job))
-            }
-            Mutation::LoadFinish(table) => {
-                format!("tells {} that all is loaded, so stale rows can go", name(&table.job))
-            }
-            Mutation::ResetSource(source) => format!("makes {} forget its offset", name(&source.job)),
-            Mutation::InjectSourceOffsets { .. } => "moves a source to the given offsets".to_owned(),
-            Mutation::StartFragmentBackfill(fragments) => {
-                let titles =
-                    fragments.iter().filter_map(|id| Some(self.meta.cluster().fragments.get(id)?.title()));
-                return Some((
-                    Rank::Notable,
-                    format!(
-                        "Barrier {span} lets {} backfill: no other scan has to finish first.",
-                        list(titles, 4)
-                    ),
-                ));
-            }
-        };
-        Some((
-            Rank::Major,
-            format!("{} {span} {deed}.", if barrier.kind.is_checkpoint() { "Checkpoint" } else { "Barrier" }),
-        ))
     }
 
     fn commit(&self, commit: &Commit) -> Option<Line> {
@@ -373,14 +308,6 @@ impl Story<'_> {
         };
         Some((Rank::Major, text))
     }
-}
-
-/// A reschedule keeps the fragments' ids, and a replacement does not.
-fn is_reschedule(barrier: &Barrier, update: &barrier::Update) -> bool {
-    barrier
-        .build
-        .first()
-        .is_some_and(|new| update.dropped_actors.iter().any(|old| old.fragment == new.fragment))
 }
 
 /// A statement, cut to what fits in a caption.
