@@ -49,23 +49,11 @@ pub struct Case {
 impl Case {
     /// Reads one more input. A failure changes nothing.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<InputId, ImportError> {
-        let input = Input::read(InputId(self.next_id), name, bytes)?;
-        Ok(self.push(input))
-    }
-
-    /// As [`Self::add`], for an answer that was fetched at a known time, which gives samples of counters their rates.
-    pub fn add_taken_at(&mut self, name: &str, bytes: &[u8], unix_ms: u64) -> Result<InputId, ImportError> {
-        let mut input = Input::read(InputId(self.next_id), name, bytes)?;
-        input.facts.live.stats.iter_mut().for_each(|sample| sample.taken_unix_ms = Some(unix_ms));
-        Ok(self.push(input))
-    }
-
-    fn push(&mut self, input: Input) -> InputId {
-        let id = input.id;
+        let id = InputId(self.next_id);
+        self.inputs.push(Arc::new(Input::read(id, name, bytes)?));
         self.next_id += 1;
-        self.inputs.push(Arc::new(input));
         self.merged.take();
-        id
+        Ok(id)
     }
 
     /// Says whether there was such an input.

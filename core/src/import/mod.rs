@@ -26,6 +26,7 @@ mod unpack;
 mod values;
 
 pub use case::{Case, Input, Location};
+pub use dashboard::TAKEN_AT_KEY;
 pub use decode::text_of;
 pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
 pub use merge::{Disagreement, Merged};

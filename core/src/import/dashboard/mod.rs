@@ -7,6 +7,7 @@ mod stats;
 
 pub use dispatcher::Dispatchers;
 pub use node::operators;
+pub use stats::TAKEN_AT_KEY;
 
 use super::catalog::{self, Kind};
 use super::error::Result;
@@ -37,7 +38,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
         jobs_by_fragment(reader, document)?;
     } else if only("error") {
         let error = document.parse::<Object>()?.text("error").unwrap_or_default();
-        reader.skip(document.line, "failed request", format!("the dashboard answered: {}", scrub(&error)));
+        reader.skip(document.line, "failed request", scrub(&error));
     } else {
         return Ok(false);
     }

@@ -6,15 +6,28 @@ use crate::import::reader::Reader;
 use crate::import::values;
 use crate::model::{ChannelStats, Epoch, FragmentId, FragmentStats, StatsForm, StatsSample};
 
-pub const KEYS: [&str; 5] =
-    ["channelStats", "fragmentStats", "relationStats", "backPressureInfos", "outputBufferBlockingDuration"];
+pub const KEYS: [&str; 6] = [
+    TAKEN_AT_KEY,
+    "channelStats",
+    "fragmentStats",
+    "relationStats",
+    "backPressureInfos",
+    "outputBufferBlockingDuration",
+];
+
+/// The key under which Barrierscope notes when it took a sample.
+pub const TAKEN_AT_KEY: &str = "barrierscopeTakenAtUnixMs";
 
 /// No ratio comes near this, and no running total of nanoseconds stays below it.
 const HIGHEST_RATIO: f64 = 100.0;
 
 pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     let answer: Object = document.parse()?;
-    let mut sample = StatsSample { place: reader.place(document.line), ..StatsSample::default() };
+    let mut sample = StatsSample {
+        place: reader.place(document.line),
+        taken_unix_ms: answer.integer(TAKEN_AT_KEY),
+        ..StatsSample::default()
+    };
     let (mut counts_rows, mut has_rates) = (false, false);
     for (key, channel) in answer.object("channelStats").0 {
         let Some((from, into)) =

@@ -1,15 +1,122 @@
 //! What was read, and ways to get more.
 
-use leptos::prelude::*;
+mod collect;
+mod dashboard;
+mod getting;
 
+use barrierscope_core::engine::inputs::{InputList, InputRow, NextInput, Remark, Reply, Request};
+use barrierscope_core::engine::{self, Source};
+use leptos::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+
+use crate::icons::{Icon, icon_button};
 use crate::state::App;
 
+/// The engine's list, kept up to date. The two parts of the panel share it.
+fn input_list(app: App) -> RwSignal<InputList> {
+    use_context().unwrap_or_else(|| {
+        let list = RwSignal::new(InputList::default());
+        Effect::new(move || {
+            app.revision.track();
+            app.ask(engine::Request::Inputs(Request::List), move |reply| {
+                if let engine::Reply::Inputs(Reply::List(new)) = reply {
+                    list.set(new);
+                }
+            });
+        });
+        provide_context(list);
+        list
+    })
+}
+
 /// Under the paste box: what to ask a customer for, and collection from a dashboard address.
-pub fn getting_a_dump(_: App) -> AnyView {
-    ().into_any()
+pub fn getting_a_dump(app: App) -> AnyView {
+    let list = input_list(app);
+    let show_panel =
+        |_| document().get_element_by_id("inputs").into_iter().for_each(|panel| panel.scroll_into_view());
+    let warning =
+        move |warning: String| view! { <button class="input-warning" on:click=show_panel>{warning}</button> };
+    view! {
+        {move || list.with(|list| list.warning.clone()).map(warning)}
+        <div class="ways">{getting::ask_customer()} {getting::from_dashboard(app)}</div>
+    }
+    .into_any()
 }
 
 /// The list of inputs, at the foot of the left panel.
-pub fn panel(_: App) -> AnyView {
-    ().into_any()
+pub fn panel(app: App) -> AnyView {
+    let list = input_list(app);
+    let content = move || {
+        let InputList { inputs, disagreements, next, .. } = list.get();
+        let close_all = move |_| app.change(engine::Request::Example(None), Vec::new());
+        view! {
+            <div class="heading"><h2>"Inputs"</h2> <button class="link" on:click=close_all>"Remove all"</button></div>
+            <ul class="input-list">{inputs.into_iter().map(|row| input(app, row)).collect_view()}</ul>
+            {remarks("The inputs disagree", "trouble", disagreements)}
+            {next.map(suggestion)}
+        }
+        .into_any()
+    };
+    let is_empty = move || app.overview.with(|overview| overview.source != Source::Inputs);
+    view! { <section id="inputs" class="inputs" aria-label="Inputs" hidden=is_empty>{content}</section> }
+        .into_any()
+}
+
+fn input(app: App, InputRow { id, name, read, is_cut, problems, skipped }: InputRow) -> AnyView {
+    let remove = move || app.change(engine::Request::Inputs(Request::Remove(id)), Vec::new());
+    view! {
+        <li aria-label=name.clone()>
+            <div class="heading">
+                <strong title=name.clone()>{name.clone()}</strong>
+                <span class="origin assumed" hidden=!is_cut>"cut off"</span>
+                {icon_button(Icon::Close, "Remove this input", remove)}
+            </div>
+            <p class="note">{read}</p>
+            {remarks("Problems", "trouble", problems)}
+            {remarks("Skipped", "", skipped)}
+        </li>
+    }
+    .into_any()
+}
+
+/// Trouble is shown unfolded.
+fn remarks(title: &'static str, class: &'static str, remarks: Vec<Remark>) -> AnyView {
+    if remarks.is_empty() {
+        return ().into_any();
+    }
+    let item = |remark: Remark| view! { <li><small>{remark.place}</small> {remark.text}</li> };
+    view! {
+        <details class=class open=!class.is_empty()>
+            <summary>{title}</summary>
+            <ul tabindex="0">{remarks.into_iter().map(item).collect_view()}</ul>
+        </details>
+    }
+    .into_any()
+}
+
+fn suggestion(NextInput { sentence, request }: NextInput) -> AnyView {
+    view! { <div class="next-input"><p>{sentence}</p> {copyable(request)}</div> }.into_any()
+}
+
+/// Text, and a button that copies it. A page that is not served securely has no clipboard.
+fn copyable(text: String) -> AnyView {
+    let label = RwSignal::new("Copy");
+    let shown = text.clone();
+    let copy = move |_| {
+        let written = window().navigator().clipboard().write_text(&text);
+        spawn_local(async move {
+            label.try_set(if JsFuture::from(written).await.is_ok() {
+                "Copied"
+            } else {
+                "Select the text to copy it"
+            });
+        });
+    };
+    view! {
+        <div class="copyable">
+            <pre tabindex="0">{shown}</pre>
+            <button class="button" hidden=!window().is_secure_context() on:click=copy>{move || label.get()}</button>
+        </div>
+    }
+    .into_any()
 }
