@@ -1,11 +1,14 @@
 //! `barrierscope replay`.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use barrierscope_core::import::text_of;
 use barrierscope_core::replay::{Difference, Files, Replay, replay};
 use barrierscope_core::text::count;
 
+use crate::input;
 use crate::output::{self, Failure, Outcome};
 
 /// One difference usually brings many more after it, so people are shown only the first few.
@@ -42,7 +45,8 @@ fn read(folder: &Path, name: &str) -> Result<String, Failure> {
             folder.display()
         )));
     };
-    std::fs::read_to_string(path).map_err(|error| Failure::new(format_args!("{}: {error}", path.display())))
+    let unreadable = |cause: &dyn Display| Failure::new(format_args!("{}: {cause}", path.display()));
+    text_of(&input::bytes(path).map_err(|error| unreadable(&error))?).map_err(|cause| unreadable(&cause))
 }
 
 fn print(replay: &Replay) -> Result<(), Failure> {

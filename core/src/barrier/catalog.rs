@@ -29,6 +29,8 @@ pub(super) struct Creating {
     /// Until it is answered, the statement holds one of the concurrent slots.
     pub caller: Option<Caller>,
     pub background: bool,
+    /// Its first commit deletes the sink that it succeeds, so from then on no recovery may delete it.
+    pub replaces_sink: bool,
     pub order: Vec<(FragmentId, FragmentId)>,
     pub snapshot_epoch: Option<Epoch>,
     pub first_commit_ms: Option<u64>,
@@ -77,6 +79,7 @@ impl Meta {
             let record = Creating {
                 caller: Some(caller),
                 background: creation.background,
+                replaces_sink: creation.replaces_sink.is_some(),
                 order: creation.backfill_order.clone(),
                 ..Creating::default()
             };

@@ -9,7 +9,9 @@ use super::{
     Answer, BarrierKind, Command, Commit, Connector, Event, Meta, Panic, Phase, RefreshProgress, Report,
     SubscriptionId,
 };
-use crate::model::{DatabaseId, Epoch, Fragment, FragmentId, GraphId, JobGraph, JobId, JobStatus, TableId};
+use crate::model::{
+    DatabaseId, Epoch, Fragment, FragmentId, GraphId, JobGraph, JobId, JobStatus, Known, TableId,
+};
 use crate::placement::NewJob;
 use crate::prelude::*;
 
@@ -106,12 +108,13 @@ impl Meta {
     }
 
     fn completion_pass(&mut self) -> Result<(), Panic> {
-        if self.task.is_some() {
+        let ready = self.databases.values().filter(|state| state.graphs().any(|graph| graph.has_collected()));
+        let ready: Vec<_> = ready.filter(|_| self.task.is_none()).map(DatabaseState::id).collect();
+        if ready.is_empty() {
             return Ok(());
         }
         let mut task = Task::default();
-        let ready = self.databases.values().filter(|state| state.graphs().any(|graph| graph.has_collected()));
-        for id in ready.map(DatabaseState::id).collect::<Vec<_>>() {
+        for id in ready {
             let pass = self.with_database(id, |meta, state| {
                 meta.complete_job_graphs(state, &mut task);
                 meta.complete_database_graph(state, &mut task)
@@ -353,8 +356,9 @@ impl Meta {
             graph: GraphId::of_database(database),
             phase: Some(Phase::Running),
         });
-        let had_own_parallelism =
-            settings.backfill_parallelism.is_some() || settings.backfill_strategy.is_some();
+        let differs = settings.backfill_parallelism.get() != settings.parallelism.get()
+            || settings.backfill_strategy.get() != settings.strategy.get();
+        let had_own_parallelism = settings.backfill_parallelism.is_some() && differs;
         if had_own_parallelism && !self.is_recovering(database) {
             self.queue(database, None, Command::Reschedule(vec![id]));
         }

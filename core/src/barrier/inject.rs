@@ -98,7 +98,10 @@ impl Meta {
             match command {
                 None => return Err(Halt::Skip),
                 Some(Command::Create(_)) => {
-                    let state = DatabaseState::new(database, Sequence::new(self.read_clock(database)), None);
+                    // Several barriers in one millisecond may have taken an earlier sequence past the clock.
+                    let committed = self.storage.get(&database).and_then(|stored| stored.committed);
+                    let first = self.read_clock(database).max(committed.unwrap_or_default().plus_ms(1));
+                    let state = DatabaseState::new(database, Sequence::new(first), None);
                     self.databases.insert(database, state);
                 }
                 Some(Command::Flush(_) | Command::Pause(_) | Command::Resume(_)) => {

@@ -28,6 +28,9 @@ impl Meta {
         }
         let unfinished = self.catalog.creating.iter().filter(|&(&id, record)| {
             let Some(first_commit_ms) = record.first_commit_ms else { return true };
+            if record.replaces_sink {
+                return false;
+            }
             if self.config.clean_all_foreground_jobs_on_recovery {
                 return !record.background;
             }
@@ -147,6 +150,10 @@ impl Meta {
             }
             let mut held =
                 if batch { VecDeque::new() } else { rebuild(pin, stored.log_after(pin), initial.curr) };
+            // RisingWave leaves the last one's own epoch out of its list.
+            if let Some(Epochs { kind: BarrierKind::Checkpoint(list), .. }) = held.back_mut() {
+                *list = list.iter().copied().filter(|&epoch| epoch != initial.prev).collect();
+            }
             if own < snapshot_epoch {
                 let (fake, first) = Sequence::restart(own, own);
                 let tracker = Tracker::new(&self.cluster, id, self.order_of(id));

@@ -91,17 +91,19 @@ impl Tracker {
         tracker
     }
 
-    /// Tracks the job's present actors from nothing. The order keeps what it has released.
+    /// Tracks the job's present actors, the new ones from nothing. A fragment that follows another job keeps its
+    /// actors through a reschedule, and they do not report twice. The order keeps what it has released.
     pub fn restart(&mut self, cluster: &Cluster, job: JobId) {
-        self.actors.clear();
+        let earlier = core::mem::take(&mut self.actors);
         self.unfinished.clear();
         for fragment in cluster.fragments_of(job).filter(|fragment| is_tracked(fragment)) {
             for actor in fragment.actor_list() {
-                self.actors.insert(
-                    actor.id,
-                    Progress { actor: actor.id, fragment: fragment.id, ..Progress::default() },
-                );
-                *self.unfinished.entry(fragment.id).or_default() += 1;
+                let new = Progress { actor: actor.id, fragment: fragment.id, ..Progress::default() };
+                let progress = earlier.get(&actor.id).copied().unwrap_or(new);
+                self.actors.insert(actor.id, progress);
+                if !progress.done {
+                    *self.unfinished.entry(fragment.id).or_default() += 1;
+                }
             }
         }
         self.start_list = self.running.iter().copied().collect();

@@ -122,6 +122,30 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// A drop that is running at a recovery attempt and never gets a slot was settled by the recovery.
+    pub fn hold_drops(&mut self, ms: u64) {
+        let drops = |action: &&Action| action.words.starts_with("drop") || action.words.starts_with("cancel");
+        for action in self.recording.actions.iter().filter(drops).filter(|action| action.error.is_none()) {
+            let mut slots = self
+                .rest()
+                .take_while(|line| line.ms <= action.end_ms)
+                .filter_map(|line| line.value["command"].as_str());
+            if !(action.start_ms..=action.end_ms).contains(&ms)
+                || slots.any(|command| command.starts_with("Drop"))
+            {
+                continue;
+            }
+            let by_id = |word: &str| self.meta.cluster().jobs.get(&JobId(word.parse().ok()?));
+            let named = action
+                .words
+                .iter()
+                .skip(2)
+                .filter_map(|word| self.job_named(DatabaseId::default(), word).or(by_id(word)));
+            let jobs = named.map(|job| job.id).collect();
+            self.feed(Input::Command(self.caller(), Command::Drop { jobs, cascade: true }));
+        }
+    }
+
     fn throttle(&mut self, slot: &Line, database: DatabaseId, injects: &[&Line]) -> Option<Command> {
         let statement = self.statement(slot, |words| {
             words.starts_with("alter") && words.iter().any(|word| word.ends_with("rate_limit"))

@@ -8,7 +8,8 @@ use super::files::{Line, Recording, items, number, numbers};
 use super::renaming::Renaming;
 use super::{Borrowed, Difference, Playback, Replay, TraceError};
 use crate::barrier::{
-    BarrierKind, Caller, Connector, Event, Input, Meta, Progress, Record, RefreshProgress, Report, Step,
+    BarrierKind, Caller, Connector, Event, Input, JobView, Meta, Phase, Progress, Record, RefreshProgress,
+    Report, Step,
 };
 use crate::model::{ActorId, Database, DatabaseId, FragmentId, GraphId, JobId, SourceId, WorkerId};
 use crate::prelude::*;
@@ -65,6 +66,7 @@ pub(super) struct Driver<'a> {
     pub highest_id: u32,
     /// Job graphs whose barriers have been rebuilt from the change log.
     rebuilt: BTreeSet<GraphId>,
+    saw_plain_barrier: bool,
     /// Whether the commit task has stored its commit and is not yet over.
     stored: bool,
     replay: Replay,
@@ -92,6 +94,7 @@ impl<'a> Driver<'a> {
             lost: BTreeSet::new(),
             highest_id: 0,
             rebuilt: BTreeSet::new(),
+            saw_plain_barrier: false,
             stored: false,
             replay: Replay {
                 barriers: 0,
@@ -130,7 +133,14 @@ impl<'a> Driver<'a> {
         let recovering = self.is_recovering();
         match line.ev.as_str() {
             "slot" => self.slot(line)?,
-            "worker_collected" => self.feed(Input::Report(self.report(line)?)),
+            "worker_collected" => {
+                let report = self.report(line)?;
+                // An answer may cross the reset of its graph.
+                let reset = |job: JobView| job.graph == report.graph && job.phase == Phase::Resetting;
+                let awaited = !self.meta.jobs().any(reset);
+                self.feed(Input::Report(report));
+                return Ok(awaited);
+            }
             "committed" => {
                 self.stored = true;
                 self.feed(Input::CommitStored);
@@ -239,6 +249,7 @@ impl<'a> Driver<'a> {
             self.rest().take_while(|next| !ends(next)).filter(|next| next.ev == "inject").collect();
         let succeeds = self.rest().find(ends).is_none_or(|end| end.ev == "recovery_end");
         self.apply_actions(self.now_ms);
+        self.hold_drops(self.now_ms);
         self.follow_attempt(&injects, succeeds);
         let began_ms =
             self.at.checked_sub(1).and_then(|at| self.recording.lines.get(at)).map_or(0, |line| line.ms);
@@ -355,8 +366,10 @@ impl<'a> Driver<'a> {
             if barrier.kind == BarrierKind::Initial && barrier.graph.job.is_some() {
                 self.rebuilt.insert(barrier.graph);
             }
-            // RisingWave never reads a rebuilt barrier's list, and fills it in its own way.
-            skipped = self.rebuilt.contains(&barrier.graph).then_some("checkpoint_epochs");
+            self.saw_plain_barrier |= barrier.kind == BarrierKind::Barrier;
+            // RisingWave never reads a rebuilt barrier's list, and we know only how it fills those of one epoch.
+            let unknown = self.saw_plain_barrier && self.rebuilt.contains(&barrier.graph);
+            skipped = unknown.then_some("checkpoint_epochs");
         }
         self.replay.differences.extend(compare(line, &own, &self.renaming, skipped));
         true

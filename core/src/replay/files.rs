@@ -23,7 +23,7 @@ pub(super) struct Line {
     pub value: Value,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Action {
     pub start_ms: u64,
     pub end_ms: u64,

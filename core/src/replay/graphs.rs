@@ -10,7 +10,7 @@ use super::sql::{Words, bare};
 use crate::barrier::{Creation, Replacement};
 use crate::model::{
     DatabaseId, DispatcherType, Distribution, Edge, Fact, Flags, Fragment, FragmentId, Job, JobGraph, JobId,
-    JobKind, JobSettings, Known, Operator, OperatorDetail, OperatorTree, ScanType, TableId,
+    JobKind, JobSettings, Known, Operator, OperatorDetail, OperatorTree, ScanType,
 };
 use crate::placement::{self, Choice, Session};
 use crate::prelude::*;
@@ -36,7 +36,7 @@ fn described_job(detail: &str, database: DatabaseId) -> Option<Job> {
     })
 }
 
-fn edge(upstream: FragmentId, shuffles: bool) -> Edge {
+pub(super) fn edge(upstream: FragmentId, shuffles: bool) -> Edge {
     Edge {
         upstream,
         dispatcher: (!shuffles).then_some(Fact::computed(DispatcherType::NoShuffle)),
@@ -45,7 +45,9 @@ fn edge(upstream: FragmentId, shuffles: bool) -> Edge {
 }
 
 /// Each new dispatcher in the barriers: its sender, the fragment that it leads into, and whether it shuffles.
-fn new_dispatchers<'l>(injects: &'l [&Line]) -> impl Iterator<Item = (u32, FragmentId, bool)> + 'l {
+pub(super) fn new_dispatchers<'l>(
+    injects: &'l [&Line],
+) -> impl Iterator<Item = (u32, FragmentId, bool)> + 'l {
     let senders = injects
         .iter()
         .flat_map(|inject| ["actorDispatchers", "actorNewDispatchers"].map(|key| &inject.mutation()[key]));
@@ -87,11 +89,13 @@ impl<'a> Driver<'a> {
         let creates = |words: &Words| {
             words.starts_with("create") && words.iter().take(8).any(|word| bare(word) == name)
         };
-        let statement = self
-            .statement(slot, creates)
-            .or_else(|| self.statement(slot, |words| words.starts_with("replace sink")))?;
-        let words = &statement.words;
+        let statement =
+            self.statement(slot, creates).or_else(|| self.statement(slot, |words| words.has("replace sink")));
         let snapshot = self.snapshot_of(job.id, slot);
+        // A statement that never returned has no line, and the catalog is then all that we have.
+        let unrecorded = Action::default();
+        let statement = statement.or(snapshot.map(|_| &unrecorded))?;
+        let words = &statement.words;
         job.settings = self.settings(&job, statement, snapshot)?;
         let mut fragments = match snapshot {
             Some(snapshot) => self.listed_fragments(snapshot, job.id, injects),
@@ -248,91 +252,6 @@ impl<'a> Driver<'a> {
         fragments
     }
 
-    /// A job that got no barrier left no fragments anywhere. One scan of the first job that it names stands for them.
-    fn refused_fragments(&self, database: DatabaseId, words: &Words) -> Vec<Fragment> {
-        let upstream = words.all_after("from").find_map(|name| self.job_named(database, name));
-        let root = upstream.and_then(|job| placement::root(self.meta.cluster(), job.id));
-        vec![Fragment {
-            id: FragmentId(u32::MAX),
-            flags: Some(Fact::assumed(
-                Flags::MVIEW | Flags::STREAM_SCAN | Flags::SNAPSHOT_BACKFILL_STREAM_SCAN,
-            )),
-            inputs: root.map(|root| edge(root.id, true)).into_iter().collect(),
-            ..Fragment::default()
-        }]
-    }
-
-    /// The barriers name the fragments, the tables and the edges from other jobs. The edges within the job are
-    /// taken to lead straight to its first fragment.
-    fn injected_fragments(&mut self, job: &Job, injects: &[&Line]) -> Vec<Fragment> {
-        self.borrow(Borrowed::JobGraph);
-        let cluster = self.meta.cluster();
-        let own = |inject: &&&Line| inject.graph().is_ok_and(|graph| graph.job == Some(job.id));
-        let independent = injects.iter().find(own);
-        let Some(&inject) = independent.or(injects.last()) else { return Vec::new() };
-        let mut actor_counts: BTreeMap<FragmentId, u32> = BTreeMap::new();
-        inject.built().for_each(|(fragment, ..)| *actor_counts.entry(fragment).or_default() += 1);
-        let holder = |recorded| {
-            let actor = self.renaming.own(recorded)?;
-            cluster
-                .fragments
-                .values()
-                .find(|fragment| fragment.actor_list().iter().any(|own| own.id == actor))
-        };
-        let mut scans: BTreeMap<_, _> = new_dispatchers(injects)
-            .filter_map(|(sender, into, shuffles)| Some((into, (holder(sender)?, shuffles))))
-            .collect();
-        if scans.is_empty() {
-            let subscribed =
-                injects.iter().flat_map(|inject| items(&inject.mutation()["subscriptionsToAdd"]));
-            let roots = subscribed
-                .filter_map(|entry| placement::root(cluster, JobId(number(&entry["upstreamMvTableId"]))));
-            scans = actor_counts.keys().rev().copied().zip(roots.map(|root| (root, true))).collect();
-        }
-        let reading = split_holders(&[inject]);
-        let parallel = actor_counts.values().any(|&count| count > 1);
-        let mut fragments = Vec::new();
-        for (&id, &count) in &actor_counts {
-            let flags = match (scans.get(&id), job.kind.get()) {
-                (Some((upstream, _)), _) if !upstream.has(Flags::MVIEW) => Flags::SOURCE_SCAN,
-                (Some(_), _) if independent.is_some() => {
-                    Flags::STREAM_SCAN | Flags::SNAPSHOT_BACKFILL_STREAM_SCAN
-                }
-                (Some(_), _) => Flags::STREAM_SCAN,
-                (None, _) if reading.contains_key(&id) => Flags::SOURCE,
-                (None, Some(JobKind::Table)) if !fragments.is_empty() => Flags::SOURCE | Flags::DML,
-                (None, _) => Flags::default(),
-            };
-            fragments.push(Fragment {
-                id,
-                distribution: (count == 1 && parallel).then_some(Fact::assumed(Distribution::Single)),
-                flags: Some(Fact::assumed(flags)),
-                inputs: scans
-                    .get(&id)
-                    .map(|&(upstream, shuffles)| edge(upstream.id, shuffles))
-                    .into_iter()
-                    .collect(),
-                ..Fragment::default()
-            });
-        }
-        if let Some(root) = fragments.first_mut() {
-            let known: BTreeSet<_> =
-                cluster.fragments.values().flat_map(|fragment| &fragment.state_tables).collect();
-            root.state_tables = numbers(&inject.value["table_ids_to_sync"])
-                .map(TableId)
-                .filter(|table| !known.contains(table))
-                .collect();
-            root.inputs.extend(actor_counts.keys().skip(1).map(|&id| edge(id, true)));
-            let output = match job.kind.get() {
-                Some(JobKind::Sink) => Flags::SINK,
-                Some(JobKind::Source) => Flags::SOURCE,
-                _ => Flags::MVIEW,
-            };
-            root.flags = Some(Fact::assumed(root.flags.get().unwrap_or_default() | output));
-        }
-        fragments
-    }
-
     /// Such a scan has no edge, so only the statement says what it reads.
     fn name_cross_database_upstreams(&self, fragments: &mut [Fragment], database: DatabaseId, words: &Words) {
         let jobs = &self.meta.cluster().jobs;
@@ -406,7 +325,7 @@ impl<'a> Driver<'a> {
 }
 
 /// The splits that the barriers give to each fragment that they build.
-fn split_holders(injects: &[&Line]) -> BTreeMap<FragmentId, Vec<String>> {
+pub(super) fn split_holders(injects: &[&Line]) -> BTreeMap<FragmentId, Vec<String>> {
     let mut splits: BTreeMap<FragmentId, Vec<String>> = BTreeMap::new();
     for inject in injects {
         for (fragment, _, actor) in inject.built() {

@@ -10,6 +10,7 @@ mod files;
 mod graphs;
 mod renaming;
 mod sql;
+mod unlisted;
 mod workers;
 
 use serde::Serialize;
