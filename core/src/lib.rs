@@ -1,13 +1,24 @@
 //! Barrierscope's engine: everything that can be decided without a browser, a clock or I/O.
 //!
-//! The modules hidden from this documentation serve Barrierscope's own page and command, and may change in any
-//! release.
+//! [`Cluster`] is the public API, and stays compatible from release to release. The modules hidden from this
+//! documentation serve Barrierscope's own page and command, and may change at any time.
+//!
+//! ```
+//! let cluster = barrierscope_core::Cluster::default();
+//! let events = cluster.simulate("CREATE TABLE t; AT 1.5s FLUSH; RUN 2s;", 0)?;
+//! assert!(events.iter().any(|event| event.contains(r#""ev":"committed""#)));
+//! # Ok::<(), barrierscope_core::Error>(())
+//! ```
 
 #![no_std]
 
 extern crate alloc;
 #[cfg(test)]
 extern crate std;
+
+mod facade;
+
+pub use facade::{Cluster, Error};
 
 #[doc(hidden)]
 pub mod barrier;

@@ -33,7 +33,7 @@ test("the first screen is already playing pending barriers and a merge", async (
 
 test("a real dump opens, and a new view backfills in its own graph and merges", async (page) => {
   await upload(page, SMALL);
-  await shows(page.locator(".title"), "3 workers · 5 jobs · 7 fragments · 48 actors");
+  await shows(page.locator(".title"), "3 workers · 5 jobs · 8 fragments · 56 actors");
   const jobs = section(page, "Jobs");
   await jobs.getByRole("button", { name: "orders", exact: true }).waitFor();
   assert.deepEqual(await jobs.getByRole("button").allTextContents(), [

@@ -4,6 +4,7 @@
 
 mod barrier;
 mod diagnose;
+mod engine;
 mod import;
 mod invariants;
 mod layout;

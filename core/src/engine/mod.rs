@@ -15,6 +15,7 @@ mod recording;
 mod script;
 mod search;
 mod steps;
+mod survey;
 mod viewer;
 mod workspace;
 

@@ -2,10 +2,10 @@
 
 use super::panel::Section;
 use super::placement::PlacementView;
+use super::survey::Survey;
 use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
 use crate::layout::Rect;
-use crate::model::FragmentId;
-use crate::placement::{Ensemble, ensembles};
+use crate::placement::Ensemble;
 use crate::prelude::*;
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
@@ -21,7 +21,9 @@ pub struct Viewer {
     revision: u32,
     view: View,
     diagram: Option<Diagram>,
-    ensembles: Vec<Ensemble>,
+    survey: Survey,
+    /// Whether there is input, so that what is assumed can be told from what is known.
+    has_input: bool,
     /// The latest last.
     arrangements: Vec<Arc<Arrangement>>,
     /// The arrangement being left, and the page's clock when the move began.
@@ -48,12 +50,13 @@ impl Viewer {
         let history = run.history();
         self.follow(workspace.revision(), &moment, request);
         let ensemble = match request.selection {
-            Some(Selection::Fragment(id) | Selection::Ensemble(id)) => self.ensemble_of(id).cloned(),
+            Some(Selection::Fragment(id) | Selection::Ensemble(id)) => self.survey.ensemble_of(id).cloned(),
             _ => None,
         };
-        let at_capture = moment.at == 0 && workspace.source() == Source::Inputs;
+        self.has_input = workspace.source() == Source::Inputs;
+        let at_capture = moment.at == 0 && self.has_input;
         let colouring =
-            colours::colouring(request.colour, &moment, &self.ensembles, workspace.case.merged(), at_capture);
+            colours::colouring(request.colour, &moment, &self.survey.ensembles, workspace.case.merged(), at_capture);
         let (picture, moving) = match request.view {
             View::Graph | View::Compare => self.graph(&moment, request, ensemble.as_ref(), marks, &colouring),
             View::Placement => placement.draw(workspace, &moment, request),
@@ -66,7 +69,7 @@ impl Viewer {
         let mut inspector = panels::state(workspace, &moment, history, request);
         inspector.extend(panels::details(&moment, history, request.selection, ensemble.as_ref(), journey));
         inspector.extend(placement.describe(&moment, request));
-        let outline = panels::outline(workspace, &moment, &self.ensembles, request.selection);
+        let outline = panels::outline(workspace, &moment, &self.survey, request.selection);
         Frame {
             picture,
             timeline: if request.charts { charts::draw(&timeline) } else { timeline.draw() },
@@ -110,10 +113,6 @@ impl Viewer {
         }
     }
 
-    fn ensemble_of(&self, fragment: FragmentId) -> Option<&Ensemble> {
-        self.ensembles.iter().find(|ensemble| ensemble.fragments.binary_search(&fragment).is_ok())
-    }
-
     /// Brings the diagram up to the moment's cluster.
     fn follow(&mut self, revision: u32, moment: &Moment, request: &FrameRequest) {
         self.view = request.view;
@@ -142,7 +141,7 @@ impl Viewer {
         self.arrangements.retain(|known| !Arc::ptr_eq(known, &diagram.arrangement));
         self.arrangements.drain(..self.arrangements.len().saturating_sub(MOST_ARRANGEMENTS));
         self.arrangements.push(diagram.arrangement.clone());
-        self.ensembles = ensembles(&moment.cluster);
+        self.survey = Survey::of(&moment.cluster);
         self.diagram = Some(diagram);
     }
 
@@ -175,8 +174,7 @@ impl Viewer {
             selection: request.selection,
             related: &related,
             marks,
-            path: &path,
-            colouring,
+            path: &path, marks_assumed: self.has_input, colouring,
         };
         let camera = request.camera.unwrap_or_else(|| Camera::fit(layout.bounds, request.size));
         (picture.draw(camera, request.size), between.is_some())

@@ -27,6 +27,7 @@ pub struct FragmentBox<'a> {
     pub activity: Option<&'a FragmentActivity>,
     pub mark: Option<&'a Mark>,
     pub selection: Option<Selection>,
+    pub marks_assumed: bool,
     pub tied: bool,
     /// It belongs to the selected ensemble, or runs on the selected worker.
     pub related: bool,
@@ -68,6 +69,11 @@ impl FragmentBox<'_> {
                 ),
             }
             self.actors(scene, rect(left, place.y + ACTORS_TOP, room, ACTORS_HEIGHT));
+        } else if coloured.is_none() && scene.camera.zoom >= 0.24 {
+            let font = Font { face: Face::Sans, size: 8.5 / scene.camera.zoom };
+            let first = self.summary.split(',').next().unwrap_or_default();
+            scene.text((left, place.y + 24.0), font.fit(first, room + 4.0), font, Role::Text, Align::Left);
+            self.share_passed(scene, rect(left, place.y + 42.0, room, 24.0));
         } else if coloured.is_none() {
             self.share_passed(scene, grown(place, -PADDING * 1.6));
         }
@@ -127,8 +133,7 @@ impl FragmentBox<'_> {
         let Some(squares) = SQUARES.iter().find_map(|&(side, gap)| squares(&workers, area, side, gap)) else {
             return self.share_passed(scene, Rect { h: 11.0, ..area });
         };
-        let assumed =
-            self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
+        let assumed = self.marks_assumed && self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
         for (position, square) in order.into_iter().zip(squares) {
             let index = position as u32;
             let faulty = self.activity.is_some_and(|activity| activity.faulty_actors.contains(&index))

@@ -51,6 +51,8 @@ pub struct GraphPicture<'a> {
     /// The selected barrier's critical path, by upstream and downstream fragment.
     pub path: &'a BTreeSet<(FragmentId, FragmentId)>,
     pub colouring: &'a Colouring,
+    /// Whether to tell assumed placements from known ones, which means something only where there is input.
+    pub marks_assumed: bool,
 }
 
 impl GraphPicture<'_> {
@@ -116,6 +118,7 @@ impl GraphPicture<'_> {
         FragmentBox {
             cluster: &self.diagram.cluster,
             colouring: self.colouring,
+            marks_assumed: self.marks_assumed,
             fragment,
             summary,
             place,
@@ -228,7 +231,8 @@ impl GraphPicture<'_> {
     fn edge(&self, scene: &mut Scene, edge: &DiagramEdge, route: &Route, detail: Detail) {
         let ends = (edge.from, edge.to);
         let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
-        let full = self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
+        let full = self.moment.fragments.get(&edge.from).is_some_and(|activity| activity.blocked_on == Some(edge.to))
+            || self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
         let touched =
             matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
         let (role, weight) = match () {
@@ -266,26 +270,19 @@ impl GraphPicture<'_> {
             scene.shapes.push(Shape::Polygon { points, fill: role });
         }
         let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
-        // Hash is the usual type, so among other jobs' edges it goes without saying.
+        // Among other jobs' edges, or where a label would lie on the line, the two common types go without saying:
+        // a plain line is a hash edge, and a double one is no-shuffle.
         let job_of = |id| self.diagram.cluster.fragments.get(&id).map(|fragment| fragment.job);
-        let usual = edge.dispatcher == Some(DispatcherType::Hash) && job_of(edge.from) != job_of(edge.to);
-        if let Some(at) = route.label.or(route.short_label).filter(|_| !usual && !name.is_empty()) {
-            let font = Font { face: Face::Sans, size: if route.label.is_some() { 10.0 } else { 9.0 } };
-            let ground = if job_of(edge.from) == job_of(edge.to) { None } else { Some(Role::Canvas) };
-            scene.shapes.push(Shape::Box {
-                rect: centred(at, font.width(name) + 4.0, 12.0),
-                radius: 4.0,
-                fill: ground,
-                stroke: None,
-            });
-            scene.text(
-                (at.x, at.y),
-                name,
-                font,
-                if tied { Role::Ensemble } else { Role::Muted },
-                Align::Centre,
-            );
+        let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
+        let (hash, on_line) = (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
+        if (on_line && (hash || tied)) || (hash && job_of(edge.from) != job_of(edge.to)) {
+            return;
         }
+        let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };
+        if on_line {
+            scene.outline(centred(at, font.width(name) + 6.0, 13.0), 6.0, Some(Role::Card), Stroke::solid(Role::Border, 1.0));
+        }
+        scene.text((at.x, at.y - if tied { 3.0 } else { 0.0 }), name, font, if tied { Role::Ensemble } else { Role::Muted }, Align::Centre);
     }
 }
 

@@ -34,7 +34,7 @@ impl TimeScale {
 
     /// Shows `wanted` (start and span) or, without it, a readable stretch that follows `at`.
     pub fn new(size: Size, wanted: Option<(f64, f64)>, at: Millis, duration: Millis) -> Self {
-        let left = if size.w < 640.0 { 84.0 } else { 164.0 };
+        let left = if size.w < 640.0 { 90.0 } else { 164.0 };
         let width = (size.w - left - 20.0).max(1.0);
         let whole = (duration as f64).max(Self::MIN_SPAN);
         let span = wanted.map_or(f64::from(width).max(500.0) * Self::MS_PER_PIXEL, |(_, span)| span);
@@ -105,10 +105,14 @@ impl Timeline<'_> {
         let mut lanes = BTreeMap::new();
         for (row, graph) in graphs.iter().enumerate() {
             let middle = top + height * (row as f32 + 0.5);
-            let kind = if graph.id.job.is_some() { "job graph" } else { "database graph" };
+            let kind = match graph.id.job {
+                Some(_) => "job graph",
+                None if self.scale.left > 100.0 => "database graph",
+                None => "database",
+            };
             self.heading(&mut scene, middle, &graph.name, if height >= 34.0 { kind } else { "" });
             let lane =
-                Lane { middle, roomy: height >= 44.0, marked_to: 0.0, labelled_to: 0.0, pending: None };
+                Lane { middle, roomy: height >= 48.0, marked_to: 0.0, labelled_to: 0.0, pending: None };
             lanes.insert(graph.id, lane);
         }
         self.phases(&mut scene, &lanes, height);
@@ -226,7 +230,7 @@ impl Timeline<'_> {
                 scene.faded(self.opacity(phase.start).max(0.6), |scene| {
                     scene.fill(band, 5.0, Role::JobGraphSoft);
                     if lane.roomy {
-                        let label = Font::SMALL.fit(phase_name(phase.phase), w - 14.0);
+                        let label = Some(phase_name(phase.phase)).filter(|name| Font::SMALL.width(name) < w - 10.0).unwrap_or_default();
                         scene.text(
                             (x + 8.0, lane.middle - 17.0),
                             label,

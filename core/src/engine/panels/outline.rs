@@ -1,6 +1,7 @@
 //! The cluster as lists: jobs, ensembles, workers, and what had to be assumed about it.
 
 use crate::engine::panel::{Chip, Row, Section, Tone, Value};
+use crate::engine::survey::Survey;
 use crate::engine::{Source, Workspace};
 use crate::model::{Cluster, Fact, Job, Known, Origin, Release, WorkerId};
 use crate::placement::Ensemble;
@@ -14,10 +15,7 @@ const MOST_ROWS: usize = 120;
 
 pub fn outline(
     workspace: &Workspace,
-    moment: &Moment,
-    ensembles: &[Ensemble],
-    selection: Option<Selection>,
-) -> Vec<Section> {
+    moment: &Moment, survey: &Survey, selection: Option<Selection>) -> Vec<Section> {
     let subscriptions = moment.subscriptions.iter().take(MOST_ROWS).map(|subscription| {
         let retention = text::duration(subscription.retention_secs.saturating_mul(1000));
         Row::text(
@@ -28,8 +26,8 @@ pub fn outline(
     let sections = [
         jobs(moment, selection),
         Section { title: "Subscriptions".to_owned(), rows: subscriptions.collect() },
-        tied(&moment.cluster, ensembles, selection),
-        workers(moment, selection),
+        tied(&moment.cluster, &survey.ensembles, selection),
+        workers(moment, &survey.loads, selection),
         assumed(workspace, &moment.cluster),
     ];
     sections.into_iter().filter(|section| !section.rows.is_empty()).collect()
@@ -92,14 +90,8 @@ fn tied(cluster: &Cluster, ensembles: &[Ensemble], selection: Option<Selection>)
     section
 }
 
-fn workers(moment: &Moment, selection: Option<Selection>) -> Section {
+fn workers(moment: &Moment, loads: &BTreeMap<WorkerId, u64>, selection: Option<Selection>) -> Section {
     let cluster = &moment.cluster;
-    let mut loads: BTreeMap<WorkerId, u64> = BTreeMap::new();
-    for worker in
-        cluster.fragments.values().flat_map(|fragment| fragment.actor_list()).filter_map(|actor| actor.worker)
-    {
-        *loads.entry(worker).or_default() += 1;
-    }
     let most = loads.values().copied().max().unwrap_or(1);
     let mut section = Section::new("Workers and their actors");
     for worker in cluster.streaming_workers().take(MOST_ROWS) {

@@ -22,7 +22,10 @@ pub fn state(
         return Vec::new();
     }
     let editable = workspace.source() != Source::Trace;
-    let databases = moment.databases.iter().take(MOST_SECTIONS);
+    // With a selection, only its own database is shown, which leaves room for its details.
+    let job_selected = request.selection.and_then(|selection| moment.cluster.jobs.get(&selection.job(&moment.cluster)?));
+    let concerned = |state: &&DatabaseState| job_selected.is_none_or(|job| job.database_id() == state.id);
+    let databases = moment.databases.iter().filter(concerned).take(MOST_SECTIONS);
     let mut sections: Vec<_> =
         databases.map(|state| database(moment, state, history.origin, editable)).collect();
     let jobs = moment.jobs.iter().take(MOST_SECTIONS);

@@ -1,6 +1,6 @@
 //! The main picture, with its legend and zoom controls.
 
-use barrierscope_core::engine::View;
+use barrierscope_core::engine::{Source, View};
 use barrierscope_core::scene::{Legend, Role};
 use leptos::prelude::*;
 use web_sys::{PointerEvent, WheelEvent};
@@ -20,7 +20,7 @@ const LEGEND: [(&str, &str, &str); 7] = [
     ("actor passed", "actor has passed", "It has passed the oldest barrier in flight. Gaps separate workers"),
     ("actor", "still waiting", "The oldest barrier in flight has yet to pass this actor"),
     ("actor passed round", "placement assumed", "The input does not say where a round actor runs"),
-    ("tie", "ensemble", "Fragments tied by no-shuffle edges, which are laid out alike"),
+    ("tie", "no shuffle", "It ties fragments into an ensemble, laid out alike. A plain line is a hash edge unless it says otherwise"),
 ];
 
 pub fn stage(app: App) -> AnyView {
@@ -61,7 +61,7 @@ pub fn stage(app: App) -> AnyView {
             on:wheel=wheel
             on:dblclick=move |_| app.fold()
         ></canvas>
-        <ul class="legend" aria-label="Legend" hidden=move || app.view.get() != View::Graph>
+        <ul class="legend" class:has-input=move || app.overview.with(|overview| overview.source == Source::Inputs) aria-label="Legend" hidden=move || app.view.get() != View::Graph>
             {move || playback.legend.get().map_or_else(usual_legend, colour_legend)}
         </ul>
         {move || playback.commentary.get().map(|text| view! { <p class="commentary" role="status">{explained(&text)}</p> })}

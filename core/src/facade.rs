@@ -1,0 +1,57 @@
+//! The crate's public API. Results are the JSON that the command line prints, so one promise covers both.
+
+use core::fmt::Display;
+
+use serde::Serialize;
+
+use crate::import::Case;
+use crate::prelude::*;
+use crate::report::diagnose::DiagnosisReport;
+use crate::report::inspect::{Inspection, problems};
+use crate::scenario::Scenario;
+use crate::simulate::Run;
+
+/// Whatever is known about one cluster. It starts empty, which is enough for a scenario that stands alone.
+#[derive(Default)]
+pub struct Cluster(Case);
+
+/// Why an input or a scenario was refused. The message names the cause and the place.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+fn error(cause: impl Display) -> Error {
+    Error(cause.to_string())
+}
+
+fn json(value: &impl Serialize) -> Result<String, Error> {
+    serde_json::to_string(value).map_err(error)
+}
+
+impl Cluster {
+    /// Adds a plan, a dump or any other supported input, recognised by its content. `name` is for messages.
+    /// After an error the cluster is as it was.
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.0.add(name, bytes).map(drop).map_err(error)
+    }
+
+    /// The JSON of `barrierscope inspect --json`.
+    pub fn inspect(&self) -> Result<String, Error> {
+        json(&Inspection { problems: problems(&self.0), ..Inspection::new(&self.0) })
+    }
+
+    /// The JSON of `barrierscope diagnose --json`.
+    pub fn diagnose(&self) -> Result<String, Error> {
+        json(&DiagnosisReport::of(&self.0, &crate::diagnose::diagnose(self.0.merged().into())))
+    }
+
+    /// The lines of `barrierscope simulate --json`: one event each.
+    pub fn simulate(&self, scenario: &str, seed: u64) -> Result<Vec<String>, Error> {
+        let mut run = Run::new(self.0.cluster(), &Scenario::parse(scenario).map_err(error)?, seed).map_err(error)?;
+        run.advance(run.duration());
+        match run.stopped() {
+            Some(limit) => Err(error(limit)),
+            None => run.events().iter().flat_map(|event| event.json()).map(|event| json(&event)).collect(),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+// Issuing commands and faults from the page, and playing a recorded trace.
+
+import assert from "node:assert/strict";
+
+import { button, fixtures, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
+
+const test = pageTests();
+const statement = (page, text) => section(page, "Scenario").locator("li", { hasText: text });
+const offer = (page, text) => page.getByRole("dialog").locator(".offer", { hasText: text }).first();
+
+async function open(page, scenario, job) {
+  await paste(page, scenario);
+  await button(page, job).waitFor();
+  await button(page, "Pause").waitFor();
+}
+
+async function issue(page, menu, text) {
+  await button(page, menu).click();
+  await offer(page, text).click();
+  await button(page, "Issue").click();
+}
+
+test("a command is issued on the selection, shows in the text too, and can be undone", async (page) => {
+  await open(page, "CREATE TABLE t; CREATE SINK out FROM t; RUN 20s;", "out");
+  await seek(page, 2500);
+  await button(page, "out").click();
+  await issue(page, "+ Command", "DROP SINK out");
+  await button(page, "out").waitFor({ state: "detached" });
+  await button(page, "Edit as text").click();
+  const text = page.getByLabel("Scenario text");
+  assert.match(await text.inputValue(), /AT 2\.5s DROP SINK out/);
+  await button(page, "Undo").click();
+  await button(page, "out").waitFor();
+  assert.doesNotMatch(await text.inputValue(), /DROP/);
+});
+
+test("typed text runs, and a mistake is pointed at", async (page) => {
+  await button(page, "Edit as text").click();
+  await page.getByLabel("Scenario text").fill("CREATE TABLE typed;\nAT 1s PAUSE;");
+  await button(page, "typed").waitFor();
+  await seek(page, 3000);
+  await shows(row(section(page, /^Meta/), "Paused"), "yes");
+  await page.getByLabel("Scenario text").fill("CREATE TABLE typed;\nAT 1s PUASE;");
+  await shows(page.getByRole("alert"), /line 2.*did you mean PAUSE/);
+  await button(page, "typed").waitFor();
+});
+
+test("a command with no effect, and a refused one, say why", async (page) => {
+  await open(page, "CREATE TABLE t; CREATE SINK out FROM t; AT 1s RESUME; AT 2s DROP TABLE t; RUN 9s;", "out");
+  await seek(page, 5000);
+  await shows(statement(page, "RESUME"), /No effect: .*paused/);
+  await shows(statement(page, "DROP TABLE"), /Refused: .*out/);
+});
+
+test("a fault makes barriers pile up", async (page) => {
+  await open(page, "CREATE TABLE t; CREATE SINK out FROM t; RUN 20s;", "out");
+  await seek(page, 1500);
+  await button(page, "out").click();
+  await issue(page, "+ Fault", "STALL");
+  await statement(page, "STALL").waitFor();
+  await seek(page, 11_500);
+  await shows(row(section(page, /^Meta/), "In flight"), "10 barriers");
+});
+
+test("resuming a changefeed is explained before the click, in every state", async (page) => {
+  for (const state of ["normal", "warning", "pending", "stopped", "failed", "finished", "removed", "uninitialized"]) {
+    const source = `from_${state}`;
+    await open(page, `CREATE SOURCE ${source}; CREATE CHANGEFEED feed INTO ${source} STATE ${state}; RUN 9s;`, source);
+    await seek(page, 500);
+    await button(page, "+ Command").click();
+    const allowed = ["stopped", "failed", "finished"].includes(state);
+    const message = `can only resume changefeed when it is stopped, failed, or finished, but current state is ${state}`;
+    await offer(page, "RESUME CHANGEFEED").click();
+    assert.deepEqual(await offer(page, "RESUME CHANGEFEED").locator("small").allTextContents(), allowed ? [] : [`Would be refused: ${message}`]);
+    await button(page, "Issue").click();
+    await statement(page, "RESUME CHANGEFEED").waitFor();
+    await seek(page, 600);
+    const feed = section(page, "Changefeed · feed");
+    assert.equal(await row(feed, "State").textContent(), allowed ? "normal" : state);
+    assert.equal(await row(feed, "Resume safepoint").textContent(), allowed ? "set" : "none");
+    assert.equal((await statement(page, "RESUME CHANGEFEED").textContent()).includes(message), !allowed);
+  }
+});
+
+test("a recorded trace plays, and the state machine agrees with it", async (page) => {
+  await upload(page, fixtures("traces/snapshot-backfill-frequency-3"));
+  await shows(page.getByRole("status"), "agrees with this trace");
+  await shows(page.locator(".timing"), "recorded");
+  await statement(page, "CREATE MATERIALIZED VIEW").getByRole("button").click();
+  await button(page, "Play").click();
+  await shows(section(page, "mv").locator(".chip.own"), "snapshot");
+});

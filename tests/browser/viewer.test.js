@@ -1,0 +1,124 @@
+// Finding one's way: search, history, keys, panels, examples, and access.
+
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+
+import { button, pageTests, row, section, seek, shows } from "./harness.js";
+
+const test = pageTests();
+const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
+
+async function example(page, title) {
+  await button(page, "Examples").click();
+  await page.getByRole("button", { name: title }).click();
+}
+
+async function find(page, query) {
+  await page.keyboard.press("/");
+  await page.getByRole("combobox", { name: "Search" }).fill(query);
+  await page.keyboard.press("Enter");
+}
+
+test("search selects, and Back and Forward walk through the selections", async (page) => {
+  await example(page, "A hundred jobs");
+  await shows(page.locator(".title"), "105 jobs");
+  await find(page, "F12");
+  await section(page, /^F12 ·/).waitFor();
+  await page.getByRole("img", { name: "Minimap" }).waitFor();
+  await find(page, "worker 2");
+  await section(page, "Worker 2").waitFor();
+  await page.goBack();
+  await section(page, /^F12 ·/).waitFor();
+  await page.goForward();
+  await section(page, "Worker 2").waitFor();
+});
+
+test("the keys step through barriers and describe one", async (page) => {
+  await seek(page, 2600);
+  await page.keyboard.press("]");
+  await page.locator('.app[data-drawn="4500"]').waitFor();
+  await page.keyboard.press(",");
+  await page.locator('.app[data-drawn="3500"]').waitFor();
+  await page.keyboard.press("b");
+  const barrier = section(page, /^Barrier ·/);
+  await shows(row(barrier, "Kind"), "not a checkpoint");
+  await row(barrier, "Critical path").getByRole("button").first().waitFor();
+  await page.keyboard.press("?");
+  await shows(page.getByRole("dialog"), "Previous checkpoint");
+});
+
+test("a panel folds and unfolds by its edge", async (page) => {
+  const edge = page.getByRole("separator", { name: "Resize the left panel" });
+  await edge.dblclick();
+  await section(page, "Scenario").waitFor({ state: "hidden" });
+  await edge.press("Enter");
+  await section(page, "Scenario").waitFor();
+});
+
+test("each colouring has a legend", async (page) => {
+  await example(page, "A bit of everything");
+  await shows(page.locator(".title"), "jobs");
+  const legends = { worker: "worker 3", ensemble: "entry F", parallelism: "8 actors", "back-pressure": "100%", "state size": /KiB.*observed/ };
+  for (const [by, legend] of Object.entries(legends)) {
+    await page.getByLabel("Colour by").selectOption(by);
+    await shows(page.getByRole("list", { name: "Legend" }), legend);
+  }
+});
+
+test(
+  "with reduced motion the example waits to be played",
+  async (page) => {
+    await button(page, "Play").waitFor();
+    assert.equal(await page.locator(".clock").textContent(), "0.00 s");
+  },
+  { reducedMotion: "reduce" },
+);
+
+test(
+  "nothing overflows at 360 pixels",
+  async (page) => {
+    await example(page, "A stuck cluster");
+    await button(page, "slow").waitFor();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  },
+  { viewport: { width: 360, height: 740 } },
+);
+
+test("if the engine fails, the page says so and keeps the input", async (page) => {
+  await example(page, "A bit of everything");
+  await button(page, "top_users").waitFor();
+  await page.workers()[0].evaluate(() => self.postMessage("out of memory"));
+  await shows(page.getByRole("alert"), /engine failed.*out of memory/s);
+  await button(page, "top_users").click();
+  await section(page, "Job · top_users").waitFor();
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(
+    `axe finds nothing serious in the ${colorScheme} theme`,
+    async (page) => {
+      await page.addScriptTag({ path: AXE });
+      const check = async (where) => {
+        const { violations } = await page.evaluate(() => window.axe.run());
+        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+        assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${where}: ${id}: ${node.html.slice(0, 120)}`)), []);
+      };
+      await seek(page, 3600);
+      await find(page, "F1");
+      await section(page, /^F1 ·/).waitFor();
+      await check("graph");
+      for (const name of ["+ Command", "Search or run a command", "Keyboard shortcuts", "Examples"]) {
+        await button(page, name).click();
+        await page.getByRole("dialog").waitFor();
+        await check(name);
+        await page.keyboard.press("Escape");
+      }
+      await example(page, "A stuck cluster");
+      await button(page, "slow").waitFor();
+      await check("diagnosis");
+      await button(page, "Placement").click();
+      await check("placement");
+    },
+    { colorScheme },
+  );
+}
