@@ -47,7 +47,8 @@ impl Cluster {
 
     /// The lines of `barrierscope simulate --json`: one event each.
     pub fn simulate(&self, scenario: &str, seed: u64) -> Result<Vec<String>, Error> {
-        let mut run = Run::new(self.0.cluster(), &Scenario::parse(scenario).map_err(error)?, seed).map_err(error)?;
+        let mut run =
+            Run::new(self.0.cluster(), &Scenario::parse(scenario).map_err(error)?, seed).map_err(error)?;
         run.advance(run.duration());
         match run.stopped() {
             Some(limit) => Err(error(limit)),

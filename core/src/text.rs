@@ -126,7 +126,10 @@ mod tests {
 
     #[test]
     fn sizes_and_dates_read_as_people_write_them() {
-        assert_eq!([0, 1_023, 1_536, 20 << 20, u64::MAX].map(bytes), ["0 B", "1023 B", "1.5 KiB", "20 MiB", "15 EiB"]);
+        assert_eq!(
+            [0, 1_023, 1_536, 20 << 20, u64::MAX].map(bytes),
+            ["0 B", "1023 B", "1.5 KiB", "20 MiB", "15 EiB"]
+        );
         assert_eq!(utc(1_709_210_096_000), "2024-02-29 12:34:56 UTC");
     }
 

@@ -2,7 +2,8 @@
 
 use barrierscope_core::engine::panel::Value;
 use barrierscope_core::engine::{
-    Edit, Engine, Frame, FrameRequest, Hit, Overview, Reply, Request, Source, Speed, StatementStatus, View, explain_terms,
+    Edit, Engine, Frame, FrameRequest, Hit, Overview, Reply, Request, Source, Speed, StatementStatus, View,
+    explain_terms,
 };
 use barrierscope_core::model::{FragmentId, JobId};
 use barrierscope_core::scene::{Camera, ColourBy, Direction, Lens, Role, Selection, Shape, Size, centre};
@@ -10,7 +11,8 @@ use barrierscope_core::scene::{Camera, ColourBy, Direction, Lens, Role, Selectio
 use crate::support::{entries, fixture, read};
 
 const SIZE: Size = Size { w: 1000.0, h: 640.0 };
-const CHAIN: &str = "CREATE TABLE a; CREATE TABLE b; CREATE MATERIALIZED VIEW j FROM a JOIN b; CREATE SINK s FROM a; RUN 9s;";
+const CHAIN: &str =
+    "CREATE TABLE a; CREATE TABLE b; CREATE MATERIALIZED VIEW j FROM a JOIN b; CREATE SINK s FROM a; RUN 9s;";
 
 struct Page(Engine);
 
@@ -35,7 +37,9 @@ impl Page {
     }
 
     fn frame(&mut self, request: FrameRequest) -> Frame {
-        let Reply::Frame(bytes) = self.ask(Request::Frame(FrameRequest { size: SIZE, timeline_size: SIZE, ..request })) else {
+        let Reply::Frame(bytes) =
+            self.ask(Request::Frame(FrameRequest { size: SIZE, timeline_size: SIZE, ..request }))
+        else {
             panic!("not a frame")
         };
         Frame::unpack(&bytes).unwrap()
@@ -46,7 +50,9 @@ impl Page {
     }
 
     fn search(&mut self, query: &str) -> Vec<Hit> {
-        let Reply::Hits(hits) = self.ask(Request::Search { query: query.to_owned(), at: 8_000, selection: None }) else {
+        let Reply::Hits(hits) =
+            self.ask(Request::Search { query: query.to_owned(), at: 8_000, selection: None })
+        else {
             panic!("not hits")
         };
         hits
@@ -59,7 +65,12 @@ fn overview(reply: Reply) -> Overview {
 }
 
 fn words(frame: &Frame) -> Vec<&str> {
-    frame.picture.shapes.iter().filter_map(|shape| if let Shape::Text { text, .. } = shape { Some(text.as_str()) } else { None }).collect()
+    frame
+        .picture
+        .shapes
+        .iter()
+        .filter_map(|shape| if let Shape::Text { text, .. } = shape { Some(text.as_str()) } else { None })
+        .collect()
 }
 
 fn boxes(frame: &Frame, wanted: fn(&Selection) -> bool) -> Vec<Selection> {
@@ -92,7 +103,8 @@ fn a_barrier_travels_along_an_edge_and_is_gone_between_ticks() {
 #[test]
 fn a_barrier_waits_at_a_join_for_its_other_input() {
     let mut page = Page::with(&CHAIN.replace("RUN", "AT 1.5s STALL b; RUN"));
-    let halos = |frame: &Frame| frame.picture.shapes.iter().filter(|shape| **shape == Shape::Opacity(0.22)).count();
+    let halos =
+        |frame: &Frame| frame.picture.shapes.iter().filter(|shape| **shape == Shape::Opacity(0.22)).count();
     assert_eq!(halos(&page.at(1_400)), 0);
     assert!(halos(&page.at(2_800)) > 0);
 }
@@ -122,7 +134,8 @@ fn a_mistake_in_the_text_is_pointed_at_while_the_last_run_goes_on() {
 #[test]
 fn statements_show_their_outcome_only_once_it_is_known() {
     let mut page = Page::with("CREATE TABLE t; AT 1s RESUME; AT 2s DROP TABLE missing; AT 3s FLUSH; RUN 5s;");
-    let mut statuses = |at| page.at(at).statements.unwrap().iter().skip(1).map(|row| row.status).collect::<Vec<_>>();
+    let mut statuses =
+        |at| page.at(at).statements.unwrap().iter().skip(1).map(|row| row.status).collect::<Vec<_>>();
     use StatementStatus::{Ahead, Done, NoEffect, Refused, Waiting};
     assert_eq!(statuses(500), [Ahead, Ahead, Ahead]);
     assert_eq!(statuses(3_010), [NoEffect, Refused, Waiting]);
@@ -158,8 +171,15 @@ fn a_focus_keeps_one_direction_and_folding_hides_fragments() {
 fn zooming_in_reveals_operators_and_then_actors_in_the_same_box() {
     let mut page = Page::with("CREATE TABLE t;");
     page.at(0);
-    let Reply::Place(Some(place)) = page.ask(Request::Locate(Selection::Fragment(FragmentId(1)))) else { panic!() };
-    let mut close = |zoom| page.frame(FrameRequest { camera: Some(Camera { centre: centre(place), zoom }), ..FrameRequest::default() });
+    let Reply::Place(Some(place)) = page.ask(Request::Locate(Selection::Fragment(FragmentId(1)))) else {
+        panic!()
+    };
+    let mut close = |zoom| {
+        page.frame(FrameRequest {
+            camera: Some(Camera { centre: centre(place), zoom }),
+            ..FrameRequest::default()
+        })
+    };
     assert!(!words(&close(1.0)).contains(&"Merge"));
     assert!(words(&close(2.5)).contains(&"Merge") && !words(&close(2.5)).contains(&"w1"));
     assert!(words(&close(5.0)).contains(&"w1"));
@@ -168,7 +188,13 @@ fn zooming_in_reveals_operators_and_then_actors_in_the_same_box() {
 #[test]
 fn search_finds_each_kind_of_thing() {
     let mut page = Page::with(CHAIN);
-    let first = [("j", "job"), ("F3", "fragment"), ("actor 5", "actor"), ("worker 2", "worker"), ("hashjoin", "operator")];
+    let first = [
+        ("j", "job"),
+        ("F3", "fragment"),
+        ("actor 5", "actor"),
+        ("worker 2", "worker"),
+        ("hashjoin", "operator"),
+    ];
     for (query, kind) in first.into_iter().chain([("epoch 2.000", "epoch"), ("flush", "command")]) {
         assert_eq!(page.search(query).first().map(|hit| hit.kind.as_str()), Some(kind), "{query}");
     }
@@ -181,7 +207,8 @@ fn search_finds_each_kind_of_thing() {
 fn back_pressure_colours_what_is_upstream_of_a_stalled_job() {
     let mut page = Page::with(&CHAIN.replace("RUN", "AT 1s STALL s; RUN"));
     let mut hot = |at| {
-        let frame = page.frame(FrameRequest { at, colour: ColourBy::BackPressure, ..FrameRequest::default() });
+        let frame =
+            page.frame(FrameRequest { at, colour: ColourBy::BackPressure, ..FrameRequest::default() });
         assert_eq!(frame.legend.as_ref().unwrap().entries.len(), 5);
         frame.picture.shapes.iter().any(|shape| matches!(shape, Shape::Box { fill: Some(Role::Ramp(4)), .. }))
     };
@@ -195,10 +222,13 @@ fn everything_in_a_real_cluster_can_be_selected_and_described() {
     assert_eq!(page.open(&files.iter().map(Vec::as_slice).collect::<Vec<_>>()).notices, []);
     let near = Camera { centre: centre(page.at(0).bounds), zoom: 0.45 };
     let frame = page.frame(FrameRequest { camera: Some(near), ..FrameRequest::default() });
-    let everything = frame.picture.targets.iter().chain(&frame.timeline.targets).map(|(_, selection)| *selection);
+    let everything =
+        frame.picture.targets.iter().chain(&frame.timeline.targets).map(|(_, selection)| *selection);
     for (selection, (colour, _)) in everything.zip(ColourBy::ALL.into_iter().cycle()) {
-        let request = FrameRequest { selection: Some(selection), colour, view: View::Graph, ..FrameRequest::default() };
-        let details = page.frame(request).inspector.unwrap_or_else(|| panic!("{selection:?} changed nothing"));
+        let request =
+            FrameRequest { selection: Some(selection), colour, view: View::Graph, ..FrameRequest::default() };
+        let details =
+            page.frame(request).inspector.unwrap_or_else(|| panic!("{selection:?} changed nothing"));
         assert!(details.last().unwrap().rows.iter().any(|row| row.value != Value::None), "{selection:?}");
     }
 }
@@ -214,7 +244,8 @@ fn auto_speed_hurries_only_up_to_the_next_barrier() {
 fn terms_are_explained_once_and_never_inside_names() {
     let sentence = "İ Barriers pass factor_meta; a barrier joins the pending list.";
     let pieces = explain_terms(sentence);
-    let explained: Vec<_> = pieces.iter().filter(|(_, meaning)| meaning.is_some()).map(|(text, _)| *text).collect();
+    let explained: Vec<_> =
+        pieces.iter().filter(|(_, meaning)| meaning.is_some()).map(|(text, _)| *text).collect();
     assert_eq!(explained, ["Barriers", "pending list"]);
     assert_eq!(pieces.iter().map(|(text, _)| *text).collect::<String>(), sentence);
 }

@@ -7,7 +7,8 @@ use wasm_bindgen::prelude::*;
 /// One actor template, from and to JSON. A refusal is thrown in RisingWave's words.
 #[wasm_bindgen]
 pub fn template(request: &str) -> Result<String, JsError> {
-    let report = place::template(&serde_json::from_str(request)?).map_err(|refusal| JsError::new(refusal.words().unwrap_or_default()))?;
+    let report = place::template(&serde_json::from_str(request)?)
+        .map_err(|refusal| JsError::new(refusal.words().unwrap_or_default()))?;
     Ok(serde_json::to_string(&report)?)
 }
 

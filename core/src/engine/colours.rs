@@ -125,7 +125,8 @@ fn observed_pressure(input: &Merged) -> Option<Colouring> {
 fn modelled_pressure(moment: &Moment) -> Colouring {
     let fills = moment.edges.iter().map(|(&(upstream, _), edge)| (upstream, u64::from(edge.fill)));
     // A channel is also full when it holds its one barrier, however few rows there are.
-    let blocked = moment.fragments.iter().map(|(&id, activity)| (id, activity.blocked_on.map_or(0, |_| WHOLE)));
+    let blocked =
+        moment.fragments.iter().map(|(&id, activity)| (id, activity.blocked_on.map_or(0, |_| WHOLE)));
     let values = highest_by_upstream(blocked.chain(fills));
     Colouring::ramp(values, WHOLE, percent, "How full its fullest output is", Origin::Assumed)
 }

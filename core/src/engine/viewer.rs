@@ -55,8 +55,13 @@ impl Viewer {
         };
         self.has_input = workspace.source() == Source::Inputs;
         let at_capture = moment.at == 0 && self.has_input;
-        let colouring =
-            colours::colouring(request.colour, &moment, &self.survey.ensembles, workspace.case.merged(), at_capture);
+        let colouring = colours::colouring(
+            request.colour,
+            &moment,
+            &self.survey.ensembles,
+            workspace.case.merged(),
+            at_capture,
+        );
         let (picture, moving) = match request.view {
             View::Graph | View::Compare => self.graph(&moment, request, ensemble.as_ref(), marks, &colouring),
             View::Placement => placement.draw(workspace, &moment, request),
@@ -174,7 +179,9 @@ impl Viewer {
             selection: request.selection,
             related: &related,
             marks,
-            path: &path, marks_assumed: self.has_input, colouring,
+            path: &path,
+            marks_assumed: self.has_input,
+            colouring,
         };
         let camera = request.camera.unwrap_or_else(|| Camera::fit(layout.bounds, request.size));
         (picture.draw(camera, request.size), between.is_some())

@@ -133,7 +133,8 @@ impl FragmentBox<'_> {
         let Some(squares) = SQUARES.iter().find_map(|&(side, gap)| squares(&workers, area, side, gap)) else {
             return self.share_passed(scene, Rect { h: 11.0, ..area });
         };
-        let assumed = self.marks_assumed && self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
+        let assumed = self.marks_assumed
+            && self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
         for (position, square) in order.into_iter().zip(squares) {
             let index = position as u32;
             let faulty = self.activity.is_some_and(|activity| activity.faulty_actors.contains(&index))

@@ -231,7 +231,11 @@ impl GraphPicture<'_> {
     fn edge(&self, scene: &mut Scene, edge: &DiagramEdge, route: &Route, detail: Detail) {
         let ends = (edge.from, edge.to);
         let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
-        let full = self.moment.fragments.get(&edge.from).is_some_and(|activity| activity.blocked_on == Some(edge.to))
+        let full = self
+            .moment
+            .fragments
+            .get(&edge.from)
+            .is_some_and(|activity| activity.blocked_on == Some(edge.to))
             || self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
         let touched =
             matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
@@ -274,15 +278,27 @@ impl GraphPicture<'_> {
         // a plain line is a hash edge, and a double one is no-shuffle.
         let job_of = |id| self.diagram.cluster.fragments.get(&id).map(|fragment| fragment.job);
         let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
-        let (hash, on_line) = (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
+        let (hash, on_line) =
+            (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
         if (on_line && (hash || tied)) || (hash && job_of(edge.from) != job_of(edge.to)) {
             return;
         }
         let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };
         if on_line {
-            scene.outline(centred(at, font.width(name) + 6.0, 13.0), 6.0, Some(Role::Card), Stroke::solid(Role::Border, 1.0));
+            scene.outline(
+                centred(at, font.width(name) + 6.0, 13.0),
+                6.0,
+                Some(Role::Card),
+                Stroke::solid(Role::Border, 1.0),
+            );
         }
-        scene.text((at.x, at.y - if tied { 3.0 } else { 0.0 }), name, font, if tied { Role::Ensemble } else { Role::Muted }, Align::Centre);
+        scene.text(
+            (at.x, at.y - if tied { 3.0 } else { 0.0 }),
+            name,
+            font,
+            if tied { Role::Ensemble } else { Role::Muted },
+            Align::Centre,
+        );
     }
 }
 

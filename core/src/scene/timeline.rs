@@ -230,7 +230,9 @@ impl Timeline<'_> {
                 scene.faded(self.opacity(phase.start).max(0.6), |scene| {
                     scene.fill(band, 5.0, Role::JobGraphSoft);
                     if lane.roomy {
-                        let label = Some(phase_name(phase.phase)).filter(|name| Font::SMALL.width(name) < w - 10.0).unwrap_or_default();
+                        let label = Some(phase_name(phase.phase))
+                            .filter(|name| Font::SMALL.width(name) < w - 10.0)
+                            .unwrap_or_default();
                         scene.text(
                             (x + 8.0, lane.middle - 17.0),
                             label,

@@ -15,7 +15,10 @@ const MOST_ROWS: usize = 120;
 
 pub fn outline(
     workspace: &Workspace,
-    moment: &Moment, survey: &Survey, selection: Option<Selection>) -> Vec<Section> {
+    moment: &Moment,
+    survey: &Survey,
+    selection: Option<Selection>,
+) -> Vec<Section> {
     let subscriptions = moment.subscriptions.iter().take(MOST_ROWS).map(|subscription| {
         let retention = text::duration(subscription.retention_secs.saturating_mul(1000));
         Row::text(

@@ -23,7 +23,8 @@ pub fn state(
     }
     let editable = workspace.source() != Source::Trace;
     // With a selection, only its own database is shown, which leaves room for its details.
-    let job_selected = request.selection.and_then(|selection| moment.cluster.jobs.get(&selection.job(&moment.cluster)?));
+    let job_selected =
+        request.selection.and_then(|selection| moment.cluster.jobs.get(&selection.job(&moment.cluster)?));
     let concerned = |state: &&DatabaseState| job_selected.is_none_or(|job| job.database_id() == state.id);
     let databases = moment.databases.iter().filter(concerned).take(MOST_SECTIONS);
     let mut sections: Vec<_> =

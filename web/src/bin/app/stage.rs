@@ -20,7 +20,11 @@ const LEGEND: [(&str, &str, &str); 7] = [
     ("actor passed", "actor has passed", "It has passed the oldest barrier in flight. Gaps separate workers"),
     ("actor", "still waiting", "The oldest barrier in flight has yet to pass this actor"),
     ("actor passed round", "placement assumed", "The input does not say where a round actor runs"),
-    ("tie", "no shuffle", "It ties fragments into an ensemble, laid out alike. A plain line is a hash edge unless it says otherwise"),
+    (
+        "tie",
+        "no shuffle",
+        "It ties fragments into an ensemble, laid out alike. A plain line is a hash edge unless it says otherwise",
+    ),
 ];
 
 pub fn stage(app: App) -> AnyView {
