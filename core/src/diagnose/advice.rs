@@ -11,7 +11,7 @@ use crate::text::sql_name;
 
 /// Rows a second per actor, where nothing was measured.
 pub const TRIAL_LIMIT: u64 = 500;
-const MOST_FEEDS: usize = 4;
+pub const MOST_FEEDS: usize = 8;
 
 /// A job as a statement names it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -161,9 +161,11 @@ impl Context<'_> {
     /// Limits the rows that enter. `total` is the measured number a second that the slow part can take.
     pub fn throttle(&self, feeds: &[Feed], total: Option<u64>) -> Step {
         let usable = |feed: &&Feed| feed.setting != "dml_rate_limit" || self.since(2, 2).is_some();
-        let feeds: Vec<&Feed> = feeds.iter().filter(usable).take(MOST_FEEDS).collect();
+        let feeds: Vec<&Feed> = feeds.iter().filter(usable).collect();
         let limit = |feed: &&Feed| feed.limit(limit_per_actor(feed, feeds.len(), total));
-        let statements: Vec<String> = feeds.iter().map(limit).collect();
+        let rest = (feeds.len() > MOST_FEEDS)
+            .then(|| format!("-- and likewise for {} more", feeds.len() - MOST_FEEDS));
+        let statements: Vec<String> = feeds.iter().take(MOST_FEEDS).map(limit).chain(rest).collect();
         let figure = match total {
             Some(_) => "a little under what was measured to get through",
             None => "only a starting point, since no rate was measured",
@@ -183,7 +185,7 @@ impl Context<'_> {
         let actors = self.actor_count(fragment)?;
         let most = fragment.vnode_count.get().unwrap_or(crate::model::VnodeSet::DEFAULT_COUNT) as usize;
         (fragment.distribution.get() != Some(Distribution::Single) && actors < most)
-            .then(|| most.min(actors * 2))
+            .then(|| most.min(actors.saturating_mul(2)))
     }
 
     /// Gives a slow fragment more actors.

@@ -1,8 +1,8 @@
 //! Scenarios that play a fault on the imported cluster, with its remedy and without.
 
-use super::advice::{Feed, TRIAL_LIMIT, limit_per_actor};
+use super::advice::{Feed, MOST_FEEDS, TRIAL_LIMIT, Target, limit_per_actor};
 use super::{Context, Trial};
-use crate::model::{ActorId, Fragment, JobId, Label};
+use crate::model::{ActorId, Fragment, JobId, Known, Label};
 use crate::prelude::*;
 use crate::text::grouped;
 
@@ -35,9 +35,21 @@ impl Script {
     }
 }
 
-fn job_of(context: &Context, feed: &Feed) -> Option<JobId> {
+/// A job as a scenario names it: as SQL does where that is unambiguous, and otherwise by its id.
+fn job_words(context: &Context, job: JobId) -> String {
+    let target = Target::of_job(context, job);
+    let namesakes = context.cluster.jobs.values().filter(|other| other.name.value() == target.name.as_ref());
+    let is_plain = target.name.is_some() && target.kind.is_some() && target.schema.is_none();
+    if is_plain && context.cluster.databases.len() <= 1 && namesakes.count() == 1 {
+        target.sql()
+    } else {
+        format!("JOB {job}")
+    }
+}
+
+fn job_of(context: &Context, feed: &Feed) -> Option<String> {
     let job = context.fragment(feed.fragment?)?.job;
-    (feed.target.id == Some(job)).then_some(job)
+    (feed.target.id == Some(job)).then(|| job_words(context, job))
 }
 
 /// A fragment, or one hot actor of it, takes half of the rows that are offered; the remedy is a throttle.
@@ -49,7 +61,10 @@ pub fn overload(
     measured: Option<u64>,
     is_hot: bool,
 ) -> Option<Script> {
-    let jobs: Vec<JobId> = feeds.iter().map(|feed| job_of(context, feed)).collect::<Option<_>>()?;
+    if feeds.len() > MOST_FEEDS {
+        return None;
+    }
+    let jobs: Vec<String> = feeds.iter().map(|feed| job_of(context, feed)).collect::<Option<_>>()?;
     let actors = context.actor_count(fragment)?.max(1) as u64;
     let assumed = feeds.iter().map(|feed| feed.actors * TRIAL_LIMIT).sum::<u64>() * 5 / 4;
     let capacity = measured.unwrap_or(assumed).min(100_000_000);
@@ -57,11 +72,11 @@ pub fn overload(
     let per_actor = if is_hot { capacity } else { capacity.div_ceil(actors) }.max(1);
     let slow = format!("SLOW FRAGMENT {} TO {per_actor} ROWS PER SECOND;", fragment.id);
     let hot = is_hot.then(|| format!("HOT KEY 95% IN FRAGMENT {};", fragment.id));
-    let limit = |(feed, job): (&Feed, &JobId)| {
-        format!("ALTER JOB {job} SET {} = {};", feed.setting, limit_per_actor(feed, feeds.len(), measured))
+    let limit = |(feed, job): (&Feed, &String)| {
+        format!("ALTER {job} SET {} = {};", feed.setting, limit_per_actor(feed, feeds.len(), measured))
     };
     Some(Script {
-        set_up: jobs.iter().map(|job| format!("ALTER JOB {job} SET RATE = {offered};")).collect(),
+        set_up: jobs.iter().map(|job| format!("ALTER {job} SET RATE = {offered};")).collect(),
         fault: [slow].into_iter().chain(hot).collect(),
         remedy: feeds.iter().zip(&jobs).map(limit).collect(),
         measured: measured.map(|rows| {

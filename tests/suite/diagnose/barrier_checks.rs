@@ -279,3 +279,17 @@ fn snapshot_backfill_deadlock() {
     }
     with("Source; >receive_barrier", "StreamScan; >store_wait_epoch").passes("snapshot-backfill-deadlock");
 }
+
+#[test]
+fn thousands_of_holders_give_few_findings_that_blame_them_all() {
+    let sinks =
+        (1..=2_000).map(|actor| tree(actor, "s", epoch(0), 20.0, "Sink; >in_mem_recv_truncated_epoch"));
+    let rows = (1..=2_000).map(|actor| format!("{actor},{actor},1\n")).collect::<String>();
+    let diagnosis =
+        of(&[&format!("actor_id,fragment_id,worker_id\n{rows}"), &dump(&sinks.collect::<Vec<_>>(), &[])]);
+    let of_sinks = diagnosis.findings.iter().filter(|finding| finding.id == "sink-blocks-barrier");
+    assert_eq!(
+        (of_sinks.clone().count(), of_sinks.map(|finding| finding.fragments.len()).sum::<usize>()),
+        (21, 2_000)
+    );
+}

@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use barrierscope_core::diagnose::{Diagnosis, Health};
+use barrierscope_core::import::Case;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::Value;
 
 use super::inputs::*;
-use crate::support::{entries, fixture, read_text, shared};
+use crate::support::{entries, fixture, read_text, seeded, shared};
 
 fn meets(diagnosis: &Diagnosis, expected: &Path) {
     let context = format!("{}: {}", expected.display(), summary(diagnosis));
@@ -156,3 +160,32 @@ fn the_published_dump_blames_the_join_and_not_the_aggregation_that_it_feeds() {
         ("join-amplification", 22, 1)
     );
 }
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn damaged_trees_are_diagnosed_without_a_panic(edits in vec((any::<Index>(), 0..DAMAGE.len()), 1..40)) {
+        let report = read_text(&fixture("incidents/lending/input/diagnose.txt"));
+        let mut text: Vec<String> = report[report.find("--- Actor").unwrap()..].split_inclusive(' ').map(str::to_owned).collect();
+        for (word, damage) in edits {
+            *word.get_mut(&mut text) = DAMAGE[damage].to_owned();
+        }
+        let mut case = Case::default();
+        if case.add("damaged", text.concat().as_bytes()).is_ok() {
+            prop_assert!(of_case(&case).verdict.ends_with('.'));
+        }
+    }
+}
+
+const DAMAGE: [&str; 9] = [
+    "",
+    "\n",
+    "18446744073709551615 ",
+    "0 ",
+    "[99999999999999999999s]",
+    "[9999999999999s]\n",
+    "\u{e9}",
+    "{\"",
+    "\n>> Actor ",
+];

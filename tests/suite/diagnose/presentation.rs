@@ -83,9 +83,18 @@ fn final_backlog(case: &Case, text: &str) -> u32 {
 
 #[test]
 fn each_trial_runs_on_its_cluster_and_its_remedy_helps() {
-    for name in
-        ["adtech", "billing", "farming", "logistics", "podcasts", "recipes", "trading", "sensors", "tickets"]
-    {
+    for name in [
+        "adtech",
+        "billing",
+        "farming",
+        "logistics",
+        "podcasts",
+        "recipes",
+        "retail",
+        "trading",
+        "sensors",
+        "tickets",
+    ] {
         let case = incident(&format!("{name}/input"));
         let trial =
             of_case(&case).findings.swap_remove(0).trial.unwrap_or_else(|| panic!("{name} has no trial"));

@@ -1,6 +1,6 @@
 //! Barriers that are held, barriers that queue, and dumps that cannot show why.
 
-use super::holders::{Holder, confidence, held, holders_of, trees, waiting};
+use super::holders::{Holder, blame_all, confidence, held, holders_of, trees, waiting};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::advice::{apply_by_recovery, recover, remove_stuck};
 use crate::diagnose::needs::Need;
@@ -95,16 +95,13 @@ fn explained(holders: &[Holder], first: &Holder, severity: Severity) -> Finding 
         ),
     };
     let described = holders.iter().take(3).filter_map(Holder::worst).map(describe);
-    let finding =
-        holders.iter().skip(1).fold(first.finding(severity, headline), |all, holder| holder.blamed_in(all));
+    let finding = blame_all(first.finding(severity, headline), holders.iter().skip(1));
     let mut finding = described.fold(finding, Finding::say);
     if holders.iter().any(|holder| holder.site.guessed) {
         finding = finding
             .say("An actor that shows no operator was given its neighbours' fragment, which is a guess.");
     }
-    if let ([worker], [_, _, ..]) = (&finding.workers[..], holders)
-        && shares_one_worker(first.snapshot, stall)
-    {
+    if let Some(worker) = first.shared_worker {
         let step = Step::new(format!("Check the processor, memory and disk of worker {worker}."));
         let said =
             format!("All of them run on worker {worker}, so suspect that node rather than the queries.");
@@ -136,14 +133,6 @@ fn explained(holders: &[Holder], first: &Holder, severity: Severity) -> Finding 
             Finding { trial, ..finding.advise(steps) }
         }
     }
-}
-
-/// Whether the roots of several fragments are all on one worker, though the graph runs on more.
-pub fn shares_one_worker(snapshot: &Snapshot, stall: &Stall) -> bool {
-    let workers: BTreeSet<_> = snapshot.at(&stall.roots).map(|node| node.worker).collect();
-    let has_others =
-        || snapshot.nodes.iter().any(|node| node.worker.is_some() && !workers.contains(&node.worker));
-    workers.len() == 1 && !workers.contains(&None) && snapshot.by_site(&stall.roots).len() > 1 && has_others()
 }
 
 fn describe(node: &Node) -> String {
@@ -301,7 +290,7 @@ fn pileup(context: &Context) -> Outcome {
             let holders = stall.map(|stall| holders_of(context, snapshot, stall)).unwrap_or_default();
             let finding = queued(context, snapshot, id, graph)
                 .say_if(holders.first().map(|holder| format!("Rows back up behind {}.", holder.who())));
-            findings.push(holders.iter().fold(finding, |finding, holder| holder.blamed_in(finding)));
+            findings.push(blame_all(finding, holders.iter()));
         }
     }
     let pressure =

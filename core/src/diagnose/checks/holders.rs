@@ -5,10 +5,12 @@ use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Basis, Class, Node, Site, Snapshot, Stall};
 use crate::diagnose::wording::{agree, share};
 use crate::diagnose::{Confidence, Context, Finding, Severity};
-use crate::model::ActorId;
+use crate::model::{ActorId, WorkerId};
 use crate::prelude::*;
 use crate::text::duration;
 
+/// Following a holder upstream costs a walk through the graph, so only this many get one.
+const MOST_TRACED: usize = 100;
 const MOST_WAITING_JOBS: usize = 8;
 
 /// The latest trees, if any of them is a running actor's.
@@ -25,18 +27,37 @@ pub struct Holder<'c> {
     pub site: &'c Site<'c>,
     pub position: usize,
     pub roots: Vec<usize>,
+    /// Set if the stall's roots are of several fragments and all on this worker, though there are others.
+    pub shared_worker: Option<WorkerId>,
+    is_traced: bool,
 }
 
 pub fn holders_of<'c>(context: &'c Context, snapshot: &'c Snapshot, stall: &'c Stall) -> Vec<Holder<'c>> {
-    let holder = |(position, roots): (usize, Vec<usize>)| Holder {
-        context,
-        snapshot,
-        stall,
-        site: &snapshot.sites[position],
-        position,
-        roots,
+    let sites = snapshot.by_site(&stall.roots);
+    let workers: BTreeSet<_> = snapshot.at(&stall.roots).map(|node| node.worker).collect();
+    let has_others =
+        || snapshot.nodes.iter().any(|node| node.worker.is_some() && !workers.contains(&node.worker));
+    let shared_worker =
+        workers.first().copied().flatten().filter(|_| workers.len() == 1 && sites.len() > 1 && has_others());
+    let holder = |(rank, (position, roots)): (usize, (usize, Vec<usize>))| {
+        let (site, is_traced) = (&snapshot.sites[position], rank < MOST_TRACED);
+        Holder { context, snapshot, stall, site, position, roots, shared_worker, is_traced }
     };
-    snapshot.by_site(&stall.roots).into_iter().map(holder).collect()
+    sites.into_iter().enumerate().map(holder).collect()
+}
+
+/// Makes `finding` blame the actors of all these holders too.
+pub fn blame_all<'h, 'c: 'h>(
+    finding: Finding,
+    holders: impl Iterator<Item = &'h Holder<'c>> + Clone,
+) -> Finding {
+    let nodes = holders.clone().flat_map(Holder::nodes);
+    finding
+        .blame(holders.clone().filter_map(|holder| holder.site.fragment_id()))
+        .blame_jobs(holders.clone().filter_map(|holder| holder.site.job))
+        .blame_actors(nodes.clone().map(Node::id))
+        .blame_workers(nodes.filter_map(|node| node.worker))
+        .quote(holders.filter_map(Holder::worst).map(Node::excerpt).take(3))
 }
 
 pub fn holders<'c>(context: &'c Context) -> Result<Vec<Holder<'c>>, Need> {
@@ -95,31 +116,22 @@ impl<'c> Holder<'c> {
     }
 
     pub fn feeds(&self) -> Vec<Feed> {
-        self.context.feeds_of_site(self.snapshot, self.position)
+        if self.is_traced { self.context.feeds_of_site(self.snapshot, self.position) } else { Vec::new() }
     }
 
     /// A finding that blames these actors, with their trees and the chain of waits.
     pub fn finding(&self, severity: Severity, headline: String) -> Finding {
         let finding = Finding {
-            chain: self.snapshot.chain(&self.roots),
+            chain: if self.is_traced { self.snapshot.chain(&self.roots) } else { Vec::new() },
             confidence: confidence(self.stall),
             ..Finding::new(severity, headline)
         };
-        self.blamed_in(finding)
+        blame_all(finding, [self].into_iter())
     }
 
     /// As [`Holder::finding`], for a cause that the trees suggest but do not state.
     pub fn inference(&self, severity: Severity, headline: String) -> Finding {
         self.finding(severity, headline).likely_if(!self.stall.confirmed)
-    }
-
-    pub fn blamed_in(&self, finding: Finding) -> Finding {
-        finding
-            .blame(self.site.fragment_id())
-            .blame_jobs(self.site.job)
-            .blame_actors(self.actors())
-            .blame_workers(self.nodes().filter_map(|node| node.worker))
-            .quote(self.worst().map(Node::excerpt))
     }
 }
 

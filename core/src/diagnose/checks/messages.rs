@@ -1,8 +1,8 @@
 //! Errors pasted alone, and attempts to resume a TiCDC changefeed.
 
-use super::operators::{AMPLIFYING_MATCHES, matched_rows};
+use super::join::{AMPLIFYING_MATCHES, matched_rows};
+use super::load::exceeded;
 use super::recovery::{event_quote, is_recovery, recent};
-use super::workers::exceeded;
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::known_errors::explain;
 use crate::diagnose::needs::Need;

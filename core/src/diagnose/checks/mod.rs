@@ -5,6 +5,8 @@ mod backpressure;
 mod barriers;
 mod holders;
 mod integrity;
+mod join;
+mod load;
 mod messages;
 mod operators;
 mod parallelism;
@@ -49,7 +51,7 @@ pub const CHECKS: [&Check; 35] = [
     &operators::SINK_BLOCKS_BARRIER,
     &operators::UDF_STALL,
     &operators::TEMPORAL_FILTER_BURST,
-    &operators::JOIN_AMPLIFICATION,
+    &join::JOIN_AMPLIFICATION,
     &operators::HOT_ACTOR,
     &storage::STORAGE_READ_STALL,
     &barriers::STUCK_BARRIER,
@@ -65,8 +67,8 @@ pub const CHECKS: [&Check; 35] = [
     &backfill::RATE_LIMIT_ZERO,
     &backfill::SNAPSHOT_MERGE_WAITING,
     &messages::RESUME_REFUSED,
-    &workers::ACTOR_LIMIT,
-    &workers::WORKER_IMBALANCE,
+    &load::ACTOR_LIMIT,
+    &load::WORKER_IMBALANCE,
     &parallelism::PARALLELISM_MISMATCH,
     &vnodes::VNODE_SKEW,
     &sources::SPLIT_IMBALANCE,
@@ -88,7 +90,8 @@ fn require(present: bool, need: Need) -> Result<(), Need> {
 pub mod remedies {
     pub use super::backfill::without_snapshot_backfill;
     pub use super::integrity::lay_out_afresh;
+    pub use super::load::add_nodes;
     pub use super::recovery::{read_failures, start_paused};
     pub use super::storage::{add_compactors, check_uploads};
-    pub use super::workers::{add_nodes, replace_worker};
+    pub use super::workers::replace_worker;
 }

@@ -1,21 +1,16 @@
 //! Causes of a stuck barrier that lie in one operator.
 
-use super::barriers::shares_one_worker;
 use super::holders::{Holder, holders};
-use super::{Check, Outcome, unless_lacking};
-use crate::diagnose::advice::{Target, apply_by_recovery, recover, recreate, remove_stuck};
+use super::{Check, unless_lacking};
+use crate::diagnose::advice::{Target, apply_by_recovery, recreate, remove_stuck};
 use crate::diagnose::needs::Need;
-use crate::diagnose::trees::{Basis, Class, Node, OLD_MS};
-use crate::diagnose::wording::{capitalised, numbered, shortened};
-use crate::diagnose::{Confidence, Context, Finding, Quote, Severity, Step, trial};
+use crate::diagnose::trees::{Basis, Class, Node};
+use crate::diagnose::wording::{capitalised, numbered};
+use crate::diagnose::{Context, Finding, Quote, Severity, Step, trial};
 use crate::import::evidence::number_after;
-use crate::model::messages::KnownError;
-use crate::model::{ActorId, Flags, FragmentId, JobKind, Known, Place};
+use crate::model::{Flags, JobKind, Known};
 use crate::prelude::*;
-use crate::text::{duration, grouped, list};
-
-/// One row that matches this many in a join floods what follows it.
-pub const AMPLIFYING_MATCHES: u64 = 10_000;
+use crate::text::{duration, list};
 
 pub const SINK_BLOCKS_BARRIER: Check = Check {
     id: "sink-blocks-barrier",
@@ -168,118 +163,6 @@ fn burst(holder: &Holder) -> Finding {
         .advise(in_file.into_iter().chain(in_sql))
 }
 
-pub const JOIN_AMPLIFICATION: Check = Check {
-    id: "join-amplification",
-    title: "Join amplification",
-    severity: "warning",
-    needs: "a compute node's log, or await trees",
-    rule: "A log line says that one row matched 10,000 or more; or the actors that hold the barrier are busy in a \
-        fragment with a `HashJoin`.",
-    unless: "Only a plan shows the join; or the time is being spent in another operator of the fragment.",
-    remedy: "Filter or split the key. An unaligned join helps only if what follows the join is the slow part.",
-    run: amplification,
-};
-
-/// The worst log line about one fragment.
-struct Match<'a> {
-    rows: u64,
-    place: Place,
-    line: &'a str,
-    actors: BTreeSet<ActorId>,
-}
-
-fn logged_matches<'c>(context: &'c Context) -> BTreeMap<Option<FragmentId>, Match<'c>> {
-    let mut worst: BTreeMap<Option<FragmentId>, Match> = BTreeMap::new();
-    for message in &context.evidence.messages {
-        for line in
-            message.causes.iter().filter(|line| KnownError::find(line) == Some(KnownError::JoinAmplification))
-        {
-            let Some(rows) = matched_rows(line).filter(|&rows| rows >= AMPLIFYING_MATCHES) else { continue };
-            let fresh = || Match { rows, place: message.place, line, actors: BTreeSet::new() };
-            let known = worst.entry(field(line, "fragment_id").map(FragmentId)).or_insert_with(fresh);
-            if rows > known.rows {
-                (known.rows, known.place, known.line) = (rows, message.place, line);
-            }
-            known.actors.extend(field(line, "actor_id").map(ActorId));
-        }
-    }
-    worst
-}
-
-/// A number in a log line, whether that is text or JSON.
-fn field<T: core::str::FromStr>(line: &str, name: &str) -> Option<T> {
-    ["=", "\":", "\":\""].iter().find_map(|mark| number_after(line, &format!("{name}{mark}")))
-}
-
-pub fn matched_rows(line: &str) -> Option<u64> {
-    field(line, "matched_rows_len")
-}
-
-fn amplification(context: &Context) -> Outcome {
-    let mut logged = logged_matches(context);
-    let holders = holders(context);
-    let mut findings = Vec::new();
-    for holder in holders.iter().flatten().filter(|holder| is_amplifying(holder)) {
-        let headline = format!(
-            "A join in {} that emits far more rows than it takes has held {}",
-            holder.site.title(),
-            holder.what()
-        );
-        let finding = holder
-            .inference(Severity::Warning, headline)
-            .say("Rows that share a join key are all paired within one epoch.");
-        findings.push(match logged.remove(&holder.site.fragment_id()) {
-            Some(worst) => with_match(Finding { confidence: Confidence::Observed, ..finding }, &worst),
-            None => {
-                finding.say("The compute node's log names the key: search it for \"large rows matched\".")
-            }
-        });
-    }
-    for (fragment, worst) in logged {
-        let site = fragment.map(|id| format!(" in {}", context.title(id))).unwrap_or_default();
-        let finding = Finding::new(
-            Severity::Warning,
-            format!("A join{site} matches {} rows for one key", grouped(worst.rows)),
-        );
-        findings.push(with_match(finding.blame(fragment), &worst));
-    }
-    let unaligned = context.since(2, 3).map(|since| {
-        let text = format!("If what follows the join is the slow part, an unaligned join lets barriers pass{since}. It does not help when the join itself is.");
-        recreate(text, "streaming_enable_unaligned_join = true")
-    });
-    let steps = [Step::new(
-        "Filter out the key that matches so many rows, or split it, and change the query to do so.",
-    )];
-    let stuck = (!context.stalls.is_empty())
-        .then(|| recover("If INSERT statements caused it, this clears the stall by losing them."));
-    let advised =
-        |finding: Finding| finding.advise(steps.clone()).advise(stuck.clone()).advise(unaligned.clone());
-    unless_lacking(findings.into_iter().map(advised).collect(), holders.is_ok(), Need::Trees)
-}
-
-fn with_match(finding: Finding, worst: &Match) -> Finding {
-    let key =
-        worst.line.split_once("join_key=").map(|(_, rest)| rest.split(" actor_id=").next().unwrap_or(rest));
-    let key = key.map(|key| format!(" on key {}", shortened(key))).unwrap_or_default();
-    finding
-        .say(format!("The log shows one row matching {}{key}.", grouped(worst.rows)))
-        .blame_actors(worst.actors.iter().copied())
-        .quote([Quote::line(worst.place, shortened(worst.line))])
-}
-
-fn is_amplifying(holder: &Holder) -> bool {
-    let is_elsewhere = |node: &&Node| {
-        let in_other_operator = node.operator().is_some_and(|operator| operator != "HashJoin");
-        // One actor caught for a moment in an expression says little; several say where the time goes.
-        let is_telling =
-            node.leaf_age_ms() >= OLD_MS.into() || (node.is_evaluating() && holder.roots.len() > 1);
-        (in_other_operator && is_telling) || node.is_in(Class::Sink) || node.is_in(Class::Udf)
-    };
-    holder.any(Class::Busy)
-        && holder.site.has("HashJoin")
-        && 2 * holder.nodes().filter(is_elsewhere).count() < holder.roots.len()
-}
-
 pub const HOT_ACTOR: Check = Check {
     id: "hot-actor",
     title: "Hot actor",
@@ -302,7 +185,7 @@ fn is_hot(holder: &Holder) -> bool {
     matches!(holder.stall.basis, Basis::Busy | Basis::Fed)
         && 4 * holder.roots.len() <= members.len()
         && siblings.into_iter().all(|&sibling| is_done(&holder.snapshot.nodes[sibling]))
-        && !shares_one_worker(holder.snapshot, holder.stall)
+        && holder.shared_worker.is_none()
 }
 
 fn hot(holder: &Holder) -> Finding {

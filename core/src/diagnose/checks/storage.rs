@@ -1,6 +1,6 @@
 //! Storage that holds up writes, reads or checkpoints.
 
-use super::holders::{Holder, holders, trees};
+use super::holders::{Holder, blame_all, holders, trees};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Class, LEAST_PATIENCE_MS, Node, task_excerpt};
@@ -59,7 +59,7 @@ fn write_stall(context: &Context) -> Outcome {
                 format!("Storage is not taking writes, which has held {}", first.what()),
             );
             let trial = first.site.fragment.and_then(|fragment| trial::outage(fragment, &[]));
-            others.iter().fold(Finding { trial, ..finding }, |finding, holder| holder.blamed_in(finding))
+            blame_all(Finding { trial, ..finding }, others.iter().copied())
         }
     };
     let needs_memory = writers

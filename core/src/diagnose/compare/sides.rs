@@ -36,7 +36,10 @@ pub fn sides(case: &Case) -> BTreeMap<InputId, Side> {
         );
     }
     let mut plans = BTreeMap::new();
-    for job in merged.cluster.jobs.values().filter(|job| job.planned) {
+    let planned = merged.cluster.jobs.values().filter(|job| job.planned);
+    // A plan seldom names its job. Two without names may be of one query; more are a set of jobs.
+    let is_pair = planned.clone().count() == 2;
+    for job in planned.filter(|job| is_pair || job.name.is_some()) {
         if let Origin::Observed(place) = job.origin {
             let first = *plans.entry(job.title()).or_insert(place.input);
             pairs.push((first.min(place.input), first.max(place.input)));

@@ -1,12 +1,14 @@
 //! What the page shows of a diagnosis.
 
 mod finding;
+mod held;
 mod trees;
 mod trial;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{FindingView, InputLines};
+use self::held::Held;
 pub use self::trees::TreePage;
 pub use self::trial::{Curve, TrialResult};
 use super::{Source, Workspace};
@@ -17,6 +19,7 @@ use crate::import::Case;
 use crate::model::{InputId, Label, Place};
 use crate::prelude::*;
 use crate::scene::graph::Marks;
+use crate::simulate::Moment;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -54,11 +57,13 @@ pub struct Verdict {
 
 /// What has been worked out for one revision of the inputs.
 #[derive(Default)]
-pub(super) struct DiagnosisView {
+pub struct DiagnosisView {
     revision: u32,
     diagnosis: Option<Diagnosis>,
     trees: Option<Vec<JobTrees>>,
     marks: Marks,
+    /// `Some(None)` once it is known that no barrier is held.
+    held: Option<Option<Held>>,
 }
 
 impl DiagnosisView {
@@ -97,9 +102,18 @@ impl DiagnosisView {
     /// What the chosen finding points at in the graph. Asked for every frame.
     pub fn marks(&mut self, workspace: &Workspace) -> Marks {
         self.follow(workspace);
-        // A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.
-        let is_capture = workspace.scenario().statements.iter().all(|statement| statement.at.is_none());
-        if is_capture { self.marks.clone() } else { Marks::default() }
+        if shows_capture(workspace) { self.marks.clone() } else { Marks::default() }
+    }
+
+    /// A run starts from a healthy cluster. If the dump shows a barrier held, this puts what it shows in place of the
+    /// run's first moment, and gives a caption that says so.
+    pub fn show_capture(&mut self, workspace: &Workspace, moment: &mut Moment) -> Option<String> {
+        self.follow(workspace);
+        if moment.at > 0 || !shows_capture(workspace) {
+            return None;
+        }
+        let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
+        Some(self.held.get_or_insert_with(|| Held::of(trees)).as_ref()?.show(moment))
     }
 
     fn follow(&mut self, workspace: &Workspace) {
@@ -107,6 +121,12 @@ impl DiagnosisView {
             *self = Self { revision: workspace.revision(), ..Self::default() };
         }
     }
+}
+
+/// A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.
+fn shows_capture(workspace: &Workspace) -> bool {
+    workspace.source() == Source::Inputs
+        && workspace.scenario().statements.iter().all(|statement| statement.at.is_none())
 }
 
 fn verdict(case: &Case, diagnosis: &Diagnosis) -> Box<Verdict> {

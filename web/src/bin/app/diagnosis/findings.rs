@@ -56,7 +56,11 @@ fn card(desk: Desk, position: usize, finding: Finding) -> AnyView {
     let is_chosen = Memo::new(move |_| desk.chosen.get() == Some(position));
     let toggle = move |_| desk.choose((!is_chosen.get_untracked()).then_some(position));
     let (class, title) = (format!("finding {}", finding.severity.name()), finding.title.clone());
-    let role = if finding.follows_from.is_some() { "consequence" } else { finding.confidence.name() };
+    let role = if finding.follows_from.is_some() {
+        "consequence"
+    } else {
+        finding.confidence.name().split(' ').next().unwrap_or_default()
+    };
     let (standing, name) = (finding.standing(), finding.title.clone());
     // The verdict has just said the first fault's headline.
     let is_verdict = position == 0 && finding.severity > Severity::Note;

@@ -2,7 +2,7 @@
 
 use barrierscope_core::diagnose::Trial;
 use barrierscope_core::engine::diagnosis::{Curve, Reply, Request, TrialResult};
-use barrierscope_core::engine::{Edit, Notice, Speed};
+use barrierscope_core::engine::{Edit, Notice};
 use leptos::prelude::*;
 
 use super::{Desk, segments};
@@ -31,7 +31,7 @@ pub fn begin(desk: Desk, position: usize) {
                 let before = earlier
                     .unwrap_or_else(|| app.overview.with_untracked(|overview| overview.scenario.clone()));
                 app.edit(Edit::Type(trial.with_remedy.clone()));
-                app.playback.speed.set(Speed::Times(2.0));
+
                 app.playback.rewind(true);
                 desk.tried.set(Some(Tried { trial, result, before }));
             }
@@ -61,7 +61,7 @@ pub fn panel(desk: Desk, Tried { trial, result, before }: Tried) -> AnyView {
     };
     let end = move || {
         app.edit(Edit::Type(before.clone()));
-        app.playback.speed.set(Speed::Auto);
+
         app.playback.rewind(false);
         desk.tried.set(None);
     };

@@ -1,0 +1,40 @@
+//! The barrier that a dump shows held, as a moment to draw.
+
+use crate::diagnose::JobTrees;
+use crate::model::ActorId;
+use crate::prelude::*;
+use crate::simulate::{Moment, Passed};
+use crate::text::{count, duration};
+
+pub struct Held {
+    /// The actors whose trees show that they have passed it. One without a tree is not known to have.
+    passed: BTreeSet<ActorId>,
+    caption: String,
+}
+
+impl Held {
+    /// `None` if no barrier is held.
+    pub fn of(trees: &[JobTrees]) -> Option<Self> {
+        let groups = trees.iter().flat_map(|job| &job.fragments).flat_map(|fragment| &fragment.groups);
+        let (owing, passed): (Vec<_>, Vec<_>) = groups.partition(|group| group.owes_barrier);
+        let age = duration(owing.iter().map(|group| group.age_ms).max()?);
+        let actors = count(owing.iter().map(|group| group.actors.len()).sum::<usize>(), "actor");
+        Some(Self {
+            passed: passed.iter().flat_map(|group| &group.actors).map(|&(actor, ..)| actor).collect(),
+            caption: format!(
+                "As captured: the oldest barrier is owed by {actors}, for up to {age}. Play simulates this cluster without the fault."
+            ),
+        })
+    }
+
+    /// Changes `moment` to show the capture, and returns the caption.
+    pub fn show(&self, moment: &mut Moment) -> String {
+        moment.edges.clear();
+        for (id, activity) in &mut moment.fragments {
+            let actors = moment.cluster.fragments.get(id).map_or(&[][..], |fragment| fragment.actor_list());
+            activity.passed =
+                Passed::Some(actors.iter().map(|actor| self.passed.contains(&actor.id)).collect());
+        }
+        self.caption.clone()
+    }
+}
