@@ -1,4 +1,5 @@
-//! Turns bytes into text, and undoes what terminals, mail and chat do to it. Every line keeps its number.
+//! Turns bytes into text, and undoes what terminals, mail and chat do to it. Lines keep their numbers, unless
+//! the whole text is double-spaced.
 
 use alloc::borrow::Cow;
 
@@ -84,6 +85,7 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     if has(&text, "\u{1b}") {
         text = without_escapes(&text).into();
     }
+    text = dedent(text);
     const MAX_QUOTE_LEVELS: usize = 8;
     for _ in 0..MAX_QUOTE_LEVELS {
         let quoted = text.starts_with('>') || has(&text, "\n>");
@@ -93,17 +95,32 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     if has(&text, "```") || has(&text, "~~~") {
         text = map_lines(&text, without_fence).into();
     }
-    let indents = text.lines().filter(|line| !line.trim().is_empty()).map(indent);
-    if text.trim_start_matches('\n').starts_with("  ")
-        && let Some(shared @ 2..) = indents.min()
-    {
-        text = map_lines(&text, |line| &line[shared.min(indent(line))..]).into();
+    let trimmed = text.trim();
+    if let Some(code) = trimmed.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+        text = [&text[..text.len() - text.trim_start().len()], code].concat().into();
     }
-    text
+    // Some mail clients put an empty line after each line, which parts a table's heading from its rule.
+    let is_doubled = text.trim_end().split('\n').skip(1).step_by(2).all(|line| line.trim().is_empty());
+    if is_doubled && has(&text, "---") {
+        text = text.split('\n').step_by(2).collect::<Vec<_>>().join("\n").into();
+    }
+    dedent(text)
+}
+
+/// Removes the indentation that all lines share.
+fn dedent(text: Cow<'_, str>) -> Cow<'_, str> {
+    let first = text.trim_start_matches('\n');
+    if !["  ", "\t", " >"].iter().any(|start| first.starts_with(start)) {
+        return text;
+    }
+    match text.lines().filter(|line| !line.trim().is_empty()).map(indent).min() {
+        Some(shared @ 1..) => map_lines(&text, |line| &line[shared.min(indent(line))..]).into(),
+        _ => text,
+    }
 }
 
 fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
+    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 fn map_lines(text: &str, change: impl Fn(&str) -> &str) -> String {

@@ -140,7 +140,11 @@ impl Splitter<'_> {
     }
 
     fn dump(&mut self, cursor: &mut Cursor) {
-        let reading = await_tree::read(cursor.rest, self.reader.place(cursor.line));
+        // The prompt that follows a dump is not a tree cut short.
+        let before_prompt =
+            cursor.rest.trim_end().rsplit_once('\n').filter(|(_, last)| statement::is_prompt(last));
+        let text = before_prompt.map_or(cursor.rest, |(dump, _)| &cursor.rest[..=dump.len()]);
+        let reading = await_tree::read(text, self.reader.place(cursor.line));
         let (line, consumed) = (cursor.line, reading.consumed.max(1));
         cursor.advance(consumed);
         let dump = self.account(line, DUMP, reading);
@@ -249,6 +253,10 @@ impl Splitter<'_> {
 
     fn other_line(&mut self, cursor: &mut Cursor, leftovers: &mut Leftovers) {
         let number = cursor.line;
+        if let Some(words) = cursor.peek().and_then(words_before_json) {
+            cursor.advance(words);
+            return;
+        }
         let line = cursor.next_line().unwrap_or_default();
         let begins = statement::begins(line);
         let is_open = !self.statement.is_empty() && !self.statement.trim_end().ends_with(';');
@@ -282,6 +290,20 @@ impl Splitter<'_> {
         }
         self.failures.extend(complaint.filter(|_| !wanted));
     }
+}
+
+/// The length of a remark that shares its line with a dump, as in chat.
+fn words_before_json(line: &str) -> Option<usize> {
+    const STARTS: [&str; 6] = [
+        "{\"tableId\":",
+        "{\"actor_infos\":",
+        "{\"channelStats\":",
+        "{\"actorTraces\":",
+        "[{\"jobId\":",
+        "[{\"id\":",
+    ];
+    let at = line.find(['{', '[', '"', '|']).filter(|&at| at > 0)?;
+    STARTS.iter().any(|start| line[at..].starts_with(start)).then_some(at)
 }
 
 fn ends_summary(line: &str) -> bool {

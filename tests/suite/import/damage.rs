@@ -43,6 +43,11 @@ const DAMAGE: &[Damage] = &[
     ("quoted twice", |text| each_line(text, |line| format!(">> {line}"))),
     ("coloured", |text| each_line(text, |line| format!("\u{1b}[1;32m{line}\u{1b}[0m"))),
     ("indented", |text| each_line(text, |line| format!("    {line}"))),
+    ("quoted after a space", |text| each_line(text, |line| format!(" > {line}"))),
+    ("indented by a tab", |text| each_line(text, |line| format!("\t{line}"))),
+    ("double-spaced", |text| text.replace('\n', "\n\n").into()),
+    ("as inline code", |text| format!("`{}`", text.trim_end()).into()),
+    ("in a shell", |text| format!("sam@box:~$ cat file\n{}\nsam@box:~$ ", text.trim_end()).into()),
     ("trimmed", |text| each_line(text, |line| line.trim_end().to_owned())),
     ("padded", |text| each_line(text, |line| format!("{line}  "))),
     ("no last line end", |text| text.trim_end().into()),
@@ -88,9 +93,11 @@ fn collapsed_spaces_lose_neither_depth_nor_columns() {
 
 #[test]
 fn lines_wrapped_by_a_terminal_are_joined() {
-    for (text, widths) in
-        [(sample("plans/distsql-verbose.txt"), 40..120), (small("api/clusters_2_compute.json"), 60..90)]
-    {
+    for (text, widths) in [
+        (sample("plans/distsql-verbose.txt"), 40..120),
+        (sample("plans/describe.txt"), 70..90),
+        (small("api/clusters_2_compute.json"), 60..90),
+    ] {
         let expected = stated(&open(&[&text]));
         for width in widths {
             let wrap = |line: &str| {
@@ -106,6 +113,12 @@ fn lines_wrapped_by_a_terminal_are_joined() {
             assert_eq!((stated(&case), problems(&case)), (expected.clone(), vec![]), "width {width}");
         }
     }
+}
+
+#[test]
+fn a_remark_may_share_a_line_with_json() {
+    let job = small("api/fragments_job_10.json");
+    assert_eq!(stated(&open(&[&format!("Here it is: {job} Thanks!")])), stated(&open(&[&job])));
 }
 
 #[test]

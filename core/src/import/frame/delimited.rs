@@ -63,7 +63,7 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
         && table.rows.is_empty()
         && (separator == b'|' || cursor.line == table.line)
     {
-        table.mark_cut(table.line, "the table is cut off before its first row");
+        table.mark_cut(table.line, "no row fits the heading: the table is cut off, or its lines were wrapped (psql --csv avoids that)");
     }
     Some(table)
 }

@@ -26,7 +26,7 @@ pub fn is_heading(line: &str) -> bool {
 /// Takes the operators of one fragment, and reports if they break off.
 pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> {
     let heading = cursor.line.saturating_sub(1);
-    cursor.skip_blank_lines();
+    tree::skip_padding(cursor);
     let is_operator =
         |line: &str| ["Stream", "Merge"].iter().any(|start| line.trim_start().starts_with(start));
     if !cursor.peek().is_some_and(is_operator) {
@@ -61,7 +61,7 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> 
     let mut blocks: Vec<Block> = Vec::new();
     if is_root(*cursor, "Stream") {
         let nodes = operators(reader, cursor)?;
-        cursor.skip_blank_lines();
+        tree::skip_padding(cursor);
         // A selection that just missed the first heading looks like a plain plan.
         let before_next = cursor.peek().and_then(fragment_number).and_then(|next| next.checked_sub(1));
         let Some(number) = before_next.or(nodes.iter().any(|node| node.input.is_some()).then_some(0)) else {
@@ -77,7 +77,7 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> 
         let line = cursor.line;
         cursor.next_line();
         blocks.push(Block { number, line, nodes: operators(reader, cursor)? });
-        cursor.skip_blank_lines();
+        tree::skip_padding(cursor);
     }
     if let Some(number @ 1..) = blocks.first().map(|block| block.number) {
         reader.problem(first, format!("the plan is cut: it begins with fragment {number}"));
@@ -105,7 +105,7 @@ fn tables(reader: &mut Reader, cursor: &mut Cursor) -> Result<Tables> {
             Some(distributed) => drop(tables.insert(number, distributed)),
             None => reader.problem(tree.cut.unwrap_or(line), "the plan is cut off in its list of tables"),
         }
-        cursor.skip_blank_lines();
+        tree::skip_padding(cursor);
     }
     Ok(tables)
 }

@@ -44,7 +44,7 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &Statement) -> 
         facts.fragment.operators = (!nodes.is_empty()).then(|| operator::tree(&nodes, &Tables::new(), place));
         blocks.push(Block { number: blocks.len() as u32, line: place.line, nodes });
         described.push(id.map(|_| (facts, actors, place)));
-        cursor.skip_blank_lines();
+        tree::skip_padding(cursor);
         // How test files write the empty row between two fragments.
         if cursor.peek().is_some_and(|line| line.trim() == "(empty)") {
             cursor.next_line();
@@ -125,7 +125,7 @@ fn properties(cursor: &mut Cursor, start: &str, facts: &mut FragmentFacts, place
         .and_then(|table| values::integer(table.strip_prefix("Table ")?))
         .map(|job| Fact::observed(JobId(job), place));
     let mut upstreams = Some(Vec::new());
-    cursor.skip_blank_lines();
+    tree::skip_padding(cursor);
     while let Some((key, value)) = cursor
         .peek()
         .and_then(|line| tree::content(line).split_once(':'))
@@ -152,7 +152,7 @@ fn properties(cursor: &mut Cursor, start: &str, facts: &mut FragmentFacts, place
             _ => {}
         }
         cursor.next_line();
-        cursor.skip_blank_lines();
+        tree::skip_padding(cursor);
     }
     None
 }

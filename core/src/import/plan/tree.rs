@@ -49,6 +49,13 @@ pub fn content(line: &str) -> &str {
     line.trim_end().trim_end_matches(['+', '↵']).trim()
 }
 
+/// Skips lines that hold nothing but that mark.
+pub fn skip_padding(cursor: &mut Cursor) {
+    while cursor.peek().is_some_and(|line| content(line).is_empty()) {
+        cursor.next_line();
+    }
+}
+
 fn open_brackets(text: &str) -> isize {
     // Every other piece between quotes is a literal.
     let marks = text.split('\'').step_by(2).flat_map(str::bytes);
@@ -64,7 +71,7 @@ pub fn take(cursor: &mut Cursor) -> Result<Tree> {
     let mut brackets = open_brackets(&entries[0].2);
     loop {
         let mut ahead = *cursor;
-        ahead.skip_blank_lines();
+        skip_padding(&mut ahead);
         let (number, spaced) = (ahead.line, ahead.rest.starts_with(' '));
         let (Some(line), Some((_, _, last))) = (ahead.next_line().map(content), entries.last_mut()) else {
             break;
