@@ -46,6 +46,8 @@ pub struct Meta {
     /// Registered workers whose connection is lost.
     pub(super) unreachable: BTreeSet<WorkerId>,
     pub(super) scale_at_ms: Option<u64>,
+    /// Whether the workers have changed since automatic scaling last ran. If not, its next run is a retry.
+    pub(super) workers_changed: bool,
     pub(super) actor_ids: ActorIds,
     /// Callers without an answer, and how many things each still waits for.
     pub(super) owed: BTreeMap<Caller, u32>,

@@ -71,6 +71,7 @@ impl Meta {
         if changed {
             Arc::make_mut(&mut self.cluster).workers.insert(worker.id, worker);
             if self.now_ms >= self.started_ms.saturating_add(SCALING_GRACE_MS) {
+                self.workers_changed = true;
                 self.scale_soon();
             }
         }

@@ -177,22 +177,29 @@ impl Meta {
             return (Vec::new(), self.is_recovering(database));
         };
         let feeding = self.feeding_jobs(state);
-        let free = |job: &JobId| !feeding.contains_key(job) && !state.independent.contains_key(job);
-        (
-            state.jobs.iter().copied().filter(free).collect(),
-            state.independent.values().any(|job| job.batch.is_none()) || !feeding.is_empty(),
-        )
+        let in_snapshot_backfill = |job: &JobId| {
+            self.catalog.creating.get(job).is_some_and(|record| record.snapshot_epoch.is_some())
+        };
+        let free = |job: &JobId| !feeding.contains_key(job) && !in_snapshot_backfill(job);
+        let some_are_left = !feeding.is_empty() || state.jobs.iter().any(in_snapshot_backfill);
+        (state.jobs.iter().copied().filter(free).collect(), some_are_left)
     }
 
     pub(super) fn scale(&mut self) {
         self.scale_at_ms = None;
+        let is_retry = !core::mem::take(&mut self.workers_changed);
         for database in self.schedules.keys().copied().collect::<Vec<_>>() {
             let (jobs, some_are_left) = self.scalable_jobs(database);
-            for chunk in jobs.chunks(JOBS_PER_SCALING_COMMAND) {
-                self.queue(database, None, Command::Reschedule(chunk.to_vec()));
-            }
             if some_are_left {
                 self.scale_soon();
+            }
+            // A refused command zeroes the checkpoint counter. Retrying too early could thus withhold, for ever,
+            // the checkpoint that the backfill in the way is waiting for.
+            if is_retry && some_are_left {
+                continue;
+            }
+            for chunk in jobs.chunks(JOBS_PER_SCALING_COMMAND) {
+                self.queue(database, None, Command::Reschedule(chunk.to_vec()));
             }
         }
     }

@@ -59,6 +59,7 @@ impl Meta {
             down: false,
             unreachable: BTreeSet::new(),
             scale_at_ms: None,
+            workers_changed: false,
             actor_ids: ActorIds(0),
             owed: BTreeMap::new(),
             events: Events::new(),

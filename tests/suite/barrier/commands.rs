@@ -231,6 +231,14 @@ fn a_new_worker_is_used_from_the_next_scaling_tick_once_no_backfill_is_in_the_wa
 }
 
 #[test]
+fn scaling_that_is_blocked_does_not_starve_the_database_of_checkpoints() {
+    let mut rig = Rig::new(&[1], [table(1), view(2, SNAPSHOT, 1)]);
+    rig.frequency(15).issue(1_400, create(background(view(3, SNAPSHOT, 1))));
+    rig.give(Input::WorkerJoined(worker(2, 1))).run_to(26_000);
+    assert_eq!(rig.database().committed_epoch.map(label).unwrap(), "25000");
+}
+
+#[test]
 fn a_replacement_repoints_consumers_and_rebuilds_the_sinks_that_follow() {
     let mut rig = Rig::new(&[1], [table(1), view(2, SNAPSHOT, 1), sink(3, ARRANGEMENT, 1)]);
     rig.ask(1_050, Command::Throttle { job: JobId(1), kind: ThrottleKind::Dml, rate_limit: Some(5) });
