@@ -50,7 +50,7 @@ export async function launch() {
       context.on("console", (message) => message.type() === "error" && problems.push(`console: ${message.text()}`));
       context.on("weberror", (error) => problems.push(`exception: ${error.error()}`));
       const page = await context.newPage();
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000));
       await page.goto(site.origin + FOLDER);
       await page.locator(".caption:not(:empty)").waitFor();
       return { page, problems, allowed };

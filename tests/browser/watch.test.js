@@ -54,7 +54,7 @@ test("a real dump opens, and a new view backfills in its own graph and merges", 
 
   await seek(page, 2500);
   await stepUntil(page, /replay/);
-  await stepUntil(page, /twin/);
+  await stepUntil(page, /merges/);
   await shows(section(page, name).locator(".chip.own"), "merge");
   await button(page, "Play").click();
   await section(page, name).waitFor({ state: "detached" });

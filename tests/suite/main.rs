@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod barrier;
+mod basics;
 mod diagnose;
 mod engine;
 mod import;

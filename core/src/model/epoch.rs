@@ -72,24 +72,3 @@ impl<'de> Deserialize<'de> for Epoch {
         String::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn converts_from_and_to_unix_time() {
-        let epoch = Epoch::from_unix_ms(1_787_270_400_000);
-        assert_eq!(epoch, Epoch(11_143_426_867_200_000));
-        assert_eq!(epoch.unix_ms(), 1_787_270_400_000);
-        assert_eq!(serde_json::to_string(&epoch).unwrap(), "\"11143426867200000\"");
-    }
-
-    #[test]
-    fn labels_tell_fake_epochs_from_real_ones() {
-        let origin = Epoch::from_unix_ms(1_787_270_400_000);
-        assert_eq!(origin.plus_ms(6_020).label(origin), "6.020");
-        assert_eq!(origin.label(origin.plus_ms(1_000)), "\u{2212}1.000");
-        assert_eq!(Epoch::from_physical_ms(3).label(origin), "f3");
-    }
-}

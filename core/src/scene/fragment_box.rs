@@ -69,7 +69,7 @@ impl FragmentBox<'_> {
                 ),
             }
             self.actors(scene, rect(left, place.y + ACTORS_TOP, room, ACTORS_HEIGHT));
-        } else if coloured.is_none() && scene.camera.zoom >= 0.24 {
+        } else if coloured.is_none() && scene.camera.zoom >= 0.26 {
             let font = Font { face: Face::Sans, size: 8.5 / scene.camera.zoom };
             let first = self.summary.split(',').next().unwrap_or_default();
             scene.text((left, place.y + 24.0), font.fit(first, room + 4.0), font, Role::Text, Align::Left);

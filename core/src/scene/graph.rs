@@ -3,13 +3,12 @@
 use super::fragment_box::FragmentBox;
 use super::{
     Align, Area, Camera, Colouring, Dash, Diagram, DiagramEdge, Face, Font, Role, Scene, Selection, Shape,
-    Size, Stroke, centred, grown, job_summary, overlaps, rect, routes,
+    Size, Stroke, centred, grown, overlaps, routes,
 };
 use crate::layout::{Layout, Point, Rect, Route, TITLE_HEIGHT};
-use crate::model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, Job, JobId};
+use crate::model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, JobId};
 use crate::prelude::*;
-use crate::simulate::{BarrierStyle, EdgeActivity, JobPhase, Moment, Passed};
-use crate::text;
+use crate::simulate::{BarrierStyle, EdgeActivity, Moment};
 
 /// An edge at least this full is drawn as holding its upstream back.
 const FULL_EDGE: u16 = 900;
@@ -63,7 +62,7 @@ impl GraphPicture<'_> {
         let detail = match camera.zoom {
             2.4.. => Detail::Operators,
             0.42.. => Detail::Words,
-            0.07.. => Detail::Boxes,
+            0.2.. => Detail::Boxes,
             _ => Detail::Jobs,
         };
         let (cluster, request) = (&self.diagram.cluster, &self.diagram.arrangement.request);
@@ -74,8 +73,10 @@ impl GraphPicture<'_> {
         for &(database, place) in &self.layout.regions {
             self.database_box(&mut scene, DatabaseId(database), place);
         }
-        for &(job, place) in &jobs {
-            self.job_box(&mut scene, job, place, detail);
+        let job_boxes =
+            |scene: &mut Scene| jobs.iter().for_each(|&(job, place)| self.job_box(scene, job, place, detail));
+        if detail > Detail::Jobs {
+            job_boxes(&mut scene);
         }
         let job_of = |id| cluster.fragments.get(&id).map(|fragment| fragment.job);
         let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
@@ -85,12 +86,15 @@ impl GraphPicture<'_> {
         for (edge, route) in &edges {
             self.edge(&mut scene, edge, route, detail);
         }
+        // Edges end at fragments, so where those are not shown their jobs cover the ends.
+        if detail == Detail::Jobs {
+            job_boxes(&mut scene);
+        }
         for ((node, &place), summary) in
             request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries)
         {
             let id = FragmentId(node.key);
-            let shown =
-                overlaps(place, visible) && (detail > Detail::Jobs || self.marks.fragments.contains_key(&id));
+            let shown = detail > Detail::Jobs && overlaps(place, visible);
             match (cluster.fragments.get(&id).filter(|_| shown), summary) {
                 (Some(fragment), Some(summary)) => {
                     self.fragment_box(fragment, summary, place).draw(&mut scene, detail)
@@ -149,83 +153,6 @@ impl GraphPicture<'_> {
             Role::Muted,
             Align::Left,
         );
-    }
-
-    /// One box for all of a job's fragments, with the share of them that has passed the barrier.
-    fn folded_box(&self, scene: &mut Scene, job: JobId, place: Rect, detail: Detail) {
-        let fragments = || self.diagram.cluster.fragments_of(job);
-        let activities = || fragments().filter_map(|fragment| self.moment.fragments.get(&fragment.id));
-        let troubled = fragments().any(|fragment| self.marks.fragments.contains_key(&fragment.id))
-            || activities().any(|activity| !activity.faulty_actors.is_empty());
-        let highest =
-            fragments().filter_map(|fragment| self.colouring.of(fragment)).map(|(role, _)| *role).max();
-        let stroke =
-            if troubled { Stroke::solid(Role::Danger, 2.0) } else { Stroke::solid(Role::Border, 1.0) };
-        scene.outline(place, 7.0, Some(Role::Card), stroke);
-        let (count, track) =
-            (fragments().count(), rect(place.x + 10.0, place.y + place.h - 12.0, place.w - 20.0, 5.0));
-        let share =
-            activities().filter(|activity| activity.passed == Passed::All).count() as f32 / count as f32;
-        match highest {
-            Some(role) => scene.faded(0.45, |scene| scene.fill(place, 7.0, role)),
-            None => {
-                scene.fill(track, 2.5, Role::Border);
-                let role = activities().next().map_or(Role::Edge, |activity| graph_role(activity.graph));
-                scene.fill(Rect { w: track.w * share, ..track }, 2.5, role);
-            }
-        }
-        if detail >= Detail::Words {
-            let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
-            let size = format!("{} · {}", text::count(count, "fragment"), text::count(actors, "actor"));
-            scene.text(
-                (track.x, place.y + 15.0),
-                Font::SMALL.fit(&size, track.w + 6.0),
-                Font::SMALL,
-                Role::Muted,
-                Align::Left,
-            );
-        }
-    }
-
-    fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
-        let hair = 1.0_f32.max(1.0 / scene.camera.zoom);
-        let activity = self.moment.jobs.get(&job.id);
-        let own_graph =
-            activity.is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle);
-        let fill = if own_graph { Some(Role::JobGraphSoft) } else { (!job.stub).then_some(Role::Job) };
-        let stroke = match () {
-            () if self.selection == Some(Selection::Job(job.id)) => {
-                Some(Stroke::solid(Role::Accent, 2.0 * hair))
-            }
-            () if own_graph => Some(Stroke::dashed(Role::JobGraph, hair)),
-            () if job.stub => Some(Stroke::dashed(Role::Edge, hair)),
-            () => (detail == Detail::Jobs).then_some(Stroke::solid(Role::Edge, hair / 2.0)),
-        };
-        scene.shapes.push(Shape::Box { rect: place, radius: 12.0, fill, stroke });
-        scene.target(place, Selection::Job(job.id));
-    }
-
-    fn job_title(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
-        // Seen from afar, a name keeps a readable size for as long as its strip has room for it.
-        let size = Font::TITLE.size.max(10.5 / scene.camera.zoom);
-        if size > TITLE_HEIGHT * 1.25 {
-            return;
-        }
-        let font = Font { face: Face::Bold, size };
-        let (left, middle, room) = (place.x + 15.0, place.y + TITLE_HEIGHT / 2.0 + 2.0, place.w - 28.0);
-        let name = font.fit(&job.title(), room);
-        let taken = font.width(&name) + 8.0;
-        scene.text((left, middle), name, font, Role::Text, Align::Left);
-        if detail >= Detail::Words {
-            let activity = self.moment.jobs.get(&job.id);
-            let role = if activity.is_some_and(|activity| activity.independent) {
-                Role::JobGraph
-            } else {
-                Role::Muted
-            };
-            let summary = Font::SMALL.fit(&job_summary(job, activity), room - taken);
-            scene.text((left + taken, middle + 0.5), summary, Font::SMALL, role, Align::Left);
-        }
     }
 
     fn edge(&self, scene: &mut Scene, edge: &DiagramEdge, route: &Route, detail: Detail) {

@@ -7,6 +7,7 @@ mod colouring;
 mod diagram;
 mod fragment_box;
 pub mod graph;
+mod job_box;
 mod labels;
 mod lens;
 pub mod minimap;
