@@ -17,7 +17,9 @@ pub struct Backfills {
 
 #[derive(Debug, Default)]
 struct Scan {
-    unfinished: BTreeSet<ActorId>,
+    /// For each set of actors that the fragment has had: those yet to report. The old may still finish after a
+    /// reschedule is injected.
+    unfinished: Vec<BTreeSet<ActorId>>,
     /// The `prev` of the barrier on which its last actor reported done.
     finished: Option<Epoch>,
 }
@@ -53,8 +55,11 @@ impl Backfills {
     fn inject(&mut self, barrier: &Barrier, findings: &mut Findings) {
         let scans = self.progress.entry(GraphId::of_database(barrier.graph.database)).or_default();
         for group in &barrier.build {
-            scans.entry(group.fragment).or_default().unfinished =
-                group.actors.iter().map(|actor| actor.id).collect();
+            scans
+                .entry(group.fragment)
+                .or_default()
+                .unfinished
+                .push(group.actors.iter().map(|actor| actor.id).collect());
         }
         let is_started = |fragment: FragmentId| match &barrier.mutation {
             Some(Mutation::StartFragmentBackfill(started)) => started.contains(&fragment),
@@ -80,8 +85,10 @@ impl Backfills {
         let Some(scans) = self.progress.get_mut(&GraphId::of_database(report.graph.database)) else { return };
         for progress in report.progress.iter().filter(|progress| progress.done) {
             if let Some(scan) = scans.get_mut(&progress.fragment)
-                && scan.unfinished.remove(&progress.actor)
-                && scan.unfinished.is_empty()
+                && scan
+                    .unfinished
+                    .iter_mut()
+                    .any(|actors| actors.remove(&progress.actor) && actors.is_empty())
             {
                 scan.finished.get_or_insert(report.prev);
             }

@@ -1,9 +1,9 @@
 //! What meta owes to those outside it: answers, finished jobs, and peace for a database that did not fail.
 
-use super::ledger::Ledger;
+use super::ledger::{JobFacts, Ledger};
 use super::{Findings, require};
 use crate::barrier::{Caller, Event, Input, Phase};
-use crate::model::{DatabaseId, JobId};
+use crate::model::{DatabaseId, GraphId, JobId};
 use crate::prelude::*;
 use crate::simulate::{CommandOutcome, Happening};
 
@@ -11,9 +11,13 @@ use crate::simulate::{CommandOutcome, Happening};
 pub struct Callers {
     waiting: BTreeSet<Caller>,
     statements: BTreeMap<u32, String>,
-    unfinished_jobs: BTreeMap<JobId, Phase>,
+    unfinished_jobs: BTreeMap<JobId, (DatabaseId, Phase)>,
     /// While meta answers the failure of an actor under isolation: its database.
     failing: Option<DatabaseId>,
+    /// The databases in recovery; `None` for all.
+    recovering: BTreeSet<Option<DatabaseId>>,
+    /// The latest recovery is a paused start-up.
+    starting_paused: bool,
 }
 
 impl Callers {
@@ -41,6 +45,14 @@ impl Callers {
     }
 
     fn meta(&mut self, event: &Event, findings: &mut Findings) {
+        match *event {
+            Event::RecoveryStart { database, paused, .. } => {
+                self.recovering.insert(database);
+                self.starting_paused = paused;
+            }
+            Event::RecoveryEnd { database, .. } => drop(self.recovering.remove(&database)),
+            _ => {}
+        }
         let reset = match *event {
             Event::Answered { caller, .. } => {
                 require!(
@@ -51,12 +63,12 @@ impl Callers {
                 );
                 return;
             }
-            Event::JobPhase { job, phase, .. } => {
+            Event::JobPhase { job, graph, phase } => {
                 match phase {
                     None | Some(Phase::Running | Phase::Idle | Phase::Refreshing) => {
                         self.unfinished_jobs.remove(&job)
                     }
-                    Some(phase) => self.unfinished_jobs.insert(job, phase),
+                    Some(phase) => self.unfinished_jobs.insert(job, (graph.database, phase)),
                 };
                 return;
             }
@@ -79,11 +91,27 @@ impl Callers {
         }
     }
 
+    pub fn is_beyond_recovery(&self, ledger: &Ledger) -> bool {
+        self.unfinished_jobs.iter().any(|(&job, &(database, _))| {
+            let Some(&JobFacts { batch_refresh, snapshot_epoch: Some(snapshot), .. }) = ledger.jobs.get(&job)
+            else {
+                return false;
+            };
+            let own = ledger.committed.get(&GraphId::of_job(database, job));
+            let pin = own.map(|&own| if batch_refresh { snapshot } else { own.max(snapshot) });
+            let ahead = pin > ledger.committed.get(&GraphId::of_database(database)).copied();
+            self.recovering.iter().any(|scope| scope.is_none_or(|scope| scope == database))
+                && (ahead || (!batch_refresh && self.starting_paused && !ledger.isolation))
+        })
+    }
+
     pub fn unfinished(&self) -> Option<String> {
         let statement = self.statements.values().next().map(|text| format!("`{text}` has no outcome"));
         let caller = || self.waiting.first().map(|caller| format!("{caller:?} has no answer"));
         let job = || {
-            self.unfinished_jobs.first_key_value().map(|(job, phase)| format!("job {job} stays in {phase:?}"))
+            self.unfinished_jobs
+                .first_key_value()
+                .map(|(job, (_, phase))| format!("job {job} stays in {phase:?}"))
         };
         statement.or_else(caller).or_else(job)
     }

@@ -63,6 +63,8 @@ impl Case {
         let mut lines = self.statements.clone();
         let calm = time(self.calm_at);
         lines.push(format!("AT {calm} HEAL ALL"));
+        // Under a low in-flight limit, a job on a slow cluster replays no faster than barriers come.
+        lines.extend(["hop", "upload", "commit"].map(|step| format!("AT {calm} ASSUME {step}_time = 20ms")));
         lines.extend(killed.iter().map(|worker| format!("AT {calm} RESTART WORKER {worker}")));
         // A halted job may still be waiting for its turn, behind another.
         for round in 1..=1 + 2 * halted.len() as u64 {

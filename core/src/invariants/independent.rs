@@ -62,6 +62,10 @@ impl IndependentJobs {
                 );
                 self.phase(job, graph, phase, ledger);
             }
+            // A merging job needs no more of the log once its last barrier is taken.
+            &Event::GraphRemoved(graph) if ledger.job_of(graph).is_some_and(|job| !job.batch_refresh) => {
+                self.holders.retain(|_, holder| holder.graph != graph);
+            }
             // Between slots nothing is half done.
             Event::Slot { .. } => {
                 for (job, holder) in &self.holders {
@@ -178,10 +182,7 @@ impl IndependentJobs {
 
     fn commit(&mut self, commit: &Commit, ledger: &Ledger, findings: &mut Findings) {
         for barrier in commit.barriers.iter().filter(|barrier| barrier.graph.job.is_none()) {
-            for job in &barrier.merges {
-                self.merged.insert(*job);
-                self.holders.remove(job);
-            }
+            self.merged.extend(&barrier.merges);
             let pins = self.pins(ledger);
             for table in &barrier.collect.tables {
                 let log = self.logs.entry(*table).or_default();

@@ -148,6 +148,13 @@ impl Checker {
         &self.findings.violations
     }
 
+    /// Whether a recovery is under way that RisingWave's own rules never let succeed: a creating job has committed
+    /// and its pin is ahead of its database, or meta must start paused, without isolation, while a snapshot job is in
+    /// its own graph.
+    pub fn is_beyond_recovery(&self) -> bool {
+        self.callers.is_beyond_recovery(&self.ledger)
+    }
+
     /// What is left undone. It breaks liveness if the run's faults have ended and it has had time.
     pub fn unfinished(&self) -> Option<Violation> {
         let detail = self.callers.unfinished()?;

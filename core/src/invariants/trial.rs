@@ -99,8 +99,12 @@ impl Case {
                 return Err(Fault::Breakdown(stopped.to_string()));
             }
             match checker.unfinished() {
-                Some(violation) if until >= run.duration() => return Err(Fault::Violation(violation)),
-                Some(_) => {}
+                Some(_) if until < run.duration() => {}
+                Some(_) if checker.is_beyond_recovery() => {
+                    *tally.entry("runs that RisingWave could not recover").or_default() += 1;
+                    return Ok(());
+                }
+                Some(violation) => return Err(Fault::Violation(violation)),
                 None => return Ok(()),
             }
         }

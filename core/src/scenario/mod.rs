@@ -6,6 +6,7 @@
 mod definition;
 pub mod edit;
 mod error;
+mod lessons;
 mod offers;
 mod parse;
 mod plan;
@@ -14,6 +15,7 @@ mod syntax;
 
 pub use definition::*;
 pub use error::{Refusal, ScenarioError};
+pub use lessons::{LESSONS, Lesson};
 pub use offers::{Offer, Target, offers};
 pub use plan::{Planned, PlannedReplacement, Planner, dependents, root_of};
 pub use settings::*;

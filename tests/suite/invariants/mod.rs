@@ -2,3 +2,4 @@
 
 mod doctored;
 mod random;
+mod regressions;

@@ -1,6 +1,7 @@
 //! The scenario language: its parser, planner, editing functions and offers.
 
 mod editing;
+mod lessons;
 mod manual;
 mod offering;
 mod parsing;

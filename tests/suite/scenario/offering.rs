@@ -1,9 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use barrierscope_core::barrier::Event;
+use barrierscope_core::import::Case;
+use barrierscope_core::invariants::Checker;
 use barrierscope_core::model::{ChangefeedState, Cluster};
 use barrierscope_core::scenario::{Offer, Scenario, Target, edit, offers};
 use barrierscope_core::simulate::{CommandOutcome, Happening, Run};
+
+use crate::support::{entries, fixture, read};
 
 const NOW: u64 = 4_000;
 
@@ -103,6 +107,33 @@ fn resuming_a_changefeed_is_cautioned_by_the_guard_that_refuses_it() {
             state.check_resume().err().map(|refusal| format!("Would be refused: {refusal}"))
         );
     }
+}
+
+#[test]
+fn offers_reach_the_jobs_of_an_imported_cluster_by_id() {
+    let mut case = Case::default();
+    let files = entries(&fixture("clusters/mixed/api"));
+    for file in files.iter().filter(|file| file.to_string_lossy().contains("fragments_job_")) {
+        case.add("dump", &read(file)).unwrap();
+    }
+    let (cluster, nothing) = (case.cluster(), Scenario::default());
+    let moment = Run::new(cluster, &nothing, 1).unwrap().moment(0);
+    let own = |offer: &Offer| offer.group.starts_with("Change") && !offer.statement.starts_with("DROP");
+    let offered =
+        moment.cluster.jobs.keys().flat_map(|&job| offers(&moment, &nothing, Target::Job(job))).filter(own);
+    let issued = offered.filter(|offer| offer.caution.is_none() && !offer.statement.contains("RATE ="));
+    let text: String =
+        (1..).zip(issued).map(|(second, offer)| format!("AT {second}s {}\n", offer.statement)).collect();
+    let mut run =
+        Run::new(cluster, &Scenario::parse(&format!("ASSUME source_rate = 10;{text}")).unwrap(), 1).unwrap();
+    run.advance(run.duration());
+    let commands = &run.history().commands;
+    let failed = commands.iter().filter(|command| matches!(command.outcome, CommandOutcome::Refused(_)));
+    assert_eq!(failed.map(|command| (&command.text, &command.outcome)).collect::<Vec<_>>(), []);
+    assert!(commands.len() > 50, "{text}");
+    let mut checker = Checker::default();
+    run.events().iter().for_each(|event| checker.observe(event));
+    assert_eq!((checker.violations(), checker.unfinished()), (&[][..], None));
 }
 
 #[test]

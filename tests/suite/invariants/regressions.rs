@@ -1,0 +1,53 @@
+//! Scenarios that random runs have found.
+
+use barrierscope_core::invariants::{Case, Tally};
+
+/// `statements` end by 10 s.
+fn check(statements: &str) -> Tally {
+    let statements = statements.split(';').map(|statement| statement.trim().to_owned()).collect();
+    let (case, mut tally) = (Case { statements, calm_at: 10_000 }, Tally::new());
+    case.check(0, &mut tally).unwrap_or_else(|fault| panic!("{fault:?}\n{}", case.text()));
+    tally
+}
+
+const UNRECOVERABLE: &str = "runs that RisingWave could not recover";
+
+#[test]
+fn the_lookup_side_of_a_temporal_join_reports_done_after_a_recovery() {
+    let tally = check(
+        "SET background_ddl = true; CREATE TABLE t ROWS 400000;
+        AT 0.4s CREATE MATERIALIZED VIEW v FROM t JOIN t FOR SYSTEM_TIME AS OF PROCTIME(); AT 2s RECOVER",
+    );
+    assert_eq!((tally["global recoveries"], tally.get("refusals")), (1, None));
+}
+
+#[test]
+fn a_scan_that_keeps_its_actors_through_a_reschedule_stays_done() {
+    let tally = check(
+        "WORKERS 2; CREATE TABLE t;
+        AT 0s CREATE MATERIALIZED VIEW v FROM t JOIN t FOR SYSTEM_TIME AS OF PROCTIME();
+        AT 0.6s ALTER JOB v SET PARALLELISM = 1",
+    );
+    assert_eq!((tally["update"], tally.get("refusals")), (1, None));
+}
+
+#[test]
+fn a_batch_refresh_that_commits_ahead_of_a_lost_snapshot_is_beyond_recovery() {
+    let tally = check(
+        "SET background_ddl = true; CREATE TABLE t ROWS 1000; AT 1.7s SLOW COMMIT TO 2s;
+        AT 4.7s CREATE MATERIALIZED VIEW v FROM t WITH (refresh.interval.sec = 1); AT 8s RECOVER",
+    );
+    assert!(tally.contains_key(UNRECOVERABLE), "{tally:?}");
+}
+
+#[test]
+fn a_paused_start_with_a_snapshot_job_is_beyond_recovery_only_without_isolation() {
+    for isolation in [true, false] {
+        let tally = check(&format!(
+            "ALTER SYSTEM SET per_database_isolation = {isolation}; ALTER SYSTEM SET pause_on_next_bootstrap = true;
+            SET background_ddl = true; CREATE TABLE t ROWS 900000;
+            AT 1s CREATE MATERIALIZED VIEW v FROM t; AT 4s RESTART META"
+        ));
+        assert_eq!(tally.contains_key(UNRECOVERABLE), !isolation, "{tally:?}");
+    }
+}
