@@ -192,7 +192,9 @@ impl Run {
         }
         let nearest = latest(&self.snapshots, at);
         // Playing on from the cursor keeps the cluster's allocation, which tells the page that nothing changed.
-        self.cursor.take_if(|cursor| cursor.now > at || cursor.now + FIRST_SNAPSHOT_GAP < nearest.now);
+        self.cursor.take_if(|cursor| {
+            cursor.now > at || cursor.now < nearest.now.min(at.saturating_sub(FIRST_SNAPSHOT_GAP))
+        });
         let cursor = self.cursor.get_or_insert_with(|| nearest.clone());
         while cursor.turn(at) {
             cursor.events.clear();
