@@ -53,7 +53,7 @@ test("the v2.1 placement vectors hold in wasm", () => {
 
 function assertSameEvents(file, scenario, seed) {
   const command = ["simulate", ...(file ? [file] : []), "--scenario", "-", "--seed", `${seed}`, "--json"];
-  const native = execFileSync(join(ROOT, "target/checked/barrierscope"), command, { input: scenario, maxBuffer: 1 << 28, encoding: "utf8" });
+  const native = execFileSync(join(ROOT, "target/debug/barrierscope"), command, { input: scenario, maxBuffer: 1 << 28, encoding: "utf8" });
   const events = wasm.simulate(file ? readFileSync(file) : new Uint8Array(), scenario, seed);
   assert.ok(events.length > 0);
   assert.deepEqual(events, native.trimEnd().split("\n"), scenario);
