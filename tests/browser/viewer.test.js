@@ -122,3 +122,10 @@ for (const colorScheme of ["light", "dark"]) {
     { colorScheme },
   );
 }
+
+test("a lesson plays with its captions", async (page) => {
+  await example(page, "life of a barrier");
+  await shows(page.locator(".title"), /^Lesson: /);
+  await page.locator(".commentary").waitFor();
+  await button(page, "Pause").waitFor();
+});

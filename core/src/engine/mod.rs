@@ -4,7 +4,6 @@ mod colours;
 pub mod diagnosis;
 mod glossary;
 pub mod inputs;
-mod lessons;
 mod opening;
 mod pace;
 pub mod panel;
@@ -20,7 +19,6 @@ mod viewer;
 mod workspace;
 
 pub use glossary::explain_terms;
-pub use lessons::*;
 pub use opening::InputFile;
 pub use pace::Speed;
 pub use protocol::*;

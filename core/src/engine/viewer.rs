@@ -158,7 +158,10 @@ impl Viewer {
         marks: &Marks,
         colouring: &Colouring,
     ) -> (Scene, bool) {
-        let Some(diagram) = &self.diagram else { return Default::default() };
+        let Some(diagram) = self.diagram.as_ref().filter(|diagram| !diagram.summaries.is_empty()) else {
+            let note = if self.has_input { "The input has no job graph to draw." } else { "No job exists at this time." };
+            return (Scene::note(note, request.size), false);
+        };
         let share = |began: f64| request.clock_ms.map_or(1.0, |now| ((now - began) / MOVE_MS) as f32);
         self.moving.take_if(|(_, began)| share(*began) >= 1.0);
         let between = self.moving.as_ref().map(|(left, began)| {

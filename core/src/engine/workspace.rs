@@ -1,11 +1,11 @@
 //! What is open: the inputs, the scenario, and the run that the two make.
 
 use super::script::Script;
-use super::{Edit, LESSONS, Lesson, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
+use super::{Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
 use crate::import::Case;
 use crate::model::{Cluster, JobId, JobKind, Known};
 use crate::prelude::*;
-use crate::scenario::{self, Scenario, ScenarioError, Target, edit};
+use crate::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, Target, edit};
 use crate::scene::Selection;
 use crate::simulate::{Millis, Moment, Run};
 use crate::text;

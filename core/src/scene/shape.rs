@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Font, routes};
+use super::{Camera, Size, Font, routes};
 use crate::layout::{Point, Rect};
 use crate::model::{Cluster, FragmentId, JobId, WorkerId};
 use crate::prelude::*;
@@ -176,6 +176,13 @@ pub struct Scene {
 impl Scene {
     pub fn new(camera: Camera) -> Self {
         Self { camera, ..Self::default() }
+    }
+
+    /// One sentence in the middle of an otherwise empty surface.
+    pub fn note(text: &str, size: Size) -> Self {
+        let mut scene = Self::new(Camera::flat(size));
+        scene.text((size.w / 2.0, size.h / 2.0), text, Font::BODY, Role::Muted, Align::Centre);
+        scene
     }
 
     pub fn fill(&mut self, rect: Rect, radius: f32, role: Role) {

@@ -18,7 +18,9 @@ pub fn state(
     history: &History,
     request: &FrameRequest,
 ) -> Vec<Section> {
-    if request.view == View::Placement {
+    // Input with no job, such as an error message alone, gives meta nothing to do.
+    let jobless = workspace.source() == Source::Inputs && moment.cluster.jobs.is_empty();
+    if request.view == View::Placement || jobless {
         return Vec::new();
     }
     let editable = workspace.source() != Source::Trace;
@@ -43,7 +45,8 @@ fn epoch_row(label: &str, epoch: Option<Epoch>, origin: Epoch) -> Row {
 }
 
 fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: bool) -> Section {
-    let mut section = Section::new(format!("Meta · {}", moment.cluster.database_title(state.id)));
+    let how = if editable { "simulated" } else { "replayed" };
+    let mut section = Section::new(format!("Meta · {} · {how}", moment.cluster.database_title(state.id)));
     if state.recovering {
         section.push(Row::chip("Status", "recovering", Tone::Danger));
     }

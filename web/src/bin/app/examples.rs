@@ -1,6 +1,6 @@
 //! The dialog of lessons, and of captures from a real cluster.
 
-use barrierscope_core::engine::LESSONS;
+use barrierscope_core::scenario::LESSONS;
 use barrierscope_core::engine::{Notice, Request};
 use barrierscope_web::describe;
 use leptos::prelude::*;

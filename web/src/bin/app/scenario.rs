@@ -21,6 +21,7 @@ pub fn panel(app: App) -> AnyView {
     let shows_text = Memo::new(move |_| !recorded.get() && (as_text.get() || problem.with(Option::is_some)));
     let add_view = move |_| {
         app.edit(Edit::AddView { at: app.playback.now(), selection: app.selection.get_untracked() });
+        app.playback.camera.set(None);
         app.playback.playing.set(true);
     };
     let history = move |picture, name: &'static str, edit: Edit| {
@@ -43,6 +44,9 @@ pub fn panel(app: App) -> AnyView {
             </div>
             {move || if shows_text.get() { editor(app, as_text) } else { list(app) }}
             {move || problem.get().map(|ScenarioProblem { excerpt, .. }| view! { <pre class="problem" role="alert">{excerpt}</pre> })}
+            <p class="note" hidden=move || app.overview.with(|overview| overview.source != Source::Inputs)>
+                "The run takes the input's graph, but starts healthy: it has only the faults listed here."
+            </p>
             <div class="buttons" hidden=move || recorded.get()>
                 <button class="button" on:click=add_view>"+ Materialized view"</button>
                 <button class="button" on:click=move |_| menu.open(false)>"+ Command"</button>
