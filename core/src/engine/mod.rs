@@ -51,10 +51,9 @@ impl Engine {
                 let notices = workspace.edit(edit).err().into_iter().collect();
                 workspace.overview(notices)
             }
-            Request::Frame(request) => {
-                let marks = self.diagnosis.marks(workspace);
-                Reply::Frame(self.viewer.frame(workspace, &request, &mut self.placement, &marks).pack())
-            }
+            Request::Frame(request) => Reply::Frame(
+                self.viewer.frame(workspace, &request, &mut self.placement, &mut self.diagnosis).pack(),
+            ),
             Request::Offers { at, selection } => Reply::Offers(workspace.offers(at, selection)),
             Request::Search { query, at, selection } => {
                 let (moment, offers) =

@@ -1,5 +1,6 @@
 //! Puts a frame together, and remembers what the last one showed.
 
+use super::diagnosis::DiagnosisView;
 use super::panel::Section;
 use super::placement::PlacementView;
 use super::survey::Survey;
@@ -42,9 +43,11 @@ impl Viewer {
         workspace: &mut Workspace,
         request: &FrameRequest,
         placement: &mut PlacementView,
-        marks: &Marks,
+        diagnosis: &mut DiagnosisView,
     ) -> Frame {
-        let Some(moment) = workspace.moment(request.at) else { return Frame::default() };
+        let Some(mut moment) = workspace.moment(request.at) else { return Frame::default() };
+        let (marks, as_captured) =
+            (&diagnosis.marks(workspace), diagnosis.show_capture(workspace, &mut moment));
         self.trace_barrier(workspace, request.selection);
         let Some(run) = workspace.run() else { return Frame::default() };
         let history = run.history();
@@ -79,7 +82,7 @@ impl Viewer {
             picture,
             timeline: if request.charts { charts::draw(&timeline) } else { timeline.draw() },
             scale,
-            caption: caption(workspace, history, moment.at),
+            caption: as_captured.unwrap_or_else(|| caption(workspace, history, moment.at)),
             commentary: workspace.scenario().caption(moment.at).map(str::to_owned),
             legend: colouring.legend,
             selected_job: request.selection.and_then(|selection| selection.job(&moment.cluster)),
@@ -159,7 +162,11 @@ impl Viewer {
         colouring: &Colouring,
     ) -> (Scene, bool) {
         let Some(diagram) = self.diagram.as_ref().filter(|diagram| !diagram.summaries.is_empty()) else {
-            let note = if self.has_input { "The input has no job graph to draw." } else { "No job exists at this time." };
+            let note = if self.has_input {
+                "The input has no job graph to draw."
+            } else {
+                "No job exists at this time."
+            };
             return (Scene::note(note, request.size), false);
         };
         let share = |began: f64| request.clock_ms.map_or(1.0, |now| ((now - began) / MOVE_MS) as f32);
