@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use super::error::Cause;
 use super::unpack::unpack;
+use super::values;
 use crate::prelude::*;
 
 /// The text of one file, packed or not.
@@ -85,6 +86,9 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     if has(&text, "\u{1b}") {
         text = without_escapes(&text).into();
     }
+    if is_stamped(&text) {
+        text = map_lines(&text, |line| after_stamp(line).unwrap_or(line)).into();
+    }
     text = dedent(text);
     const MAX_QUOTE_LEVELS: usize = 8;
     for _ in 0..MAX_QUOTE_LEVELS {
@@ -105,6 +109,23 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
         text = text.split('\n').step_by(2).collect::<Vec<_>>().join("\n").into();
     }
     dedent(text)
+}
+
+/// What follows a time such as `2024-05-07T07:57:18.123Z`, bare or in brackets, at the start of a line.
+fn after_stamp(line: &str) -> Option<&str> {
+    let (stamp, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+    (stamp.contains('T') && values::time(stamp.trim_matches(['[', ']'])).is_some()).then_some(rest)
+}
+
+/// Whether a log collector has put a time before every line. A log's own times have a level after them, and stay.
+fn is_stamped(text: &str) -> bool {
+    let is_level = |word: &str| matches!(word, "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR");
+    let has_no_level = |rest: &str| {
+        !rest.split_whitespace().next().is_some_and(|word| is_level(word.trim_matches(['[', ']'])))
+    };
+    text.lines()
+        .filter(|line| !line.trim().is_empty())
+        .all(|line| after_stamp(line).is_some_and(has_no_level))
 }
 
 /// Removes the indentation that all lines share.

@@ -48,6 +48,7 @@ const DAMAGE: &[Damage] = &[
     ("double-spaced", |text| text.replace('\n', "\n\n").into()),
     ("as inline code", |text| format!("`{}`", text.trim_end()).into()),
     ("in a shell", |text| format!("sam@box:~$ cat file\n{}\nsam@box:~$ ", text.trim_end()).into()),
+    ("from a log collector", |text| each_line(text, |line| format!("2024-05-07T07:57:18.123Z {line}"))),
     ("trimmed", |text| each_line(text, |line| line.trim_end().to_owned())),
     ("padded", |text| each_line(text, |line| format!("{line}  "))),
     ("no last line end", |text| text.trim_end().into()),

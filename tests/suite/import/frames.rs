@@ -81,6 +81,19 @@ fn a_list_is_complete_only_if_nothing_suggests_a_gap() {
 }
 
 #[test]
+fn a_list_of_workers_without_a_frontend_is_not_known_to_be_whole() {
+    let coverage =
+        |rows: &str| open(&[&format!("id|type|state\n{rows}")]).merged().live.coverage(Listing::Workers);
+    let (meta, compute) = ("0|WORKER_TYPE_META|RUNNING\n", "1|WORKER_TYPE_COMPUTE_NODE|RUNNING\n");
+    assert_eq!(
+        coverage(&format!("{meta}{compute}2|WORKER_TYPE_FRONTEND|RUNNING\n(3 rows)")),
+        Some(Coverage::Complete)
+    );
+    assert_eq!(coverage(&format!("{compute}(1 row)")), Some(Coverage::Unproven));
+    assert_eq!(coverage(&format!("{meta}{compute}")), Some(Coverage::Cut));
+}
+
+#[test]
 fn tables_that_cannot_be_used_say_why() {
     assert!(refusal("  0 |  1 |  3 | RUNNING\n").starts_with("line 1: these rows have no heading"));
     assert!(refusal(" a | b\n---+---\n 1 | 2\n(1 row)\n").starts_with("line 1: this table cannot be read"));

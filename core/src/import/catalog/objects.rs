@@ -1,6 +1,6 @@
 //! Tables of workers, jobs, relations, databases and parameters.
 
-use super::{list, live};
+use super::{coverage, list, live};
 use crate::import::facts;
 use crate::import::json::{self, Object};
 use crate::import::reader::Reader;
@@ -8,15 +8,17 @@ use crate::import::statement::Statement;
 use crate::import::table::{Row, Table};
 use crate::import::values;
 use crate::model::{
-    Database, DatabaseId, Fact, Job, JobId, JobKind, Known, Listing, Origin, Parameters, Place, Release,
-    Worker, WorkerId, WorkerRole,
+    Coverage, Database, DatabaseId, Fact, Job, JobId, JobKind, Known, Listing, Origin, Parameters, Place,
+    Release, Worker, WorkerId, WorkerRole,
 };
 use crate::prelude::*;
 
 pub fn workers(reader: &mut Reader, table: &Table) {
-    let mut computes = false;
+    let (mut computes, mut has_meta, mut has_frontend) = (false, false, false);
     for (id, row) in table.rows_by("id", reader.input) {
         let role = row.text("type").map(values::worker_role);
+        has_meta |= role == Some(WorkerRole::Meta);
+        has_frontend |= role == Some(WorkerRole::Frontend);
         let is_streaming = row.boolean("is_streaming");
         let parallelism =
             row.count("parallelism").or_else(|| row.fact(row.text("parallel_units").map(count_units)));
@@ -56,8 +58,19 @@ pub fn workers(reader: &mut Reader, table: &Table) {
         );
     }
     // The dashboard lists each type of node by itself.
-    if computes || !table.has("resource") && !table.has("property") {
-        list(reader, table, Listing::Workers);
+    let of_dashboard = table.has("resource") || table.has("property");
+    // Unfiltered, SQL also lists the frontend that answers it. Where nothing counts the rows, a list that has the
+    // meta node but no frontend has stopped short.
+    let most = match (has_meta, coverage(table)) {
+        _ if of_dashboard || has_frontend || !table.has("type") => Coverage::Complete,
+        (true, Coverage::Unproven) => Coverage::Cut,
+        _ => Coverage::Unproven,
+    };
+    if most == Coverage::Cut {
+        table.report(table.line, "the list of workers has no frontend, so it is probably cut off".to_owned());
+    }
+    if computes || !of_dashboard {
+        reader.facts.list(Listing::Workers, coverage(table).min(most), reader.place(table.line));
     }
 }
 
