@@ -14,11 +14,9 @@ pub const UNIONS: &[(&str, &[&str])] = &[
 
 /// Each is in a third of all set-ups.
 pub const SETTINGS: &[&str] = &[
-    "ALTER SYSTEM SET checkpoint_frequency = {2|3|5|8}",
+    "ALTER SYSTEM SET checkpoint_frequency = {2|3|5|10}",
     "ALTER SYSTEM SET checkpoint_frequency = {2|3}",
-    // Checkpoints stay under 10 s apart. Automatic scaling, blocked by a snapshot job, retries that often, and each
-    // rejected try restarts the count towards the checkpoint that the job waits for.
-    "ALTER SYSTEM SET barrier_interval_ms = {400|700|900}",
+    "ALTER SYSTEM SET barrier_interval_ms = {400|700|1500}",
     "ALTER SYSTEM SET per_database_isolation = false",
     "ALTER SYSTEM SET max_concurrent_creating_streaming_jobs = {0|2|4}",
     // At a limit of 1 a job replays one barrier for each that it is sent, and never catches up.

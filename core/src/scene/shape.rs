@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Size, Font, routes};
+use super::{Camera, Font, Size, routes};
 use crate::layout::{Point, Rect};
 use crate::model::{Cluster, FragmentId, JobId, WorkerId};
 use crate::prelude::*;

@@ -51,3 +51,12 @@ fn a_paused_start_with_a_snapshot_job_is_beyond_recovery_only_without_isolation(
         assert_eq!(tally.contains_key(UNRECOVERABLE), !isolation, "{tally:?}");
     }
 }
+
+#[test]
+fn scaling_that_a_snapshot_job_blocks_does_not_starve_it_of_checkpoints() {
+    let tally = check(
+        "WORKERS 1; ALTER SYSTEM SET checkpoint_frequency = 10; ALTER SYSTEM SET barrier_interval_ms = 1500;
+        CREATE TABLE t ROWS 1500000; AT 1s CREATE MATERIALIZED VIEW v FROM t; AT 2s ADD WORKER 2",
+    );
+    assert_eq!(tally["merges"], 1);
+}

@@ -1,7 +1,7 @@
 //! The dialog of lessons, and of captures from a real cluster.
 
-use barrierscope_core::scenario::LESSONS;
 use barrierscope_core::engine::{Notice, Request};
+use barrierscope_core::scenario::LESSONS;
 use barrierscope_web::describe;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
