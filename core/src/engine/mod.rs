@@ -2,24 +2,28 @@
 
 mod colours;
 pub mod diagnosis;
+pub mod export;
 mod glossary;
 pub mod inputs;
+mod narration;
 mod opening;
 mod pace;
 pub mod panel;
 mod panels;
 pub mod placement;
+pub mod player;
 mod protocol;
 mod recording;
 mod script;
 mod search;
+mod stage;
 mod steps;
 mod survey;
 mod viewer;
 mod workspace;
 
 pub use glossary::explain_terms;
-pub use opening::InputFile;
+pub use opening::{InputFile, as_scenario};
 pub use pace::Speed;
 pub use protocol::*;
 
@@ -62,7 +66,7 @@ impl Engine {
                     workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
                 Reply::Hits(hits.unwrap_or_default())
             }
-            Request::Step { from, unit, forward } => Reply::Time(steps::step(workspace, from, unit, forward)),
+            Request::Step { from, unit, forward } => Reply::Time(workspace.run().map_or(from, |run| steps::step(run, from, unit, forward))),
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
             Request::Inputs(request) => inputs::handle(workspace, request),
             Request::Placement(request) => self.placement.handle(workspace, request),

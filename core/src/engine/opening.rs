@@ -70,7 +70,7 @@ fn read(file: &impl InputFile) -> Result<Vec<u8>, String> {
 
 /// The text, if it is a scenario. One with a mistake counts if a word that only scenarios use opens one of its lines,
 /// since the editor can then point at the mistake.
-fn as_scenario(bytes: &[u8]) -> Option<&str> {
+pub fn as_scenario(bytes: &[u8]) -> Option<&str> {
     let text = str::from_utf8(bytes)
         .ok()
         .filter(|text| text.len() <= MAX_TEXT_BYTES)?

@@ -1,6 +1,6 @@
 //! How the page's time becomes the run's.
 
-use crate::simulate::Millis;
+use crate::simulate::{Millis, Run};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Speed {
@@ -24,5 +24,22 @@ impl Speed {
             Self::Auto if at < quiet_until => (at + elapsed * Self::QUIET).min(quiet_until),
             Self::Auto => at + elapsed * Self::TRAVELLING,
         }
+    }
+}
+
+/// When the next barrier sets out, if none is on its way at `at`.
+pub fn quiet_until(run: &Run, at: Millis) -> Millis {
+    /// Any barrier that is still travelling is among the latest few; older ones are stuck in a queue.
+    const RECENT: usize = 32;
+    /// A barrier that takes longer than this is held up, and there is nothing to gain from watching slowly.
+    const HELD_UP_MS: Millis = 900;
+    let barriers = &run.history().barriers;
+    let (past, future) = barriers.split_at(barriers.partition_point(|barrier| barrier.injected <= at));
+    let open = |end: Option<Millis>| end.is_none_or(|end| end > at);
+    let mut travelling =
+        past.iter().rev().take(RECENT).filter(|barrier| open(barrier.collected.or(barrier.lost)));
+    match travelling.next_back() {
+        Some(oldest) if at - oldest.injected < HELD_UP_MS => at,
+        _ => future.first().map_or(run.simulated(), |next| next.injected),
     }
 }

@@ -1,10 +1,9 @@
 //! Where the playhead goes on a step.
 
-use super::{StepUnit, Workspace};
-use crate::simulate::{BarrierStyle, Millis};
+use super::StepUnit;
+use crate::simulate::{BarrierStyle, Millis, Run};
 
-pub fn step(workspace: &Workspace, from: Millis, unit: StepUnit, forward: bool) -> Millis {
-    let Some(run) = workspace.run() else { return from };
+pub fn step(run: &Run, from: Millis, unit: StepUnit, forward: bool) -> Millis {
     let history = run.history();
     let barriers = history.barriers.iter();
     let nearest = |times: &mut dyn Iterator<Item = Millis>| match forward {

@@ -1,7 +1,10 @@
 //! Puts a frame together, and remembers what the last one showed.
 
 use super::diagnosis::DiagnosisView;
+use super::narration::caption;
+use super::pace::quiet_until;
 use super::panel::Section;
+use super::stage::{Stage, emptiness};
 use super::placement::PlacementView;
 use super::survey::Survey;
 use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
@@ -10,25 +13,17 @@ use crate::placement::Ensemble;
 use crate::prelude::*;
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Arrangement, Camera, Colouring, Diagram, Lens, Scene, Selection, blend, charts, minimap};
-use crate::simulate::{History, Journey, Millis, Moment};
-
-/// How long boxes take to move into place, on the page's clock.
-const MOVE_MS: f64 = 450.0;
-const MOST_ARRANGEMENTS: usize = 16;
+use crate::scene::{Camera, Colouring, Scene, Selection, charts, minimap};
+use crate::simulate::{Journey, Moment};
 
 #[derive(Default)]
 pub struct Viewer {
     revision: u32,
     view: View,
-    diagram: Option<Diagram>,
+    stage: Stage,
     survey: Survey,
     /// Whether there is input, so that what is assumed can be told from what is known.
     has_input: bool,
-    /// The latest last.
-    arrangements: Vec<Arc<Arrangement>>,
-    /// The arrangement being left, and the page's clock when the move began.
-    moving: Option<(Arc<Arrangement>, f64)>,
     /// The selected barrier's, with the run and the position that it was found for.
     journey: Option<((u32, u32), Journey)>,
     minimap: Option<Scene>,
@@ -82,20 +77,16 @@ impl Viewer {
             picture,
             timeline: if request.charts { charts::draw(&timeline) } else { timeline.draw() },
             scale,
-            caption: as_captured.unwrap_or_else(|| caption(workspace, history, moment.at)),
+            caption: as_captured.unwrap_or_else(|| caption(run, moment.at)),
             commentary: workspace.scenario().caption(moment.at).map(str::to_owned),
             legend: colouring.legend,
             selected_job: request.selection.and_then(|selection| selection.job(&moment.cluster)),
-            bounds: self
-                .diagram
-                .as_ref()
-                .map(|diagram| diagram.arrangement.layout.bounds)
-                .unwrap_or_default(),
+            bounds: self.stage.bounds(),
             minimap: self.minimap.take(),
             statements: if_changed(&mut self.statements, panels::statements(workspace, history, moment.at)),
             outline: if_changed(&mut self.outline, outline),
             inspector: if_changed(&mut self.inspector, inspector),
-            quiet_until: quiet_until(history, &moment, run.simulated()),
+            quiet_until: quiet_until(run, moment.at),
             simulated: if workspace.is_simulated() { run.duration() } else { run.simulated() },
             unsettled: moving || !workspace.is_simulated(),
         }
@@ -105,7 +96,7 @@ impl Viewer {
         if self.view == View::Placement {
             placement.locate(selection)
         } else {
-            self.diagram.as_ref()?.locate(selection)
+            self.stage.diagram()?.locate(selection)
         }
     }
 
@@ -125,32 +116,12 @@ impl Viewer {
     fn follow(&mut self, revision: u32, moment: &Moment, request: &FrameRequest) {
         self.view = request.view;
         if core::mem::replace(&mut self.revision, revision) != revision {
-            (self.diagram, self.moving) = (None, None);
-            self.arrangements.clear();
+            self.stage = Stage::default();
         }
-        let same_lens = self.diagram.as_ref().filter(|diagram| diagram.lens == request.lens);
-        if same_lens.is_some_and(|diagram| Arc::ptr_eq(&diagram.cluster, &moment.cluster)) {
-            return;
+        if let Some(diagram) = self.stage.follow(&moment.cluster, &request.lens, request.clock_ms) {
+            self.minimap = Some(minimap::minimap(&diagram.arrangement.layout));
+            self.survey = Survey::of(&moment.cluster);
         }
-        // A new focus, or folding everything, is a new picture: holding the rest still would leave it full of holes.
-        let scope = |lens: &Lens| (lens.focus, lens.fold_all);
-        let afresh =
-            self.diagram.as_ref().is_some_and(|diagram| scope(&diagram.lens) != scope(&request.lens));
-        let diagram = Diagram::new(
-            moment.cluster.clone(),
-            &request.lens,
-            if afresh { &[] } else { &self.arrangements },
-        );
-        self.minimap = Some(minimap::minimap(&diagram.arrangement.layout));
-        let left = self.arrangements.last().filter(|latest| !Arc::ptr_eq(latest, &diagram.arrangement));
-        if let Some(left) = left {
-            self.moving = request.clock_ms.map(|now| (left.clone(), now));
-        }
-        self.arrangements.retain(|known| !Arc::ptr_eq(known, &diagram.arrangement));
-        self.arrangements.drain(..self.arrangements.len().saturating_sub(MOST_ARRANGEMENTS));
-        self.arrangements.push(diagram.arrangement.clone());
-        self.survey = Survey::of(&moment.cluster);
-        self.diagram = Some(diagram);
     }
 
     fn graph(
@@ -161,20 +132,10 @@ impl Viewer {
         marks: &Marks,
         colouring: &Colouring,
     ) -> (Scene, bool) {
-        let Some(diagram) = self.diagram.as_ref().filter(|diagram| !diagram.summaries.is_empty()) else {
-            let note = if self.has_input {
-                "The input has no job graph to draw."
-            } else {
-                "No job exists at this time."
-            };
-            return (Scene::note(note, request.size), false);
+        let between = self.stage.in_motion(request.clock_ms);
+        let Some(diagram) = self.stage.diagram() else {
+            return (Scene::note(emptiness(self.has_input), request.size), false);
         };
-        let share = |began: f64| request.clock_ms.map_or(1.0, |now| ((now - began) / MOVE_MS) as f32);
-        self.moving.take_if(|(_, began)| share(*began) >= 1.0);
-        let between = self.moving.as_ref().map(|(left, began)| {
-            let share = share(*began);
-            blend(left, &diagram.arrangement, share * share * (3.0 - 2.0 * share))
-        });
         let layout = between.as_ref().unwrap_or(&diagram.arrangement.layout);
         let whole = ensemble.filter(|_| matches!(request.selection, Some(Selection::Ensemble(_))));
         let related = whole.iter().flat_map(|ensemble| ensemble.fragments.iter().copied());
@@ -202,31 +163,3 @@ fn if_changed<T: Clone + PartialEq>(last: &mut Option<T>, now: T) -> Option<T> {
     (last.as_ref() != Some(&now)).then(|| last.insert(now).clone())
 }
 
-fn caption(workspace: &Workspace, history: &History, at: Millis) -> String {
-    if let Some(reason) = workspace.stop_reason(at) {
-        return reason;
-    }
-    let said = history.captions.partition_point(|caption| caption.at <= at);
-    match said.checked_sub(1).and_then(|latest| history.captions.get(latest)) {
-        Some(caption) => caption.text.clone(),
-        None if history.barriers.is_empty() => "No job is running, so meta sends no barriers.".to_owned(),
-        None => "Meta waits for its next tick.".to_owned(),
-    }
-}
-
-/// When the next barrier sets out, if none is on its way now.
-fn quiet_until(history: &History, moment: &Moment, simulated: Millis) -> Millis {
-    /// Any barrier that is still travelling is among the latest few; older ones are stuck in a queue.
-    const RECENT: usize = 32;
-    /// A barrier that takes longer than this is held up, and there is nothing to gain from watching slowly.
-    const HELD_UP_MS: Millis = 900;
-    let sent = history.barriers.partition_point(|barrier| barrier.injected <= moment.at);
-    let (past, future) = history.barriers.split_at(sent);
-    let open = |end: Option<Millis>| end.is_none_or(|end| end > moment.at);
-    let mut travelling =
-        past.iter().rev().take(RECENT).filter(|barrier| open(barrier.collected.or(barrier.lost)));
-    match travelling.next_back() {
-        Some(oldest) if moment.at - oldest.injected < HELD_UP_MS => moment.at,
-        _ => future.first().map_or(simulated, |next| next.injected),
-    }
-}

@@ -152,12 +152,6 @@ impl Workspace {
         self.run.as_ref().is_none_or(|run| run.simulated() >= run.duration() || run.stopped().is_some())
     }
 
-    /// Why the run goes no further than `at`, if it ends there early.
-    pub fn stop_reason(&self, at: Millis) -> Option<String> {
-        let run = self.run.as_ref().filter(|run| at >= run.simulated())?;
-        run.stopped().map(|reason| format!("The run stops here: {reason}"))
-    }
-
     pub fn overview(&self, notices: Vec<Notice>) -> Reply {
         let problem = |error: &ScenarioError| ScenarioProblem {
             line: error.line,

@@ -3,3 +3,4 @@
 pub mod diagnose;
 pub mod inspect;
 pub mod place;
+pub mod render;

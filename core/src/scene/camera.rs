@@ -30,7 +30,7 @@ impl Camera {
     const MAX_ZOOM: f32 = 12.0;
     /// Fitting never enlarges a small picture past this.
     const MAX_FIT_ZOOM: f32 = 1.25;
-    const MARGIN: f32 = 20.0;
+    pub const MARGIN: f32 = 20.0;
     /// The toolbar lies over the head of the surface, and the legend over its foot.
     const OVERLAYS: f32 = 56.0;
 
@@ -39,9 +39,15 @@ impl Camera {
         Self { centre: Point { x: size.w / 2.0, y: size.h / 2.0 }, zoom: 1.0 }
     }
 
+    /// All of `bounds`, clear of the page's toolbar and legend.
     pub fn fit(bounds: Rect, size: Size) -> Self {
+        Self::framing(bounds, Size { h: size.h - Self::OVERLAYS, ..size })
+    }
+
+    /// All of `bounds`, on a surface that nothing covers.
+    pub fn framing(bounds: Rect, size: Size) -> Self {
         let across = (size.w - 2.0 * Self::MARGIN) / bounds.w.max(1.0);
-        let down = (size.h - 2.0 * Self::MARGIN - Self::OVERLAYS) / bounds.h.max(1.0);
+        let down = (size.h - 2.0 * Self::MARGIN) / bounds.h.max(1.0);
         let zoom = across.min(down).clamp(Self::MIN_ZOOM, Self::MAX_FIT_ZOOM);
         Self { centre: super::centre(bounds), zoom }
     }

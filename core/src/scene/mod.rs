@@ -11,8 +11,10 @@ mod job_box;
 mod labels;
 mod lens;
 pub mod minimap;
+pub mod palette;
 mod routes;
 mod shape;
+pub mod svg;
 pub mod timeline;
 mod typography;
 

@@ -67,6 +67,17 @@ pub enum Dash {
     Dotted,
 }
 
+impl Dash {
+    /// The lengths drawn and left out, in widths of the line.
+    pub fn pattern(self) -> &'static [f32] {
+        match self {
+            Self::Solid => &[],
+            Self::Dashed => &[4.0, 3.0],
+            Self::Dotted => &[1.2, 2.4],
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stroke {
     pub role: Role,
@@ -250,6 +261,11 @@ pub fn centre(of: Rect) -> Point {
 
 pub fn grown(inner: Rect, by: f32) -> Rect {
     rect(inner.x - by, inner.y - by, inner.w + 2.0 * by, inner.h + 2.0 * by)
+}
+
+pub fn union(a: Rect, b: Rect) -> Rect {
+    let (x, y) = (a.x.min(b.x), a.y.min(b.y));
+    rect(x, y, (a.x + a.w).max(b.x + b.w) - x, (a.y + a.h).max(b.y + b.h) - y)
 }
 
 pub fn overlaps(a: Rect, b: Rect) -> bool {

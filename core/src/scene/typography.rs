@@ -45,6 +45,21 @@ impl Font {
         text.to_owned()
     }
 
+    /// `text` broken at spaces into at most `most` lines that fit `room`. The last is cut short if need be.
+    pub fn wrap(self, text: &str, room: f32, most: usize) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split_whitespace() {
+            let is_last = lines.len() >= most;
+            match lines.last_mut() {
+                Some(line) if is_last || self.width(line) + self.advance(' ') + self.width(word) <= room => {
+                    line.extend([" ", word]);
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+        lines.iter().map(|line| self.fit(line, room)).collect()
+    }
+
     fn advance(self, c: char) -> f32 {
         let ems = match (c.width().unwrap_or(1), self.face, c) {
             (0, ..) => 0.0,

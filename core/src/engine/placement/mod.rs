@@ -19,8 +19,8 @@ use crate::placement::{Change, Impact, what_if};
 use crate::prelude::*;
 use crate::scene::{Camera, Scene, Selection, Size};
 use crate::simulate::{Millis, Moment};
-use picture::Picture;
-use table::Table;
+pub(super) use picture::Picture;
+pub(super) use table::Table;
 
 /// How long vnodes take to change worker, on the page's clock.
 const MOVE_MS: f64 = 1400.0;
@@ -212,7 +212,7 @@ impl Trial {
 }
 
 /// The moment's cluster, with the workers that have been killed marked as down.
-fn living(moment: &Moment) -> Arc<Cluster> {
+pub(super) fn living(moment: &Moment) -> Arc<Cluster> {
     let mut cluster = moment.cluster.clone();
     for &id in &moment.dead_workers {
         Arc::make_mut(&mut cluster)

@@ -175,6 +175,12 @@ impl Table {
         FIRST_COLUMN + self.columns.len() as f32 * self.column_width
     }
 
+    /// The surface that shows all of it.
+    pub fn extent(&self) -> Size {
+        let bottom = self.lines.last().map_or(HEADER + JOB_HEIGHT, |line| line.y + line.height);
+        Size { w: self.width() + 2.0 * MARGIN, h: bottom + MARGIN }
+    }
+
     /// The top left of the table, as wide as can be read.
     pub fn camera(&self) -> Camera {
         let zoom = (self.size.w / (self.width() + 2.0 * MARGIN)).clamp(0.72, 1.0);

@@ -1,0 +1,264 @@
+//! Plays one run in a fixed frame, with no panels and no editing: what an embed shows, and what an export draws.
+//!
+//! It reaches importers and checks only through [`Overlay`], so a program that plays scenarios alone links neither.
+
+mod capture;
+mod readouts;
+
+pub use capture::{Capture, open};
+pub use readouts::Readout;
+
+use super::narration::caption;
+use super::pace::quiet_until;
+use super::placement::{Picture, Table, living};
+use super::stage::{Stage, emptiness};
+use super::{StepUnit, View, steps};
+use crate::layout::Rect;
+use crate::model::{Cluster, Known};
+use crate::prelude::*;
+use crate::scenario::{Action, Scenario};
+use crate::scene::graph::{GraphPicture, Marks};
+use crate::scene::timeline::{TimeScale, Timeline};
+use crate::scene::{Camera, Colouring, Legend, Lens, Scene, Selection, Size, grown, union};
+use crate::simulate::{Millis, Moment, Run};
+use crate::text;
+
+/// The timeline shows what is to come, so the run is simulated this far past the playhead.
+const AHEAD_MS: Millis = 20_000;
+/// The frame is sized for the jobs that these first statements make, within this time.
+const MOST_SURVEYED: (usize, Millis) = (24, 180_000);
+/// A statement has usually taken effect after this long.
+const SETTLED_MS: Millis = 1_200;
+/// What is shown around a job or fragment in focus.
+const SURROUNDINGS: f32 = 70.0;
+
+/// What to show, for the whole run.
+#[derive(Clone, Debug, Default)]
+pub struct Look {
+    pub view: View,
+    /// A job's name, or a fragment as `F7`, to zoom in on.
+    pub focus: Option<String>,
+    pub selection: Option<Selection>,
+    pub lens: Lens,
+}
+
+/// What the inputs add to a moment of the run.
+pub trait Overlay {
+    fn has_input(&self) -> bool;
+
+    fn dress(&self, moment: &mut Moment) -> Dressing;
+}
+
+#[derive(Default)]
+pub struct Dressing {
+    pub marks: Marks,
+    pub colouring: Colouring,
+    /// In place of the run's own.
+    pub caption: Option<String>,
+    pub commentary: Option<String>,
+}
+
+/// When, and on what surfaces.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shot {
+    pub at: Millis,
+    /// The viewer's clock, for boxes that move into place.
+    pub clock_ms: Option<f64>,
+    pub size: Size,
+    /// `None` shows the whole frame.
+    pub camera: Option<Camera>,
+    pub timeline_size: Option<Size>,
+    /// Start and span. `None` follows the playhead.
+    pub time_window: Option<(f64, f64)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Still {
+    pub picture: Scene,
+    pub timeline: Scene,
+    pub scale: TimeScale,
+    pub readouts: Vec<Readout>,
+    pub caption: String,
+    pub commentary: Option<String>,
+    pub legend: Option<Legend>,
+    /// See [`super::Frame::quiet_until`].
+    pub quiet_until: Millis,
+    pub moving: bool,
+}
+
+pub struct Player {
+    run: Run,
+    scenario: Scenario,
+    look: Look,
+    overlay: Option<Box<dyn Overlay>>,
+    stage: Stage,
+    /// The placement table, with the moment's cluster and dead workers that it was made for.
+    table: Option<(Arc<Cluster>, usize, Table)>,
+    /// Holds every state of the picture, so that the camera need not move.
+    frame: Option<Rect>,
+    jobs: BTreeSet<String>,
+}
+
+impl Player {
+    /// A scenario that stands alone. An error in it is shown with its line.
+    pub fn of_scenario(text: &str, look: Look) -> Result<Self, String> {
+        let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
+        let run = Run::new(&Cluster::default(), &scenario, 0).map_err(|error| error.render(text))?;
+        Self::new(run, scenario, look, None)
+    }
+
+    pub fn new(run: Run, scenario: Scenario, look: Look, overlay: Option<Box<dyn Overlay>>) -> Result<Self, String> {
+        let (stage, jobs) = Default::default();
+        let mut player = Self { run, scenario, look, overlay, stage, table: None, frame: None, jobs };
+        player.survey();
+        match &player.look.focus {
+            Some(name) if player.frame.is_none() => Err(format!(
+                "there is no job or fragment {name} to focus on; the jobs are {}",
+                text::list(&player.jobs, 8)
+            )),
+            _ => Ok(player),
+        }
+    }
+
+    pub fn duration(&self) -> Millis {
+        self.run.duration()
+    }
+
+    /// Whether the scenario's author, or a verdict, has something to say at some time.
+    pub fn has_commentary(&self) -> bool {
+        self.has_input() || self.scenario.statements.iter().any(|statement| matches!(statement.action, Action::Caption(_)))
+    }
+
+    pub fn has_input(&self) -> bool {
+        self.overlay.as_ref().is_some_and(|overlay| overlay.has_input())
+    }
+
+    /// The surface on which the picture has its natural size.
+    pub fn extent(&self) -> Size {
+        let frame = self.frame.unwrap_or_default();
+        let frame = if self.look.view == View::Placement { frame } else { grown(frame, Camera::MARGIN) };
+        Size { w: frame.w, h: frame.h }
+    }
+
+    /// What the picture is of, for those who cannot see it.
+    pub fn description(&self) -> String {
+        let what = if self.look.view == View::Placement { "Actors by worker" } else { "Job graph" };
+        match self.jobs.len() {
+            0 => format!("{what}, with no job"),
+            _ => format!("{what} of {}", text::list(&self.jobs, 12)),
+        }
+    }
+
+    /// The time of the next or the previous event.
+    pub fn step(&mut self, from: Millis, forward: bool) -> Millis {
+        self.run.advance(from + AHEAD_MS);
+        steps::step(&self.run, from, StepUnit::Event, forward)
+    }
+
+    pub fn still(&mut self, shot: Shot) -> Still {
+        self.run.advance(shot.time_window.map_or(shot.at + AHEAD_MS, |(start, span)| (start + span) as Millis));
+        let mut moment = self.run.moment(shot.at.min(self.duration()));
+        let dressing = self.overlay.as_ref().map(|overlay| overlay.dress(&mut moment)).unwrap_or_default();
+        let (picture, moving) = match self.look.view {
+            View::Placement => (self.placement(&moment, shot), false),
+            View::Graph | View::Compare => self.graph(&moment, shot, &dressing),
+        };
+        let (at, history, size) = (moment.at, self.run.history(), shot.timeline_size.unwrap_or_default());
+        let scale = TimeScale::new(size, shot.time_window, at, self.duration());
+        let timeline = Timeline { history, scale, size, at, selection: self.look.selection };
+        Still {
+            picture,
+            timeline: shot.timeline_size.map(|_| timeline.draw()).unwrap_or_default(),
+            scale,
+            // Meta's state is the simulation's, which says nothing of a capture.
+            readouts: if dressing.caption.is_some() { Vec::new() } else { readouts::of(&moment, history.origin) },
+            caption: dressing.caption.unwrap_or_else(|| caption(&self.run, at)),
+            commentary: self.scenario.caption(at).map(str::to_owned).or(dressing.commentary),
+            legend: dressing.colouring.legend,
+            quiet_until: quiet_until(&self.run, at),
+            moving,
+        }
+    }
+
+    /// Looks at the run around each statement, to find the frame.
+    fn survey(&mut self) {
+        let (most, horizon) = (MOST_SURVEYED.0, MOST_SURVEYED.1.min(self.duration()));
+        let timed = self.scenario.in_order().into_iter().filter_map(|(_, statement)| statement.at).take(most);
+        let mut times: BTreeSet<Millis> = timed.flat_map(|at| [at, at + SETTLED_MS]).collect();
+        if self.run.history().is_recorded || !times.is_empty() {
+            times.extend((1..=8).map(|eighth| horizon * eighth / 8));
+        }
+        for at in [0].into_iter().chain(times.into_iter().filter(|&at| at <= horizon)) {
+            let moment = self.run.moment(at);
+            self.jobs.extend(moment.cluster.jobs.values().map(|job| job.title()));
+            let focus = self.focus(&moment.cluster);
+            let place = if self.look.view == View::Placement {
+                let Size { w, h } = self.table(&moment, Size::default()).extent();
+                (focus.is_some() == self.look.focus.is_some()).then_some(Rect { x: 0.0, y: 0.0, w, h })
+            } else {
+                self.stage.follow(&moment.cluster, &self.look.lens, None);
+                self.stage.diagram().and_then(|diagram| match self.look.focus {
+                    Some(_) => Some(grown(diagram.locate(focus?)?, SURROUNDINGS)),
+                    None => Some(diagram.arrangement.layout.bounds),
+                })
+            };
+            self.frame = [self.frame, place].into_iter().flatten().reduce(union);
+        }
+    }
+
+    fn focus(&self, cluster: &Cluster) -> Option<Selection> {
+        let name = self.look.focus.as_ref()?;
+        let job = cluster.jobs.values().find(|job| job.name.value() == Some(name));
+        let fragment = || cluster.fragments.values().find(|fragment| fragment.title() == *name);
+        job.map(|job| Selection::Job(job.id)).or_else(|| Some(Selection::Fragment(fragment()?.id)))
+    }
+
+    fn table(&mut self, moment: &Moment, size: Size) -> &Table {
+        let dead = moment.dead_workers.len();
+        self.table.take_if(|(cluster, then_dead, table)| {
+            !Arc::ptr_eq(cluster, &moment.cluster) || *then_dead != dead || table.size != size
+        });
+        let made = self.table.get_or_insert_with(|| {
+            let shown = living(moment);
+            (moment.cluster.clone(), dead, Table::new(shown.clone(), shown, None, size))
+        });
+        &made.2
+    }
+
+    fn placement(&mut self, moment: &Moment, shot: Shot) -> Scene {
+        let focus = self.focus(&moment.cluster);
+        let selection = focus.or(self.look.selection);
+        let table = self.table(moment, shot.size);
+        let mut camera = table.camera();
+        let last = table.extent().h - shot.size.h / camera.zoom / 2.0;
+        let line = focus.and_then(|focus| table.locate(focus));
+        camera.centre.y = camera.centre.y.max(line.map_or(0.0, |line| line.y.min(last)));
+        Picture::new(table, None, shot.camera.unwrap_or(camera), 1.0, selection, None).draw()
+    }
+
+    fn graph(&mut self, moment: &Moment, shot: Shot, dressing: &Dressing) -> (Scene, bool) {
+        self.stage.follow(&moment.cluster, &self.look.lens, shot.clock_ms);
+        let between = self.stage.in_motion(shot.clock_ms);
+        let Some(diagram) = self.stage.diagram() else {
+            return (Scene::note(emptiness(self.has_input()), shot.size), false);
+        };
+        let layout = between.as_ref().unwrap_or(&diagram.arrangement.layout);
+        let frame = match self.frame {
+            Some(frame) if self.look.focus.is_some() => frame,
+            frame => frame.map_or(layout.bounds, |frame| union(frame, layout.bounds)),
+        };
+        let picture = GraphPicture {
+            diagram,
+            layout,
+            moment,
+            selection: self.focus(&moment.cluster).or(self.look.selection),
+            related: &BTreeSet::new(),
+            marks: &dressing.marks,
+            path: &BTreeSet::new(),
+            colouring: &dressing.colouring,
+            marks_assumed: self.has_input(),
+        };
+        let camera = shot.camera.unwrap_or_else(|| Camera::framing(frame, shot.size));
+        (picture.draw(camera, shot.size), between.is_some())
+    }
+}

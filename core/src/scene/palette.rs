@@ -1,0 +1,46 @@
+//! The colours and fonts of a picture that stands outside the page, where `assets/theme.css` does not reach.
+//! A test keeps the two alike.
+
+use super::Role;
+
+pub const SANS: &str = r#"Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif"#;
+pub const MONO: &str =
+    r#""JetBrains Mono", ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace"#;
+
+const WORKERS: [[&str; 2]; Role::WORKER_COLOURS as usize] = [
+    ["#2260e6", "#5b8ff5"],
+    ["#e69f00", "#f0b030"],
+    ["#7fbfd6", "#a5dcec"],
+    ["#00805e", "#1fa57f"],
+    ["#d98cb8", "#d98cb8"],
+    ["#4b3f8f", "#8577d6"],
+    ["#c9c53a", "#c9c53a"],
+    ["#8a5a3c", "#b07d5a"],
+];
+const RAMP: [[&str; 2]; Role::RAMP_STEPS as usize] = [
+    ["#d9e6f7", "#27364f"],
+    ["#f7d9a8", "#6b4a26"],
+    ["#f0a24d", "#b06a22"],
+    ["#d4621a", "#ee9a3c"],
+    ["#8c2d04", "#ffd79e"],
+];
+
+pub fn colour(role: Role, dark: bool) -> &'static str {
+    let both = match role {
+        Role::Canvas => ["#f8f7f4", "#111419"],
+        Role::Card => ["#fff", "#222833"],
+        Role::Job => ["#efede8", "#191d25"],
+        Role::Border => ["#e0ded8", "#303642"],
+        Role::Text => ["#1b2333", "#e6e9ef"],
+        Role::Muted => ["#5f6673", "#9aa2b1"],
+        Role::Edge => ["#959ca9", "#667081"],
+        Role::Accent => ["#2260e6", "#6ea0ff"],
+        Role::JobGraph => ["#7635e6", "#b794ff"],
+        Role::JobGraphSoft => ["#f1ebfd", "#251f3a"],
+        Role::Ensemble => ["#b4530a", "#f5a254"],
+        Role::Danger => ["#c62f26", "#ff8a80"],
+        Role::Worker(position) => WORKERS[usize::from(position) % WORKERS.len()],
+        Role::Ramp(step) => RAMP[usize::from(step).min(RAMP.len() - 1)],
+    };
+    both[usize::from(dark)]
+}
