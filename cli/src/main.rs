@@ -29,6 +29,8 @@ enum Command {
     Diagnose(commands::diagnose::Args),
     /// Say what changed between two dumps or two plans
     Diff(commands::diff::Args),
+    /// Draw the input or a scenario as SVG or PNG
+    Render(commands::render::Args),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => commands::replay::run(&args),
         Command::Diagnose(args) => commands::diagnose::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
+        Command::Render(args) => commands::render::run(&args),
     };
     outcome.unwrap_or_else(output::Failure::report)
 }

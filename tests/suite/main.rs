@@ -6,6 +6,7 @@ mod barrier;
 mod basics;
 mod diagnose;
 mod engine;
+mod export;
 mod import;
 mod invariants;
 mod layout;

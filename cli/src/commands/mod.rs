@@ -4,5 +4,6 @@ pub mod diagnose;
 pub mod diff;
 pub mod inspect;
 pub mod place;
+pub mod render;
 pub mod replay;
 pub mod simulate;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::model::{ActorId, Cluster, Fragment, FragmentId, WorkerId};
-use barrierscope_core::placement::{Change, Rehearsal, edits_in_place, find_job, release_of, what_if, why};
+use barrierscope_core::model::{ActorId, Cluster, Fragment, WorkerId};
+use barrierscope_core::placement::{Rehearsal, release_of, why};
 use barrierscope_core::report::place::{self, ParallelismSpec, Placement, TemplateRequest, WorkerSpec};
+use barrierscope_core::report::rehearse::{JobWish, Wishes, rehearse};
 use barrierscope_core::text::{count, grouped, list};
 
 use crate::input;
@@ -127,20 +128,7 @@ fn template(args: &Args, job_id: u32) -> Result<(), Failure> {
 fn cluster(args: &Args) -> Result<(), Failure> {
     let loaded = input::load(&args.files)?;
     loaded.warn();
-    let mut cluster = loaded.case.cluster().clone();
-    if cluster.fragments.is_empty() && args.attach.is_empty() {
-        return Err(Failure::new(
-            "the input has no fragments to place: add rw_fragment_infos, a job's JSON or a plan",
-        ));
-    }
-    let mut changes = changes(args, &mut cluster)?;
-    // An old release edits the actors that it has, so its answer to a change is not a fresh layout.
-    let edits = args.release.is_none() && !changes.is_empty() && edits_in_place(release_of(&cluster));
-    if args.why.is_none() && !edits {
-        changes.insert(changes.len() - args.attach.len(), Change::Afresh);
-    }
-    changes.extend(args.release.clone().map(|release| Change::Release { release }));
-    let rehearsal = what_if(&cluster, &changes).map_err(Failure::new)?;
+    let rehearsal = rehearse(loaded.case.cluster(), wishes(args)?).map_err(Failure::new)?;
     if let Some(actor) = args.why {
         return explain(
             &Cluster { release: rehearsal.after.release, ..rehearsal.before },
@@ -157,42 +145,35 @@ fn cluster(args: &Args) -> Result<(), Failure> {
     output::json(&report)
 }
 
-/// What the flags ask for, with the new jobs last.
-fn changes(args: &Args, cluster: &mut Cluster) -> Result<Vec<Change>, Failure> {
+fn wishes(args: &Args) -> Result<Wishes, Failure> {
     let only_groups = args.parallelism.is_empty() && args.resource_group.is_some();
     if if only_groups { args.job.is_empty() } else { args.job.len() != args.parallelism.len() } {
         return Err(Failure::new(
             "each --job needs a --parallelism or --resource-group, and each of those a --job",
         ));
     }
-    let workers = args.workers.as_ref().map(|workers| place::worker_changes(cluster, &workers.0));
-    let mut changes = workers.transpose().map_err(Failure::new)?.unwrap_or_default();
-    changes.extend(args.cordon.iter().map(|&id| Change::Cordon { worker: WorkerId(id), cordoned: true }));
-    for (position, name) in args.job.iter().enumerate() {
-        let job = find_job(cluster, name).map_err(Failure::new)?;
-        changes.extend(args.resource_group.clone().map(|group| Change::ResourceGroup { job, group }));
-        changes.extend(
-            args.parallelism
-                .get(position)
-                .cloned()
-                .map(|parallelism| Change::JobParallelism { job, parallelism }),
-        );
-    }
-    for (id, parallelism) in args.fragment.iter().cloned() {
-        changes.push(Change::FragmentParallelism { fragment: FragmentId(id), parallelism });
-    }
-    for path in &args.attach {
-        changes.push(attachment(path)?);
-    }
-    Ok(changes)
+    let job = |(position, job): (usize, &String)| JobWish {
+        job: job.clone(),
+        parallelism: args.parallelism.get(position).cloned(),
+        resource_group: args.resource_group.clone(),
+    };
+    Ok(Wishes {
+        workers: args.workers.clone().map(|workers| workers.0),
+        cordon: args.cordon.clone(),
+        jobs: args.job.iter().enumerate().map(job).collect(),
+        fragments: args.fragment.clone(),
+        plans: args.attach.iter().map(|path| named_plan(path)).collect::<Result<_, _>>()?,
+        release: args.release.clone(),
+        keep_actors: args.why.is_some(),
+    })
 }
 
-fn attachment(path: &Path) -> Result<Change, Failure> {
+fn named_plan(path: &Path) -> Result<(String, String), Failure> {
     let bytes =
         input::bytes(path).map_err(|error| Failure::new(format_args!("{}: {error}", path.display())))?;
     let name =
         path.file_stem().filter(|&stem| stem != "-").map_or("new_job".into(), |stem| stem.to_string_lossy());
-    Ok(Change::AttachPlan { name: name.into_owned(), plan: String::from_utf8_lossy(&bytes).into_owned() })
+    Ok((name.into_owned(), String::from_utf8_lossy(&bytes).into_owned()))
 }
 
 fn explain(cluster: &Cluster, id: ActorId, json: bool) -> Result<(), Failure> {

@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Outcome {
     }
 }
 
-fn scenario_text(argument: &str) -> Result<String, Failure> {
+pub fn scenario_text(argument: &str) -> Result<String, Failure> {
     let source: io::Result<Box<dyn Read>> = match argument {
         "-" => Ok(Box::new(io::stdin())),
         text if !Path::new(text).exists() && text.contains([' ', ';', '\n']) => return Ok(text.to_owned()),

@@ -66,7 +66,9 @@ impl Engine {
                     workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
                 Reply::Hits(hits.unwrap_or_default())
             }
-            Request::Step { from, unit, forward } => Reply::Time(workspace.run().map_or(from, |run| steps::step(run, from, unit, forward))),
+            Request::Step { from, unit, forward } => {
+                Reply::Time(workspace.run().map_or(from, |run| steps::step(run, from, unit, forward)))
+            }
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
             Request::Inputs(request) => inputs::handle(workspace, request),
             Request::Placement(request) => self.placement.handle(workspace, request),

@@ -4,8 +4,8 @@ use super::diagnosis::DiagnosisView;
 use super::narration::caption;
 use super::pace::quiet_until;
 use super::panel::Section;
-use super::stage::{Stage, emptiness};
 use super::placement::PlacementView;
+use super::stage::{Stage, emptiness};
 use super::survey::Survey;
 use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
 use crate::layout::Rect;
@@ -162,4 +162,3 @@ impl Viewer {
 fn if_changed<T: Clone + PartialEq>(last: &mut Option<T>, now: T) -> Option<T> {
     (last.as_ref() != Some(&now)).then(|| last.insert(now).clone())
 }
-

@@ -3,4 +3,5 @@
 pub mod diagnose;
 pub mod inspect;
 pub mod place;
+pub mod rehearse;
 pub mod render;

@@ -18,6 +18,19 @@ pub enum Theme {
     Dark,
 }
 
+impl core::str::FromStr for Theme {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "light" => Ok(Self::Light),
+            "dark" => Ok(Self::Dark),
+            _ => Err(format!("there is no theme \"{name}\": choose auto, light or dark")),
+        }
+    }
+}
+
 /// A shape as an element drawn about the origin, and the place to which it is moved, in tenths of a unit.
 /// Shapes that differ only in their place have the same form, which is how an animation finds what moves.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +53,9 @@ impl Piece {
         let (Form { tag, attributes, content }, place) = (&self.form, Self::place_text(self.place));
         svg.push_str(&match content.is_empty() && children.is_empty() {
             true => format!("<{tag}{attributes}{more} transform=\"translate({place})\"/>\n"),
-            false => format!("<{tag}{attributes}{more} transform=\"translate({place})\">{content}{children}</{tag}>\n"),
+            false => format!(
+                "<{tag}{attributes}{more} transform=\"translate({place})\">{content}{children}</{tag}>\n"
+            ),
         });
     }
 
@@ -82,7 +97,9 @@ impl Painter {
             })
         };
         let colours = match theme {
-            Theme::Auto => format!("{}\n@media (prefers-color-scheme:dark){{{}}}", colours(false), colours(true)),
+            Theme::Auto => {
+                format!("{}\n@media (prefers-color-scheme:dark){{{}}}", colours(false), colours(true))
+            }
             fixed => colours(fixed == Theme::Dark),
         };
         format!(
@@ -99,13 +116,25 @@ impl Painter {
     fn piece(&mut self, shape: &Shape) -> Option<Piece> {
         let (tag, origin, attributes, content) = match shape {
             Shape::Box { rect: Rect { x, y, w, h }, radius, fill, stroke } => {
-                let [w, h, radius] = [*w, *h, radius.min(w.min(*h) / 2.0)].map(|length| Length(length.max(0.0)));
+                let [w, h, radius] =
+                    [*w, *h, radius.min(w.min(*h) / 2.0)].map(|length| Length(length.max(0.0)));
                 let paint = fill.or(stroke.map(|stroke| stroke.role)).map(|_| self.paint(*fill, *stroke))?;
-                ("rect", Point { x: *x, y: *y }, format!(" width=\"{w}\" height=\"{h}\" rx=\"{radius}\"{paint}"), "")
+                (
+                    "rect",
+                    Point { x: *x, y: *y },
+                    format!(" width=\"{w}\" height=\"{h}\" rx=\"{radius}\"{paint}"),
+                    "",
+                )
             }
-            Shape::Curve { points, stroke } => ("path", *points.first()?, path(points, true) + &self.paint(None, Some(*stroke)), ""),
-            Shape::Line { points, stroke } => ("path", *points.first()?, path(points, false) + &self.paint(None, Some(*stroke)), ""),
-            Shape::Polygon { points, fill } => ("path", *points.first()?, path(points, false) + &self.paint(Some(*fill), None), ""),
+            Shape::Curve { points, stroke } => {
+                ("path", *points.first()?, path(points, true) + &self.paint(None, Some(*stroke)), "")
+            }
+            Shape::Line { points, stroke } => {
+                ("path", *points.first()?, path(points, false) + &self.paint(None, Some(*stroke)), "")
+            }
+            Shape::Polygon { points, fill } => {
+                ("path", *points.first()?, path(points, false) + &self.paint(Some(*fill), None), "")
+            }
             Shape::Text { at, text, font, role, align } => {
                 self.roles.insert(*role);
                 let (mono, weight) = match font.face {
@@ -118,14 +147,21 @@ impl Painter {
                     Align::Centre => " text-anchor=\"middle\"",
                     Align::Right => " text-anchor=\"end\"",
                 };
-                let attributes = format!(" class=\"f-{}{mono}\" font-size=\"{}\"{weight}{anchor}", class(*role), Length(font.size));
+                let attributes = format!(
+                    " class=\"f-{}{mono}\" font-size=\"{}\"{weight}{anchor}",
+                    class(*role),
+                    Length(font.size)
+                );
                 // Not every renderer can centre text on a line, so the baseline is given.
                 ("text", Point { x: at.x, y: at.y + font.size * 0.34 }, attributes, text.as_str())
             }
             Shape::Opacity(_) => return None,
         };
         let tenths = |length: f32| libm::roundf(length * 10.0) as i32;
-        Some(Piece { form: Form { tag, attributes, content: escaped(content) }, place: (tenths(origin.x), tenths(origin.y)) })
+        Some(Piece {
+            form: Form { tag, attributes, content: escaped(content) },
+            place: (tenths(origin.x), tenths(origin.y)),
+        })
     }
 
     fn paint(&mut self, fill: Option<Role>, stroke: Option<Stroke>) -> String {
@@ -137,7 +173,8 @@ impl Painter {
         if let Some(Stroke { width, dash, .. }) = stroke {
             attributes += &format!(" stroke-width=\"{}\"", Length(width));
             if let [on, off] = dash.pattern() {
-                attributes += &format!(" stroke-dasharray=\"{} {}\"", Length(on * width), Length(off * width));
+                attributes +=
+                    &format!(" stroke-dasharray=\"{} {}\"", Length(on * width), Length(off * width));
             }
         }
         attributes
@@ -147,8 +184,11 @@ impl Painter {
 /// A part of the file that shows what `camera` sees, and clips the rest.
 pub fn window(area: Rect, camera: Camera, content: &str) -> String {
     let seen = camera.visible(Size { w: area.w, h: area.h });
-    let [x, y, w, h, left, top, across, down] = [area.x, area.y, area.w, area.h, seen.x, seen.y, seen.w, seen.h].map(Length);
-    format!("<svg x=\"{x}\" y=\"{y}\" width=\"{w}\" height=\"{h}\" viewBox=\"{left} {top} {across} {down}\">\n{content}</svg>\n")
+    let [x, y, w, h, left, top, across, down] =
+        [area.x, area.y, area.w, area.h, seen.x, seen.y, seen.w, seen.h].map(Length);
+    format!(
+        "<svg x=\"{x}\" y=\"{y}\" width=\"{w}\" height=\"{h}\" viewBox=\"{left} {top} {across} {down}\">\n{content}</svg>\n"
+    )
 }
 
 fn class(role: Role) -> String {

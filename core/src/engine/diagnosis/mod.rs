@@ -7,8 +7,8 @@ mod trial;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::finding::{FindingView, InputLines};
 pub(super) use self::finding::marks;
+pub use self::finding::{FindingView, InputLines};
 pub(super) use self::held::Held;
 pub use self::trees::TreePage;
 pub use self::trial::{Curve, TrialResult};

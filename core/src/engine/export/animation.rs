@@ -41,7 +41,8 @@ pub fn animate(player: &mut Player, sheet: &Sheet, painter: &mut Painter, from: 
         }
         at = Speed::Auto.advance(at, FRAME_MS as f64, quiet_until).min(player.duration() as f64);
     }
-    let played = layers.iter().map(|(area, camera, layer)| window(*area, *camera, &layer.write(frames + REST_FRAMES)));
+    let played =
+        layers.iter().map(|(area, camera, layer)| window(*area, *camera, &layer.write(frames + REST_FRAMES)));
     let body = format!(
         "<style>.poster{{display:none}}\n@media (prefers-reduced-motion:reduce){{.played{{display:none}}.poster{{display:inline}}}}</style>\n\
          <g class=\"played\">\n{}</g>\n<g class=\"poster\">\n{poster}</g>\n",
@@ -101,7 +102,11 @@ impl Layer {
             };
             let skipped = taken.unwrap_or(0);
             self.tracks.extend(earlier.by_ref().take(skipped).map(|track| hidden(track, frame)));
-            let unused = || Track { form, places: Vec::new(), shown: Vec::from_iter((frame > 0).then_some((0, false))) };
+            let unused = || Track {
+                form,
+                places: Vec::new(),
+                shown: Vec::from_iter((frame > 0).then_some((0, false))),
+            };
             let mut track = taken.and_then(|_| earlier.next()).unwrap_or_else(unused);
             track.set(frame, Some(place));
             self.tracks.push(track);
@@ -144,7 +149,8 @@ impl Layer {
                     |&place| Piece::place_text(place),
                     frames,
                 );
-            let at_first = if shown.first().is_some_and(|first| first.1) { "" } else { " visibility=\"hidden\"" };
+            let at_first =
+                if shown.first().is_some_and(|first| first.1) { "" } else { " visibility=\"hidden\"" };
             Piece { form: form.clone(), place }.write(&mut svg, at_first, &children);
         }
         svg
@@ -162,7 +168,11 @@ fn changes<T>(opening: &str, values: &[(usize, T)], show: fn(&T) -> String, fram
         return String::new();
     }
     let joined = |show: &dyn Fn(&(usize, T)) -> String| values.iter().map(show).collect::<Vec<_>>().join(";");
-    let times = joined(&|&(frame, _)| if frame == 0 { "0".to_owned() } else { format!(".{:04}", frame * 10_000 / frames) });
+    let times = joined(&|&(frame, _)| {
+        if frame == 0 { "0".to_owned() } else { format!(".{:04}", frame * 10_000 / frames) }
+    });
     let (values, length) = (joined(&|(_, value)| show(value)), frames * FRAME_MS);
-    format!("<{opening} calcMode=\"discrete\" dur=\"{length}ms\" repeatCount=\"indefinite\" keyTimes=\"{times}\" values=\"{values}\"/>")
+    format!(
+        "<{opening} calcMode=\"discrete\" dur=\"{length}ms\" repeatCount=\"indefinite\" keyTimes=\"{times}\" values=\"{values}\"/>"
+    )
 }

@@ -8,14 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::player::Player;
 use crate::prelude::*;
 use crate::scene::svg::{Painter, Piece, Theme, window};
-use crate::simulate::Millis;
 use crate::text;
 use sheet::{Part, Sheet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
-    /// The moment of a still, or the start of an animation.
-    pub at: Millis,
     pub theme: Theme,
     pub timeline: bool,
     pub animated: bool,
@@ -28,20 +25,22 @@ pub struct Drawing {
     pub shortfall: Option<String>,
 }
 
-pub fn draw(player: &mut Player, options: Options) -> Result<Drawing, String> {
-    if options.at > player.duration() {
-        return Err(format!("the run ends at {}, before the time asked for", text::duration(player.duration())));
-    }
+/// The player's start is the moment of a still, and where an animation begins.
+pub fn draw(player: &mut Player, options: Options) -> Drawing {
+    let at = player.start();
     let (mut painter, sheet) = (Painter::default(), Sheet::new(player, options));
     let (body, shortfall) = if options.animated {
-        let (body, end) = animation::animate(player, &sheet, &mut painter, options.at);
-        let early = format!("The animation is as long as one may be, and ends at {} of the run.", text::duration(end));
+        let (body, end) = animation::animate(player, &sheet, &mut painter, at);
+        let early = format!(
+            "The animation is as long as one may be, and ends at {} of the run.",
+            text::duration(end)
+        );
         (body, (end < player.duration()).then_some(early))
     } else {
-        let still = player.still(sheet.shot(options.at, None));
-        (still_body(&sheet.parts(still, options.at), &mut painter), None)
+        let still = player.still(sheet.shot(at, None));
+        (still_body(&sheet.parts(still, at), &mut painter), None)
     };
-    Ok(Drawing { svg: painter.document(sheet.size(), options.theme, &player.description(), &body), shortfall })
+    Drawing { svg: painter.document(sheet.size(), options.theme, &player.description(), &body), shortfall }
 }
 
 fn still_body(parts: &[Part], painter: &mut Painter) -> String {

@@ -31,9 +31,13 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(player: &mut Player, options: Options) -> Self {
-        let Size { w, h } = player.extent();
-        let (at, duration) = (options.at as f64, player.duration() as f64);
-        let start = if options.animated { at } else { (at - MOST_SPAN_MS / 2.0).min(duration - MOST_SPAN_MS).max(0.0) };
+        let (Size { w, h }, first) = (player.extent(), player.start());
+        let (at, duration) = (first as f64, player.duration() as f64);
+        let start = if options.animated {
+            at
+        } else {
+            (at - MOST_SPAN_MS / 2.0).min(duration - MOST_SPAN_MS).max(0.0)
+        };
         let mut sheet = Self {
             picture: Size { w: libm::ceilf(w.max(MIN_WIDTH)), h: libm::ceilf(h.max(MIN_HEIGHT)) },
             words_height: 0.0,
@@ -44,7 +48,7 @@ impl Sheet {
             let lines = 2 + if player.has_commentary() { MOST_LINES - 1 } else { 0 };
             READOUTS_HEIGHT + lines as f32 * LINE_HEIGHT + MARGIN / 2.0
         } else {
-            sheet.words(&player.still(sheet.shot(options.at, None)), options.at).1
+            sheet.words(&player.still(sheet.shot(first, None)), first).1
         };
         sheet
     }
@@ -62,7 +66,8 @@ impl Sheet {
     pub fn parts(&self, still: Still, at: Millis) -> Vec<Part> {
         let Size { w, h } = self.picture;
         let words = (rect(0.0, h, w, self.words_height), self.words(&still, at).0);
-        let timeline = self.timeline.map(|_| (rect(0.0, h + self.words_height, w, TIMELINE_HEIGHT), still.timeline));
+        let timeline =
+            self.timeline.map(|_| (rect(0.0, h + self.words_height, w, TIMELINE_HEIGHT), still.timeline));
         [(rect(0.0, 0.0, w, h), still.picture), words].into_iter().chain(timeline).collect()
     }
 
@@ -82,13 +87,21 @@ impl Sheet {
         }
         if !still.readouts.is_empty() && x < width - 70.0 {
             let clock = format!("{}.{} s", at / 1000, at % 1000 / 100);
-            scene.text((width - MARGIN, READOUTS_HEIGHT / 2.0 + 2.0), clock, Font::CODE, Role::Muted, Align::Right);
+            scene.text(
+                (width - MARGIN, READOUTS_HEIGHT / 2.0 + 2.0),
+                clock,
+                Font::CODE,
+                Role::Muted,
+                Align::Right,
+            );
         }
         if x > MARGIN {
             y = READOUTS_HEIGHT;
         }
         let ink = if still.commentary.is_some() { Role::Muted } else { Role::Text };
-        for (text, role) in [(still.commentary.as_deref().unwrap_or_default(), Role::Text), (&still.caption, ink)] {
+        for (text, role) in
+            [(still.commentary.as_deref().unwrap_or_default(), Role::Text), (&still.caption, ink)]
+        {
             for line in Font::BODY.wrap(text, width - 2.0 * MARGIN, MOST_LINES) {
                 scene.text((MARGIN, y + LINE_HEIGHT / 2.0), line, Font::BODY, role, Align::Left);
                 y += LINE_HEIGHT;

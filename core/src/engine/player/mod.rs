@@ -4,9 +4,11 @@
 
 mod capture;
 mod readouts;
+mod staging;
 
-pub use capture::{Capture, open};
+pub use capture::{open, open_with};
 pub use readouts::Readout;
+pub use staging::{Staging, ViewName, parse_time};
 
 use super::narration::caption;
 use super::pace::quiet_until;
@@ -19,7 +21,7 @@ use crate::prelude::*;
 use crate::scenario::{Action, Scenario};
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Camera, Colouring, Legend, Lens, Scene, Selection, Size, grown, union};
+use crate::scene::{Camera, ColourBy, Colouring, Legend, Lens, Scene, Selection, Size, grown, union};
 use crate::simulate::{Millis, Moment, Run};
 use crate::text;
 
@@ -32,19 +34,26 @@ const SETTLED_MS: Millis = 1_200;
 /// What is shown around a job or fragment in focus.
 const SURROUNDINGS: f32 = 70.0;
 
+const NOTHING_TO_DIAGNOSE: &str = "a diagnosis needs a dump or a plan, and this is a scenario";
+
 /// What to show, for the whole run.
 #[derive(Clone, Debug, Default)]
 pub struct Look {
     pub view: View,
+    /// The moment of a still, and where playing begins.
+    pub start: Millis,
     /// A job's name, or a fragment as `F7`, to zoom in on.
     pub focus: Option<String>,
     pub selection: Option<Selection>,
     pub lens: Lens,
+    pub colour: ColourBy,
 }
 
 /// What the inputs add to a moment of the run.
 pub trait Overlay {
     fn has_input(&self) -> bool;
+
+    fn has_verdict(&self) -> bool;
 
     fn dress(&self, moment: &mut Moment) -> Dressing;
 }
@@ -101,13 +110,25 @@ pub struct Player {
 
 impl Player {
     /// A scenario that stands alone. An error in it is shown with its line.
-    pub fn of_scenario(text: &str, look: Look) -> Result<Self, String> {
+    pub fn of_scenario(text: &str, staging: &Staging) -> Result<Self, String> {
+        if staging.view == Some(ViewName::Diagnosis) {
+            return Err(NOTHING_TO_DIAGNOSE.to_owned());
+        }
         let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
         let run = Run::new(&Cluster::default(), &scenario, 0).map_err(|error| error.render(text))?;
-        Self::new(run, scenario, look, None)
+        Self::new(run, scenario, staging.over(Look::default()), None)
     }
 
-    pub fn new(run: Run, scenario: Scenario, look: Look, overlay: Option<Box<dyn Overlay>>) -> Result<Self, String> {
+    pub fn new(
+        run: Run,
+        scenario: Scenario,
+        look: Look,
+        overlay: Option<Box<dyn Overlay>>,
+    ) -> Result<Self, String> {
+        if look.start > run.duration() {
+            let [end, start] = [run.duration(), look.start].map(text::duration);
+            return Err(format!("the run ends at {end}, so it has no moment at {start}"));
+        }
         let (stage, jobs) = Default::default();
         let mut player = Self { run, scenario, look, overlay, stage, table: None, frame: None, jobs };
         player.survey();
@@ -124,9 +145,28 @@ impl Player {
         self.run.duration()
     }
 
+    pub fn start(&self) -> Millis {
+        self.look.start
+    }
+
+    pub fn look(&self) -> &Look {
+        &self.look
+    }
+
+    pub fn cluster_at(&mut self, at: Millis) -> Arc<Cluster> {
+        self.run.advance(at);
+        self.run.moment(at).cluster
+    }
+
+    /// Marks something in the picture, or nothing.
+    pub fn select(&mut self, selection: Option<Selection>) {
+        self.look.selection = selection;
+    }
+
     /// Whether the scenario's author, or a verdict, has something to say at some time.
     pub fn has_commentary(&self) -> bool {
-        self.has_input() || self.scenario.statements.iter().any(|statement| matches!(statement.action, Action::Caption(_)))
+        self.overlay.as_ref().is_some_and(|overlay| overlay.has_verdict())
+            || self.scenario.statements.iter().any(|statement| matches!(statement.action, Action::Caption(_)))
     }
 
     pub fn has_input(&self) -> bool {
@@ -156,7 +196,8 @@ impl Player {
     }
 
     pub fn still(&mut self, shot: Shot) -> Still {
-        self.run.advance(shot.time_window.map_or(shot.at + AHEAD_MS, |(start, span)| (start + span) as Millis));
+        self.run
+            .advance(shot.time_window.map_or(shot.at + AHEAD_MS, |(start, span)| (start + span) as Millis));
         let mut moment = self.run.moment(shot.at.min(self.duration()));
         let dressing = self.overlay.as_ref().map(|overlay| overlay.dress(&mut moment)).unwrap_or_default();
         let (picture, moving) = match self.look.view {
@@ -171,7 +212,11 @@ impl Player {
             timeline: shot.timeline_size.map(|_| timeline.draw()).unwrap_or_default(),
             scale,
             // Meta's state is the simulation's, which says nothing of a capture.
-            readouts: if dressing.caption.is_some() { Vec::new() } else { readouts::of(&moment, history.origin) },
+            readouts: if dressing.caption.is_some() {
+                Vec::new()
+            } else {
+                readouts::of(&moment, history.origin)
+            },
             caption: dressing.caption.unwrap_or_else(|| caption(&self.run, at)),
             commentary: self.scenario.caption(at).map(str::to_owned).or(dressing.commentary),
             legend: dressing.colouring.legend,
@@ -188,7 +233,10 @@ impl Player {
         if self.run.history().is_recorded || !times.is_empty() {
             times.extend((1..=8).map(|eighth| horizon * eighth / 8));
         }
-        for at in [0].into_iter().chain(times.into_iter().filter(|&at| at <= horizon)) {
+        times.retain(|&at| at <= horizon);
+        times.extend([0, self.look.start]);
+        for at in times {
+            self.run.advance(at);
             let moment = self.run.moment(at);
             self.jobs.extend(moment.cluster.jobs.values().map(|job| job.title()));
             let focus = self.focus(&moment.cluster);

@@ -15,7 +15,9 @@ pub type Readout = (String, Vec<Chip>);
 pub fn of(moment: &Moment, origin: Epoch) -> Vec<Readout> {
     let Some(state) = moment.databases.first() else { return Vec::new() };
     let one = |label: &str, text: &str, tone| (label.to_owned(), vec![Chip::new(text, tone)]);
-    let epoch = |label, epoch: Option<Epoch>| one(label, &epoch.map_or("none".to_owned(), |epoch| epoch.label(origin)), Tone::Plain);
+    let epoch = |label, epoch: Option<Epoch>| {
+        one(label, &epoch.map_or("none".to_owned(), |epoch| epoch.label(origin)), Tone::Plain)
+    };
     let pending = match state.pending.len() {
         0 => one("Pending", "none", Tone::Plain),
         1..=MOST_PENDING => {
@@ -29,10 +31,18 @@ pub fn of(moment: &Moment, origin: Epoch) -> Vec<Readout> {
     if moment.databases.len() > 1 {
         readouts.push(one("Database", &database, Tone::Plain));
     }
-    readouts.extend([epoch("Previous epoch", state.previous_epoch), epoch("Committed", state.committed_epoch), pending]);
+    readouts.extend([
+        epoch("Previous epoch", state.previous_epoch),
+        epoch("Committed", state.committed_epoch),
+        pending,
+    ]);
     let statuses = [(state.paused, "paused"), (state.recovering, "recovering")];
-    readouts.extend(statuses.iter().filter(|(holds, _)| *holds).map(|(_, word)| one(&database, word, Tone::Danger)));
+    readouts.extend(
+        statuses.iter().filter(|(holds, _)| *holds).map(|(_, word)| one(&database, word, Tone::Danger)),
+    );
     let building = moment.jobs.iter().next();
-    readouts.extend(building.map(|(&id, job)| one(&moment.cluster.job_title(id), phase_name(job.phase), Tone::JobGraph)));
+    readouts.extend(
+        building.map(|(&id, job)| one(&moment.cluster.job_title(id), phase_name(job.phase), Tone::JobGraph)),
+    );
     readouts
 }

@@ -1,0 +1,119 @@
+//! `barrierscope render`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use barrierscope_core::engine::export::{self, Options};
+use barrierscope_core::engine::player::{self, Staging, ViewName, parse_time};
+use barrierscope_core::report::render::Geometry;
+use barrierscope_core::scene::svg::Theme;
+use resvg::{tiny_skia, usvg};
+
+use super::simulate::scenario_text;
+use crate::input;
+use crate::output::{self, Failure, Outcome};
+
+/// A PNG has two pixels for each unit of the picture, unless that would make more than this many.
+const MOST_PIXELS: f32 = 64e6;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Plans, dumps or a workspace file; a folder; or - for standard input
+    #[arg(value_name = "FILE", required_unless_present = "scenario")]
+    files: Vec<PathBuf>,
+    /// The file to write, ending in .svg or .png [default: SVG on standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// A scenario to run on the input: a file, - for standard input, or the text itself
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    scenario: Option<String>,
+    /// graph, placement or diagnosis
+    #[arg(long)]
+    view: Option<ViewName>,
+    /// The moment to draw, or at which an animation starts, such as 3.5s
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<u64>,
+    /// A job's name, or a fragment as F7, to zoom in on
+    #[arg(long, value_name = "NAME")]
+    focus: Option<String>,
+    /// light, dark, or auto, which follows the reader's system
+    #[arg(long, default_value = "auto")]
+    theme: Theme,
+    /// Add the timeline
+    #[arg(long)]
+    timeline: bool,
+    /// Write an SVG that plays the run
+    #[arg(long)]
+    animate: bool,
+    /// Print where the graph's boxes and lines are
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let is_png = args.output.as_deref().map(is_png).transpose()?.unwrap_or(false);
+    if is_png && args.animate {
+        return Err(Failure::new("only an SVG can be animated"));
+    }
+    let scenario = args.scenario.as_deref().map(scenario_text).transpose()?;
+    let loaded = input::load(&args.files)?;
+    loaded.warn();
+    let staging = Staging { view: args.view, focus: args.focus.clone(), at: args.at };
+    let mut player = player::open(&loaded.case, scenario.as_deref(), &staging).map_err(Failure::new)?;
+    if args.json {
+        output::json(&Geometry::of(player.cluster_at(player.start())))?;
+    }
+    if args.json && args.output.is_none() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let options = Options { theme: args.theme, timeline: args.timeline, animated: args.animate };
+    let drawing = export::draw(&mut player, options);
+    drawing.shortfall.iter().for_each(|shortfall| output::warn(format_args!("warning: {shortfall}")));
+    match &args.output {
+        None => output::line(drawing.svg.trim_end())?,
+        Some(path) => {
+            let bytes = if is_png { png(&drawing.svg)? } else { drawing.svg.into_bytes() };
+            fs::write(path, bytes)
+                .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_png(path: &Path) -> Result<bool, Failure> {
+    match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+        Some("png") => Ok(true),
+        Some("svg") => Ok(false),
+        _ => Err(Failure::new(format_args!("{} should end in .svg or .png", path.display()))),
+    }
+}
+
+fn png(svg: &str) -> Result<Vec<u8>, Failure> {
+    let mut fonts = usvg::fontdb::Database::new();
+    fonts.load_system_fonts();
+    // The picture names fonts that a machine may lack, and the generic families mean nothing until they are set.
+    let installed = |monospaced: bool| {
+        let faces = fonts.faces().filter(|face| face.monospaced == monospaced);
+        let names = faces.filter_map(|face| Some(face.families.first()?.0.clone()));
+        names.min_by_key(|name| (!name.contains("Sans"), name.len()))
+    };
+    match (installed(false), installed(true)) {
+        (None, None) => {
+            output::warn("warning: no font is installed, so the PNG has no text; an SVG keeps it")
+        }
+        (sans, mono) => {
+            fonts.set_sans_serif_family(sans.clone().or(mono.clone()).unwrap_or_default());
+            fonts.set_monospace_family(mono.or(sans).unwrap_or_default());
+        }
+    }
+    let fonts = usvg::FontdbResolver::new(|| fonts);
+    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
+    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(Failure::new)?;
+    let (width, height) = (tree.size().width(), tree.size().height());
+    let scale = (MOST_PIXELS / (width * height)).sqrt().min(2.0);
+    let mut pixels = tiny_skia::Pixmap::new((width * scale).ceil() as u32, (height * scale).ceil() as u32)
+        .ok_or_else(|| Failure::new("the picture is too large for a PNG; write an SVG"))?;
+    resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
+    pixels.encode_png().map_err(Failure::new)
+}

@@ -1,0 +1,59 @@
+//! What `place` is asked to do with a cluster, in the terms that the command and the JavaScript API share.
+
+use super::place::{WorkerSpec, worker_changes};
+use crate::model::{Cluster, FragmentId, WorkerId};
+use crate::placement::{Change, Rehearsal, edits_in_place, find_job, release_of, what_if};
+use crate::prelude::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    /// All the streaming workers.
+    pub workers: Option<Vec<WorkerSpec>>,
+    pub cordon: Vec<u32>,
+    pub jobs: Vec<JobWish>,
+    /// A fragment's id, and its own parallelism.
+    pub fragments: Vec<(u32, String)>,
+    /// A new job's name, and its `EXPLAIN (DISTSQL)` plan.
+    pub plans: Vec<(String, String)>,
+    pub release: Option<String>,
+    /// Leave observed actors where they are, rather than placing them afresh.
+    pub keep_actors: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct JobWish {
+    /// Its name or id.
+    pub job: String,
+    pub parallelism: Option<String>,
+    pub resource_group: Option<String>,
+}
+
+pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> {
+    let Wishes { workers, cordon, jobs, fragments, plans, release, keep_actors } = wishes;
+    if cluster.fragments.is_empty() && plans.is_empty() {
+        return Err(
+            "the input has no fragments to place: add rw_fragment_infos, a job's JSON or a plan".to_owned()
+        );
+    }
+    let mut cluster = cluster.clone();
+    let workers = workers.map(|workers| worker_changes(&mut cluster, &workers));
+    let mut changes = workers.transpose().map_err(|refusal| refusal.to_string())?.unwrap_or_default();
+    changes.extend(cordon.into_iter().map(|id| Change::Cordon { worker: WorkerId(id), cordoned: true }));
+    for JobWish { job, parallelism, resource_group } in jobs {
+        let job = find_job(&cluster, &job).map_err(|refusal| refusal.to_string())?;
+        changes.extend(resource_group.map(|group| Change::ResourceGroup { job, group }));
+        changes.extend(parallelism.map(|parallelism| Change::JobParallelism { job, parallelism }));
+    }
+    for (id, parallelism) in fragments {
+        changes.push(Change::FragmentParallelism { fragment: FragmentId(id), parallelism });
+    }
+    // An old release edits the actors that it has, so its answer to a change is not a fresh layout.
+    let unchanged = changes.is_empty() && plans.is_empty();
+    let edits = release.is_none() && !unchanged && edits_in_place(release_of(&cluster));
+    if !keep_actors && !edits {
+        changes.push(Change::Afresh);
+    }
+    changes.extend(plans.into_iter().map(|(name, plan)| Change::AttachPlan { name, plan }));
+    changes.extend(release.map(|release| Change::Release { release }));
+    what_if(&cluster, &changes).map_err(|refusal| refusal.to_string())
+}
