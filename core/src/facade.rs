@@ -42,7 +42,11 @@ impl Cluster {
 
     /// The JSON of `barrierscope diagnose --json`.
     pub fn diagnose(&self) -> Result<String, Error> {
-        json(&DiagnosisReport::of(&self.0, &crate::diagnose::diagnose(self.0.merged().into())))
+        json(&DiagnosisReport::of(
+            &self.0,
+            &crate::diagnose::diagnose(self.0.merged().into()),
+            problems(&self.0),
+        ))
     }
 
     /// The lines of `barrierscope simulate --json`: one event each.

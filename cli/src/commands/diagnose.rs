@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use barrierscope_core::diagnose::{Diagnosis, Finding, Severity, Subject, diagnose, markdown_report};
 use barrierscope_core::import::Case;
 use barrierscope_core::report::diagnose::{DiagnosisReport, remedy_text};
-use barrierscope_core::text::count;
 
 use crate::input;
 use crate::output::{self, Outcome};
@@ -35,9 +34,9 @@ pub fn run(args: &Args) -> Outcome {
     let sample_gap_ms = args.sample_gap.map(|seconds| u64::from(seconds) * 1_000);
     let diagnosis = diagnose(Subject { sample_gap_ms, ..case.merged().into() });
     if args.json {
-        output::json(&DiagnosisReport::of(case, &diagnosis))?;
+        output::json(&DiagnosisReport::of(case, &diagnosis, loaded.problems()))?;
     } else if args.markdown {
-        output::line(markdown_report(case, &diagnosis).trim_end())?;
+        output::line(markdown_report(case, &diagnosis, &loaded.problems()).trim_end())?;
     } else {
         output::line(text(case, &diagnosis))?;
     }
@@ -58,11 +57,7 @@ fn text(case: &Case, diagnosis: &Diagnosis) -> String {
     diagnosis.not_run.iter().for_each(|check| by_need.entry(&check.needs).or_default().push(&check.id));
     let lacking = by_need.iter().map(|(need, ids)| format!("\n  without {need}: {}", ids.join(", ")));
     let not_run = if by_need.is_empty() { "" } else { " Not checked:" };
-    blocks.push(format!(
-        "{} found nothing.{not_run}{}",
-        count(diagnosis.passed.len(), "check"),
-        lacking.collect::<String>()
-    ));
+    blocks.push(format!("{}{not_run}{}", diagnosis.coverage(), lacking.collect::<String>()));
     blocks.extend(
         diagnosis
             .request

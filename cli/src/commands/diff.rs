@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use barrierscope_core::diagnose::{Comparison, compare};
-use barrierscope_core::import::Case;
 use barrierscope_core::report::diagnose::ComparisonReport;
 
-use crate::input;
+use crate::input::{self, Loaded};
 use crate::output::{self, Failure, Outcome};
 
 #[derive(clap::Args)]
@@ -23,19 +22,20 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let (before, after) = (load(&args.before)?, load(&args.after)?);
-    let comparison = compare(before.merged().into(), after.merged().into());
+    let comparison = compare(before.case.merged().into(), after.case.merged().into());
     if args.json {
-        output::json(&ComparisonReport::of(&before, &after, &comparison))?;
+        let problems = [before.problems(), after.problems()].concat();
+        output::json(&ComparisonReport::of(&before.case, &after.case, &comparison, problems))?;
     } else {
         output::line(text(&comparison))?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn load(path: &Path) -> Result<Case, Failure> {
+fn load(path: &Path) -> Result<Loaded, Failure> {
     let loaded = input::load(&[path.to_owned()])?;
     loaded.warn();
-    Ok(loaded.case)
+    Ok(loaded)
 }
 
 fn text(comparison: &Comparison) -> String {

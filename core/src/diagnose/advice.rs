@@ -240,12 +240,14 @@ pub fn apply_by_recovery() -> Step {
 pub fn remove_stuck(context: &Context, job: &Target) -> Step {
     let step = match job.id.filter(|&id| context.is_creating(id) == Some(true)) {
         Some(id) => Step::run(
-            "Or cancel the job. If that hangs, run RECOVER from a second connection.",
+            format!("Or cancel the job. If that hangs, run RECOVER from a second connection. {LOSES_WRITES}"),
             format!("CANCEL JOBS {id};"),
         ),
         None => Step::run(
-            "As a last resort, drop the job. This hangs too: leave it, and run RECOVER from a second connection. Jobs \
-            that read it must be dropped first.",
+            format!(
+                "As a last resort, drop the job, after any that read it. This hangs too: leave it, and run RECOVER \
+            from a second connection. {LOSES_WRITES}"
+            ),
             format!("DROP {};", job.sql()),
         ),
     };

@@ -3,6 +3,7 @@
 use super::Subject;
 use super::pressure::Pressure;
 use super::trees::{Snapshot, Stall};
+use crate::import::Disagreement;
 use crate::import::evidence::Evidence;
 use crate::model::{
     Cluster, Coverage, DatabaseId, Fact, Fragment, FragmentId, GraphId, Job, JobId, JobStatus, Known, Label,
@@ -18,6 +19,8 @@ pub struct Context<'a> {
     pub snapshot: Option<Snapshot<'a>>,
     pub stalls: Vec<Stall>,
     pub pressure: Option<Pressure>,
+    /// A sign that the inputs are of different clusters.
+    pub mixture: Option<&'a Disagreement>,
 }
 
 /// A fact that is more than a guess.
@@ -27,11 +30,12 @@ pub fn certain<T: Copy>(fact: Option<Fact<T>>) -> Option<T> {
 
 impl<'a> Context<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
-        let Subject { cluster, live, evidence, .. } = subject;
+        let Subject { cluster, live, evidence, mixture, .. } = subject;
         let mut snapshots = Snapshot::all(subject);
         let snapshot = snapshots.pop();
-        let stalls = snapshot.as_ref().map(|now| now.stalls(snapshots.last())).unwrap_or_default();
-        Self { cluster, live, evidence, snapshot, stalls, pressure: Pressure::measure(subject) }
+        let of_one_cluster = snapshot.as_ref().filter(|_| mixture.is_none());
+        let stalls = of_one_cluster.map(|now| now.stalls(snapshots.last())).unwrap_or_default();
+        Self { cluster, live, evidence, snapshot, stalls, pressure: Pressure::measure(subject), mixture }
     }
 
     /// Whether the cluster is known to run a release before this one.
@@ -54,6 +58,10 @@ impl<'a> Context<'a> {
 
     pub fn job_of(&self, fragment: FragmentId) -> Option<&'a Job> {
         self.cluster.jobs.get(&self.fragment(fragment)?.job)
+    }
+
+    pub fn job_name(&self, job: JobId) -> Option<&'a String> {
+        self.cluster.jobs.get(&job)?.name.value()
     }
 
     /// `None` if nothing tells.
@@ -88,7 +96,7 @@ impl<'a> Context<'a> {
     /// `F7 of revenue`, or as much of that as is known.
     pub fn title(&self, id: FragmentId) -> String {
         let Some(fragment) = self.fragment(id) else { return format!("F{id}") };
-        let named = |job: &&Job| job.name.is_some() || job.label == Label::Own;
+        let named = |job: &&Job| job.name.is_some() || job.label != Label::Unnumbered;
         let own = match fragment.operators.value().and_then(|tree| tree.iter().next()) {
             _ if fragment.label != Label::Unnumbered => fragment.title(),
             Some(top) => format!("the {} fragment", top.kind),

@@ -161,10 +161,23 @@ pub struct Step {
 pub struct Trial {
     pub without_remedy: String,
     pub with_remedy: String,
+    /// The remedy that it plays, as a sentence.
+    pub remedy: String,
     /// Whether its rates were measured. If not, it shows the mechanism and its figures mean nothing.
     pub calibrated: bool,
     /// What was measured and what was assumed.
     pub basis: String,
+}
+
+impl Diagnosis {
+    /// How many checks passed, as a sentence.
+    pub fn coverage(&self) -> String {
+        match self.passed.len() {
+            0 if self.findings.is_empty() => "No check could run.".to_owned(),
+            0 => "No other check could run.".to_owned(),
+            passed => format!("{} ran and found nothing.", crate::text::count(passed, "check")),
+        }
+    }
 }
 
 const MOST_QUOTES: usize = 6;

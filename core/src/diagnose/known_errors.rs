@@ -54,6 +54,8 @@ pub fn meaning(error: KnownError) -> (&'static str, Severity, &'static str) {
         E::ResumeRefused => ("resume-refused", Warning, "TiCDC refused to resume a changefeed that is not stopped, failed or finished."),
         E::BehindGarbageCollection => (OWN, Error, "The changefeed's checkpoint is older than what TiDB's garbage collection has kept."),
         E::NodeUnreachable => (OWN, Error, "A node is down or cannot be reached."),
+        E::SinkFailed => (OWN, Error, "An actor failed because its sink reported an error."),
+        E::ActorFailedItself => (OWN, Error, "An actor failed with an error of its own, rather than because another did."),
         E::RecoveryFails => ("recovery-loop", Error, "Recovery itself is failing, for a cause that was logged earlier."),
         E::ActorFailed => (OWN, Error, "An actor failed on the worker that the message names, for a cause that it leaves out."),
         E::AnotherFailedFirst => (OWN, Note, "This only echoes an earlier failure of another actor or node."),
@@ -123,6 +125,18 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
             Step::new("Copy the data afresh, and start a new changefeed from that copy."),
             Step::new("Resuming with --overwrite-checkpoint-ts skips the changes in between.")
                 .risking(Risk::Destroys),
+        ],
+        E::SinkFailed => vec![
+            Step::new(
+                "Mend the sink's target as the message's last cause says. Until then each failure starts a recovery.",
+            ),
+            read_failures(),
+            Step::run("Or drop the sink, which works during recovery.", "DROP SINK <name>;")
+                .risking(Risk::Destroys),
+        ],
+        E::ActorFailedItself => vec![
+            Step::new("Mend what the message's last cause names. Each such failure starts a recovery."),
+            read_failures(),
         ],
         E::RecoveryFails => vec![read_failures(), start_paused()],
         E::ActorFailed => vec![read_failures()],

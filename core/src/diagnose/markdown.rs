@@ -6,6 +6,7 @@ use super::{Diagnosis, Finding, Quote};
 use crate::import::Case;
 use crate::model::messages::KnownError;
 use crate::prelude::*;
+use crate::report::inspect::ProblemReport;
 use crate::text::{count, printable};
 
 /// Text that Markdown, and the HTML within it, shows as it is.
@@ -55,12 +56,21 @@ impl Finding {
 }
 
 /// The whole diagnosis, ready to paste into a ticket.
-pub fn markdown_report(case: &Case, diagnosis: &Diagnosis) -> String {
+pub fn markdown_report(case: &Case, diagnosis: &Diagnosis, problems: &[ProblemReport]) -> String {
+    const MOST_PROBLEMS: usize = 20;
     let mut page = format!("# Diagnosis\n\n**{}**\n", escaped(&diagnosis.verdict));
+    if !problems.is_empty() {
+        page += "\n## Problems with the input\n\n";
+        let listed = problems.iter().take(MOST_PROBLEMS);
+        page.extend(listed.map(|problem| format!("- In {}\n", escaped(&problem.to_string()))));
+        if let rest @ 1.. = problems.len().saturating_sub(MOST_PROBLEMS) {
+            page += &format!("- And {}\n", count(rest, "more problem"));
+        }
+    }
     for finding in &diagnosis.findings {
         page += &section(finding, case);
     }
-    page += &format!("\n## Coverage\n\n{} ran and found nothing.\n", count(diagnosis.passed.len(), "check"));
+    page += &format!("\n## Coverage\n\n{}\n", diagnosis.coverage());
     if !diagnosis.not_run.is_empty() {
         page += "\n| Not checked | Needs |\n|---|---|\n";
         page.extend(

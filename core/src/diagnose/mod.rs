@@ -11,6 +11,7 @@ mod finding;
 mod known_errors;
 mod markdown;
 mod needs;
+mod particulars;
 mod pressure;
 mod trees;
 mod trial;
@@ -24,8 +25,8 @@ pub use markdown::{checks_page, markdown_report};
 pub use pressure::Pressure;
 pub use trees::fold::{FragmentTrees, JobTrees, LikeActors, fold_trees};
 
-use crate::import::Merged;
 use crate::import::evidence::Evidence;
+use crate::import::{Disagreement, Merged};
 use crate::model::{Cluster, Live};
 
 /// What is to be diagnosed.
@@ -34,13 +35,16 @@ pub struct Subject<'a> {
     pub cluster: &'a Cluster,
     pub live: &'a Live,
     pub evidence: &'a Evidence,
+    /// A sign that the inputs are of different clusters.
+    pub mixture: Option<&'a Disagreement>,
     /// The time between the last two samples of the streaming counters, if the user knows it.
     pub sample_gap_ms: Option<u64>,
 }
 
 impl<'a> From<&'a Merged> for Subject<'a> {
-    fn from(Merged { cluster, live, evidence, .. }: &'a Merged) -> Self {
-        Self { cluster, live, evidence, sample_gap_ms: None }
+    fn from(merged: &'a Merged) -> Self {
+        let Merged { cluster, live, evidence, .. } = merged;
+        Self { cluster, live, evidence, mixture: merged.mixture(), sample_gap_ms: None }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::prelude::*;
 /// In the order of how much each usually tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
+    OneCluster,
     Trees,
     WorkerStates,
     Events,
@@ -38,6 +39,7 @@ const COUNTERS: &str = "Two samples of the streaming counters, 30 seconds apart.
 impl Need {
     pub fn name(self) -> &'static str {
         match self {
+            Self::OneCluster => "inputs that are all of one cluster",
             Self::Trees => "await trees of running actors",
             Self::WorkerStates => "a whole await-tree dump, with its barrier worker states",
             Self::Events => "the event log (rw_event_logs)",

@@ -59,7 +59,8 @@ type Flows = Vec<((FragmentId, FragmentId), Flow)>;
 impl Pressure {
     /// `None` without two samples of totals, one of rates, or an `EXPLAIN ANALYZE`.
     pub fn measure(subject: Subject) -> Option<Self> {
-        let of_form = |form| subject.live.stats.iter().rev().filter(move |sample| sample.form == form);
+        let of_form =
+            |form| subject.live.stats.iter().rev().filter(move |sample| sample.form == form && !sample.cut);
         let last = of_form(StatsForm::Totals).next();
         let first = of_form(StatsForm::Totals).find(|&sample| last.is_some_and(|last| differ(sample, last)));
         let mut pressure = match (of_form(StatsForm::Rates).next(), first, last) {

@@ -14,6 +14,8 @@ pub struct Script {
     pub set_up: Vec<String>,
     pub fault: Vec<String>,
     pub remedy: Vec<String>,
+    /// The remedy in words.
+    pub plays: &'static str,
     /// What was measured, if anything.
     pub measured: Option<String>,
 }
@@ -25,10 +27,18 @@ impl Script {
             lines.map(|(index, statement)| format!("AT {}s {statement}\n", first + index * step)).collect()
         };
         let set_up: String = self.set_up.iter().map(|statement| format!("{statement}\n")).collect();
-        let start = set_up + &timed(&self.fault, 2, 0);
+        let start = format!(
+            "{set_up}-- A model of the fault. This is no SQL for the cluster.\n{}",
+            timed(&self.fault, 2, 0)
+        );
         Trial {
             without_remedy: format!("{start}RUN 90s;\n"),
-            with_remedy: format!("{start}{}RUN 90s;\n", timed(&self.remedy, 30, 1)),
+            with_remedy: format!(
+                "{start}-- The remedy. {}\n{}RUN 90s;\n",
+                self.plays,
+                timed(&self.remedy, 30, 1)
+            ),
+            remedy: self.plays.to_owned(),
             calibrated: self.measured.is_some(),
             basis: self.measured.unwrap_or_else(|| MECHANISM.to_owned()),
         }
@@ -79,6 +89,7 @@ pub fn overload(
         set_up: jobs.iter().map(|job| format!("ALTER {job} SET RATE = {offered};")).collect(),
         fault: [slow].into_iter().chain(hot).collect(),
         remedy: feeds.iter().zip(&jobs).map(limit).collect(),
+        plays: "The rows that come in are limited.",
         measured: measured.map(|rows| {
             let rows = grouped(rows);
             format!(
@@ -93,11 +104,12 @@ pub fn overload(
 pub fn stuck(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<Trial> {
     let mut script = overload(context, fragment, feeds, None, is_hot)?;
     script.remedy.push("RECOVER;".to_owned());
+    script.plays = "The rows that come in are limited, and RECOVER applies the limit.";
     Some(script.trial())
 }
 
 /// Actors stop until something outside the cluster is mended.
-pub fn outage(fragment: &Fragment, actors: &[ActorId]) -> Option<Trial> {
+pub fn outage(fragment: &Fragment, actors: &[ActorId], plays: &'static str) -> Option<Trial> {
     let site = match actors {
         [actor] => format!("ACTOR {actor}"),
         _ => format!("FRAGMENT {}", fragment.id),
@@ -105,6 +117,7 @@ pub fn outage(fragment: &Fragment, actors: &[ActorId]) -> Option<Trial> {
     let script = Script {
         fault: vec![format!("STALL {site};")],
         remedy: vec![format!("HEAL {site};")],
+        plays,
         ..Script::default()
     };
     (fragment.label == Label::Own).then(|| script.trial())

@@ -46,7 +46,7 @@ pub fn reach(context: &Context) -> Diagnosis {
     let mut findings: Vec<Finding> = Vec::new();
     let mut lacking: BTreeMap<&str, Need> = BTreeMap::new();
     for check in CHECKS {
-        match (check.run)(context) {
+        match context.mixture.map_or_else(|| (check.run)(context), |_| Err(Need::OneCluster)) {
             Ok(found) => folded(found).into_iter().for_each(|finding| add(&mut findings, finding, check.id)),
             Err(need) => drop(lacking.insert(check.id, need)),
         }
@@ -170,7 +170,12 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
     let noted = |id: &str| findings.iter().find(|finding| finding.id == id);
     let ran = passed.iter().filter(|&&id| id != "known-error").count();
     let checks = format!("{} that could run {} no fault", count(ran, "check"), agree(ran, "finds", "find"));
-    if let Some(message) = unrecognised(context) {
+    if let Some(sign) = context.mixture {
+        not_enough(&format!(
+            "the inputs are of different clusters, since {}. Keep those of one",
+            sign.contrast()
+        ))
+    } else if let Some(message) = unrecognised(context) {
         not_enough(&format!("the message \"{}\" is not recognised", message.trim_end_matches('.')))
     } else if let Some(note) = noted("known-error") {
         (Health::NotEnoughToTell, note.headline.clone())
@@ -182,7 +187,9 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
             }
             None => (
                 Health::NoFaultFound,
-                format!("The {checks}, but these trees may be only part of the cluster's."),
+                format!(
+                    "The {checks}, but without the workers' states nothing shows whether barriers queue."
+                ),
             ),
         }
     } else if context.fragments().next().is_some() && ran > 0 {
@@ -208,7 +215,10 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
         .max();
     let lifetime_ms = snapshot.nodes.iter().map(|node| node.tree.age_ms).max().unwrap_or(0);
     let may_loop = !passed.contains(&"recovery-loop");
-    if let Some(age_ms) = overdue {
+    if let Some(harm) = snapshot.gaps.harm() {
+        let held = overdue.map(|ms| format!("actors have not passed a barrier for {}, but ", duration(ms)));
+        Some(format!("{}the dump {harm}", held.unwrap_or_default()))
+    } else if let Some(age_ms) = overdue {
         Some(format!(
             "actors have not passed a barrier for {}, and these trees do not show who holds one",
             duration(age_ms)
@@ -220,8 +230,10 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
         ))
     } else if is_incomplete {
         Some("the trees show no fault, but some are missing".to_owned())
-    } else if !passed.contains(&"stuck-barrier") {
+    } else if snapshot.nodes.iter().all(|node| node.tree.epoch.is_none()) {
         Some("the dump holds no running actor".to_owned())
+    } else if snapshot.gaps.is_partial {
+        Some("these trees show no fault, but may be only part of the cluster's".to_owned())
     } else if may_loop && has_failed_lately(context) {
         Some("barriers flow now but failed lately, and only the event log shows how often".to_owned())
     } else {

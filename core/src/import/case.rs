@@ -145,6 +145,10 @@ impl Input {
                 split::read(&mut reader, Cursor::new(text, first))
             });
             // Text that stops at a line's end can pass for whole.
+            let last_dump = reader.facts.evidence.dumps.last_mut();
+            if let Some(dump) = last_dump.filter(|dump| file.cut && dump.place.line >= first) {
+                Arc::make_mut(dump).cut = true;
+            }
             for (listing, mut coverage) in core::mem::replace(&mut reader.facts.live.listings, listings) {
                 coverage.value = if file.cut { Coverage::Cut } else { coverage.value };
                 reader.facts.live.list(listing, coverage);

@@ -29,7 +29,7 @@ pub use case::{Case, Input, Location};
 pub use dashboard::TAKEN_AT_KEY;
 pub use decode::text_of;
 pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
-pub use merge::{Disagreement, Merged};
+pub use merge::{Disagreement, Merged, strangeness};
 pub use plan::{PlannedJob, plan_job};
 pub use reader::{Output, Problem};
 pub use suggestion::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, Suggestion};

@@ -121,6 +121,10 @@ pub struct JvmThread {
 pub struct Dump {
     /// Where it begins.
     pub place: Place,
+    /// Its text stops or starts in mid-output.
+    pub cut: bool,
+    /// No section follows the actors, so some of those may be gone as well.
+    pub ends_with_actors: bool,
     /// By ascending actor id.
     pub actors: Vec<ActorTree>,
     pub tasks: Vec<TaskTree>,

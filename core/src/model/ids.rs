@@ -42,6 +42,7 @@ pub enum Label {
     #[default]
     Own,
     /// The input calls it this, a number local to one plan. The key is the same number if that was free.
+    /// For a job: its place among those that would otherwise have the same title.
     Local(u32),
     /// The input gives it no number, and the key is ours.
     Unnumbered,

@@ -87,12 +87,16 @@ pub struct Job {
 impl Job {
     /// Its name, or failing that a description.
     pub fn title(&self) -> String {
+        let kind = match (self.stub, self.planned) {
+            (true, _) => "upstream",
+            (_, true) => "planned",
+            _ => "unnamed",
+        };
         match (self.name.value(), self.label) {
             (Some(name), _) => name.clone(),
             (None, Label::Own) => format!("job {}", self.id),
-            (None, _) if self.stub => "upstream job".to_owned(),
-            (None, _) if self.planned => "planned job".to_owned(),
-            (None, _) => "unknown job".to_owned(),
+            (None, Label::Local(ordinal)) => format!("{kind} job {ordinal}"),
+            (None, Label::Unnumbered) => format!("{kind} job"),
         }
     }
 

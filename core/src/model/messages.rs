@@ -66,6 +66,8 @@ known_errors! {
     ResumeRefused: "can only resume changefeed when it is stopped, failed, or finished",
     BehindGarbageCollection: "errsnapshotlostbygc" | "errstarttsbeforegc",
     NodeUnreachable: "unconnected worker node" | "failed to create rpc client to",
+    SinkFailed: "exited unexpectedly*sink error",
+    ActorFailedItself: "actor * exited unexpectedly: *",
     RecoveryFails: "global recovery failed due to failure of databases" | "failed to recover in global recovery",
     ActorFailed: "database * report failure from",
     AnotherFailedFirst: "exchange channel*closed unexpectedly" | "failed to collect barrier"
@@ -75,6 +77,20 @@ known_errors! {
         | "might be cancelled manually or by recovery",
 }
 
+/// Whether an actor's error only says that what it talks to has gone.
+fn lost_a_peer(text: &str) -> bool {
+    [
+        "exchange channel",
+        "channel closed",
+        "closed unexpectedly",
+        "failed to send",
+        "end of barrier",
+        "remote input",
+    ]
+    .iter()
+    .any(|words| text.contains(words))
+}
+
 impl KnownError {
     /// The error whose words are in `text`, in any letter case.
     pub fn find(text: &str) -> Option<Self> {
@@ -82,7 +98,8 @@ impl KnownError {
         let holds = |words: &&str| {
             words.split('*').try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some()
         };
-        Self::WORDS.iter().find(|(_, forms)| forms.iter().any(holds)).map(|&(error, _)| error)
+        let errors = Self::WORDS.iter().filter(|(_, forms)| forms.iter().any(holds));
+        errors.map(|&(error, _)| error).find(|&error| error != Self::ActorFailedItself || !lost_a_peer(&text))
     }
 }
 

@@ -33,6 +33,8 @@ pub struct FragmentStats {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StatsSample {
+    /// It breaks off, so an edge that it lacks may be the one that matters.
+    pub cut: bool,
     pub place: Place,
     pub form: StatsForm,
     /// Known only if Barrierscope took the sample itself.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::inspect::ProblemReport;
 use crate::diagnose::{
     ChangeKind, Comparison, Confidence, Diagnosis, Finding, Health, NotRun, Pace, Quote, Severity, Step,
     Trial,
@@ -18,6 +19,7 @@ pub struct DiagnosisReport<'a> {
     pub passed: &'a [String],
     pub not_run: &'a [NotRun],
     pub request: Option<&'a str>,
+    pub problems: Vec<ProblemReport>,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,6 +55,7 @@ pub struct ComparisonReport<'a> {
     pub findings_came: Vec<FindingReport<'a>>,
     pub findings_went: Vec<FindingReport<'a>>,
     pub findings_stayed: Vec<FindingReport<'a>>,
+    pub problems: Vec<ProblemReport>,
 }
 
 #[derive(Debug, Serialize)]
@@ -110,7 +113,7 @@ fn findings<'a>(case: &Case, findings: &'a [Finding]) -> Vec<FindingReport<'a>> 
 }
 
 impl<'a> DiagnosisReport<'a> {
-    pub fn of(case: &Case, diagnosis: &'a Diagnosis) -> Self {
+    pub fn of(case: &Case, diagnosis: &'a Diagnosis, problems: Vec<ProblemReport>) -> Self {
         Self {
             verdict: &diagnosis.verdict,
             health: diagnosis.health,
@@ -118,12 +121,13 @@ impl<'a> DiagnosisReport<'a> {
             passed: &diagnosis.passed,
             not_run: &diagnosis.not_run,
             request: diagnosis.request.as_deref(),
+            problems,
         }
     }
 }
 
 impl<'a> ComparisonReport<'a> {
-    pub fn of(before: &Case, after: &Case, comparison: &'a Comparison) -> Self {
+    pub fn of(before: &Case, after: &Case, comparison: &'a Comparison, problems: Vec<ProblemReport>) -> Self {
         let changes = comparison.changes.iter().map(|change| ChangeReport {
             kind: change.kind,
             fragments: numbers(after, &change.fragments),
@@ -136,6 +140,7 @@ impl<'a> ComparisonReport<'a> {
             findings_came: findings(after, &comparison.findings_came),
             findings_went: findings(before, &comparison.findings_went),
             findings_stayed: findings(after, &comparison.findings_stayed),
+            problems,
         }
     }
 }

@@ -8,7 +8,11 @@ use super::inputs::*;
 
 /// Actor 1 is F1, actors 10 to 13 are F2, and actor 20 is F3.
 fn actors() -> String {
-    let rows = ["1;1;1", "10;2;1", "11;2;1", "12;2;2", "13;2;2", "20;3;2"];
+    actors_among(&[1, 10, 11, 12, 13, 20])
+}
+
+fn actors_among(ids: &[u32]) -> String {
+    let rows = ids.iter().map(|id| format!("{id};{};{}", 1 + id / 10, 1 + u32::from(*id > 11)));
     table("actor_id;fragment_id;worker_id", rows)
 }
 
@@ -127,7 +131,10 @@ fn barriers_far_behind_name_who_the_rows_wait_for() {
     let behind = |dispatch: &str| {
         let sender = tree(1, "t", epoch(2), 3.0, &format!("{dispatch}; >Output (actor 10)"));
         let sink = tree(10, "s", epoch(0), 3.0, "Sink; >in_mem_recv_truncated_epoch");
-        of(&[&actors(), &dump(&[sender, sink], &[graph_state(None, &[1, 10], (0..90).map(epoch))])])
+        of(&[
+            &actors_among(&[1, 10]),
+            &dump(&[sender, sink], &[graph_state(None, &[1, 10], (0..90).map(epoch))]),
+        ])
     };
     let with_rows = behind("dispatch_chunk");
     with_rows.fires("sink-blocks-barrier", Warning, &[2]);
@@ -233,7 +240,7 @@ fn hot_actor() {
     let beside = |sibling: &str| {
         let spans = |actor| if actor == 10 { "Materialize; >HashAgg" } else { sibling };
         of(&[
-            &actors(),
+            &actors_among(&[10, 11, 12, 13]),
             &dump(&[10, 11, 12, 13].map(|actor| tree(actor, "v", epoch(0), 20.0, spans(actor))), &[]),
         ])
     };
@@ -266,7 +273,7 @@ fn snapshot_backfill_deadlock() {
         let trees = [tree(1, "t", epoch(0), 20.0, upstream), tree(10, "v", Epoch(65_536), 20.0, scan)];
         let graphs =
             graph_state(None, &[1], [epoch(0), epoch(1)]) + &graph_state(Some(7), &[10], [Epoch(65_536)]);
-        of(&[&actors(), &dump(&trees, &[graphs])])
+        of(&[&actors_among(&[1, 10]), &dump(&trees, &[graphs])])
     };
     let blocked = "dispatch_barrier_batch; >Output (actor 10)";
     for scan in ["StreamScan", "StreamScan; >store_wait_epoch"] {

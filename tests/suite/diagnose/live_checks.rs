@@ -147,7 +147,7 @@ fn known_error_takes_the_deepest_cause_and_never_guesses() {
     let nested = of(&[
         "ERROR:  Failed\n\nCaused by these errors:\n  1: The cluster is recovering\n  2: unconnected worker node 2\n",
     ]);
-    assert_eq!(nested.fires("known-error", Error, &[]).headline, "A node is down or cannot be reached.");
+    assert_eq!(nested.fires("known-error", Error, &[]).headline, "Worker 2 is down or cannot be reached.");
     of(&["ERROR:  failed to collect barrier\n"]).fires("known-error", Note, &[]);
     let unknown =
         of(&["CREATE TABLE t (a varchar DEFAULT 'Empty workers found');\nERROR:  the moon is full\n"]);

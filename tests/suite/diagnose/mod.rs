@@ -4,6 +4,7 @@ mod backpressure;
 mod barrier_checks;
 mod compare;
 mod corpus;
+mod damaged_dumps;
 mod graph_checks;
 mod injected_faults;
 mod inputs;

@@ -95,7 +95,7 @@ fn worker_imbalance() {
     let totals =
         |first: u32| table("worker_id;parallelism;actor_count", [format!("1;4;{first}"), "2;4;0".to_owned()]);
     of(&[&workers(&[ONE, TWO]), &totals(200)]).fires(ID, Warning, &[]);
-    of(&[&workers(&[ONE, TWO]), &totals(198)]).passes(ID);
+    of(&[&workers(&[ONE, TWO]), &totals(198)]).skips(ID);
 }
 
 #[test]

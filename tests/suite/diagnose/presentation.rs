@@ -4,11 +4,12 @@ use std::path::Path;
 
 use barrierscope_core::diagnose::{Health, checks_page, diagnose, fold_trees, markdown_report};
 use barrierscope_core::import::{Case, Merged};
+use barrierscope_core::report::inspect::problems;
 use barrierscope_core::scenario::Scenario;
 use barrierscope_core::simulate::{CommandOutcome, Run};
 
 use super::inputs::*;
-use crate::support::{fixture, read_text};
+use crate::support::{entries, fixture, read_text};
 
 #[test]
 fn like_actors_are_folded_and_the_holder_comes_first() {
@@ -52,7 +53,7 @@ fn names_stay_text_in_the_report() {
         &[tree(1, "<b>[x](y)|```\"; DROP", epoch(0), 20.0, "Sink; >in_mem_recv_truncated_epoch")],
         &[],
     )]);
-    let report = markdown_report(&case, &of_case(&case));
+    let report = markdown_report(&case, &of_case(&case), &[]);
     assert!(report.contains("**Sink \\<b\\>\\[x\\](y)\\|\\`\\`\\`\"; DROP has held"), "{report}");
     assert!(report.contains("   ````\n   DROP SINK \"<b>[x](y)|```\"\"; DROP\";\n   ````\n"), "{report}");
     assert!(report.contains("From paste 0, lines 3-6:"), "{report}");
@@ -106,6 +107,86 @@ fn each_trial_runs_on_its_cluster_and_its_remedy_helps() {
             "{name}: {with} against {without}\n{}",
             trial.with_remedy
         );
+        assert!(trial.remedy.ends_with('.') && trial.with_remedy.contains(&trial.remedy), "{name}");
         assert_eq!(trial.calibrated, name == "podcasts");
+    }
+}
+
+#[test]
+fn the_report_says_what_is_wrong_with_the_input() {
+    let text = read_text(&fixture("incidents/retail/input/diagnose.txt"));
+    let case = pasted(&[&text[..text.find("--- Actor").unwrap()]]);
+    let report = markdown_report(&case, &of_case(&case), &problems(&case));
+    assert!(report.contains("## Problems with the input\n\n- In paste 0, line "), "{report}");
+    assert_eq!(of(&["ERROR: the cluster is recovering"]).coverage(), "No other check could run.");
+}
+
+#[test]
+fn every_step_that_runs_a_recovery_says_what_is_lost() {
+    let folders = entries(&fixture("incidents")).into_iter().map(|path| path.join("input"));
+    let findings = folders.filter(|path| path.is_dir()).flat_map(|path| of_case(&load(&[path])).findings);
+    let steps: Vec<_> = findings
+        .flat_map(|finding| finding.remedy)
+        .filter(|step| step.text.contains("run RECOVER") || step.statement.as_deref() == Some("RECOVER;"))
+        .collect();
+    assert!(steps.len() > 10);
+    steps.iter().for_each(|step| assert!(step.text.contains("discards every INSERT"), "{}", step.text));
+}
+
+#[test]
+fn a_job_without_a_name_is_told_by_its_fragment() {
+    let limits = table("fragment_id;node_name;rate_limit", ["3;SOURCE;0"]);
+    assert_eq!(of(&[&limits]).verdict, "The source in F3 has a rate limit of 0, so it reads nothing.");
+}
+
+#[test]
+fn an_error_is_explained_with_the_node_that_it_names() {
+    let verdict = |name: &str| of_case(&incident(&format!("errors/{name}.txt"))).verdict;
+    assert_eq!(verdict("node-unreachable"), "The node at 127.0.0.1:6382 is down or cannot be reached.");
+    assert!(verdict("database-report-failure").starts_with("An actor failed on worker 1,"));
+    assert!(verdict("max-parallelism").contains("maximum of 64"));
+    let two = of(&["ERROR: unconnected worker node 2\nERROR: unconnected worker node 5\n"]);
+    let workers: Vec<_> = two.findings.iter().map(|finding| finding.workers[0].0).collect();
+    assert_eq!(workers, [2, 5]);
+    let cordoned = of(&["ERROR: worker 4 where the associated upstream is located is unschedulable"]);
+    assert_eq!(statements(&cordoned.findings[0]), "risectl scale uncordon --workers 4");
+}
+
+#[test]
+fn an_actor_that_exits_for_a_reason_of_its_own_is_no_echo() {
+    let in_psql = |causes: &str| {
+        let lines = causes.split(": ").zip(1..).map(|(cause, number)| format!("  {number}: {cause}\n"));
+        format!(
+            "ERROR:  Failed to run the query\n\nCaused by these errors (recent errors listed first):\n{}",
+            lines.collect::<String>()
+        )
+    };
+    for (reason, health, words) in [
+        (
+            "Executor error: Sink error: Kafka error: timed out",
+            Health::Faulty,
+            "Actor 12 on worker 3 failed because its sink",
+        ),
+        (
+            "Executor error: Storage error: checksum mismatch",
+            Health::Faulty,
+            "Actor 12 on worker 3 failed with an error of its own",
+        ),
+        (
+            "exchange channel from local upstream actor 7 closed unexpectedly",
+            Health::NotEnoughToTell,
+            "This only echoes",
+        ),
+    ] {
+        let causes =
+            format!("failed to collect barrier: in worker node 3: Actor 12 exited unexpectedly: {reason}");
+        for text in [format!("ERROR: {causes}"), in_psql(&causes)] {
+            let diagnosis = of(&[&text]);
+            assert!(
+                diagnosis.health == health && diagnosis.verdict.starts_with(words),
+                "{text}\n{}",
+                diagnosis.verdict
+            );
+        }
     }
 }

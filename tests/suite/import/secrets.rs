@@ -45,3 +45,59 @@ fn a_refusal_quotes_no_value() {
     let message = refusal(r#"{"tableId":1,"fragments":{"1":{"actors":"hunter2"}}}"#);
     assert!(message.contains("found a string") && !message.contains(SECRET), "{message}");
 }
+
+#[test]
+fn a_credential_is_dropped_however_it_is_spelled() {
+    let spellings = [
+        "bob:hunter2@tcp(db:3306)/shop",
+        "dsn=bob:a@b(hunter2@unix(/run/db.sock)/shop",
+        "jdbc:oracle:thin:bob/hunter2@db",
+        "jdbc:oracle:thin:bob/hunter2@//db:1521/shop",
+        "sqlplus bob/\"my hunter2 word\"@db",
+        "jdbc:sqlserver://db;user=bob;password=hunter2;encrypt=true",
+        "Server=db;Uid=bob;Pwd=my hunter2 word;Database=shop",
+        "DRIVER={x};PWD={a; hunter2};UID=bob",
+        "AccountName=a;AccountKey=hunter2==;",
+        "host=db user=bob pass=hunter2 dbname=shop",
+        "sasl.jaas.config=PlainLoginModule required username=\"bob\" password=\"my hunter2\";",
+        "basic.auth.user.info=bob:hunter2",
+        "GET /blob?sv=1&sig=hunter2",
+        "url=jdbc%3Amysql%3A%2F%2Fdb%3Fpassword%3Dhunter2",
+        "sent Bearer hunter2 and got 401",
+        "Authorization: Token hunter2",
+        "sent Basic Ym9iOhunter2==",
+        "Cookie: id=hunter2",
+        "bad JWT eyJhbGciOiJIUzI1NiJ9.eyJzdWIi.hunter2",
+        "ALTER USER bob WITH PASSWORD 'my hunter2'",
+        "GRANT ALL TO bob IDENTIFIED BY 'hunter2'",
+        "{password => 'my hunter2'}",
+        "[(\"password\", \"hunter2\")]",
+        "password: Some(Secret(\"my hunter2\"))",
+        "<password>hunter2</password>",
+        "mysql -h db -phunter2",
+        "curl -u bob:hunter2 db",
+        "cdc --password hunter2",
+        "-----BEGIN PRIVATE KEY----- abc hunter2 -----END PRIVATE KEY-----",
+    ];
+    for spelling in spellings {
+        let error = format!("cannot connect with {spelling} just now");
+        let info = serde_json::json!({ "sinkFail": { "error": error } });
+        for text in [format!("ERROR: {error}\n"), format!("event_type|info\nSINK_FAIL|{info}\n")] {
+            let shown = everything_shown(&open(&[&text]), text.lines().count());
+            assert!(shown.contains("cannot connect with") && !shown.contains(SECRET), "{text}\n{shown}");
+        }
+    }
+}
+
+#[test]
+fn what_only_resembles_a_credential_is_kept() {
+    for text in [
+        "Access denied for user 'bob'@'10.0.0.1'",
+        "duplicate row ann@example.com at 12:30:01",
+        "at java.base@17.0.1/java.lang.Thread.run(Thread.java:833)",
+        "password authentication failed for user \"bob\"",
+        "bypass=true, info: basic checks passed",
+    ] {
+        assert_eq!(barrierscope_core::import::evidence::messages::scrub(text), text);
+    }
+}

@@ -1,17 +1,17 @@
 //! Jobs that cannot start, cannot finish, or have been told to stand still.
 
-use super::holders::{Holder, holders};
+use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::advice::{Target, recover, recreate, source_target};
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::Basis;
 use crate::diagnose::trial::Script;
-use crate::diagnose::wording::shortened;
+use crate::diagnose::wording::{capitalised, shortened};
 use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
 use crate::import::evidence::{leading_number, number_after};
 use crate::model::{
-    Fragment, FragmentId, Job, JobId, JobKind, Known, Listing, Operator, OperatorDetail, Origin, Progress,
-    RateLimit, Release, ScanType,
+    Fragment, FragmentId, Job, JobId, JobKind, Known, Label, Listing, Operator, OperatorDetail, Origin,
+    Progress, RateLimit, Release, ScanType,
 };
 use crate::prelude::*;
 use crate::text::{duration, list};
@@ -65,7 +65,13 @@ fn mixed(context: &Context, job: &Job) -> Option<Finding> {
     let all = snapshots.iter().chain(&others);
     let fate =
         if other_kind == "shared source" { "which RisingWave cannot run" } else { "which meta refuses" };
-    let name = job.name.value().map_or("The planned job".to_owned(), |name| format!("Job {name}"));
+    let name = match job.name.value() {
+        Some(name) => format!("Job {name}"),
+        None if job.label == Label::Unnumbered => {
+            format!("The {}", if job.planned { "planned job" } else { "job" })
+        }
+        None => capitalised(&job.title()),
+    };
     let quotes = all.clone().filter_map(|(fragment, kind)| {
         Quote::of(fragment.operators.as_ref()?.origin, format!("{}: {kind} scan", fragment.title()))
     });
@@ -91,7 +97,7 @@ pub const SNAPSHOT_BACKFILL_DEADLOCK: Check = Check {
     rule: "A database's barrier is blocked on the scan of a snapshot backfill that waits for a commit.",
     unless: "The scan's wait blocks nobody.",
     remedy: "`CANCEL JOBS`, with `RECOVER` if that hangs. Create the job again without snapshot backfill.",
-    run: |context| Ok(holders(context)?.iter().filter_map(deadlock).collect()),
+    run: |context| of_all_actors(context, holders(context)?.iter().filter_map(deadlock)),
 };
 
 fn deadlock(holder: &Holder) -> Option<Finding> {
@@ -240,31 +246,44 @@ fn paused(context: &Context, job: Option<JobId>, setting: &str, limits: &[RateLi
     let fragment = limits.first()?.fragment.and_then(|id| context.fragment(id));
     let (what, effect, target) = match setting {
         "backfill_rate_limit" if is_creating == Some(false) => return None,
-        "backfill_rate_limit" => ("The backfill of", "it will never finish", target),
-        "sink_rate_limit" => ("Sink", "it delivers nothing", Target { kind: Some(JobKind::Sink), ..target }),
-        "dml_rate_limit" => ("Table", "an INSERT hangs", Target { kind: Some(JobKind::Table), ..target }),
-        _ => ("The source of", "it reads nothing", source_target(fragment, target)),
+        "backfill_rate_limit" => ("backfill", "it will never finish", target),
+        "sink_rate_limit" => ("sink", "it delivers nothing", Target { kind: Some(JobKind::Sink), ..target }),
+        "dml_rate_limit" => ("table", "an INSERT hangs", Target { kind: Some(JobKind::Table), ..target }),
+        _ => ("source", "it reads nothing", source_target(fragment, target)),
     };
     let freezes = setting == "sink_rate_limit" && context.is_before(Release::new(2, 6, 0));
     let is_doubtful = setting == "backfill_rate_limit" && is_creating.is_none();
-    let title = job.map_or("a job".to_owned(), |job| context.cluster.job_title(job));
+    let subject = match (job.and_then(|job| context.job_name(job)), fragment) {
+        (Some(name), _) if matches!(what, "sink" | "table") => format!("{} {name}", capitalised(what)),
+        (Some(name), _) => format!("The {what} of {name}"),
+        (None, Some(fragment)) => format!("The {what} in {}", context.title(fragment.id)),
+        (None, None) => format!("A {what}"),
+    };
     let trial = job
         .filter(|&job| target.id == Some(job) && setting != "backfill_rate_limit" && fragment.is_some())
         .map(|job| {
             let limit = |value| vec![format!("ALTER JOB {job} SET {setting} = {value};")];
-            Script { fault: limit("0"), remedy: limit("DEFAULT"), ..Script::default() }.trial()
+            Script {
+                fault: limit("0"),
+                remedy: limit("DEFAULT"),
+                plays: "The rate limit is lifted.",
+                ..Script::default()
+            }
+            .trial()
         });
     let severity = if freezes { Severity::Error } else { Severity::Warning };
-    let finding = Finding {
-        trial,
-        ..Finding::new(severity, format!("{what} {title} has a rate limit of 0, so {effect}"))
-    }
-    .say_if(freezes.then_some("Before v2.6 such a sink can also freeze barriers."))
-    .say_if(is_doubtful.then_some("If the job has already been created, the limit does nothing."))
-    .likely_if(is_doubtful)
-    .blame(limits.iter().filter_map(|limit| limit.fragment))
-    .blame_jobs(job)
-    .quote(limits.iter().map(|limit| Quote::line(limit.place, format!("{} rate limit 0", limit.operator))));
+    let finding =
+        Finding { trial, ..Finding::new(severity, format!("{subject} has a rate limit of 0, so {effect}")) }
+            .say_if(freezes.then_some("Before v2.6 such a sink can also freeze barriers."))
+            .say_if(is_doubtful.then_some("If the job has already been created, the limit does nothing."))
+            .likely_if(is_doubtful)
+            .blame(limits.iter().filter_map(|limit| limit.fragment))
+            .blame_jobs(job)
+            .quote(
+                limits
+                    .iter()
+                    .map(|limit| Quote::line(limit.place, format!("{} rate limit 0", limit.operator))),
+            );
     Some(
         finding.advise([Step::run(
             "Lift the limit, unless the pause is meant.",

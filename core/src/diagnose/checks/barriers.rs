@@ -1,15 +1,15 @@
-//! Barriers that are held, barriers that queue, and dumps that cannot show why.
+//! Barriers that are held, and barriers that queue.
 
-use super::holders::{Holder, blame_all, confidence, held, holders_of, trees, waiting};
+use super::holders::{Holder, blame_all, confidence, held, holders_of, of_all_actors, trees, waiting};
+use super::incomplete::{fetch_missing, missing_workers};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::advice::{apply_by_recovery, recover, remove_stuck};
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Basis, Class, Graph, Node, PILEUP, Snapshot, Stall};
 use crate::diagnose::trial::{self, Script};
-use crate::diagnose::wording::{agree, capitalised, epoch, numbered, shortened};
-use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
-use crate::model::await_tree::SilentWorker;
-use crate::model::{ActorId, GraphId, Listing, WorkerId, WorkerRole};
+use crate::diagnose::wording::{agree, capitalised, epoch, numbered};
+use crate::diagnose::{Context, Finding, Quote, Severity, Step};
+use crate::model::GraphId;
 use crate::prelude::*;
 use crate::text::{count, duration, list};
 
@@ -25,7 +25,7 @@ pub const STUCK_BARRIER: Check = Check {
     remedy: "Mend the cause that another finding names. Otherwise throttle the input and apply that with `RECOVER`.",
     run: |context| {
         let snapshot = trees(context)?;
-        let findings = context
+        let findings: Vec<_> = context
             .stalls
             .iter()
             .filter(|stall| !stall.is_moving)
@@ -33,7 +33,11 @@ pub const STUCK_BARRIER: Check = Check {
             .collect();
         // An old epoch with no barrier known to be owed proves nothing either way.
         let is_decided = |graph: &Graph| graph.age_ms < graph.patience_ms || snapshot.has_worker_states();
-        unless_lacking(findings, snapshot.graphs.values().all(is_decided), Need::WorkerStates)
+        unless_lacking(
+            of_all_actors(context, findings)?,
+            snapshot.graphs.values().all(is_decided),
+            Need::WorkerStates,
+        )
     },
 };
 
@@ -52,7 +56,7 @@ fn stuck(context: &Context, snapshot: &Snapshot, stall: &Stall) -> Finding {
     Finding { waiting: waiting(snapshot, stall), confidence: confidence(stall), ..finding }
         .say(format!("The oldest barrier owed closes {}{}.", epoch(stall.epoch), queued.unwrap_or_default()))
         .say_if(
-            (others > 0 && !holders.is_empty()).then(|| {
+            (others > 0 && !holders.is_empty() && !snapshot.gaps.is_partial).then(|| {
                 format!("{} only {}.", count(others, "other actor"), agree(others, "waits", "wait"))
             }),
         )
@@ -157,6 +161,9 @@ fn unexplained(context: &Context, snapshot: &Snapshot, stall: &Stall, severity: 
         .filter(|&(&site, _)| !snapshot.sites[site].upstream.iter().any(|up| owing.contains_key(up)));
     let quotes = uppermost.clone().filter_map(|(_, nodes)| snapshot.at(nodes).next()).map(Node::excerpt);
     let headline = match (workers.len(), stall.absent.len()) {
+        _ if stall.basis == Basis::Unseen => {
+            format!("Not enough to tell what has held {}: the dump lacks actors", held(context, stall))
+        }
         (0, 0) => format!("Something that this dump does not show has held {}", held(context, stall)),
         (0, _) => format!("Actors that are missing from the dump have held {}", held(context, stall)),
         (several, _) => format!(
@@ -168,7 +175,7 @@ fn unexplained(context: &Context, snapshot: &Snapshot, stall: &Stall, severity: 
         ),
     };
     let first_owing = list(uppermost.map(|(&site, _)| snapshot.sites[site].title()), 3);
-    let steps = if workers.is_empty() && stall.absent.is_empty() {
+    let steps = if workers.is_empty() && !snapshot.gaps.is_partial {
         vec![
             Step::new("Take a second dump of all workers, and read the meta node's log."),
             recover("If nothing shows, run this."),
@@ -177,94 +184,16 @@ fn unexplained(context: &Context, snapshot: &Snapshot, stall: &Stall, severity: 
         fetch_missing(&workers)
     };
     Finding::new(severity, headline)
-        .say("Every actor in the dump only waits, so none of them is blamed.")
+        .say(match stall.basis {
+            Basis::Unseen => {
+                "Some that it shows are at work, but may only be taking what an unseen one sends."
+            }
+            _ => "Every actor in the dump only waits, so none of them is blamed.",
+        })
         .say_if((!first_owing.is_empty()).then(|| format!("The barrier has not passed {first_owing}.")))
-        .blame_workers(workers)
+        .blame_workers(workers.into_iter().filter(|_| stall.basis != Basis::Unseen))
         .quote(quotes.take(2))
         .advise(steps)
-}
-
-/// Whether a worker that did not answer might run actors.
-fn may_compute(context: &Context, worker: WorkerId) -> bool {
-    match context.cluster.workers.get(&worker) {
-        Some(known) => known.role == WorkerRole::Compute,
-        None => !(context.live.is_complete(Listing::Workers) && context.live.is_complete(Listing::Actors)),
-    }
-}
-
-fn silent<'c>(context: &'c Context, snapshot: &'c Snapshot) -> impl Iterator<Item = &'c SilentWorker> {
-    snapshot
-        .dumps
-        .iter()
-        .flat_map(|dump| &dump.silent_workers)
-        .filter(|silent| may_compute(context, silent.worker))
-}
-
-/// The workers that did not answer, and those that run `absent` and have no part in the dump.
-fn missing_workers(context: &Context, snapshot: &Snapshot, absent: &BTreeSet<ActorId>) -> BTreeSet<WorkerId> {
-    let present: BTreeSet<WorkerId> = snapshot.nodes.iter().filter_map(|node| node.worker).collect();
-    let actors = context.fragments().flat_map(|fragment| fragment.actor_list());
-    let mut workers: BTreeSet<WorkerId> =
-        actors.filter(|actor| absent.contains(&actor.id)).filter_map(|actor| actor.worker).collect();
-    if workers.is_empty() && !absent.is_empty() && snapshot.has_worker_states() {
-        let stated: BTreeSet<_> =
-            snapshot.dumps.iter().flat_map(|dump| &dump.workers).map(|state| state.worker).collect();
-        workers.extend(
-            context.cluster.streaming_workers().map(|worker| worker.id).filter(|id| !stated.contains(id)),
-        );
-    }
-    workers.extend(silent(context, snapshot).map(|silent| silent.worker));
-    &workers - &present
-}
-
-fn fetch_missing(workers: &BTreeSet<WorkerId>) -> Vec<Step> {
-    let id = workers.first().map_or("<worker id>".to_owned(), WorkerId::to_string);
-    let command =
-        format!("curl --max-time 20 'http://<meta host>:5691/api/monitor/await_tree/{id}?format=text'");
-    vec![
-        Step::run("Ask that worker for its own trees, and add them here.", command),
-        Step::new("If it does not answer, it is the cause: wake it or restart it.").risking(Risk::Interrupts),
-    ]
-}
-
-pub const INCOMPLETE_DUMP: Check = Check {
-    id: "incomplete-dump",
-    title: "Incomplete dump",
-    severity: "note",
-    needs: "await trees",
-    rule: "A worker that may be a compute node did not answer, or an actor on the oldest epoch waits for one that the \
-        dump lacks.",
-    unless: "The silent worker is a compactor, or nobody on the oldest epoch waits for the missing actors.",
-    remedy: "Ask that worker for its trees. If it does not answer, it is the cause.",
-    run: incomplete,
-};
-
-fn incomplete(context: &Context) -> Outcome {
-    let snapshot = context.snapshot.as_ref().ok_or(Need::Trees)?;
-    let mut absent: BTreeSet<ActorId> =
-        snapshot.graphs.values().flat_map(|graph| snapshot.absent(&graph.frontier)).collect();
-    absent.extend(context.stalls.iter().flat_map(|stall| &stall.absent));
-    let workers = missing_workers(context, snapshot, &absent);
-    let headline = match (workers.is_empty(), absent.is_empty()) {
-        (true, true) => return Ok(Vec::new()),
-        (true, false) => "The dump lacks actors that others wait for".to_owned(),
-        (false, _) => format!("The dump has no trees from {}", numbered("worker", &workers)),
-    };
-    let errors = silent(context, snapshot).map(|silent| {
-        Quote::line(silent.place, format!("Worker {}: {}", silent.worker, shortened(&silent.error)))
-    });
-    let waits = |node: &&Node| node.awaited().iter().any(|actor| absent.contains(actor));
-    let finding = Finding::new(Severity::Note, headline)
-        .say_if(
-            (!absent.is_empty())
-                .then(|| format!("Actors on the oldest epoch wait for {}.", numbered("actor", &absent))),
-        )
-        .quote(errors)
-        .quote(snapshot.nodes.iter().find(waits).map(Node::excerpt))
-        .advise(fetch_missing(&workers))
-        .blame_actors(absent.iter().copied())
-        .blame_workers(workers);
-    Ok(vec![finding])
 }
 
 pub const BARRIER_PILEUP: Check = Check {
@@ -286,7 +215,10 @@ fn pileup(context: &Context) -> Outcome {
         snapshot.iter().flat_map(|&snapshot| snapshot.graphs.iter().map(move |graph| (snapshot, graph)))
     {
         let stall = context.stalls.iter().find(|stall| stall.graph == id);
-        if stall.map_or(id.job.is_none() && graph.queued >= PILEUP, |stall| stall.is_moving) {
+        // Barriers also queue behind one that is held, by an actor that a partial dump may not show.
+        let may_be_held =
+            snapshot.gaps.is_partial && (snapshot.gaps.is_mangled() || graph.age_ms >= graph.patience_ms);
+        if stall.map_or(id.job.is_none() && graph.queued >= PILEUP && !may_be_held, |stall| stall.is_moving) {
             let holders = stall.map(|stall| holders_of(context, snapshot, stall)).unwrap_or_default();
             let finding = queued(context, snapshot, id, graph)
                 .say_if(holders.first().map(|holder| format!("Rows back up behind {}.", holder.who())));
@@ -304,7 +236,7 @@ fn pileup(context: &Context) -> Outcome {
             .quote([Quote::line(pressure.place, "Streaming counters")]);
         findings.push(finding.advise([Step::new("Use fewer actors, or a longer barrier interval.")]));
     }
-    unless_lacking(findings, snapshot.is_some(), Need::WorkerStates)
+    unless_lacking(findings, snapshot.is_some_and(|snapshot| !snapshot.gaps.is_partial), Need::WorkerStates)
 }
 
 fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) -> Finding {
@@ -325,6 +257,7 @@ fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) ->
     let script = Script {
         fault: vec![format!("SLOW COMMIT TO {commit_ms}ms;")],
         remedy: vec![slower.clone()],
+        plays: "A longer barrier interval, with a slow commit standing in for whatever delays each barrier.",
         ..Script::default()
     };
     Finding {

@@ -1,5 +1,6 @@
 //! The actors that hold a barrier, fragment by fragment, as the checks on await trees share them.
 
+use super::{Outcome, unless_lacking};
 use crate::diagnose::advice::{Feed, Target};
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Basis, Class, Node, Site, Snapshot, Stall};
@@ -7,7 +8,7 @@ use crate::diagnose::wording::{agree, share};
 use crate::diagnose::{Confidence, Context, Finding, Severity};
 use crate::model::{ActorId, WorkerId};
 use crate::prelude::*;
-use crate::text::duration;
+use crate::text::{count, duration};
 
 /// Following a holder upstream costs a walk through the graph, so only this many get one.
 const MOST_TRACED: usize = 100;
@@ -17,6 +18,12 @@ const MOST_WAITING_JOBS: usize = 8;
 pub fn trees<'c>(context: &'c Context) -> Result<&'c Snapshot<'c>, Need> {
     let runs = |snapshot: &&Snapshot| snapshot.nodes.iter().any(|node| node.tree.epoch.is_some());
     context.snapshot.as_ref().filter(runs).ok_or(Need::Trees)
+}
+
+/// `findings`, unless there are none only because the dump lacks actors.
+pub fn of_all_actors(context: &Context, findings: impl IntoIterator<Item = Finding>) -> Outcome {
+    let is_whole = context.snapshot.as_ref().is_some_and(|snapshot| !snapshot.gaps.is_partial);
+    unless_lacking(findings.into_iter().collect(), is_whole, Need::WorkerStates)
 }
 
 /// The roots of one stall in one fragment.
@@ -35,8 +42,10 @@ pub struct Holder<'c> {
 pub fn holders_of<'c>(context: &'c Context, snapshot: &'c Snapshot, stall: &'c Stall) -> Vec<Holder<'c>> {
     let sites = snapshot.by_site(&stall.roots);
     let workers: BTreeSet<_> = snapshot.at(&stall.roots).map(|node| node.worker).collect();
-    let has_others =
-        || snapshot.nodes.iter().any(|node| node.worker.is_some() && !workers.contains(&node.worker));
+    let has_others = || {
+        !snapshot.gaps.is_partial
+            && snapshot.nodes.iter().any(|node| node.worker.is_some() && !workers.contains(&node.worker))
+    };
     let shared_worker =
         workers.first().copied().flatten().filter(|_| workers.len() == 1 && sites.len() > 1 && has_others());
     let holder = |(rank, (position, roots)): (usize, (usize, Vec<usize>))| {
@@ -83,6 +92,14 @@ impl<'c> Holder<'c> {
         2 * self.nodes().filter(|node| node.is_in(class)).count() >= self.roots.len()
     }
 
+    /// Whether the dump shows every actor of its fragment.
+    pub fn has_all_siblings(&self) -> bool {
+        let listed = self.site.fragment.and_then(|fragment| self.context.actor_count(fragment));
+        let is_read = |node: &Node| !node.tree.damaged;
+        !self.snapshot.gaps.is_partial
+            || (listed == Some(self.site.members.len()) && self.snapshot.at(&self.site.members).all(is_read))
+    }
+
     /// The root that has waited longest.
     pub fn worst(&self) -> Option<&Node<'c>> {
         self.nodes().min_by_key(|node| (node.class, core::cmp::Reverse(node.leaf_age_ms())))
@@ -92,6 +109,9 @@ impl<'c> Holder<'c> {
     pub fn who(&self) -> String {
         match self.actors()[..] {
             [actor] => format!("actor {actor} of {}", self.site.title()),
+            _ if !self.has_all_siblings() => {
+                format!("{} of {}", count(self.roots.len(), "actor"), self.site.title())
+            }
             _ => format!("{} of {}", share(self.roots.len(), self.site.members.len()), self.site.title()),
         }
     }
@@ -147,7 +167,9 @@ pub fn held(context: &Context, stall: &Stall) -> String {
 
 pub fn confidence(stall: &Stall) -> Confidence {
     match stall.basis {
-        Basis::Outside | Basis::Commit | Basis::Nobody if !stall.is_moving => Confidence::Observed,
+        Basis::Outside | Basis::Commit | Basis::Nobody | Basis::Unseen if !stall.is_moving => {
+            Confidence::Observed
+        }
         _ if stall.confirmed => Confidence::Confirmed,
         _ => Confidence::Likely,
     }

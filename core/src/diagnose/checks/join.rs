@@ -1,6 +1,6 @@
 //! A join that emits far more rows than it takes.
 
-use super::holders::{Holder, holders};
+use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::advice::{apply_by_recovery, recreate};
 use crate::diagnose::needs::Need;
@@ -103,7 +103,10 @@ fn amplification(context: &Context) -> Outcome {
         recreate(text, "streaming_enable_unaligned_join = true")
     });
     let advised = |finding: Finding| finding.advise(unaligned.clone());
-    unless_lacking(findings.into_iter().map(advised).collect(), holders.is_ok(), Need::Trees)
+    of_all_actors(
+        context,
+        unless_lacking(findings.into_iter().map(advised).collect(), holders.is_ok(), Need::Trees)?,
+    )
 }
 
 fn split_key() -> Step {

@@ -26,6 +26,11 @@ fn resize_each(context: &Context, jobs: &[(JobId, u64)], value: impl Fn(JobId) -
     statements.collect::<Vec<_>>().join("\n")
 }
 
+/// The worker that a check would find may be one that the list leaves out.
+fn lacks_workers(context: &Context) -> bool {
+    context.live.coverage(Listing::Workers).is_some() && !context.live.is_complete(Listing::Workers)
+}
+
 fn most_first(jobs: impl Iterator<Item = JobId>) -> Vec<(JobId, u64)> {
     let mut counts: BTreeMap<JobId, u64> = BTreeMap::new();
     jobs.for_each(|job| *counts.entry(job).or_default() += 1);
@@ -77,6 +82,7 @@ fn actor_limit(context: &Context) -> Outcome {
     let Some(&((severity, limit), actors, parallelism, worst, origin)) =
         over.iter().max_by_key(|load| load.1 / u64::from(load.2))
     else {
+        require(!lacks_workers(context), Need::Workers)?;
         let has_totals = sized.iter().all(|(worker, _)| worker.actor_count.is_some());
         return unless_lacking(
             Vec::new(),
@@ -150,18 +156,28 @@ fn imbalance(context: &Context) -> Outcome {
         }
     }
     require(!groups.is_empty(), Need::Workers)?;
-    let by_actor = context.live.is_complete(Listing::Actors) && seats(context).next().is_some();
+    // The report names an actor's worker only in the workers' states, and a cut may have taken some of those.
+    let lacks_seats = context.snapshot.as_ref().is_some_and(|snapshot| snapshot.gaps.is_partial)
+        && context.fragments().flat_map(Fragment::actor_list).any(|actor| actor.worker.is_none());
+    let by_actor =
+        context.live.is_complete(Listing::Actors) && !lacks_seats && seats(context).next().is_some();
     require(
         by_actor || groups.values().flat_map(BTreeMap::values).all(|worker| worker.actor_count.is_some()),
         Need::Actors,
     )?;
-    Ok(groups.values().filter_map(|workers| uneven(context, workers, by_actor, &is_new)).collect())
+    let short_by =
+        |least| groups.values().filter_map(move |workers| uneven(context, workers, by_actor, least, &is_new));
+    // Totals include fragments too narrow to spread, so a small shortfall in them proves nothing either way.
+    let findings = short_by(if by_actor { 16 } else { 100 }).collect();
+    let findings = unless_lacking(findings, by_actor || short_by(16).next().is_none(), Need::Actors)?;
+    unless_lacking(findings, !lacks_workers(context), Need::Workers)
 }
 
 fn uneven(
     context: &Context,
     workers: &BTreeMap<WorkerId, &Worker>,
     by_actor: bool,
+    least_shortfall: u64,
     is_new: &dyn Fn(&Worker) -> bool,
 ) -> Option<Finding> {
     let spread = |(fragment, worker): &(&Fragment, WorkerId)| {
@@ -181,7 +197,6 @@ fn uneven(
         (held.values().sum(), workers.values().map(|worker| weight(worker)).sum());
     let share = |worker: &Worker| actors.saturating_mul(weight(worker)).checked_div(weights).unwrap_or(0);
     let holds = |worker: &Worker| held.get(&worker.id).copied().unwrap_or(0);
-    let least_shortfall = if by_actor { 16 } else { 100 };
     let is_short = |worker: &Worker| {
         holds(worker) * 3 < share(worker) && share(worker) - holds(worker) >= least_shortfall
     };

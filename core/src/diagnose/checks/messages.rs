@@ -6,6 +6,7 @@ use super::recovery::{event_quote, is_recovery, recent};
 use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::known_errors::explain;
 use crate::diagnose::needs::Need;
+use crate::diagnose::particulars::Particulars;
 use crate::diagnose::wording::{shortened, utc};
 use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
 use crate::import::evidence::number_after;
@@ -30,7 +31,14 @@ pub const KNOWN_ERROR: Check = Check {
 fn deepest(message: &Message) -> Option<(KnownError, &str)> {
     let known =
         message.causes.iter().rev().filter_map(|cause| Some((KnownError::find(cause)?, cause.as_str())));
-    known.min_by_key(|&(error, _)| error >= KnownError::AnotherFailedFirst)
+    let found = known.min_by_key(|&(error, _)| error >= KnownError::AnotherFailedFirst);
+    // psql prints an actor's exit and its reason as causes of their own.
+    let is_exit =
+        |error: &KnownError| matches!(error, KnownError::SinkFailed | KnownError::ActorFailedItself);
+    let as_a_whole = || {
+        Some((KnownError::find(&message.causes.join(": ")).filter(is_exit)?, message.causes.last()?.as_str()))
+    };
+    found.filter(|&(error, _)| error < KnownError::ActorFailed).or_else(as_a_whole).or(found)
 }
 
 /// The errors in TiCDC's answers.
@@ -63,11 +71,14 @@ struct Sightings<'a> {
 }
 
 fn known_errors(context: &Context) -> Outcome {
-    let mut seen: BTreeMap<KnownError, Sightings> = BTreeMap::new();
+    // The same error about two nodes is two findings.
+    let mut seen: BTreeMap<(KnownError, Option<String>), Sightings> = BTreeMap::new();
     for message in &context.evidence.messages {
         let Some((error, cause)) = deepest(message) else { continue };
         if error != KnownError::JoinAmplification || matched_rows(cause) < Some(AMPLIFYING_MATCHES) {
-            let sightings = seen.entry(error).or_default();
+            let node = Particulars::of(context, error, message).node(context);
+            let is_of_node = matches!(error, KnownError::NodeUnreachable | KnownError::ActorFailed);
+            let sightings = seen.entry((error, node.filter(|_| is_of_node))).or_default();
             sightings.quotes.push(Quote::line(message.place, shortened(cause)));
             sightings.first.get_or_insert(message);
         }
@@ -76,23 +87,32 @@ fn known_errors(context: &Context) -> Outcome {
         context.evidence.messages.iter().map(|message| message.place).collect();
     for (place, text) in ticdc_errors(context).filter(|(place, _)| !read_as_messages.contains(place)) {
         KnownError::find(text).into_iter().for_each(|error| {
-            seen.entry(error).or_default().quotes.push(Quote::line(place, shortened(text)))
+            seen.entry((error, None)).or_default().quotes.push(Quote::line(place, shortened(text)))
         });
     }
-    seen.remove(&KnownError::ResumeRefused);
+    seen.remove(&(KnownError::ResumeRefused, None));
     let mut findings: Vec<Finding> =
-        seen.into_iter().map(|(error, sightings)| describe(context, error, sightings)).collect();
+        seen.into_iter().map(|((error, _), sightings)| describe(context, error, sightings)).collect();
     findings.extend(recovery_under_way(context));
     let has_text = !context.evidence.messages.is_empty() || ticdc_errors(context).next().is_some();
     unless_lacking(findings, has_text, Need::Message)
 }
 
 fn describe(context: &Context, error: KnownError, Sightings { quotes, first }: Sightings) -> Finding {
-    let explanation = explain(context, error);
-    let mut finding = Finding {
-        id: explanation.check.to_owned(),
-        ..Finding::new(explanation.severity, explanation.meaning)
-    };
+    let mut explanation = explain(context, error);
+    let named = first.map(|message| Particulars::of(context, error, message)).unwrap_or_default();
+    explanation
+        .steps
+        .iter_mut()
+        .flat_map(|step| &mut step.statement)
+        .for_each(|statement| named.fill(statement));
+    let headline = named.headline(context, error).unwrap_or_else(|| explanation.meaning.to_owned());
+    let mut finding =
+        Finding { id: explanation.check.to_owned(), ..Finding::new(explanation.severity, headline) };
+    // An echo names a victim.
+    if error < KnownError::AnotherFailedFirst {
+        finding = finding.blame_workers(named.worker).blame_actors(named.actor).blame_jobs(named.job);
+    }
     if let Some(message) = first.filter(|_| error == KnownError::ActorLimit) {
         finding = with_actor_counts(finding, message);
     }

@@ -4,6 +4,7 @@ mod backfill;
 mod backpressure;
 mod barriers;
 mod holders;
+mod incomplete;
 mod integrity;
 mod join;
 mod load;
@@ -72,7 +73,7 @@ pub const CHECKS: [&Check; 35] = [
     &parallelism::PARALLELISM_MISMATCH,
     &vnodes::VNODE_SKEW,
     &sources::SPLIT_IMBALANCE,
-    &barriers::INCOMPLETE_DUMP,
+    &incomplete::INCOMPLETE_DUMP,
     &sources::IDLE_SOURCE_ACTORS,
     &parallelism::EXCESS_PARALLELISM,
 ];

@@ -1,6 +1,6 @@
 //! Causes of a stuck barrier that lie in one operator.
 
-use super::holders::{Holder, holders};
+use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, unless_lacking};
 use crate::diagnose::advice::{Target, apply_by_recovery, recreate, remove_stuck};
 use crate::diagnose::needs::Need;
@@ -20,7 +20,7 @@ pub const SINK_BLOCKS_BARRIER: Check = Check {
     rule: "An actor that holds the barrier waits for its sink to deliver.",
     unless: "The sink still reads its input: it is decoupled, and at worst lags.",
     remedy: "Relieve the sink's target, then recreate the sink with `sink_decouple`. `RECOVER` alone does not help.",
-    run: |context| Ok(waiting_for(context, Class::Sink)?.iter().map(sink).collect()),
+    run: |context| of_all_actors(context, waiting_for(context, Class::Sink)?.iter().map(sink)),
 };
 
 /// The holders that wait for something outside, or that were mostly caught in short waits for it.
@@ -51,7 +51,9 @@ fn sink(holder: &Holder) -> Finding {
         .iter()
         .flat_map(|dump| &dump.jvm_threads)
         .filter(|thread| workers.contains(&thread.worker));
-    let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
+    let trial = holder.site.fragment.and_then(|fragment| {
+        trial::outage(fragment, &holder.actors(), "The sink's target takes rows again.")
+    });
     Finding { trial, ..holder.finding(holder.gravity(), format!("{name} has held {}", holder.what())) }
         .say_if(waits)
         .say("A sink without decoupling passes a barrier only once its target has taken every row before it.")
@@ -71,7 +73,7 @@ pub const UDF_STALL: Check = Check {
     rule: "An actor that holds the barrier waits for a user-defined function.",
     unless: "No barrier is stuck behind the call.",
     remedy: "Repair or scale the function's server, and throttle the input.",
-    run: |context| Ok(waiting_for(context, Class::Udf)?.iter().map(function).collect()),
+    run: |context| of_all_actors(context, waiting_for(context, Class::Udf)?.iter().map(function)),
 };
 
 fn function(holder: &Holder) -> Finding {
@@ -79,7 +81,10 @@ fn function(holder: &Holder) -> Finding {
     let name = call.and_then(|node| node.leaf_name().split(['(', ')']).nth(1));
     let name = name.map_or("A user-defined function".to_owned(), |name| format!("Function {name}"));
     let headline = format!("{name} in {} has held {}", holder.site.title(), holder.what());
-    let trial = holder.site.fragment.and_then(|fragment| trial::outage(fragment, &holder.actors()));
+    let trial = holder
+        .site
+        .fragment
+        .and_then(|fragment| trial::outage(fragment, &holder.actors(), "The function answers again."));
     Finding { trial, ..holder.finding(holder.gravity(), headline) }
         .say_if(call.map(|node| {
             format!("The call of actor {} has lasted {}.", node.id(), duration(node.leaf_age_ms()))
@@ -108,7 +113,7 @@ pub const TEMPORAL_FILTER_BURST: Check = Check {
             .filter(working)
             .filter(|holder| holder.site.has("DynamicFilter") && reads_clock(holder));
         unless_lacking(
-            filters.map(burst).collect(),
+            of_all_actors(context, filters.map(burst))?,
             holders.iter().filter(working).all(has_plan),
             Need::Operators,
         )
@@ -172,7 +177,7 @@ pub const HOT_ACTOR: Check = Check {
         have passed it or have nothing to do.",
     unless: "The actors that hold it are of several fragments and share a worker, which is then the suspect.",
     remedy: "Spread the key. More actors will not help.",
-    run: |context| Ok(holders(context)?.iter().filter(|holder| is_hot(holder)).map(hot).collect()),
+    run: |context| of_all_actors(context, holders(context)?.iter().filter(|holder| is_hot(holder)).map(hot)),
 };
 
 fn is_hot(holder: &Holder) -> bool {
@@ -186,6 +191,7 @@ fn is_hot(holder: &Holder) -> bool {
         && 4 * holder.roots.len() <= members.len()
         && siblings.into_iter().all(|&sibling| is_done(&holder.snapshot.nodes[sibling]))
         && holder.shared_worker.is_none()
+        && holder.has_all_siblings()
 }
 
 fn hot(holder: &Holder) -> Finding {

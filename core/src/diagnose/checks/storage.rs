@@ -1,7 +1,7 @@
 //! Storage that holds up writes, reads or checkpoints.
 
-use super::holders::{Holder, blame_all, holders, trees};
-use super::{Check, Outcome, unless_lacking};
+use super::holders::{Holder, blame_all, holders, of_all_actors, trees};
+use super::{Check, Outcome, require, unless_lacking};
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Class, LEAST_PATIENCE_MS, Node, task_excerpt};
 use crate::diagnose::trial::{self, Script};
@@ -46,11 +46,11 @@ fn write_stall(context: &Context) -> Outcome {
         .collect();
     let finding = match &writers[..] {
         [] if limits.is_empty() => {
-            return unless_lacking(
-                Vec::new(),
-                holders.is_ok() || context.live.is_complete(Listing::WriteStalls),
-                Need::Trees,
-            );
+            // A full write buffer shows only in the trees, so a dump that lacks some leaves it open.
+            return match holders {
+                Ok(_) => of_all_actors(context, []),
+                Err(need) => unless_lacking(Vec::new(), context.live.is_complete(Listing::WriteStalls), need),
+            };
         }
         [] => Finding::new(Severity::Error, "Storage is refusing writes because compaction is behind"),
         [first, others @ ..] => {
@@ -58,7 +58,10 @@ fn write_stall(context: &Context) -> Outcome {
                 Severity::Error,
                 format!("Storage is not taking writes, which has held {}", first.what()),
             );
-            let trial = first.site.fragment.and_then(|fragment| trial::outage(fragment, &[]));
+            let trial = first
+                .site
+                .fragment
+                .and_then(|fragment| trial::outage(fragment, &[], "Storage takes writes again."));
             blame_all(Finding { trial, ..finding }, others.iter().copied())
         }
     };
@@ -117,7 +120,7 @@ pub const STORAGE_READ_STALL: Check = Check {
         actors were caught reading.",
     unless: "No barrier is stuck.",
     remedy: "Give the compute nodes more memory, and check tombstones and the object store.",
-    run: |context| Ok(holders(context)?.iter().filter_map(read_stall).collect()),
+    run: |context| of_all_actors(context, holders(context)?.iter().filter_map(read_stall)),
 };
 
 fn read_stall(holder: &Holder) -> Option<Finding> {
@@ -127,7 +130,7 @@ fn read_stall(holder: &Holder) -> Option<Finding> {
     let is_held = holder
         .nodes()
         .any(|node| node.class == Class::Read && node.leaf_age_ms() >= holder.stall.patience_ms);
-    if !is_held && 2 * reading.len() < members.len() {
+    if !is_held && (2 * reading.len() < members.len() || !holder.has_all_siblings()) {
         return None;
     }
     let headline = format!("Slow reads from storage in {} have held {}", holder.site.title(), holder.what());
@@ -178,7 +181,8 @@ fn checkpoint(context: &Context) -> Outcome {
     };
     let (upload, commit) = (oldest("sync_epoch", 6 * patience_ms), oldest("commit_epoch", patience_ms));
     let Some((dump, task, span)) = upload.or(commit) else {
-        return unless_lacking(Vec::new(), trees(context)?.has_worker_states(), Need::WorkerStates);
+        require(trees(context)?.has_worker_states(), Need::WorkerStates)?;
+        return of_all_actors(context, []);
     };
     let age_ms = u64::from(span.age_ms);
     let which = number_after(dump.name(span), "(epoch ")
@@ -195,6 +199,7 @@ fn checkpoint(context: &Context) -> Outcome {
     let script = Script {
         fault: vec!["SLOW COMMIT TO 20s;".to_owned()],
         remedy: vec!["HEAL COMMIT;".to_owned()],
+        plays: "The store that checkpoints wait for is mended.",
         ..Script::default()
     };
     let finding =

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::sides::{Side, sides};
 use super::trees::Graph;
 use super::{Context, Diagnosis, Finding, Severity, Subject, verdict};
+use crate::import::strangeness;
 use crate::model::{Epoch, FragmentId, GraphId};
 use crate::prelude::*;
 use crate::text::{count, duration};
@@ -73,6 +74,15 @@ impl Change {
 
 /// Compares two captures. Actors are never matched by id, since their ids change at every rescale and recovery.
 pub fn compare(before: Subject, after: Subject) -> Comparison {
+    let sides = [before, after].map(|side| (side.cluster, side.live, &side.evidence.dumps[..]));
+    let mixed = before
+        .mixture
+        .or(after.mixture)
+        .map(|sign| format!("One side mixes different clusters: {}.", sign.contrast()));
+    let apart = || strangeness(sides).map(|sign| format!("These are different clusters: {sign}."));
+    if let Some(summary) = mixed.or_else(apart) {
+        return Comparison { summary, ..Comparison::default() };
+    }
     let (before, after) = (Context::new(before), Context::new(after));
     let (old, new) = (verdict::reach(&before), verdict::reach(&after));
     let mut changes = structure::changes(&before, &after);
@@ -113,6 +123,10 @@ fn is_reversed(before: &Context, after: &Context) -> bool {
 
 fn paces(before: &Context, after: &Context) -> Vec<Pace> {
     let (Some(old), Some(new)) = (&before.snapshot, &after.snapshot) else { return Vec::new() };
+    if old.gaps.is_mangled() || new.gaps.is_mangled() {
+        // The oldest epoch that is left need not be the oldest.
+        return Vec::new();
+    }
     let both = new.graphs.iter().filter_map(|(&id, graph)| Some((id, old.graphs.get(&id)?, graph)));
     let running = both.filter(|(_, earlier, later)| !earlier.members.is_empty() && !later.members.is_empty());
     running

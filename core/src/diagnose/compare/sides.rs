@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnose::trees::moments;
 use crate::import::Case;
-use crate::model::{Clock, InputId, Origin};
+use crate::model::{Clock, InputId, Known, Origin};
 use crate::prelude::*;
 
 /// The part that an input takes in a comparison.
@@ -41,7 +41,7 @@ pub fn sides(case: &Case) -> BTreeMap<InputId, Side> {
     let is_pair = planned.clone().count() == 2;
     for job in planned.filter(|job| is_pair || job.name.is_some()) {
         if let Origin::Observed(place) = job.origin {
-            let first = *plans.entry(job.title()).or_insert(place.input);
+            let first = *plans.entry(job.name.value()).or_insert(place.input);
             pairs.push((first.min(place.input), first.max(place.input)));
         }
     }

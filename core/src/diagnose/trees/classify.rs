@@ -124,6 +124,10 @@ pub fn classify<'a>(dump: &'a Dump, tree: &ActorTree) -> (Class, Option<&'a Span
         // Executors beside it show where the actor will next look, not what it waits for.
         return (Class::Blocked, dispatch);
     }
+    if tree.damaged && spans.iter().any(|span| is_sink_writer(dump.name(span))) {
+        // Only the indentation tells the writer's long and harmless waits from the actor's own.
+        return (Class::Unknown, None);
+    }
     let live = without_sink_writer(dump, spans);
     let outside = live.iter().filter(|span| is_old(span));
     let outside = outside.filter_map(|&span| Some((Class::of_span(dump.name(span))?, span)));

@@ -3,12 +3,14 @@
 mod classify;
 mod excerpt;
 pub mod fold;
+mod gaps;
 mod graphs;
 mod sites;
 mod stall;
 
 pub use classify::{Class, OLD_MS};
 pub use excerpt::task_excerpt;
+pub use gaps::Gaps;
 pub use graphs::{Graph, LEAST_PATIENCE_MS};
 pub use sites::Site;
 pub use stall::{Basis, PILEUP, Stall};
@@ -88,6 +90,7 @@ pub struct Snapshot<'a> {
     pub nodes: Vec<Node<'a>>,
     pub sites: Vec<Site<'a>>,
     pub graphs: BTreeMap<GraphId, Graph>,
+    pub gaps: Gaps,
     /// When it was taken, by the report's clock or else by its epochs.
     pub unix_ms: u64,
 }
@@ -109,9 +112,11 @@ impl<'a> Snapshot<'a> {
         let mut nodes: Vec<Node> =
             dumps.iter().flat_map(|&dump| dump.actors.iter().map(move |tree| node(dump, tree))).collect();
         nodes.sort_by_key(Node::id);
-        let mut snapshot = Self { dumps, nodes, sites: Vec::new(), graphs: BTreeMap::new(), unix_ms };
+        let mut snapshot =
+            Self { dumps, nodes, sites: Vec::new(), graphs: BTreeMap::new(), gaps: Gaps::default(), unix_ms };
         snapshot.find_sites(subject.cluster);
         snapshot.find_graphs(subject.cluster);
+        snapshot.find_gaps(subject.cluster);
         snapshot
     }
 
@@ -144,7 +149,9 @@ impl<'a> Snapshot<'a> {
 pub fn moments(evidence: &Evidence) -> Vec<(u64, Vec<&Dump>)> {
     let mut dumps: Vec<(u64, &Dump)> =
         evidence.dumps.iter().map(|dump| (taken_unix_ms(dump), &**dump)).collect();
-    dumps.sort_by_key(|&(unix_ms, _)| core::cmp::Reverse(unix_ms));
+    // Of two copies of one dump, the one that came to less harm counts.
+    let sound = |dump: &Dump| dump.actors.iter().filter(|tree| !tree.damaged).count();
+    dumps.sort_by_cached_key(|&(unix_ms, dump)| core::cmp::Reverse((unix_ms, !dump.cut, sound(dump))));
     let mut moments: Vec<(u64, Vec<&Dump>)> = Vec::new();
     for (unix_ms, dump) in dumps {
         let is_new = |moment: &[&Dump]| !moment.iter().any(|other| overlap(dump, other));

@@ -27,6 +27,8 @@ pub enum Basis {
     Deadlock,
     /// Every actor in the dump only waits.
     Nobody,
+    /// Some actors work, but may only be taking what one that the dump lacks sends them.
+    Unseen,
 }
 
 pub struct Stall {
@@ -58,6 +60,12 @@ impl Node<'_> {
     pub fn is_evaluating(&self) -> bool {
         matches!(self.leaf_name(), "MaterializedExprs" | "project_eval_chunk" | "Project" | "Filter")
     }
+
+    /// Its own tree proves that it holds a barrier, whatever the other actors do.
+    fn is_held_up(&self, patience_ms: u64) -> bool {
+        self.leaf_age_ms() >= patience_ms
+            && (self.class <= Class::Udf || (self.class == Class::Busy && self.is_evaluating()))
+    }
 }
 
 impl Snapshot<'_> {
@@ -71,6 +79,7 @@ impl Snapshot<'_> {
             if stall.roots.iter().all(is_known) && graph.frontier.iter().chain(&stall.roots).any(is_known) {
                 continue;
             }
+            let earlier = earlier.filter(|before| !before.gaps.is_mangled() && !self.gaps.is_mangled());
             if let Some((before, graph)) = earlier.and_then(|before| Some((before, before.graphs.get(&id)?)))
             {
                 let elapsed_ms = self.elapsed_since(before, id);
@@ -117,6 +126,7 @@ impl Snapshot<'_> {
         let suspects = self.widen(&graph.frontier);
         let absent = self.absent(&suspects);
         let (basis, roots) = self.roots(&suspects, graph.patience_ms, absent.is_empty());
+        let (basis, roots) = self.proven(basis, roots, graph.patience_ms, absent.is_empty())?;
         // Barriers that queued up long before the frontier reached its epoch have been moving, if slowly.
         let is_held = |node: &Node| node.leaf_age_ms() >= graph.patience_ms;
         let is_pileup =
@@ -139,6 +149,30 @@ impl Snapshot<'_> {
             confirmed: false,
             earlier: None,
         })
+    }
+
+    /// What is left of the roots once it is allowed that an actor which the dump lacks may be the cause. `None` if
+    /// the dump does not even show that a barrier is held.
+    fn proven(
+        &self,
+        basis: Basis,
+        mut roots: Vec<usize>,
+        patience_ms: u64,
+        has_all_awaited: bool,
+    ) -> Option<(Basis, Vec<usize>)> {
+        let is_mangled = self.gaps.is_mangled();
+        if basis == Basis::Nobody {
+            return (!is_mangled).then_some((basis, roots));
+        }
+        roots.retain(|&root| {
+            let node = &self.nodes[root];
+            let is_fed_unseen = self.gaps.may_feed(self.sites[node.site].fragment_id());
+            node.is_held_up(patience_ms) || (has_all_awaited && !is_mangled && !is_fed_unseen)
+        });
+        match roots[..] {
+            [] => (!is_mangled && self.has_worker_states()).then_some((Basis::Unseen, roots)),
+            _ => Some((basis, roots)),
+        }
     }
 
     /// Whether rows, and not only barriers, wait upstream of `roots`. Where barriers alone are too many, whoever is

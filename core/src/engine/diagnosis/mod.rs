@@ -19,6 +19,7 @@ use crate::diagnose::{
 use crate::import::Case;
 use crate::model::{InputId, Label, Place};
 use crate::prelude::*;
+use crate::report::inspect::problems;
 use crate::scene::graph::Marks;
 use crate::simulate::Moment;
 
@@ -87,7 +88,7 @@ impl DiagnosisView {
                 self.trees.get_or_insert_with(|| fold_trees(case.merged().into())),
                 &query,
             )),
-            Request::Report => Reply::Report(markdown_report(case, diagnosis)),
+            Request::Report => Reply::Report(markdown_report(case, diagnosis, &problems(case))),
             Request::Try(position) => {
                 let trial = diagnosis.findings.get(position).and_then(|finding| finding.trial.as_ref());
                 Reply::Tried(

@@ -115,10 +115,14 @@ fn row(case: &Case, input: &Input) -> InputRow {
     }
 }
 
-fn contrast(case: &Case, Disagreement { subject, what, kept, other }: &Disagreement) -> Remark {
+fn contrast(
+    case: &Case,
+    Disagreement { subject, what, kept, other, parts_clusters }: &Disagreement,
+) -> Remark {
     let side = |(value, place): &(String, Place)| format!("{value} ({})", located(case, *place));
+    let lead = if *parts_clusters { "Different clusters: " } else { "" };
     Remark {
-        place: format!("{subject}, {what}"),
+        place: format!("{lead}{subject}, {what}"),
         text: format!("Shown: {}\nAlso stated: {}", side(kept), side(other)),
     }
 }

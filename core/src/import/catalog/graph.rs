@@ -140,5 +140,5 @@ pub fn splits(reader: &mut Reader, table: &Table) {
 
 /// A split may be a file's address.
 pub fn split_id(text: &str) -> String {
-    if text.contains("://") { scrub(text.trim()) } else { text.trim().to_owned() }
+    if text.contains("://") || text.contains('@') { scrub(text.trim()) } else { text.trim().to_owned() }
 }

@@ -25,6 +25,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     let answer: Object = document.parse()?;
     let mut sample = StatsSample {
         place: reader.place(document.line),
+        cut: document.cut,
         taken_unix_ms: answer.integer(TAKEN_AT_KEY),
         ..StatsSample::default()
     };

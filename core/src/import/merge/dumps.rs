@@ -89,7 +89,7 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
             let root = dump.operators(tree).next().map(|(_, id)| id);
             let is_loose = roster.get(&tree.actor).is_some_and(|actor| actor.fragment.is_none());
             if root.is_some() == shows_operators && is_loose && seen.insert(tree.actor) {
-                let job = named.job(installer, tree, tree.job_name.as_deref().unwrap_or("unknown job"));
+                let job = named.job(installer, tree, tree.job_name.as_deref().unwrap_or_default());
                 groups.entry((job, root)).or_default().insert(tree.actor);
             }
         }

@@ -3,12 +3,14 @@
 mod actors;
 mod dumps;
 mod fragments;
+mod identity;
 mod live;
 mod objects;
 mod unnumbered;
 
 use core::fmt::{self, Debug};
 
+pub use self::identity::strangeness;
 use super::evidence::Evidence;
 use super::facts::Facts;
 use crate::model::{Cluster, Fact, Live, Origin, Place};
@@ -32,17 +34,39 @@ pub struct Disagreement {
     /// The value in the cluster.
     pub kept: (String, Place),
     pub other: (String, Place),
+    /// No change over time explains it: the two places are of different clusters.
+    pub parts_clusters: bool,
+}
+
+impl Merged {
+    /// A sign that the inputs are of different clusters.
+    pub fn mixture(&self) -> Option<&Disagreement> {
+        self.disagreements.first().filter(|first| first.parts_clusters)
+    }
+}
+
+impl Disagreement {
+    /// Both values, as a clause.
+    pub fn contrast(&self) -> String {
+        let Self { subject, what, kept: (kept, _), other: (other, _), .. } = self;
+        format!("{subject} has the {what} {kept} in one, and {other} in another")
+    }
 }
 
 impl fmt::Display for Disagreement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { subject, what, kept: (kept, _), other: (other, _) } = self;
+        let Self { subject, what, kept: (kept, _), other: (other, _), parts_clusters } = self;
+        if *parts_clusters {
+            let lead = "the inputs are of different clusters, so what is shown is no real one";
+            return write!(f, "{lead}: {subject} has the {what} {other} here, but {kept}");
+        }
         write!(f, "the inputs disagree on the {what} of {subject}: {other} here, but {kept} is kept")
     }
 }
 
 pub fn merge(inputs: &[&Facts]) -> Merged {
-    let mut judge = Judge::default();
+    let mut judge =
+        Judge { disagreements: identity::mixture(inputs).into_iter().collect(), ..Judge::default() };
     let mut cluster = Cluster::default();
     let mut live = live::merge(inputs);
     let mut evidence = Evidence::default();
@@ -77,7 +101,7 @@ impl Judge {
     ) {
         if self.listed.insert((subject, what)) {
             let subject = subject.1.map_or_else(|| subject.0.to_owned(), |id| format!("{} {id}", subject.0));
-            self.disagreements.push(Disagreement { subject, what, kept, other });
+            self.disagreements.push(Disagreement { subject, what, kept, other, parts_clusters: false });
         }
     }
 

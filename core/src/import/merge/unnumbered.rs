@@ -7,7 +7,7 @@ use crate::import::evidence::Evidence;
 use crate::import::facts::{Description, Facts};
 use crate::import::plan::{Installer, Plan};
 use crate::model::{
-    Cluster, Distribution, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Live, Operator,
+    Cluster, Distribution, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Label, Live, Operator,
     OperatorDetail, OperatorRate, Origin,
 };
 use crate::prelude::*;
@@ -51,6 +51,18 @@ pub fn add(
         description.fragments.iter().filter(|id| unwired.remove(id)).for_each(|&id| installer.attach(id));
     }
     installer.cluster.fragments.values_mut().for_each(spot_singleton);
+    tell_apart(cluster);
+}
+
+/// Numbers the jobs that have neither a name nor an id, in the order in which they were read, if there are several.
+fn tell_apart(cluster: &mut Cluster) {
+    let mut alike: BTreeMap<String, Vec<&mut Job>> = BTreeMap::new();
+    for job in cluster.jobs.values_mut().filter(|job| job.name.is_none() && job.label == Label::Unnumbered) {
+        alike.entry(job.title()).or_default().push(job);
+    }
+    for jobs in alike.into_values().filter(|jobs| jobs.len() > 1) {
+        jobs.into_iter().zip(1..).for_each(|(job, ordinal)| job.label = Label::Local(ordinal));
+    }
 }
 
 /// A simple input makes a singleton, but `DESCRIBE` and `EXPLAIN ANALYZE` do not print the types of inputs.
@@ -123,7 +135,7 @@ fn adopt_described(
     }
 }
 
-/// The fragments that are left share one unknown job, but each stub has its own.
+/// The fragments that are left share one unnamed job, but each stub has its own.
 fn adopt_the_rest(installer: &mut Installer, orphans: BTreeMap<FragmentId, Fragment>) {
     let mut shared: Option<JobId> = None;
     for fragment in orphans.into_values() {

@@ -285,18 +285,22 @@ impl Entries {
         }
     }
 
-    /// A whole dump goes on to other sections after its actors, and ends each tree with an empty line.
+    /// A whole dump goes on to other sections after its actors.
     pub fn end_of_text(&mut self) {
         let in_root = matches!(self.tree, Tree::InRoot { .. });
-        if in_root || (self.has_sections && self.section == Section::Actors && self.mid_tree) {
+        let among_actors = self.has_sections && self.section == Section::Actors;
+        if in_root || (among_actors && self.mid_tree) {
             self.cut_off();
         }
+        self.builder.reading.value.ends_with_actors = among_actors && !self.seen.is_empty();
     }
 
     pub fn finish(mut self) -> Reading<Dump> {
         self.close_thread();
         let mut reading = self.builder.reading;
         reading.cut |= self.states.cut;
+        reading.value.cut = reading.cut;
+        reading.cut |= reading.value.ends_with_actors;
         reading.value.workers = self.states.finish();
         let mut damaged = reading.value.actors.iter().filter(|tree| tree.damaged);
         if let Some(first) = damaged.next() {

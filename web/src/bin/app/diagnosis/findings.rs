@@ -31,6 +31,7 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
     let (passed, not_run) = (count(diagnosis.passed.len(), "check"), diagnosis.not_run.len());
     let coverage = match not_run {
         0 => format!("{passed} found nothing. "),
+        _ if diagnosis.passed.is_empty() => format!("{} could not run. ", count(not_run, "check")),
         _ => format!("{passed} found nothing, and {not_run} could not run. "),
     };
     let ask = if diagnosis.request.is_some() { "What to ask for" } else { "Which" };

@@ -62,7 +62,7 @@ impl Desk {
             }
             self.chosen.set(None);
             self.shown.set(None);
-            self.tried.set(None);
+            trial::end(self);
             self.verdict.set(verdict.map(|verdict| *verdict));
             if is_fault {
                 // A place can be found only once the new cluster has been asked to be drawn.

@@ -41,9 +41,20 @@ pub fn begin(desk: Desk, position: usize) {
     });
 }
 
-pub fn panel(desk: Desk, Tried { trial, result, before }: Tried) -> AnyView {
+/// Puts back the scenario from before the trial, unless the user has since written or opened another.
+pub fn end(desk: Desk) {
+    let Some(Tried { trial, before, .. }) = desk.tried.get_untracked() else { return };
+    let scenario = desk.app.overview.with_untracked(|overview| overview.scenario.clone());
+    if scenario == trial.with_remedy || scenario == trial.without_remedy {
+        desk.app.edit(Edit::Type(before));
+        desk.app.playback.rewind(false);
+    }
+    desk.tried.set(None);
+}
+
+pub fn panel(desk: Desk, Tried { trial, result, .. }: Tried) -> AnyView {
     let app = desk.app;
-    let (calibrated, basis) = (trial.calibrated, trial.basis.clone());
+    let (calibrated, basis, remedy) = (trial.calibrated, trial.basis.clone(), trial.remedy.clone());
     let trial = StoredValue::new(trial);
     let text_of = move |with: bool| {
         trial.with_value(|trial| if with { trial.with_remedy.clone() } else { trial.without_remedy.clone() })
@@ -59,17 +70,13 @@ pub fn panel(desk: Desk, Tried { trial, result, before }: Tried) -> AnyView {
             app.edit(Edit::Type(text_of(with == Some(true))))
         })
     };
-    let end = move || {
-        app.edit(Edit::Type(before.clone()));
-
-        app.playback.rewind(false);
-        desk.tried.set(None);
-    };
+    let end = move || end(desk);
     let (origin, word) =
         if calibrated { ("origin computed", "calibrated") } else { ("origin assumed", "assumed") };
     view! {
         <section class="trial" aria-label="Try it">
             <div class="heading"><h2>"Try it"</h2> {icon_button(Icon::Close, "End the trial", end)}</div>
+            <p class="note">"The remedy played: " {remedy}</p>
             {choice}
             {chart(desk, result)}
             <p class="note"><span class=origin>{word}</span> " " {basis}</p>
