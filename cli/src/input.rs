@@ -6,18 +6,21 @@ use std::path::{Path, PathBuf};
 
 use barrierscope_core::import::{Case, Cause, MAX_BYTES};
 use barrierscope_core::report::inspect::{self, ProblemReport};
+use barrierscope_core::saved::Setup;
 
 use crate::output::{self, Failure};
 
 pub struct Loaded {
     pub case: Case,
+    /// The scenario and view of the first workspace among the files.
+    pub setup: Option<Setup>,
     /// The files of which nothing could be read.
     pub failures: Vec<ProblemReport>,
 }
 
 /// Reads files, the files in folders, and standard input for `-`. Fails only if none of them could be read.
 pub fn load(paths: &[PathBuf]) -> Result<Loaded, Failure> {
-    let mut loaded = Loaded { case: Case::default(), failures: Vec::new() };
+    let mut loaded = Loaded { case: Case::default(), setup: None, failures: Vec::new() };
     let mut pending: Vec<PathBuf> = paths.iter().rev().cloned().collect();
     while let Some(path) = pending.pop() {
         let file =
@@ -27,13 +30,16 @@ pub fn load(paths: &[PathBuf]) -> Result<Loaded, Failure> {
             entries(&path).map(|entries| pending.extend(entries.into_iter().rev())).map_err(unreadable)
         } else {
             let add = |bytes: Vec<u8>| {
-                loaded.case.add(&file, &bytes).map_err(|error| (error.line, error.cause.to_string()))
+                let setup =
+                    loaded.case.open(&file, &bytes).map_err(|error| (error.line, error.cause.to_string()))?;
+                loaded.setup = loaded.setup.take().or(setup);
+                Ok(())
             };
-            bytes(&path).map_err(unreadable).and_then(add).map(drop)
+            bytes(&path).map_err(unreadable).and_then(add)
         };
         loaded.failures.extend(read.err().map(|(line, message)| ProblemReport { file, line, message }));
     }
-    if loaded.case.is_empty() && !paths.is_empty() {
+    if loaded.case.is_empty() && loaded.setup.is_none() && !paths.is_empty() {
         let last = loaded
             .failures
             .pop()

@@ -31,6 +31,8 @@ enum Command {
     Diff(commands::diff::Args),
     /// Draw the input or a scenario as SVG or PNG
     Render(commands::render::Args),
+    /// Write a workspace file in which names, hosts and literals are aliases
+    Redact(commands::redact::Args),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         Command::Diagnose(args) => commands::diagnose::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Render(args) => commands::render::run(&args),
+        Command::Redact(args) => commands::redact::run(&args),
     };
     outcome.unwrap_or_else(output::Failure::report)
 }

@@ -40,11 +40,15 @@ pub fn line(text: impl Display) -> Result<(), Failure> {
 
 /// Prints a value as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string(value).map_err(Failure::new)?;
+    json_text(&serde_json::to_string(value).map_err(Failure::new)?)
+}
+
+/// Prints a line that is JSON already.
+pub fn json_text(text: &str) -> Result<(), Failure> {
     // JSON leaves these control characters bare, and some terminals obey them.
     let obeyed = |c: char| matches!(c, '\u{7f}'..='\u{9f}');
     if !text.contains(obeyed) {
-        return write_line(&text);
+        return write_line(text);
     }
     let escape = |c: char| if obeyed(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
     write_line(&text.chars().map(escape).collect::<String>())

@@ -39,6 +39,8 @@ pub mod replay;
 #[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
+pub mod saved;
+#[doc(hidden)]
 pub mod scenario;
 #[doc(hidden)]
 pub mod scene;

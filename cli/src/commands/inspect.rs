@@ -105,8 +105,12 @@ fn describe(fragment: &FragmentReport, inputs: &[&EdgeReport]) -> String {
 }
 
 fn print_account(report: &Inspection) -> Result<(), Failure> {
-    let mut read: Vec<&str> =
-        report.outputs.iter().filter(|output| output.skipped.is_none()).map(|output| output.format).collect();
+    let mut read: Vec<&str> = report
+        .outputs
+        .iter()
+        .filter(|output| output.skipped.is_none())
+        .map(|output| &*output.format)
+        .collect();
     read.sort_unstable();
     read.dedup();
     if !read.is_empty() {

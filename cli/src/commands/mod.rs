@@ -4,6 +4,7 @@ pub mod diagnose;
 pub mod diff;
 pub mod inspect;
 pub mod place;
+pub mod redact;
 pub mod render;
 pub mod replay;
 pub mod simulate;

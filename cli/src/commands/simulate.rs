@@ -15,10 +15,11 @@ const SLICE_MS: Millis = 10_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Dumps or plans of the cluster to start from, or - for standard input
+    /// Dumps or plans of the cluster to start from, a workspace file, or - for standard input
     #[arg(value_name = "FILE", required_unless_present = "scenario")]
     files: Vec<PathBuf>,
-    /// A scenario: a file, - for standard input, or the text itself. Without one the input runs for ten seconds
+    /// A scenario: a file, - for standard input, or the text itself. The default is the workspace's, or else ten
+    /// seconds with no statement
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     scenario: Option<String>,
     /// Decides what the model leaves to chance, such as the order in which workers answer
@@ -33,11 +34,12 @@ pub fn run(args: &Args) -> Outcome {
     if args.scenario.as_deref() == Some("-") && args.files.iter().any(|file| file.as_os_str() == "-") {
         return Err(Failure::new("standard input can hold the cluster or the scenario, not both"));
     }
-    let text = args.scenario.as_deref().map(scenario_text).transpose()?.unwrap_or_default();
-    let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
-    let scenario = Scenario::parse(&text).map_err(in_scenario)?;
+    let given = args.scenario.as_deref().map(scenario_text).transpose()?;
     let loaded = input::load(&args.files)?;
     loaded.warn();
+    let text = given.or(loaded.setup.and_then(|setup| setup.scenario)).unwrap_or_default();
+    let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
+    let scenario = Scenario::parse(&text).map_err(in_scenario)?;
     let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed).map_err(in_scenario)?;
     let mut printed = 0;
     loop {

@@ -16,6 +16,7 @@ mod protocol;
 mod recording;
 mod script;
 mod search;
+mod sharing;
 mod stage;
 mod steps;
 mod survey;
@@ -36,6 +37,7 @@ pub struct Engine {
     viewer: Viewer,
     placement: placement::PlacementView,
     diagnosis: diagnosis::DiagnosisView,
+    redacted: Option<alloc::boxed::Box<sharing::RedactedCopy>>,
 }
 
 impl Engine {
@@ -43,10 +45,10 @@ impl Engine {
     pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
         let workspace = &mut self.workspace;
         match request {
-            Request::Open(names) => {
-                let notices = opening::open(workspace, &names, files);
-                workspace.overview(notices)
-            }
+            Request::Open(names) => opening::open(workspace, &names, files),
+            Request::Restore(text) => opening::restore(workspace, &text),
+            Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
+            Request::Redacted(request) => self.handle_redacted(*request),
             Request::Example(lesson) => {
                 workspace.open_example(lesson);
                 workspace.overview(alloc::vec::Vec::new())

@@ -1,9 +1,10 @@
-//! Sorts what a user opens into scenarios, recorded traces and input about a cluster.
+//! Sorts what a user opens into workspaces, scenarios, recorded traces and input about a cluster.
 
 use super::recording::Recording;
-use super::{Notice, Workspace};
+use super::{Notice, Reply, Workspace};
 use crate::import::MAX_BYTES;
 use crate::prelude::*;
+use crate::saved::{self, Setup, ViewState};
 use crate::scenario::{MAX_TEXT_BYTES, Scenario};
 use crate::text;
 
@@ -28,8 +29,10 @@ impl InputFile for &[u8] {
 }
 
 /// Opens every file that can be read, and reports the others. They leave what was open as it was.
-pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile]) -> Vec<Notice> {
-    let (mut notices, mut scenario, mut added) = (Vec::new(), None, false);
+/// A workspace among them takes the place of what was open before.
+pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile]) -> Reply {
+    let (mut notices, mut scenario, mut added, mut setup) = (Vec::new(), None, false, None);
+    let earlier: Vec<_> = workspace.case.inputs().map(|input| input.id).collect();
     let mut recording = Recording::default();
     for (name, file) in names.iter().zip(files) {
         let outcome = read(file).and_then(|bytes| match as_scenario(&bytes) {
@@ -38,11 +41,18 @@ pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile
                 Ok(())
             }
             None if recording.take(name, &bytes) => Ok(()),
-            None => workspace.case.add(name, &bytes).map(|_| added = true).map_err(|error| error.to_string()),
+            None => {
+                let own = workspace.case.open(name, &bytes).map_err(|error| error.to_string())?;
+                (added, setup) = (true, setup.take().or(own));
+                Ok(())
+            }
         });
         notices.extend(outcome.err().map(|cause| Notice::error(format!("{name} could not be read"), cause)));
     }
-    if added {
+    if let Some(setup) = &setup {
+        earlier.into_iter().for_each(|id| _ = workspace.case.remove(id));
+        workspace.restore(setup.scenario.as_deref());
+    } else if added {
         workspace.inputs_changed();
     }
     if let Some(text) = scenario {
@@ -57,7 +67,28 @@ pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile
         ));
     }
     notices.extend(recording.open(workspace));
-    notices
+    overview(workspace, notices, setup)
+}
+
+pub fn restore(workspace: &mut Workspace, text: &str) -> Reply {
+    match saved::read(text.as_bytes()) {
+        Ok((case, setup)) => {
+            workspace.case = case;
+            workspace.restore(setup.scenario.as_deref());
+            overview(workspace, Vec::new(), Some(setup))
+        }
+        Err(error) => workspace.overview(vec![Notice::error("This could not be opened", error)]),
+    }
+}
+
+fn overview(workspace: &Workspace, mut notices: Vec<Notice>, setup: Option<Setup>) -> Reply {
+    if setup.as_ref().is_some_and(|setup| setup.redacted) {
+        notices
+            .push(Notice::note("This workspace is redacted", "Its names, hosts and literals are aliases."));
+    }
+    let end = workspace.run().map_or(0, |run| run.duration());
+    workspace
+        .overview_with(notices, setup.map(|Setup { view, .. }| ViewState { at: view.at.min(end), ..view }))
 }
 
 fn read(file: &impl InputFile) -> Result<Vec<u8>, String> {
@@ -76,7 +107,8 @@ pub fn as_scenario(bytes: &[u8]) -> Option<&str> {
         .filter(|text| text.len() <= MAX_TEXT_BYTES)?
         .trim_start_matches('\u{feff}');
     let is_marked = |line: &str| {
-        let rest = ["AT ", "RUN ", "WORKERS "].iter().find_map(|word| line.strip_prefix(word));
+        let rest =
+            ["AT ", "RUN ", "WORKERS ", "SCENARIO VERSION "].iter().find_map(|word| line.strip_prefix(word));
         rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains(';'))
     };
     Scenario::parse(text)

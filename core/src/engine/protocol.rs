@@ -7,6 +7,7 @@ use super::{diagnosis, inputs, placement};
 use crate::layout::Rect;
 use crate::model::JobId;
 use crate::prelude::*;
+use crate::saved::{Preview, ViewState};
 pub use crate::scenario::Offer;
 use crate::scene::timeline::TimeScale;
 use crate::scene::{Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
@@ -16,6 +17,14 @@ use crate::simulate::Millis;
 pub enum Request {
     /// Reads the files that come with the request, under these names.
     Open(Vec<String>),
+    /// Opens the text of a workspace file or of a link, in place of what is open.
+    Restore(String),
+    Save {
+        view: ViewState,
+        redacted: bool,
+    },
+    /// Answers from a redacted copy of what is open. The copy keeps its own chosen finding and what-ifs.
+    Redacted(Box<Request>),
     /// Closes everything and opens a lesson, by its position, or else the first screen's example.
     Example(Option<usize>),
     Edit(Edit),
@@ -102,6 +111,7 @@ pub enum Reply {
     Overview(Box<Overview>),
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
+    Saved(Result<Box<Saved>, String>),
     Offers(Vec<Offer>),
     Hits(Vec<Hit>),
     Time(Millis),
@@ -126,6 +136,18 @@ pub struct Overview {
     pub can_redo: bool,
     /// What the request has to report.
     pub notices: Vec<Notice>,
+    /// What to show, if the request opened a workspace.
+    pub view: Option<ViewState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// The workspace file.
+    pub file: String,
+    /// The same for an address, from its `#` on. `None` if no browser would open one so long.
+    pub link: Option<String>,
+    /// What redaction changed, if it was asked for.
+    pub preview: Option<Preview>,
 }
 
 /// Where the cluster on show comes from.

@@ -5,6 +5,7 @@ use super::{Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
 use crate::import::Case;
 use crate::model::{Cluster, JobId, JobKind, Known};
 use crate::prelude::*;
+use crate::saved::ViewState;
 use crate::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, Target, edit};
 use crate::scene::Selection;
 use crate::simulate::{Millis, Moment, Run};
@@ -50,6 +51,11 @@ impl Workspace {
         &self.scenario
     }
 
+    /// The scenario as it is written, whether or not it runs.
+    pub fn text(&self) -> &str {
+        self.script.text()
+    }
+
     pub fn run(&self) -> Option<&Run> {
         self.run.as_ref()
     }
@@ -70,6 +76,18 @@ impl Workspace {
     pub fn open_scenario(&mut self, text: String) {
         self.script.replace(text, false);
         self.start(if self.source == Source::Inputs { Source::Inputs } else { Source::Scenario });
+    }
+
+    /// Starts afresh with the inputs that are now in the case, and a workspace's scenario.
+    pub fn restore(&mut self, scenario: Option<&str>) {
+        self.script.reset(scenario.unwrap_or(BLANK));
+        self.lesson = LESSONS.iter().find(|lesson| Some(lesson.text) == scenario);
+        let is_ours = self.lesson.is_some() || scenario == Some(EXAMPLE);
+        self.start(match (self.case.is_empty(), is_ours) {
+            (true, true) => Source::Example,
+            (true, false) => Source::Scenario,
+            (false, _) => Source::Inputs,
+        });
     }
 
     pub fn open_trace(&mut self, run: Run) {
@@ -153,6 +171,10 @@ impl Workspace {
     }
 
     pub fn overview(&self, notices: Vec<Notice>) -> Reply {
+        self.overview_with(notices, None)
+    }
+
+    pub fn overview_with(&self, notices: Vec<Notice>, view: Option<ViewState>) -> Reply {
         let problem = |error: &ScenarioError| ScenarioProblem {
             line: error.line,
             excerpt: error.render(self.script.text()),
@@ -167,6 +189,7 @@ impl Workspace {
             can_undo: self.script.can_undo(),
             can_redo: self.script.can_redo(),
             notices,
+            view,
         }))
     }
 

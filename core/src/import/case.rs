@@ -11,6 +11,7 @@ use super::reader::{Output, Problem, Reader};
 use super::{decode, json, split, unpack};
 use crate::model::{Cluster, Coverage, InputId, Place};
 use crate::prelude::*;
+use crate::saved::{self, Setup};
 
 /// How much of each line is kept, to be quoted as evidence.
 const EXCERPT_BYTES: usize = 400;
@@ -25,10 +26,11 @@ pub struct Input {
     /// What was read and what was skipped, in order.
     pub outputs: Vec<Output>,
     pub problems: Vec<Problem>,
-    facts: Facts,
+    pub(crate) facts: Facts,
     /// The files of an archive, each with its first line: their lines are counted on from one to the next.
-    members: Vec<(u32, String)>,
-    excerpts: Excerpts,
+    pub(crate) members: Vec<(u32, String)>,
+    /// Empty in an input that comes from a workspace file.
+    pub(crate) excerpts: Excerpts,
 }
 
 /// A place as a user would look it up.
@@ -47,13 +49,44 @@ pub struct Case {
 }
 
 impl Case {
-    /// Reads one more input. A failure changes nothing.
+    /// `inputs` have the ids from 0 on.
+    pub(crate) fn of(inputs: Vec<Input>) -> Self {
+        let mut case = Self::default();
+        case.extend(inputs);
+        case
+    }
+
+    /// Reads one more input, or all those of a workspace, and gives the id of the first. A failure changes nothing.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<InputId, ImportError> {
         let id = InputId(self.next_id);
-        self.inputs.push(Arc::new(Input::read(id, name, bytes)?));
-        self.next_id += 1;
+        self.open(name, bytes).map(|_| id)
+    }
+
+    /// As [`Self::add`]. Of a workspace file or a link it also gives the scenario and the view.
+    pub fn open(&mut self, name: &str, bytes: &[u8]) -> Result<Option<Setup>, ImportError> {
+        let (mut inputs, mut setup, mut others) = (Vec::new(), None, Vec::new());
+        let next_id = |inputs: &[Input]| InputId(self.next_id + inputs.len() as u32);
+        for file in unpack::unpack(bytes)? {
+            let bytes = decode::narrowed(&file.bytes);
+            if saved::is_workspace(&bytes) {
+                let (more, own) = saved::read_inputs(&bytes, next_id(&inputs)).map_err(Cause::Workspace)?;
+                inputs.extend(more);
+                setup.get_or_insert(own);
+            } else {
+                others.push(file);
+            }
+        }
+        if setup.is_none() || !others.is_empty() {
+            inputs.push(Input::read(next_id(&inputs), name, others)?);
+        }
+        self.extend(inputs);
+        Ok(setup)
+    }
+
+    fn extend(&mut self, inputs: Vec<Input>) {
+        self.next_id += inputs.len() as u32;
+        self.inputs.extend(inputs.into_iter().map(Arc::new));
         self.merged.take();
-        Ok(id)
     }
 
     /// Says whether there was such an input.
@@ -123,11 +156,11 @@ impl Case {
 }
 
 impl Input {
-    fn read(id: InputId, name: &str, bytes: &[u8]) -> Result<Self, ImportError> {
+    fn read(id: InputId, name: &str, files: Vec<unpack::File>) -> Result<Self, ImportError> {
         let mut reader = Reader { input: id, ..Reader::default() };
         let (mut members, mut excerpts) = (Vec::new(), Excerpts::default());
         let mut failures = Vec::new();
-        for file in unpack::unpack(bytes)? {
+        for file in files {
             let first = excerpts.lines + 1;
             let listings = core::mem::take(&mut reader.facts.live.listings);
             let text = decode::decode(&file.bytes);
@@ -171,7 +204,7 @@ impl Input {
 }
 
 #[derive(Debug, Default)]
-struct Excerpts {
+pub(crate) struct Excerpts {
     text: String,
     lines: u32,
     index: Vec<usize>,

@@ -30,6 +30,14 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
     Ok(clean(text))
 }
 
+/// `bytes`, in UTF-8 if they are marked as the UTF-16 that PowerShell writes.
+pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match bytes {
+        [0xff, 0xfe, b'{' | b'#' | b'h', 0, ..] => utf16(bytes, u16::from_le_bytes).into_bytes().into(),
+        _ => bytes.into(),
+    }
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
     char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()

@@ -36,6 +36,8 @@ pub enum Cause {
     WrongForm { form: &'static str, instead: &'static str },
     #[error("{0}")]
     Damaged(String),
+    #[error("{0}")]
+    Workspace(crate::saved::Error),
     #[error(
         "this is not a plan, a query result, dashboard JSON, a dump or a message that Barrierscope knows"
     )]

@@ -1,5 +1,7 @@
 //! Collects the facts of one input, and the account of what was read.
 
+use alloc::borrow::Cow;
+
 use super::facts::Facts;
 use crate::model::{InputId, Place};
 use crate::prelude::*;
@@ -9,7 +11,7 @@ use crate::prelude::*;
 pub struct Output {
     pub place: Place,
     /// What it is, such as `EXPLAIN (DISTSQL)` or `actors`.
-    pub format: &'static str,
+    pub format: Cow<'static, str>,
     /// Why nothing was taken from it.
     pub skipped: Option<String>,
     pub cut: bool,
@@ -38,13 +40,13 @@ impl Reader {
     }
 
     pub fn read(&mut self, line: u32, format: &'static str, cut: bool) {
-        self.outputs.push(Output { place: self.place(line), format, skipped: None, cut });
+        self.outputs.push(Output { place: self.place(line), format: format.into(), skipped: None, cut });
     }
 
     pub fn skip(&mut self, line: u32, format: &'static str, reason: impl Into<String>) {
         self.outputs.push(Output {
             place: self.place(line),
-            format,
+            format: format.into(),
             skipped: Some(reason.into()),
             cut: false,
         });

@@ -83,7 +83,7 @@ pub struct EdgeReport {
 pub struct OutputReport {
     pub file: String,
     pub line: u32,
-    pub format: &'static str,
+    pub format: String,
     /// Why nothing was taken from it.
     pub skipped: Option<String>,
     pub cut: bool,
@@ -152,7 +152,7 @@ impl Inspection {
         });
         let outputs = case.inputs().flat_map(|input| &input.outputs).filter_map(|output| {
             let location = case.locate(output.place)?;
-            let (format, skipped, cut) = (output.format, output.skipped.clone(), output.cut);
+            let (format, skipped, cut) = (output.format.to_string(), output.skipped.clone(), output.cut);
             Some(OutputReport { file: location.file, line: location.line, format, skipped, cut })
         });
         let loose = case.merged().live.loose_actors.iter();

@@ -3,6 +3,7 @@
 //! The parser turns text into statements and knows no cluster. The [`Planner`] is RisingWave's frontend in small:
 //! it holds the session's variables, finds jobs by name and turns a `CREATE` into a job graph.
 
+mod credentials;
 mod definition;
 pub mod edit;
 mod error;
@@ -13,10 +14,12 @@ mod plan;
 mod settings;
 mod syntax;
 
+pub use credentials::without_credentials;
 pub use definition::*;
 pub use error::{Refusal, ScenarioError};
 pub use lessons::{LESSONS, Lesson};
 pub use offers::{Offer, Target, offers};
+pub(crate) use parse::{Kind, Role, Token, roles};
 pub use plan::{Planned, PlannedReplacement, Planner, dependents, root_of};
 pub use settings::*;
 pub use syntax::*;

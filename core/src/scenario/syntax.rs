@@ -23,7 +23,7 @@ pub struct Statement {
     pub span: Range<usize>,
     /// Counted from 1.
     pub line: u32,
-    /// The statement on one line, without its time, comments, pasted plan or semicolon.
+    /// The statement on one line, without its time, comments, pasted plan, credentials or semicolon.
     pub text: String,
     pub action: Action,
 }

@@ -91,7 +91,8 @@ fn list(case: &Case) -> InputList {
 
 fn row(case: &Case, input: &Input) -> InputRow {
     let mut seen = BTreeSet::new();
-    let formats = input.outputs.iter().filter(|output| output.skipped.is_none()).map(|output| output.format);
+    let formats =
+        input.outputs.iter().filter(|output| output.skipped.is_none()).map(|output| &*output.format);
     let read = text::list(formats.filter(|format| seen.insert(*format)), 6);
     let remark = |place, text| Remark {
         place: located(case, place)

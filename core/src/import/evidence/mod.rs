@@ -6,7 +6,7 @@ pub mod await_tree;
 pub mod changefeeds;
 mod json_walk;
 pub mod messages;
-mod scrub;
+pub(crate) mod scrub;
 
 use core::str::FromStr;
 

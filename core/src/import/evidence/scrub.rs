@@ -95,7 +95,7 @@ fn without_definitions(text: &str) -> String {
     clean + text.get(done..).unwrap_or_default()
 }
 
-fn without_url_secrets(text: &str) -> String {
+pub fn without_url_secrets(text: &str) -> String {
     let mut clean = String::new();
     for word in text.split_inclusive(char::is_whitespace) {
         let Some((scheme, rest)) = word.split_once("://") else {
@@ -200,7 +200,7 @@ fn names_a_secret(before: &str) -> bool {
     (is_key || ends_so || SECRET_NAMES.iter().any(|secret| name.contains(secret))) && !name.contains("denied")
 }
 
-fn without_secret_values(text: &str) -> String {
+pub fn without_secret_values(text: &str) -> String {
     let (mut clean, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.find(['=', ':']).and_then(|at| rest.split_at_checked(at + 1)) {
         clean.push_str(before);

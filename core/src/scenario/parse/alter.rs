@@ -4,6 +4,8 @@ use super::cursor::{Cursor, Parsed};
 use super::tokens::Kind;
 use super::{changefeed_state, create, settings};
 use crate::model::{FragmentId, JobKind};
+use crate::prelude::*;
+use crate::scenario::credentials::HIDDEN_VALUE;
 use crate::scenario::{Action, ChangefeedAction, JobChange, Part, RateLimitKind, Replacement};
 
 pub fn alter(cursor: &mut Cursor) -> Parsed<Action> {
@@ -61,7 +63,9 @@ fn job(cursor: &mut Cursor) -> Parsed<Action> {
     } else if cursor.eat("RESET") {
         JobChange::Reset
     } else if cursor.eat("CONNECTOR WITH") {
-        JobChange::ConnectorProperties(cursor.properties()?)
+        // The mutation that carries them is shown and printed.
+        let hidden = |(key, _)| (key, HIDDEN_VALUE.to_owned());
+        JobChange::ConnectorProperties(cursor.properties()?.into_iter().map(hidden).collect())
     } else {
         JobChange::Replace(replacement(cursor, kind)?)
     };

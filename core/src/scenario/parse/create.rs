@@ -1,6 +1,6 @@
 //! `CREATE`, and the shorthand for a query.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, Role};
 use super::tokens::Kind;
 use super::values::JOB_KINDS;
 use super::{changefeed_state, settings};
@@ -115,7 +115,7 @@ fn clause(cursor: &mut Cursor, job: &mut CreateJob) -> Parsed<bool> {
     } else if ingests && job.splits.is_none() && cursor.eat("SPLITS") {
         job.splits = Some(cursor.splits()?);
     } else if cursor.skip("FORMAT") || cursor.skip("ENCODE") {
-        cursor.label()?;
+        cursor.marked(Role::Term, Cursor::label)?;
         cursor.parentheses()?;
     } else {
         return Ok(false);
@@ -130,6 +130,7 @@ fn body(cursor: &mut Cursor, kind: JobKind) -> Parsed<Option<Body>> {
             Body::Query(query(cursor)?)
         } else {
             let text = cursor.take(&[Kind::Block], "a plan between $$ and $$")?.value();
+            cursor.mark(cursor.position - 1, Role::Plan);
             let source = |cursor: &mut Cursor| cursor.job(Some(JobKind::Source));
             Body::Plan(text, if cursor.eat("FROM") { cursor.list(source)? } else { Vec::new() })
         }));
@@ -218,7 +219,7 @@ const OPTIONS: &[(&str, &[JobKind], Setter)] = {
     use JobKind::{Index, MaterializedView, Sink, Source, Table};
     &[
         ("connector", &[Table, Source, Sink], |c, o| {
-            c.label().map(|name| o.connector = Some(name.to_lowercase()))
+            c.marked(Role::Term, Cursor::label).map(|name| o.connector = Some(name.to_lowercase()))
         }),
         ("refresh_mode", &[Table], |c, o| {
             c.choose(&[("'FULL_RELOAD'", true), ("'STREAMING'", false)]).map(|on| o.refreshable = on)
@@ -242,6 +243,11 @@ const OPTIONS: &[(&str, &[JobKind], Setter)] = {
     ]
 };
 
+/// Whether `key` means something in a `WITH (…)` to Barrierscope. Any other is a connector's property.
+pub fn is_option(key: &str) -> bool {
+    key == "retention" || OPTIONS.iter().any(|option| option.0 == key)
+}
+
 fn refresh_interval(cursor: &mut Cursor, options: &mut JobOptions) -> Parsed<()> {
     cursor.positive().map(|seconds| options.refresh_interval_secs = Some(seconds))
 }
@@ -254,6 +260,7 @@ fn options(cursor: &mut Cursor, job: &mut CreateJob) -> Parsed<()> {
         let start = cursor.position;
         let key = cursor.key()?;
         if let Some((.., set)) = known().find(|option| option.0 == key) {
+            cursor.mark(start, Role::Fixed);
             cursor.equals()?;
             return set(cursor, &mut job.options);
         }

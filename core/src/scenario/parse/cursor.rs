@@ -9,9 +9,26 @@ use crate::scenario::error::nearest;
 
 pub type Parsed<T> = Result<T, ScenarioError>;
 
+/// What the parser took a token for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A word or a symbol of the language, or a figure that it has checked.
+    Fixed,
+    Job,
+    /// The name of anything else, or a value.
+    Name,
+    /// A connector or a format.
+    Term,
+    Plan,
+    Caption,
+    /// It was passed over, as a list of columns is.
+    Skipped,
+}
+
 pub struct Cursor<'a> {
     text: &'a str,
     tokens: Vec<Token<'a>>,
+    roles: Vec<Role>,
     pub position: usize,
     /// The furthest position at which something was tried in vain, and what.
     furthest: usize,
@@ -20,7 +37,25 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Parsed<Self> {
-        Ok(Self { text, tokens: super::tokens::tokenize(text)?, position: 0, furthest: 0, tried: Vec::new() })
+        let tokens = super::tokens::tokenize(text)?;
+        let roles = vec![Role::Skipped; tokens.len()];
+        Ok(Self { text, tokens, roles, position: 0, furthest: 0, tried: Vec::new() })
+    }
+
+    pub fn into_roles(self) -> Vec<(Token<'a>, Role)> {
+        self.tokens.into_iter().zip(self.roles).collect()
+    }
+
+    /// Gives `role` to the tokens from `start` to the last one taken.
+    pub fn mark(&mut self, start: usize, role: Role) {
+        self.roles.get_mut(start..self.position).unwrap_or_default().fill(role);
+    }
+
+    /// Takes one token with `read`, and gives it `role`.
+    pub fn marked<T>(&mut self, role: Role, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let value = read(self)?;
+        self.mark(self.position - 1, role);
+        Ok(value)
     }
 
     pub fn token(&self, position: usize) -> &Token<'a> {
@@ -68,6 +103,7 @@ impl<'a> Cursor<'a> {
         let (count, rest) = self.matching(phrase);
         if rest.is_empty() {
             self.position += count;
+            self.mark(self.position - count, Role::Fixed);
         } else {
             self.note(self.position + count, rest);
         }

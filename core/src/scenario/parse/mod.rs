@@ -7,8 +7,10 @@ mod settings;
 mod tokens;
 mod values;
 
+pub use create::is_option;
+pub use cursor::Role;
 use cursor::{Cursor, Parsed};
-use tokens::Kind;
+pub use tokens::{Kind, Token, pieces};
 
 use super::{
     Action, ChangefeedAction, Fault, Heal, MAX_STATEMENTS, MAX_TEXT_BYTES, Scenario, ScenarioError,
@@ -68,6 +70,15 @@ const STATEMENTS: &[(&str, Rule)] = &[
 ];
 
 pub fn scenario(text: &str) -> Parsed<Scenario> {
+    parse(text).map(|(scenario, _)| scenario)
+}
+
+/// The tokens of a scenario, each with what it is there.
+pub fn roles(text: &str) -> Parsed<Vec<(Token<'_>, Role)>> {
+    parse(text).map(|(_, cursor)| cursor.into_roles())
+}
+
+fn parse(text: &str) -> Parsed<(Scenario, Cursor<'_>)> {
     if text.len() > MAX_TEXT_BYTES {
         let message = format!("a scenario holds at most {} MiB of text", MAX_TEXT_BYTES >> 20);
         return Err(ScenarioError::new(text, 0..0, message));
@@ -87,7 +98,7 @@ pub fn scenario(text: &str) -> Parsed<Scenario> {
         clock_started |= statement.at.is_some();
         statements.push(statement);
     }
-    Ok(Scenario { statements })
+    Ok((Scenario { statements }, cursor))
 }
 
 fn statement(cursor: &mut Cursor) -> Parsed<Statement> {
@@ -95,7 +106,7 @@ fn statement(cursor: &mut Cursor) -> Parsed<Statement> {
     let at = if cursor.eat("AT") { Some(cursor.time()?) } else { None };
     let body = cursor.position;
     let action = action(cursor)?;
-    let text = cursor.text_from(body);
+    let text = super::without_credentials(&cursor.text_from(body));
     if cursor.peek().kind != Kind::End {
         cursor.expect(";")?;
     }
@@ -153,6 +164,7 @@ fn version(cursor: &mut Cursor) -> Parsed<Action> {
 /// A caption may be wrapped over several lines.
 fn caption(cursor: &mut Cursor) -> Parsed<Action> {
     let text = cursor.take(&[Kind::Text, Kind::Block], "a text in single quotes")?.value();
+    cursor.mark(cursor.position - 1, Role::Caption);
     Ok(Action::Caption(text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 

@@ -1,6 +1,6 @@
 //! `SET`, `ALTER SYSTEM`, `CONFIG` and `ASSUME`.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, Role};
 use crate::model::{JobKind, VnodeSet};
 use crate::prelude::*;
 use crate::scenario::error::nearest;
@@ -116,6 +116,7 @@ pub fn database_setting(cursor: &mut Cursor) -> Parsed<DatabaseSetting> {
 pub fn configuration(cursor: &mut Cursor) -> Parsed<MetaSetting> {
     let start = cursor.position;
     let key = cursor.key()?;
+    cursor.mark(start, Role::Fixed);
     let shortened =
         |name: &'static str| if key.contains('.') { name } else { name.rsplit('.').next().unwrap_or(name) };
     let Some((_, value)) = CONFIGURATION.iter().find(|setting| shortened(setting.0) == key) else {
@@ -133,6 +134,7 @@ pub fn configuration(cursor: &mut Cursor) -> Parsed<MetaSetting> {
 pub fn assumption(cursor: &mut Cursor) -> Parsed<Action> {
     let start = cursor.position;
     let name = cursor.key()?;
+    cursor.mark(start, Role::Fixed);
     let Some(figure) = ASSUMPTIONS.iter().find(|figure| figure.name == name) else {
         return Err(unknown(cursor, start, &name, &mut ASSUMPTIONS.iter().map(|figure| figure.name)));
     };

@@ -60,6 +60,23 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ScenarioError> {
     Ok(tokens)
 }
 
+/// All of `text`, in pieces; space and comments have no kind. A mark that is never closed counts as a symbol.
+pub fn pieces(mut rest: &str) -> impl Iterator<Item = (Option<Kind>, &str)> {
+    // The search for an end that is not there is made only once for each mark.
+    let mut unclosed = String::new();
+    core::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        let (kind, length) =
+            (!unclosed.contains(first)).then(|| next(rest).ok()).flatten().unwrap_or_else(|| {
+                unclosed.extend((!unclosed.contains(first)).then_some(first));
+                (Some(Kind::Symbol), 1)
+            });
+        let (piece, after) = rest.split_at(length);
+        rest = after;
+        Some((kind, piece))
+    })
+}
+
 /// The kind and length of what `rest` begins with; space and comments have no kind. An error names what was left open.
 fn next(rest: &str) -> Result<(Option<Kind>, usize), &'static str> {
     let first = rest.chars().next().unwrap_or_default();

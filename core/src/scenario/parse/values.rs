@@ -2,7 +2,7 @@
 
 use core::ops::RangeInclusive;
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, Role};
 use super::tokens::Kind;
 use crate::model::{ActorId, FragmentId, JobId, JobKind, Strategy};
 use crate::placement::Choice;
@@ -70,6 +70,7 @@ impl Cursor<'_> {
     pub fn number(&mut self, range: RangeInclusive<u64>) -> Parsed<u64> {
         let start = self.position;
         let token = self.take(&[Kind::Number, Kind::Text], "a number")?;
+        self.mark(start, Role::Fixed);
         scaled(&token.value(), 1).filter(|number| range.contains(number)).ok_or_else(|| {
             let (least, most) = (grouped(*range.start()), grouped(*range.end()));
             self.error_from(start, format!("expected a whole number from {least} to {most}"))
@@ -137,6 +138,7 @@ impl Cursor<'_> {
             }
             text = token.value();
         }
+        self.mark(start, Role::Fixed);
         interval(&text)
             .ok_or_else(|| self.error_from(start, "expected a time in whole milliseconds, such as 1.5s"))
     }
@@ -155,7 +157,8 @@ impl Cursor<'_> {
 
     /// A name, a string or a number, whose case is kept only if it is quoted.
     pub fn label(&mut self) -> Parsed<String> {
-        Ok(self.take(&[Kind::Word, Kind::Quoted, Kind::Text, Kind::Number], "a name or a value")?.value())
+        let kinds = [Kind::Word, Kind::Quoted, Kind::Text, Kind::Number];
+        Ok(self.marked(Role::Name, |cursor| cursor.take(&kinds, "a name or a value"))?.value())
     }
 
     pub fn identifier(&mut self) -> Parsed<String> {
@@ -165,6 +168,7 @@ impl Cursor<'_> {
             return Err(self.wanted("a name"));
         }
         let token = self.take(&[Kind::Word, Kind::Quoted], "a name")?;
+        self.mark(start, Role::Name);
         let name = token.value();
         if name.is_empty() {
             return Err(self.error_from(start, "a name cannot be empty"));
@@ -179,11 +183,19 @@ impl Cursor<'_> {
 
     /// A database's name or id.
     pub fn database(&mut self) -> Parsed<String> {
-        if self.peek().kind == Kind::Number { self.label() } else { self.identifier() }
+        if self.peek().kind == Kind::Number {
+            self.marked(Role::Fixed, Self::label)
+        } else {
+            self.identifier()
+        }
     }
 
     /// `name`, `database.name` or `database.schema.name`. The model has no schemas, so that part is dropped.
     pub fn name(&mut self) -> Parsed<Name> {
+        self.marked(Role::Job, Self::qualified_name)
+    }
+
+    fn qualified_name(&mut self) -> Parsed<Name> {
         let first = self.identifier()?;
         if !self.skip(".") {
             return Ok(Name { database: None, name: first });
@@ -241,6 +253,7 @@ impl Cursor<'_> {
         } else {
             self.take(&[Kind::Number, Kind::Text], "a number")?.value()
         };
+        self.mark(start, Role::Fixed);
         match Choice::parse(&text).map_err(|refusal| self.error_from(start, refusal.message))? {
             Choice::Fixed(0) => Ok(ParallelismValue::Adaptive(Strategy::Auto)),
             Choice::Fixed(count) => Ok(ParallelismValue::Fixed(count)),
@@ -279,7 +292,10 @@ impl Cursor<'_> {
             if self.sees(";") || self.peek().kind == Kind::End {
                 self.expect(")")?;
             }
-            keyed |= self.sees("PRIMARY KEY");
+            if self.skip("PRIMARY KEY") {
+                keyed = true;
+                continue;
+            }
             depth = depth + usize::from(self.sees("(")) - usize::from(self.sees(")"));
             self.advance();
         }

@@ -1,0 +1,118 @@
+//! The workspace file, field by field. What is not declared in this folder is never written.
+//!
+//! A stored key keeps its name and meaning for ever. A release may add keys; one that changes a meaning raises
+//! [`VERSION`], and goes on reading the versions before it.
+
+mod dump;
+mod graph;
+mod input;
+mod live;
+mod messages;
+mod objects;
+mod shape;
+mod values;
+mod view;
+
+pub use input::{inputs, restore};
+pub use shape::{Class, Texts};
+
+use serde::{Deserialize, Serialize};
+use serde_json::error::Category;
+use shape::{Context, Shape, is_default};
+use view::View;
+
+use super::{Error, Setup, VERSION};
+use crate::prelude::*;
+use crate::scenario::without_credentials;
+
+/// A workspace of Barrierscope: a scenario, a view, and the facts that were read from each input.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+pub struct Document<I> {
+    /// The version of this format.
+    barrierscope: u32,
+    /// Names, hosts and literals are aliases.
+    #[serde(default, skip_serializing_if = "is_default")]
+    redacted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scenario: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    view: View,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    inputs: Vec<I>,
+}
+
+/// All that every version has in common.
+#[derive(Deserialize)]
+struct Versioned {
+    barrierscope: u64,
+}
+
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// Whether `bytes` begin as a workspace file does. A tool may have put its keys in another order.
+pub fn begins(bytes: &[u8]) -> bool {
+    const MARK: &[u8] = b"\"barrierscope\"";
+    let Some(keys) = without_mark(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
+    let opens_with = |key: &[u8]| keys.trim_ascii_start().starts_with(key);
+    let others: [&[u8]; 4] = [b"\"redacted\"", b"\"scenario\"", b"\"view\"", b"\"inputs\""];
+    opens_with(MARK) || others.into_iter().any(opens_with) && memchr::memmem::find(keys, MARK).is_some()
+}
+
+impl<I> Document<I> {
+    pub fn new(setup: &Setup, inputs: Vec<I>) -> Self {
+        Self {
+            barrierscope: VERSION,
+            redacted: setup.redacted,
+            scenario: setup.scenario.as_deref().map(without_credentials),
+            view: Shape::of(&setup.view),
+            inputs,
+        }
+    }
+
+    pub fn text(&self) -> String
+    where
+        I: Serialize,
+    {
+        // Only a map whose keys are not texts could fail, and there is none.
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    pub fn parse<'a>(bytes: &'a [u8]) -> Result<Self, Error>
+    where
+        I: Deserialize<'a>,
+    {
+        let bytes = without_mark(bytes);
+        let parsed = serde_json::from_slice::<Self>(bytes);
+        let version = match &parsed {
+            Ok(document) => Some(document.barrierscope.into()),
+            Err(_) => serde_json::from_slice::<Versioned>(bytes).ok().map(|file| file.barrierscope),
+        };
+        match version {
+            Some(0) => Err(Error::Damaged("there is no version 0".to_owned())),
+            Some(version) if version > VERSION.into() => Err(Error::Newer { what: "workspace", version }),
+            _ => parsed.map_err(|error| Error::Damaged(explain(&error))),
+        }
+    }
+
+    pub fn into_parts(self) -> Result<(Vec<I>, Setup), Error> {
+        let view = self.view.restore(&mut Context::default());
+        let view = view.map_err(|cause| Error::Damaged(format!("in its view, {cause}")))?;
+        Ok((self.inputs, Setup { scenario: self.scenario, view, redacted: self.redacted }))
+    }
+}
+
+fn explain(error: &serde_json::Error) -> String {
+    const LONGEST: usize = 160;
+    let place = format!("at line {} column {}", error.line(), error.column());
+    let message = error.to_string();
+    let cause = message.strip_suffix(&place).unwrap_or(&message).trim_end();
+    let shown = |text: &str| text.chars().take(LONGEST).collect::<String>();
+    match cause.split_once(", ").filter(|_| cause.starts_with("unknown ")) {
+        Some((unknown, _)) => format!("{} {place}; it may come from a newer release", shown(unknown)),
+        None if error.classify() == Category::Eof => format!("it is cut off {place}"),
+        None => format!("{} {place}", shown(cause)),
+    }
+}

@@ -1,0 +1,67 @@
+//! Workspace files and links: what is open, in a form that every later release reads.
+//!
+//! A workspace holds the facts that were read from each input, never its text. `format` lists every field that is
+//! written, and `redact` gives aliases to those that hold a user's words.
+
+mod error;
+mod format;
+mod link;
+mod redact;
+mod view;
+
+pub use error::Error;
+pub use link::{MAX_LINK_BYTES, MAX_LINKED_BYTES, link};
+pub use redact::{Preview, Redaction, Replacement, redact};
+pub use view::{ViewName, ViewState};
+
+use serde::de::IgnoredAny;
+
+use crate::import::{Case, Input};
+use crate::model::InputId;
+use crate::prelude::*;
+use format::Document;
+
+/// The newest version of the workspace file that this release reads, and the one that it writes.
+pub const VERSION: u32 = 1;
+
+/// Everything in a workspace but its inputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    pub scenario: Option<String>,
+    pub view: ViewState,
+    /// Its names are aliases.
+    pub redacted: bool,
+}
+
+/// Whether `bytes` claim to be a workspace file or a link, of any version.
+pub fn is_workspace(bytes: &[u8]) -> bool {
+    format::begins(bytes) || link::begins(bytes)
+}
+
+/// The workspace file. Connectors' properties in the scenario lose their values.
+pub fn write(case: &Case, setup: &Setup) -> String {
+    Document::new(setup, format::inputs(case)).text()
+}
+
+/// As [`write()`] with no inputs. It needs none of the importers' code.
+pub fn write_setup(setup: &Setup) -> String {
+    Document::<()>::new(setup, Vec::new()).text()
+}
+
+/// Reads a workspace file or a link.
+pub fn read(bytes: &[u8]) -> Result<(Case, Setup), Error> {
+    let (inputs, setup) = read_inputs(bytes, InputId(0))?;
+    Ok((Case::of(inputs), setup))
+}
+
+/// As [`read`], but only says whether there are inputs. It needs none of the importers' code.
+pub fn read_setup(bytes: &[u8]) -> Result<(Setup, bool), Error> {
+    let (inputs, setup) = Document::<IgnoredAny>::parse(&link::followed(bytes)?)?.into_parts()?;
+    Ok((setup, !inputs.is_empty()))
+}
+
+/// The inputs get the ids from `first` on.
+pub(crate) fn read_inputs(bytes: &[u8], first: InputId) -> Result<(Vec<Input>, Setup), Error> {
+    let (inputs, setup) = Document::parse(&link::followed(bytes)?)?.into_parts()?;
+    Ok((format::restore(inputs, first)?, setup))
+}

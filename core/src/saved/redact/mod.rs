@@ -1,0 +1,108 @@
+//! Rebuilds a workspace with aliases for a user's words.
+//!
+//! Every stored text has a [`Class`]. A name gets an alias, and of any other text only known words stay: nothing is
+//! searched for and taken out, so a secret needs no telltale form to be lost.
+
+mod aliases;
+mod plan;
+mod prose;
+mod scenario;
+mod vocabulary;
+
+use serde::{Deserialize, Serialize};
+
+use super::format::{self, Class, Texts};
+use super::{Error, Setup};
+use crate::import::Case;
+use crate::model::InputId;
+use crate::prelude::*;
+use aliases::Aliases;
+use prose::Style;
+
+/// How many rewritten messages a preview shows.
+const MOST_MESSAGES: usize = 100;
+
+pub struct Redaction {
+    pub case: Case,
+    pub setup: Setup,
+    pub preview: Preview,
+}
+
+/// What redaction changed. It holds the original words, so it is for their owner alone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    /// Those of one kind stand together. Every name is listed, and the first messages.
+    pub replaced: Vec<Replacement>,
+    /// What is left out, a phrase each.
+    pub dropped: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Replacement {
+    /// Such as `job`, `host` or `literal`.
+    pub kind: String,
+    pub original: String,
+    pub alias: String,
+}
+
+/// A copy in which names, hosts and literals are aliases. Ids, epochs, counts and times stay.
+pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
+    let mut inputs = format::inputs(case);
+    let script = setup.scenario.as_deref().map(crate::scenario::without_credentials);
+    let tokens = script.as_deref().and_then(|text| crate::scenario::roles(text).ok());
+
+    let mut names = BTreeSet::new();
+    inputs.visit(&mut |class, text| names.extend(aliases::declared(class, text)));
+    names.extend(tokens.iter().flat_map(|tokens| scenario::jobs(tokens)));
+    let mut aliases = Aliases::new(names);
+
+    let mut rewritten: BTreeMap<Class, BTreeMap<String, String>> = BTreeMap::new();
+    inputs.visit(&mut |class, text| {
+        let known = rewritten.entry(class).or_default().entry(core::mem::take(text));
+        text.clone_from(known.or_insert_with_key(|original| rewrite(class, original, &mut aliases)));
+    });
+    let scenario =
+        script.as_deref().zip(tokens).map(|(text, tokens)| scenario::rewrite(text, &tokens, &mut aliases));
+    let scenario = scenario.filter(|text| crate::scenario::Scenario::parse(text).is_ok());
+
+    let messages = rewritten.remove(&Class::Message).unwrap_or_default().into_iter();
+    let messages = messages.filter(|(original, alias)| original != alias).take(MOST_MESSAGES);
+    let messages =
+        messages.map(|(original, alias)| Replacement { kind: "message".to_owned(), original, alias });
+    let dropped = [
+        (!case.is_empty(), "the text of the inputs, with their SQL and connectors' properties"),
+        (
+            !case.is_empty(),
+            "every word of an error or a wait that is not a known term, and every number but ids and counts",
+        ),
+        (scenario.is_some(), "the scenario's comments, captions and connectors' properties"),
+        (scenario.is_none() && script.is_some(), "the scenario, since it has an error"),
+    ];
+    Ok(Redaction {
+        preview: Preview {
+            replaced: aliases.into_replacements().chain(messages).collect(),
+            dropped: dropped.iter().filter(|entry| entry.0).map(|entry| entry.1.to_owned()).collect(),
+        },
+        case: Case::of(format::restore(inputs, InputId(0))?),
+        setup: Setup { scenario, view: setup.view.clone(), redacted: true },
+    })
+}
+
+fn rewrite(class: Class, text: &str, aliases: &mut Aliases) -> String {
+    match class {
+        Class::Job
+        | Class::Database
+        | Class::Schema
+        | Class::ResourceGroup
+        | Class::Subscription
+        | Class::Changefeed
+        | Class::Split => aliases.name(text),
+        Class::Host => aliases.host(text),
+        Class::File => aliases.file(text),
+        Class::Term => vocabulary::term(text),
+        Class::Plan => plan::rewrite(text, aliases),
+        Class::Wait => prose::rewrite(text, Style::Wait, aliases),
+        Class::Progress => prose::rewrite(text, Style::Progress, aliases),
+        Class::Message => prose::rewrite(text, Style::Message, aliases),
+    }
+}

@@ -1,0 +1,110 @@
+//! Workspace files, links and redaction.
+
+mod corpus;
+mod engine;
+
+use std::path::{Path, PathBuf};
+
+use barrierscope_core::diagnose::diagnose;
+use barrierscope_core::import::Case;
+use barrierscope_core::report::diagnose::DiagnosisReport;
+use barrierscope_core::report::inspect::Inspection;
+use barrierscope_core::saved::{self, Setup};
+use barrierscope_core::scenario::Scenario;
+use barrierscope_core::simulate::Run;
+use serde_json::{Value, json};
+
+use crate::support::entries;
+
+/// The file at `path`, or all under it.
+fn files(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        entries(path).iter().flat_map(|entry| files(entry)).collect()
+    } else {
+        vec![path.to_owned()]
+    }
+}
+
+/// Those of the files that can be read.
+fn load(path: &Path) -> Case {
+    let mut case = Case::default();
+    for file in files(path) {
+        _ = case.add(&file.file_name().unwrap().to_string_lossy(), &std::fs::read(&file).unwrap());
+    }
+    case
+}
+
+fn with_scenario(text: &str) -> Setup {
+    Setup { scenario: Some(text.to_owned()), ..Setup::default() }
+}
+
+fn reopened(case: &Case, setup: &Setup) -> (Case, Setup) {
+    saved::read(saved::write(case, setup).as_bytes()).unwrap()
+}
+
+fn inspection(case: &Case) -> Value {
+    json!(Inspection::new(case))
+}
+
+fn diagnosis(case: &Case) -> Value {
+    json!(DiagnosisReport::of(case, &diagnose(case.merged().into())))
+}
+
+/// The events of a run, or why there is none.
+fn events(case: &Case, scenario: &str) -> Value {
+    match Run::new(case.cluster(), &Scenario::parse(scenario).unwrap(), 0) {
+        Ok(mut run) => {
+            run.advance(run.duration());
+            json!(run.events().iter().flat_map(|event| event.json()).collect::<Vec<_>>())
+        }
+        Err(error) => json!(error.to_string()),
+    }
+}
+
+/// `value` without the texts that may hold a name.
+fn without_names(value: Value) -> Value {
+    const WORDED: [&str; 10] = [
+        "id",
+        "ev",
+        "severity",
+        "confidence",
+        "health",
+        "follows_from",
+        "kind",
+        "risk",
+        "dispatcher",
+        "vnodes",
+    ];
+    match value {
+        Value::String(text) if text.parse::<u64>().is_err() => Value::Null,
+        Value::Array(items) => items.into_iter().map(without_names).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| match value {
+                _ if key == "operators" || value.is_string() && WORDED.contains(&key.as_str()) => {
+                    (key, value)
+                }
+                _ => (key, without_names(value)),
+            })
+            .collect(),
+        other => other,
+    }
+}
+
+/// Names the first place where two long values differ.
+#[track_caller]
+fn assert_same(one: &Value, other: &Value, context: &str) {
+    match (one, other) {
+        _ if one == other => {}
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter()
+                .zip(b)
+                .enumerate()
+                .for_each(|(at, (a, b))| assert_same(a, b, &format!("{context}[{at}]")));
+        }
+        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
+            a.iter().for_each(|(key, value)| assert_same(value, &b[key], &format!("{context}.{key}")));
+        }
+        _ => panic!("{context}:\n{:.1000}\n{:.1000}", one.to_string(), other.to_string()),
+    }
+}
