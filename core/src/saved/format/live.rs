@@ -70,6 +70,8 @@ records! {
     Sample for model::StatsSample {
         #[serde(rename = "line")] place: Line, form: CounterForm;
         taken_unix_ms: Option<u64>,
+        /// Its text is cut off.
+        cut: bool,
         /// By upstream and downstream fragment.
         channels: Vec<((u32, u32), ChannelCounters)>,
         fragments: Vec<(u32, FragmentCounters)>,
