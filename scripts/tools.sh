@@ -56,7 +56,7 @@ need_wasm_bindgen() {
 need_node() {
   { have node && [ "$(node -p 'parseInt(process.versions.node)')" -ge 20 ]; } || conda_install 'nodejs>=20' ||
     stop "The browser tests need Node.js 20 or later (https://nodejs.org)."
-  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund
 }
 
 need_chromium() {
@@ -67,6 +67,17 @@ need_chromium() {
   else
     stop "The browser tests need Chromium or Chrome. Install one, or set CHROMIUM to its path."
   fi
+}
+
+# Packs dist/ as it stands, and prints the tarball's path.
+pack() {
+  echo "$PWD/target/$(ALREADY_BUILT=1 npm pack --silent --pack-destination target)"
+}
+
+# install_package FOLDER SPEC makes FOLDER a new project that depends on SPEC.
+install_package() {
+  rm -rf "$1" && mkdir -p "$1"
+  (cd "$1" && echo '{"private": true, "type": "module"}' >package.json && npm install --no-audit --no-fund "$2")
 }
 
 need_rust

@@ -1,4 +1,4 @@
-// Support's journey: open a customer's dump, read the verdict, check its evidence, try the remedy and report it.
+// Open a customer's dump, read the verdict, check its evidence, try the remedy and report it.
 
 import assert from "node:assert/strict";
 
@@ -83,8 +83,7 @@ test("a second report offers Compare, which tells stuck from slow", async (page)
 test("a healthy dump and an unknown message get no finding", async (page) => {
   await paste(page, "ERROR:  the <b>moon</b> is full\n");
   await shows(section(page, "Verdict").getByRole("status"), 'Not enough to tell: the message "the <b>moon</b> is full" is not recognised.');
-  await page.reload();
-  await page.locator(".caption:not(:empty)").waitFor();
+  await button(page, "Remove all").click();
   await upload(page, incident("marketplace"));
   await shows(section(page, "Verdict").getByRole("status"), "Barriers are flowing");
   assert.equal(await page.locator(".finding").count(), 0);

@@ -1,9 +1,10 @@
 // Serves the built page on loopback and opens it in Chromium.
 
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import { extname, join, normalize } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -14,7 +15,7 @@ import { chromiumPath } from "./chromium.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 // Not the root, so that every test also shows that the page works from a sub-path.
-const FOLDER = "/tools/barrierscope/";
+export const FOLDER = "/tools/barrierscope/";
 const TYPES = { ".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml", ".wasm": "application/wasm" };
 
 export const fixture = (path) => join(ROOT, "tests/fixtures", path);
@@ -31,29 +32,29 @@ export async function serve(handler) {
   return { origin: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-async function serveDist(request, response) {
-  const name = request.url === FOLDER ? "index.html" : normalize(request.url).slice(FOLDER.length);
-  const body = request.url.startsWith(FOLDER) && (await readFile(join(ROOT, "dist", name)).catch(() => null));
-  response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(name)] ?? "text/plain" }).end(body || "");
-}
+/** A handler that serves a folder under the address `prefix`. */
+export const serveFolder = (folder, prefix) => async (request, response) => {
+  const path = request.url.replace(/\?.*/, "").replace(/\/$/, "/index.html");
+  const body = path.startsWith(prefix) && (await readFile(join(folder, normalize(path).slice(prefix.length))).catch(() => null));
+  response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "text/plain" }).end(body || "");
+};
 
-/** The built page and a browser to open it in. */
-export async function launch() {
-  const site = await serve(serveDist);
+/** The built page, or the site of `handler`, and a browser to open it in. A `blank` page is left for the test to load. */
+export async function launch({ handler = serveFolder(join(ROOT, "dist"), FOLDER), blank = false } = {}) {
+  const site = await serve(handler);
   const browser = await chromium.launch({ executablePath: chromiumPath(), args: ["--disable-gpu", "--disable-quic"] });
   return {
     /** Opens the page. `problems` gathers console errors, and requests to origins other than those in `allowed`. */
     async open(options = {}) {
       const context = await browser.newContext({ viewport: { width: 1600, height: 960 }, ...options });
-      const [problems, allowed] = [[], new Set([site.origin])];
+      const [problems, allowed] = [[], new Set([site.origin, "null"])];
       context.on("request", (request) => allowed.has(new URL(request.url()).origin) || problems.push(`request to ${request.url()}`));
       context.on("console", (message) => message.type() === "error" && problems.push(`console: ${message.text()}`));
       context.on("weberror", (error) => problems.push(`exception: ${error.error()}`));
+      context.setDefaultTimeout(Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000));
       const page = await context.newPage();
-      page.setDefaultTimeout(Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000));
-      await page.goto(site.origin + FOLDER);
-      await page.locator(".caption:not(:empty)").waitFor();
-      return { page, problems, allowed };
+      if (!blank) await load(page, site.origin + FOLDER);
+      return { page, problems, allowed, origin: site.origin };
     },
     async close() {
       await browser.close();
@@ -63,9 +64,9 @@ export async function launch() {
 }
 
 /** Gives a file's tests one browser. Each test gets a fresh page, and fails on any of its `problems`. */
-export function pageTests() {
+export function pageTests(site) {
   let app;
-  before(async () => (app = await launch()));
+  before(async () => (app = await launch(site)));
   after(() => app.close());
   return (name, body, options) =>
     test(name, async () => {
@@ -102,4 +103,38 @@ export const paste = (page, text) =>
 export async function seek(page, ms) {
   await page.getByRole("slider", { name: "Time" }).fill(String(ms));
   await page.locator(`.app[data-drawn="${ms}"]`).waitFor();
+}
+
+/** Opens the app at an address, and waits for its first frame. */
+export async function load(page, address) {
+  await page.goto(address);
+  await page.locator(".caption:not(:empty)").waitFor();
+  return page;
+}
+
+export async function example(page, title) {
+  await button(page, "Examples").click();
+  await page.getByRole("button", { name: title }).click();
+}
+
+/** What axe-core finds that is serious or critical. */
+export async function seriousViolations(page) {
+  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
+  const { violations } = await page.evaluate(() => window.axe.run());
+  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  return serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 120)}`));
+}
+
+/** Presses a button that saves a file, and gives the file's path. */
+export async function saveFrom(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  const path = join(ROOT, "target/downloads", download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
+
+/** Opens the Share dialog, and gives its link. */
+export async function sharedLink(page) {
+  await button(page, "Share").click();
+  return page.getByRole("textbox", { name: "Link" }).inputValue();
 }

@@ -1,17 +1,10 @@
 // Finding one's way: search, history, keys, panels, examples, and access.
 
 import assert from "node:assert/strict";
-import { createRequire } from "node:module";
 
-import { button, pageTests, row, section, seek, shows } from "./harness.js";
+import { button, example, pageTests, row, section, seek, seriousViolations, shows } from "./harness.js";
 
 const test = pageTests();
-const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
-
-async function example(page, title) {
-  await button(page, "Examples").click();
-  await page.getByRole("button", { name: title }).click();
-}
 
 async function find(page, query) {
   await page.keyboard.press("/");
@@ -97,17 +90,12 @@ for (const colorScheme of ["light", "dark"]) {
   test(
     `axe finds nothing serious in the ${colorScheme} theme`,
     async (page) => {
-      await page.addScriptTag({ path: AXE });
-      const check = async (where) => {
-        const { violations } = await page.evaluate(() => window.axe.run());
-        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-        assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${where}: ${id}: ${node.html.slice(0, 120)}`)), []);
-      };
+      const check = async (where) => assert.deepEqual(await seriousViolations(page), [], where);
       await seek(page, 3600);
       await find(page, "F1");
       await section(page, /^F1 ·/).waitFor();
       await check("graph");
-      for (const name of ["+ Command", "Search or run a command", "Keyboard shortcuts", "Examples"]) {
+      for (const name of ["+ Command", "Search or run a command", "Keyboard shortcuts", "Examples", "Share"]) {
         await button(page, name).click();
         await page.getByRole("dialog").waitFor();
         await check(name);

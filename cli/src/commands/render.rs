@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use barrierscope_core::engine::export::{self, Options};
-use barrierscope_core::engine::player::{self, Staging, ViewName, parse_time};
+use barrierscope_core::engine::player::{self, Staging, parse_time, parse_view};
 use barrierscope_core::report::render::Geometry;
+use barrierscope_core::saved::ViewName;
 use barrierscope_core::scene::svg::Theme;
 use resvg::{tiny_skia, usvg};
 
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     scenario: Option<String>,
     /// graph, placement or diagnosis
-    #[arg(long)]
+    #[arg(long, value_parser = parse_view)]
     view: Option<ViewName>,
     /// The moment to draw, or at which an animation starts, such as 3.5s
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -60,7 +61,9 @@ pub fn run(args: &Args) -> Outcome {
     let loaded = input::load(&args.files)?;
     loaded.warn();
     let staging = Staging { view: args.view, focus: args.focus.clone(), at: args.at };
-    let mut player = player::open(&loaded.case, scenario.as_deref(), &staging).map_err(Failure::new)?;
+    let setup = loaded.setup.unwrap_or_default();
+    let scenario = scenario.or(setup.scenario).unwrap_or_default();
+    let mut player = player::open(&loaded.case, &scenario, staging.over(setup.view)).map_err(Failure::new)?;
     if args.json {
         output::json(&Geometry::of(player.cluster_at(player.start())))?;
     }

@@ -17,6 +17,7 @@ mod recording;
 mod script;
 mod search;
 mod sharing;
+pub mod snippet;
 mod stage;
 mod steps;
 mod survey;
@@ -48,6 +49,11 @@ impl Engine {
             Request::Open(names) => opening::open(workspace, &names, files),
             Request::Restore(text) => opening::restore(workspace, &text),
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
+            Request::Keep => Reply::Kept(self.keep()),
+            Request::Resume { setup, inputs } => opening::resume(workspace, &setup, inputs.as_deref()),
+            Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
+            Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
+            Request::Wait => Reply::Done,
             Request::Redacted(request) => self.handle_redacted(*request),
             Request::Example(lesson) => {
                 workspace.open_example(lesson);

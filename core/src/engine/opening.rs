@@ -2,7 +2,7 @@
 
 use super::recording::Recording;
 use super::{Notice, Reply, Workspace};
-use crate::import::MAX_BYTES;
+use crate::import::{Case, MAX_BYTES};
 use crate::prelude::*;
 use crate::saved::{self, Setup, ViewState};
 use crate::scenario::{MAX_TEXT_BYTES, Scenario};
@@ -71,7 +71,19 @@ pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile
 }
 
 pub fn restore(workspace: &mut Workspace, text: &str) -> Reply {
-    match saved::read(text.as_bytes()) {
+    take_up(workspace, saved::read(text.as_bytes()))
+}
+
+pub fn resume(workspace: &mut Workspace, setup: &str, inputs: Option<&str>) -> Reply {
+    let case = inputs.map(|file| saved::read(file.as_bytes()).map(|(case, _)| case)).transpose();
+    take_up(
+        workspace,
+        case.and_then(|case| Ok((case.unwrap_or_default(), saved::read_setup(setup.as_bytes())?.0))),
+    )
+}
+
+fn take_up(workspace: &mut Workspace, read: Result<(Case, Setup), saved::Error>) -> Reply {
+    match read {
         Ok((case, setup)) => {
             workspace.case = case;
             workspace.restore(setup.scenario.as_deref());

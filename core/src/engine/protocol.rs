@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::panel::Section;
-use super::{diagnosis, inputs, placement};
+use super::{diagnosis, export, inputs, placement, snippet};
 use crate::layout::Rect;
 use crate::model::JobId;
 use crate::prelude::*;
@@ -23,6 +23,23 @@ pub enum Request {
         view: ViewState,
         redacted: bool,
     },
+    /// The inputs alone as a workspace file, for the browser's storage.
+    Keep,
+    /// Opens what was kept: a workspace file with no inputs, and the answer to [`Self::Keep`].
+    Resume {
+        setup: String,
+        inputs: Option<String>,
+    },
+    Draw {
+        view: ViewState,
+        options: export::Options,
+    },
+    Snippet {
+        view: ViewState,
+        wish: snippet::Wish,
+    },
+    /// Does nothing. Its answer tells that all earlier requests have theirs.
+    Wait,
     /// Answers from a redacted copy of what is open. The copy keeps its own chosen finding and what-ifs.
     Redacted(Box<Request>),
     /// Closes everything and opens a lesson, by its position, or else the first screen's example.
@@ -112,6 +129,10 @@ pub enum Reply {
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
+    Kept(String),
+    Drawn(Result<export::Drawing, String>),
+    Snippet(Result<String, String>),
+    Done,
     Offers(Vec<Offer>),
     Hits(Vec<Hit>),
     Time(Millis),

@@ -1,6 +1,8 @@
-//! Saves what is open, and keeps a redacted copy of it.
+//! Everything by which what is open leaves the page, and a redacted copy to make it from.
 
-use super::{Engine, Notice, Reply, Request, Saved, Source, Workspace};
+use super::export::{self, Drawing};
+use super::player::{self, Look, Player};
+use super::{Engine, Notice, Reply, Request, Saved, Source, Workspace, snippet};
 use crate::prelude::*;
 use crate::saved::{self, Preview, Setup, ViewState};
 
@@ -30,6 +32,34 @@ impl Engine {
             (saved::write(&self.workspace.case, &setup(&self.workspace, view)?), None)
         };
         Ok(Box::new(Saved { link: saved::link(&file), file, preview }))
+    }
+
+    pub(super) fn keep(&self) -> String {
+        saved::write(&self.workspace.case, &Setup::default())
+    }
+
+    pub(super) fn draw(&self, view: ViewState, options: export::Options) -> Result<Drawing, String> {
+        let (workspace, look) = (&self.workspace, Look { view, focus: None });
+        let mut player = match workspace.run().filter(|_| workspace.source() == Source::Trace) {
+            Some(run) => Player::new(run.clone(), workspace.scenario().clone(), look, None)?,
+            None => player::open(&workspace.case, &self.shareable_scenario()?, look)?,
+        };
+        Ok(export::draw(&mut player, options))
+    }
+
+    pub(super) fn snippet(&mut self, view: ViewState, wish: &snippet::Wish) -> Result<String, String> {
+        let alone = self.workspace.case.is_empty().then(|| self.shareable_scenario()).transpose()?;
+        let link = self.save(view.clone(), false)?.link;
+        snippet::write(wish, alone.as_deref(), link.as_deref(), &view).ok_or_else(|| {
+            "This cluster is too large for that form. Use the tag, with a workspace file.".to_owned()
+        })
+    }
+
+    /// As a workspace file has it: without the values of connectors' properties.
+    fn shareable_scenario(&self) -> Result<String, String> {
+        let file = saved::write_setup(&setup(&self.workspace, ViewState::default())?);
+        let (setup, _) = saved::read_setup(file.as_bytes()).map_err(|error| error.to_string())?;
+        Ok(setup.scenario.unwrap_or_default())
     }
 
     pub(super) fn handle_redacted(&mut self, request: Request) -> Reply {

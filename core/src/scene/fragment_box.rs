@@ -188,7 +188,7 @@ impl FragmentBox<'_> {
         }
     }
 
-    /// A word on the box's upper edge, for a finding, a fault or a command's lasting effect.
+    /// A word on the box's lower edge, for a finding, a fault or a command's lasting effect.
     fn badge(&self, scene: &mut Scene, detail: Detail) {
         let note = self.activity.and_then(|activity| activity.note.as_ref());
         let Some(text) = self.mark.map(|mark| &mark.label).or(note).filter(|_| detail >= Detail::Words)
@@ -198,9 +198,10 @@ impl FragmentBox<'_> {
         let text = Font::SMALL.fit(text, self.place.w - 24.0);
         let (width, middle) = (Font::SMALL.width(&text) + 14.0, self.place.x + self.place.w / 2.0);
         let role = if self.is_faulty() { Role::Danger } else { Role::Muted };
-        let pill = rect(middle - width / 2.0, self.place.y - 9.0, width, 16.0);
+        let foot = self.place.y + self.place.h;
+        let pill = rect(middle - width / 2.0, foot - 7.0, width, 16.0);
         scene.outline(pill, 8.0, Some(Role::Card), Stroke::solid(role, 1.0));
-        scene.text((middle, self.place.y - 0.5), text, Font::SMALL, role, Align::Centre);
+        scene.text((middle, foot + 1.5), text, Font::SMALL, role, Align::Centre);
     }
 }
 

@@ -21,9 +21,7 @@ impl Held {
         let actors = count(owing.iter().map(|group| group.actors.len()).sum::<usize>(), "actor");
         Some(Self {
             passed: passed.iter().flat_map(|group| &group.actors).map(|&(actor, ..)| actor).collect(),
-            caption: format!(
-                "As captured: the oldest barrier is owed by {actors}, for up to {age}. Play simulates this cluster without the fault."
-            ),
+            caption: format!("As captured: the oldest barrier is owed by {actors}, for up to {age}."),
         })
     }
 

@@ -115,7 +115,8 @@ impl DiagnosisView {
             return None;
         }
         let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
-        Some(self.held.get_or_insert_with(|| Held::of(trees)).as_ref()?.show(moment))
+        let caption = self.held.get_or_insert_with(|| Held::of(trees)).as_ref()?.show(moment);
+        Some(caption + " Play simulates this cluster without the fault.")
     }
 
     fn follow(&mut self, workspace: &Workspace) {

@@ -48,7 +48,7 @@ impl Sheet {
             let lines = 2 + if player.has_commentary() { MOST_LINES - 1 } else { 0 };
             READOUTS_HEIGHT + lines as f32 * LINE_HEIGHT + MARGIN / 2.0
         } else {
-            sheet.words(&player.still(sheet.shot(first, None)), first).1
+            sheet.words(&player.words(first), first).1
         };
         sheet
     }

@@ -1,29 +1,21 @@
 //! Plays a cluster that comes from inputs, with what they observed and what the checks found.
 
-use super::{Dressing, Look, NOTHING_TO_DIAGNOSE, Overlay, Player, Staging, ViewName};
+use super::{Dressing, Look, NOTHING_TO_DIAGNOSE, Overlay, Player};
 use crate::diagnose::{Severity, diagnose, fold_trees};
 use crate::engine::colours::colouring;
 use crate::engine::diagnosis::{Held, marks};
 use crate::import::{Case, Merged};
 use crate::placement::ensembles;
 use crate::prelude::*;
+use crate::saved::ViewName;
 use crate::scenario::Scenario;
 use crate::scene::ColourBy;
 use crate::scene::graph::Marks;
 use crate::simulate::{Moment, Run};
 
-/// Runs a scenario on the case's cluster. Either may be missing.
-pub fn open(case: &Case, scenario: Option<&str>, staging: &Staging) -> Result<Player, String> {
-    open_with(
-        case,
-        scenario.unwrap_or_default(),
-        staging.over(Look::default()),
-        staging.view == Some(ViewName::Diagnosis),
-    )
-}
-
-/// `with_verdict` also marks what the first finding blames.
-pub fn open_with(case: &Case, text: &str, look: Look, with_verdict: bool) -> Result<Player, String> {
+/// Runs a scenario on the case's cluster. Either may be empty.
+pub fn open(case: &Case, text: &str, look: Look) -> Result<Player, String> {
+    let with_verdict = look.view.name == ViewName::Diagnosis;
     let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
     let run = Run::new(case.cluster(), &scenario, 0).map_err(|error| error.render(text))?;
     if case.is_empty() && with_verdict {
@@ -35,15 +27,17 @@ pub fn open_with(case: &Case, text: &str, look: Look, with_verdict: bool) -> Res
         has_input: !case.is_empty(),
         untouched,
         held: untouched.then(|| Held::of(&fold_trees(case.merged().into()))).flatten(),
-        colours: (look.colour != ColourBy::Barrier).then(|| (look.colour, case.merged().clone())),
+        colours: (look.view.colour != ColourBy::Barrier).then(|| (look.view.colour, case.merged().clone())),
         ..Observed::default()
     };
     if with_verdict {
         let diagnosis = diagnose(case.merged().into());
-        let first =
-            diagnosis.findings.first().filter(|finding| untouched && finding.severity > Severity::Note);
-        observed.marks = first.map(|finding| marks(case.cluster(), finding)).unwrap_or_default();
-        observed.verdict = Some(diagnosis.verdict);
+        let position = look.view.finding.unwrap_or(0) as usize;
+        let chosen = diagnosis.findings.get(position);
+        let marked = chosen.filter(|finding| untouched && finding.severity > Severity::Note);
+        observed.marks = marked.map(|finding| marks(case.cluster(), finding)).unwrap_or_default();
+        let later = chosen.filter(|_| position > 0).map(|finding| finding.message());
+        observed.verdict = Some(later.unwrap_or(diagnosis.verdict));
     }
     let adds = observed.has_input || observed.colours.is_some();
     Player::new(run, scenario, look, adds.then(|| Box::new(observed) as _))
@@ -81,7 +75,11 @@ impl Overlay for Observed {
             marks: if at_capture { self.marks.clone() } else { Marks::default() },
             colouring: self.colours.as_ref().map(colour).unwrap_or_default(),
             caption,
-            commentary: self.verdict.clone(),
+            // A run starts healthy, so the verdict is not about what follows.
+            commentary: self.verdict.clone().map(|verdict| match at_capture {
+                true => verdict,
+                false => "This is a simulation, which starts without the faults of the capture.".to_owned(),
+            }),
         }
     }
 }

@@ -6,22 +6,23 @@ mod capture;
 mod readouts;
 mod staging;
 
-pub use capture::{open, open_with};
+pub use capture::open;
 pub use readouts::Readout;
-pub use staging::{Staging, ViewName, parse_time};
+pub use staging::{Staging, parse_time, parse_view};
 
 use super::narration::caption;
 use super::pace::quiet_until;
 use super::placement::{Picture, Table, living};
 use super::stage::{Stage, emptiness};
-use super::{StepUnit, View, steps};
+use super::{StepUnit, steps};
 use crate::layout::Rect;
 use crate::model::{Cluster, Known};
 use crate::prelude::*;
+use crate::saved::{ViewName, ViewState};
 use crate::scenario::{Action, Scenario};
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Camera, ColourBy, Colouring, Legend, Lens, Scene, Selection, Size, grown, union};
+use crate::scene::{Camera, Colouring, Legend, Scene, Selection, Size, grown, union};
 use crate::simulate::{Millis, Moment, Run};
 use crate::text;
 
@@ -39,14 +40,10 @@ const NOTHING_TO_DIAGNOSE: &str = "a diagnosis needs a dump or a plan, and this 
 /// What to show, for the whole run.
 #[derive(Clone, Debug, Default)]
 pub struct Look {
-    pub view: View,
-    /// The moment of a still, and where playing begins.
-    pub start: Millis,
+    /// Its time is the moment of a still, and where playing begins. The player chooses its own camera.
+    pub view: ViewState,
     /// A job's name, or a fragment as `F7`, to zoom in on.
     pub focus: Option<String>,
-    pub selection: Option<Selection>,
-    pub lens: Lens,
-    pub colour: ColourBy,
 }
 
 /// What the inputs add to a moment of the run.
@@ -106,17 +103,19 @@ pub struct Player {
     /// Holds every state of the picture, so that the camera need not move.
     frame: Option<Rect>,
     jobs: BTreeSet<String>,
+    /// The moments at which something new is likely to be said.
+    landmarks: BTreeSet<Millis>,
 }
 
 impl Player {
     /// A scenario that stands alone. An error in it is shown with its line.
-    pub fn of_scenario(text: &str, staging: &Staging) -> Result<Self, String> {
-        if staging.view == Some(ViewName::Diagnosis) {
+    pub fn of_scenario(text: &str, look: Look) -> Result<Self, String> {
+        if look.view.name == ViewName::Diagnosis {
             return Err(NOTHING_TO_DIAGNOSE.to_owned());
         }
         let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
         let run = Run::new(&Cluster::default(), &scenario, 0).map_err(|error| error.render(text))?;
-        Self::new(run, scenario, staging.over(Look::default()), None)
+        Self::new(run, scenario, look, None)
     }
 
     pub fn new(
@@ -125,12 +124,13 @@ impl Player {
         look: Look,
         overlay: Option<Box<dyn Overlay>>,
     ) -> Result<Self, String> {
-        if look.start > run.duration() {
-            let [end, start] = [run.duration(), look.start].map(text::duration);
+        if look.view.at > run.duration() {
+            let [end, start] = [run.duration(), look.view.at].map(text::duration);
             return Err(format!("the run ends at {end}, so it has no moment at {start}"));
         }
-        let (stage, jobs) = Default::default();
-        let mut player = Self { run, scenario, look, overlay, stage, table: None, frame: None, jobs };
+        let (stage, jobs, landmarks) = Default::default();
+        let mut player =
+            Self { run, scenario, look, overlay, stage, table: None, frame: None, jobs, landmarks };
         player.survey();
         match &player.look.focus {
             Some(name) if player.frame.is_none() => Err(format!(
@@ -146,11 +146,15 @@ impl Player {
     }
 
     pub fn start(&self) -> Millis {
-        self.look.start
+        self.look.view.at
     }
 
     pub fn look(&self) -> &Look {
         &self.look
+    }
+
+    pub fn landmarks(&self) -> Vec<Millis> {
+        self.landmarks.iter().copied().collect()
     }
 
     pub fn cluster_at(&mut self, at: Millis) -> Arc<Cluster> {
@@ -160,7 +164,7 @@ impl Player {
 
     /// Marks something in the picture, or nothing.
     pub fn select(&mut self, selection: Option<Selection>) {
-        self.look.selection = selection;
+        self.look.view.selection = selection;
     }
 
     /// Whether the scenario's author, or a verdict, has something to say at some time.
@@ -176,13 +180,13 @@ impl Player {
     /// The surface on which the picture has its natural size.
     pub fn extent(&self) -> Size {
         let frame = self.frame.unwrap_or_default();
-        let frame = if self.look.view == View::Placement { frame } else { grown(frame, Camera::MARGIN) };
+        let frame = if self.is_placement() { frame } else { grown(frame, Camera::MARGIN) };
         Size { w: frame.w, h: frame.h }
     }
 
     /// What the picture is of, for those who cannot see it.
     pub fn description(&self) -> String {
-        let what = if self.look.view == View::Placement { "Actors by worker" } else { "Job graph" };
+        let what = if self.is_placement() { "Actors by worker" } else { "Job graph" };
         match self.jobs.len() {
             0 => format!("{what}, with no job"),
             _ => format!("{what} of {}", text::list(&self.jobs, 12)),
@@ -198,31 +202,51 @@ impl Player {
     pub fn still(&mut self, shot: Shot) -> Still {
         self.run
             .advance(shot.time_window.map_or(shot.at + AHEAD_MS, |(start, span)| (start + span) as Millis));
-        let mut moment = self.run.moment(shot.at.min(self.duration()));
-        let dressing = self.overlay.as_ref().map(|overlay| overlay.dress(&mut moment)).unwrap_or_default();
-        let (picture, moving) = match self.look.view {
-            View::Placement => (self.placement(&moment, shot), false),
-            View::Graph | View::Compare => self.graph(&moment, shot, &dressing),
+        let (moment, dressing) = self.dressed(shot.at);
+        let (picture, moving) = match self.is_placement() {
+            true => (self.placement(&moment, shot), false),
+            false => self.graph(&moment, shot, &dressing),
         };
         let (at, history, size) = (moment.at, self.run.history(), shot.timeline_size.unwrap_or_default());
         let scale = TimeScale::new(size, shot.time_window, at, self.duration());
-        let timeline = Timeline { history, scale, size, at, selection: self.look.selection };
+        let timeline = Timeline { history, scale, size, at, selection: self.look.view.selection };
         Still {
             picture,
             timeline: shot.timeline_size.map(|_| timeline.draw()).unwrap_or_default(),
             scale,
-            // Meta's state is the simulation's, which says nothing of a capture.
-            readouts: if dressing.caption.is_some() {
-                Vec::new()
-            } else {
-                readouts::of(&moment, history.origin)
-            },
-            caption: dressing.caption.unwrap_or_else(|| caption(&self.run, at)),
-            commentary: self.scenario.caption(at).map(str::to_owned).or(dressing.commentary),
-            legend: dressing.colouring.legend,
             quiet_until: quiet_until(&self.run, at),
             moving,
+            ..self.said(&moment, dressing)
         }
+    }
+
+    /// A still with no pictures.
+    pub fn words(&mut self, at: Millis) -> Still {
+        let (moment, dressing) = self.dressed(at);
+        self.said(&moment, dressing)
+    }
+
+    fn dressed(&mut self, at: Millis) -> (Moment, Dressing) {
+        self.run.advance(at);
+        let mut moment = self.run.moment(at.min(self.duration()));
+        let dressing = self.overlay.as_ref().map(|overlay| overlay.dress(&mut moment)).unwrap_or_default();
+        (moment, dressing)
+    }
+
+    fn said(&self, moment: &Moment, dressing: Dressing) -> Still {
+        // Meta's state is the simulation's, which says nothing of a capture.
+        let readouts = dressing.caption.is_none().then(|| readouts::of(moment, self.run.history().origin));
+        Still {
+            readouts: readouts.unwrap_or_default(),
+            caption: dressing.caption.unwrap_or_else(|| caption(&self.run, moment.at)),
+            commentary: self.scenario.caption(moment.at).map(str::to_owned).or(dressing.commentary),
+            legend: dressing.colouring.legend,
+            ..Still::default()
+        }
+    }
+
+    pub fn is_placement(&self) -> bool {
+        self.look.view.name == ViewName::Placement
     }
 
     /// Looks at the run around each statement, to find the frame.
@@ -234,17 +258,17 @@ impl Player {
             times.extend((1..=8).map(|eighth| horizon * eighth / 8));
         }
         times.retain(|&at| at <= horizon);
-        times.extend([0, self.look.start]);
-        for at in times {
+        times.extend([0, self.look.view.at]);
+        for &at in &times {
             self.run.advance(at);
             let moment = self.run.moment(at);
             self.jobs.extend(moment.cluster.jobs.values().map(|job| job.title()));
             let focus = self.focus(&moment.cluster);
-            let place = if self.look.view == View::Placement {
+            let place = if self.is_placement() {
                 let Size { w, h } = self.table(&moment, Size::default()).extent();
                 (focus.is_some() == self.look.focus.is_some()).then_some(Rect { x: 0.0, y: 0.0, w, h })
             } else {
-                self.stage.follow(&moment.cluster, &self.look.lens, None);
+                self.stage.follow(&moment.cluster, &self.look.view.lens, None);
                 self.stage.diagram().and_then(|diagram| match self.look.focus {
                     Some(_) => Some(grown(diagram.locate(focus?)?, SURROUNDINGS)),
                     None => Some(diagram.arrangement.layout.bounds),
@@ -252,6 +276,7 @@ impl Player {
             };
             self.frame = [self.frame, place].into_iter().flatten().reduce(union);
         }
+        self.landmarks = times;
     }
 
     fn focus(&self, cluster: &Cluster) -> Option<Selection> {
@@ -275,7 +300,7 @@ impl Player {
 
     fn placement(&mut self, moment: &Moment, shot: Shot) -> Scene {
         let focus = self.focus(&moment.cluster);
-        let selection = focus.or(self.look.selection);
+        let selection = focus.or(self.look.view.selection);
         let table = self.table(moment, shot.size);
         let mut camera = table.camera();
         let last = table.extent().h - shot.size.h / camera.zoom / 2.0;
@@ -285,7 +310,7 @@ impl Player {
     }
 
     fn graph(&mut self, moment: &Moment, shot: Shot, dressing: &Dressing) -> (Scene, bool) {
-        self.stage.follow(&moment.cluster, &self.look.lens, shot.clock_ms);
+        self.stage.follow(&moment.cluster, &self.look.view.lens, shot.clock_ms);
         let between = self.stage.in_motion(shot.clock_ms);
         let Some(diagram) = self.stage.diagram() else {
             return (Scene::note(emptiness(self.has_input()), shot.size), false);
@@ -299,7 +324,7 @@ impl Player {
             diagram,
             layout,
             moment,
-            selection: self.focus(&moment.cluster).or(self.look.selection),
+            selection: self.focus(&moment.cluster).or(self.look.view.selection),
             related: &BTreeSet::new(),
             marks: &dressing.marks,
             path: &BTreeSet::new(),

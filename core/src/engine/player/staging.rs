@@ -1,16 +1,12 @@
 //! What a command line, an element's attributes or a program asks a player to show.
 
-use core::str::FromStr;
-
-use serde::Deserialize;
-
 use super::Look;
-use crate::engine::View;
 use crate::prelude::*;
+use crate::saved::{ViewName, ViewState};
 use crate::simulate::Millis;
 
 /// What is left out is as a workspace file has it, or else the graph, whole, at the start.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Staging {
     pub view: Option<ViewName>,
     pub focus: Option<String>,
@@ -18,43 +14,19 @@ pub struct Staging {
 }
 
 impl Staging {
-    pub fn over(&self, look: Look) -> Look {
-        let view = match self.view {
-            Some(ViewName::Placement) => View::Placement,
-            Some(ViewName::Graph | ViewName::Diagnosis) => View::Graph,
-            None => look.view,
-        };
-        Look { view, focus: self.focus.clone(), start: self.at.unwrap_or(look.start), ..look }
+    pub fn over(self, saved: ViewState) -> Look {
+        let view =
+            ViewState { name: self.view.unwrap_or(saved.name), at: self.at.unwrap_or(saved.at), ..saved };
+        Look { view, focus: self.focus }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub enum ViewName {
-    Graph,
-    Placement,
-    /// The graph, with the verdict and what it blames.
-    Diagnosis,
-}
-
-impl FromStr for ViewName {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "graph" => Ok(Self::Graph),
-            "placement" => Ok(Self::Placement),
-            "diagnosis" => Ok(Self::Diagnosis),
-            _ => Err(format!("there is no view \"{name}\": choose graph, placement or diagnosis")),
-        }
-    }
-}
-
-impl TryFrom<String> for ViewName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        name.parse()
+pub fn parse_view(name: &str) -> Result<ViewName, String> {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "graph" => Ok(ViewName::Graph),
+        "placement" => Ok(ViewName::Placement),
+        "diagnosis" => Ok(ViewName::Diagnosis),
+        _ => Err(format!("there is no view \"{name}\": choose graph, placement or diagnosis")),
     }
 }
 

@@ -9,8 +9,7 @@ use barrierscope_web::{Message, READY, describe};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, Event, MessageEvent, Worker};
 
-/// Relative, so that the page works from any folder of any host.
-const WORKER_SCRIPT: &str = "./engine_loader.js";
+use crate::host;
 
 type Answer = Box<dyn FnOnce(Reply)>;
 
@@ -31,7 +30,7 @@ struct Shared {
 impl Client {
     pub fn start(on_failure: impl Fn(String) + 'static) -> Result<Self, String> {
         let shared = Rc::new(Shared {
-            worker: Worker::new(WORKER_SCRIPT).map_err(|error| describe(&error))?,
+            worker: host::start_worker().map_err(|error| describe(&error))?,
             held: RefCell::new(Some(Vec::new())),
             waiting: RefCell::default(),
             on_failure: Box::new(on_failure),
@@ -44,7 +43,7 @@ impl Client {
             listener(|shared, event| shared.receive(event.unchecked_into::<MessageEvent>().data()));
         let on_error = listener(|shared, event| {
             let message = event.dyn_ref::<web_sys::ErrorEvent>().map(web_sys::ErrorEvent::message);
-            (shared.on_failure)(message.unwrap_or_else(|| format!("{WORKER_SCRIPT} could not be loaded")));
+            (shared.on_failure)(message.unwrap_or_else(|| "its script could not be loaded".to_owned()));
         });
         shared.worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
         shared.worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));

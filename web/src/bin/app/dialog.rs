@@ -10,11 +10,12 @@ pub struct Dialog {
     element: NodeRef<leptos::html::Dialog>,
     /// Notified each time that it opens.
     pub opened: Trigger,
+    pub closed: Trigger,
 }
 
 impl Dialog {
     pub fn new() -> Self {
-        Self { element: NodeRef::new(), opened: Trigger::new() }
+        Self { element: NodeRef::new(), opened: Trigger::new(), closed: Trigger::new() }
     }
 
     pub fn open(self) {
@@ -41,7 +42,7 @@ impl Dialog {
             }
         };
         view! {
-            <dialog class="dialog" node_ref=self.element aria-label=move || title.get() on:mousedown=outside>
+            <dialog class="dialog" node_ref=self.element aria-label=move || title.get() on:mousedown=outside on:close=move |_| self.closed.notify()>
                 <div>
                     <div class="heading">
                         <h2>{move || title.get()}</h2>

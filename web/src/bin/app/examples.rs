@@ -4,10 +4,9 @@ use barrierscope_core::engine::{Notice, Request};
 use barrierscope_core::scenario::LESSONS;
 use barrierscope_web::describe;
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Response};
+use wasm_bindgen::JsCast;
 
+use crate::host;
 use crate::state::App;
 
 /// Its title, what it shows, and its files under `examples/`.
@@ -61,8 +60,8 @@ fn open_capture(app: App, paths: &'static [&'static str]) {
     wasm_bindgen_futures::spawn_local(async move {
         let mut files = Vec::new();
         for &path in paths {
-            match fetch(path).await {
-                Ok(blob) => files.push((path.to_owned(), blob)),
+            match host::read(&format!("examples/{path}")).await {
+                Ok(blob) => files.push((path.to_owned(), blob.unchecked_into())),
                 Err(error) => {
                     return app
                         .notices
@@ -73,13 +72,4 @@ fn open_capture(app: App, paths: &'static [&'static str]) {
         app.change(Request::Example(None), Vec::new());
         app.open(files);
     });
-}
-
-async fn fetch(path: &str) -> Result<Blob, JsValue> {
-    let response: Response =
-        JsFuture::from(window().fetch_with_str(&format!("examples/{path}"))).await?.dyn_into()?;
-    if !response.ok() {
-        return Err(format!("the server answered {}", response.status()).into());
-    }
-    JsFuture::from(response.blob()?).await?.dyn_into()
 }

@@ -4,8 +4,8 @@ use barrierscope_core::engine::View;
 use leptos::prelude::*;
 
 use crate::icons::{Icon, icon};
-use crate::opener;
 use crate::state::App;
+use crate::{host, opener};
 
 pub fn header(app: App) -> AnyView {
     let tab = move |name: &'static str, view: View| {
@@ -17,7 +17,7 @@ pub fn header(app: App) -> AnyView {
     view! {
         <header class="header">
             <div class="identity">
-                <img src="icon.svg" alt="" width="22" height="22" />
+                <img src=host::address("icon.svg") alt="" width="22" height="22" />
                 <h1>"Barrierscope"</h1>
                 <p class="title" title=title>{title}</p>
             </div>
@@ -29,6 +29,7 @@ pub fn header(app: App) -> AnyView {
                     {icon(Icon::Search)} <span>"Search or run a command"</span> <kbd>"/"</kbd>
                 </button>
                 <button class="button" on:click=move |_| app.examples.open()>"Examples"</button>
+                <button class="button" on:click=move |_| app.share.open()>"Share"</button>
                 {opener::open_button(app)}
             </div>
         </header>

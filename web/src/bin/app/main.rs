@@ -2,14 +2,17 @@
 
 mod client;
 mod command_menu;
+mod controls;
 mod diagnosis;
 mod dialog;
 mod examples;
 mod gestures;
 mod header;
 mod help;
+mod host;
 mod icons;
 mod inputs;
+mod keeping;
 mod keys;
 mod minimap;
 mod navigation;
@@ -21,12 +24,14 @@ mod playback;
 mod scenario;
 mod search;
 mod sections;
+mod share;
 mod splitters;
 mod stage;
 mod state;
 mod timeline;
 mod toolbar;
 mod transport;
+mod view_state;
 
 use barrierscope_core::engine::View;
 use leptos::prelude::*;
@@ -40,6 +45,7 @@ fn main() {
 fn page() -> impl IntoView {
     let app = App::new();
     app.start();
+    let keeper = keeping::Keeper::start(app);
     keys::listen(app);
     opener::listen(app);
     navigation::follow(app);
@@ -47,7 +53,7 @@ fn page() -> impl IntoView {
         <div class="app" class:dropping=move || app.dropping.get() data-drawn=move || app.playback.drawn.get()>
             {header::header(app)}
             <aside class="panel left" aria-label="Inputs, scenario and outline">
-                {opener::paste_box(app)}
+                {opener::paste_box(app, keeper.view())}
                 {diagnosis::verdict(app)}
                 {move || (app.view.get() == View::Placement).then(|| placement::controls(app))}
                 {scenario::panel(app)}
@@ -70,6 +76,7 @@ fn page() -> impl IntoView {
             {splitters::splitters()}
             {search::dialog(app)}
             {examples::dialog(app)}
+            {share::dialog(app)}
             {help::dialog(app)}
         </div>
     }

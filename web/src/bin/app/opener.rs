@@ -57,7 +57,8 @@ pub fn open_button(app: App) -> AnyView {
     .into_any()
 }
 
-pub fn paste_box(app: App) -> AnyView {
+/// `kept` says where the work is stored.
+pub fn paste_box(app: App, kept: AnyView) -> AnyView {
     let has_inputs = move || app.overview.with(|overview| overview.source == Source::Inputs);
     // Text that arrives without a paste event: typed, dictated, or from a phone's clipboard bar.
     let entered = move |event: web_sys::Event| {
@@ -83,6 +84,7 @@ pub fn paste_box(app: App) -> AnyView {
             ></textarea>
             <p class="note" hidden=has_inputs>"It never leaves this browser."</p>
             {inputs::getting_a_dump(app)}
+            {kept}
         </section>
     }
     .into_any()

@@ -9,6 +9,7 @@ use web_sys::Blob;
 use crate::client::Client;
 use crate::dialog::Dialog;
 use crate::playback::Playback;
+use crate::view_state;
 
 /// Handles to everything that the page's parts share.
 #[derive(Clone, Copy)]
@@ -28,7 +29,16 @@ pub struct App {
     pub busy: RwSignal<Option<String>>,
     /// Files are being dragged over the page.
     pub dropping: RwSignal<bool>,
+    /// The chosen finding, by its position.
+    pub finding: RwSignal<Option<usize>>,
+    /// The view came with what is open, so the first finding should not take it over.
+    pub view_is_given: StoredValue<bool>,
+    /// Whether what is shared or exported gets aliases for its names.
+    pub redact: RwSignal<bool>,
+    /// Notified when a new Worker takes over.
+    pub restarted: Trigger,
     pub playback: Playback,
+    pub share: Dialog,
     pub search: Dialog,
     pub examples: Dialog,
     pub help: Dialog,
@@ -59,7 +69,12 @@ impl App {
             notices: RwSignal::default(),
             busy: RwSignal::new(None),
             dropping: RwSignal::new(false),
+            finding: RwSignal::new(None),
+            view_is_given: StoredValue::new(false),
+            redact: RwSignal::new(false),
+            restarted: Trigger::new(),
             playback: Playback::new(),
+            share: Dialog::new(),
             search: Dialog::new(),
             examples: Dialog::new(),
             help: Dialog::new(),
@@ -69,7 +84,6 @@ impl App {
 
     pub fn start(self) {
         self.connect();
-        self.change(Request::Example(None), Vec::new());
         self.playback.follow(self);
     }
 
@@ -78,23 +92,39 @@ impl App {
         self.send(request, Vec::new(), answer);
     }
 
+    /// As [`Self::ask`], for something that is to leave the page: redacted, if that is wanted.
+    pub fn ask_to_share(self, request: Request, answer: impl FnOnce(Reply) + 'static) {
+        let request =
+            if self.redact.get_untracked() { Request::Redacted(Box::new(request)) } else { request };
+        self.ask(request, answer);
+    }
+
+    /// Runs `then` once every request so far has been answered.
+    pub fn after_changes(self, then: impl FnOnce() + 'static) {
+        self.ask(Request::Wait, |_| then());
+    }
+
     /// Sends a request that may change the inputs or the scenario, and so is answered with an overview.
     pub fn change(self, request: Request, files: Vec<Blob>) {
         let entry = (request.clone(), files.clone());
         self.send(request, files, move |reply| {
             let Reply::Overview(overview) = reply else { return };
-            if !matches!(entry.0, Request::Edit(_)) {
+            if !matches!(entry.0, Request::Edit(_) | Request::Example(_)) {
                 self.busy.set(None);
             }
             if overview.revision != self.revision.get_untracked() {
                 self.link.update_value(|link| {
-                    if matches!(entry.0, Request::Example(_)) {
+                    if matches!(entry.0, Request::Example(_) | Request::Restore(_) | Request::Resume { .. }) {
                         link.journal.clear();
                     }
                     link.journal.push(entry);
                 });
                 self.selection.set(None);
                 self.playback.rewind(matches!(overview.source, Source::Example | Source::Scenario));
+                self.view_is_given.set_value(overview.view.is_some());
+                if let Some(view) = overview.view.clone() {
+                    view_state::apply(self, view);
+                }
             }
             self.notices.set(overview.notices.clone());
             self.overview.set(*overview);
@@ -175,6 +205,7 @@ impl App {
             }
         });
         self.playback.forget_request();
+        self.restarted.notify();
     }
 
     pub fn engine_works(self) {

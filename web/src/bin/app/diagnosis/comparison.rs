@@ -36,7 +36,7 @@ pub fn compare(app: App) -> AnyView {
             sides.update(|sides| sides.get_mut(position).into_iter().for_each(|own| own.2 = side))
         };
         let options = [("Earlier", Side::Earlier), ("Later", Side::Later), ("Both", Side::Both)];
-        view! { <li><span>{name.clone()}</span> {segments(name, &options, side, choose)}</li> }.into_any()
+        view! { <li><span>{name.clone()}</span> {segments(name, &options, Signal::stored(side), choose)}</li> }.into_any()
     };
     view! {
         <section class="comparison" aria-label="Comparison">

@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 
 use barrierscope_core::diagnose::Diagnosis;
+use barrierscope_core::engine;
 use barrierscope_core::engine::diagnosis::{InputLines, Reply, Request};
 use barrierscope_core::model::Place;
 use leptos::prelude::*;
 
-use super::{Desk, copy_button, trees};
+use super::{Desk, trees};
+use crate::controls::{button, checkbox, copy_button};
 use crate::dialog::Dialog;
+use crate::share;
+use crate::state::App;
 
 #[derive(Clone, Copy)]
 pub struct Dialogs {
@@ -17,7 +21,7 @@ pub struct Dialogs {
     input: Dialog,
     lines: RwSignal<InputLines>,
     report: Dialog,
-    markdown: RwSignal<String>,
+    markdown: RwSignal<Option<Result<String, String>>>,
 }
 
 impl Dialogs {
@@ -35,13 +39,30 @@ impl Dialogs {
         });
     }
 
-    pub fn open_report(self, desk: Desk) {
-        desk.ask(Request::Report, move |reply| {
-            if let Reply::Report(markdown) = reply {
-                self.markdown.set(markdown);
-                self.report.open();
+    pub fn open_report(self) {
+        self.report.open();
+    }
+
+    fn report(self, app: App) -> AnyView {
+        Effect::new(move || {
+            let redact = app.redact.get();
+            self.report.opened.track();
+            self.markdown.set(None);
+            if self.report.is_open() {
+                app.ask_to_share(engine::Request::Diagnosis(Request::Report), move |reply| match reply {
+                    _ if app.redact.get_untracked() != redact => {}
+                    engine::Reply::Diagnosis(Reply::Report(markdown)) => {
+                        self.markdown.set(Some(Ok(markdown)))
+                    }
+                    other => self.markdown.set(Some(Err(share::refusal(other)))),
+                });
             }
         });
+        view! {
+            {checkbox("Redact names, hosts and literals", app.redact)}
+            {move || share::outcome(self.markdown.get(), report)}
+        }
+        .into_any()
     }
 
     pub fn view(self, desk: Desk) -> AnyView {
@@ -53,8 +74,7 @@ impl Dialogs {
             self.trees.view(titled("Await trees"), trees::browser(desk)),
             self.coverage.view(titled("What was checked"), coverage.into_any()),
             self.input.view(file, (move || lines(self.lines.get())).into_any()),
-            self.report
-                .view(titled("Report for the ticket"), (move || report(self.markdown.get())).into_any()),
+            self.report.view(titled("Report for the ticket"), self.report(desk.app)),
         ]
         .into_any()
     }
@@ -87,12 +107,12 @@ fn coverage(diagnosis: &Diagnosis) -> AnyView {
 }
 
 fn report(markdown: String) -> AnyView {
-    let address = format!("data:text/markdown;charset=utf-8,{}", js_sys::encode_uri_component(&markdown));
+    let text = markdown.clone();
     view! {
         <pre class="message scrolls" tabindex="0">{markdown.clone()}</pre>
         <div class="ends">
             {copy_button("Copy as Markdown", "button primary", markdown)}
-            <a class="button" href=address download="diagnosis.md">"Save as a file"</a>
+            {button("Save as a file", "button", move || share::save_text("diagnosis.md", &text))}
         </div>
     }
     .into_any()

@@ -13,7 +13,7 @@ use crate::state::App;
 pub fn evidence(app: App) -> AnyView {
     let desk = Desk::of(app);
     let remedy = move || {
-        desk.finding(desk.chosen.get()?)
+        desk.finding(desk.app.finding.get()?)
             .filter(|finding| !finding.remedy.is_empty())
             .map(|finding| remedy(finding.remedy))
     };

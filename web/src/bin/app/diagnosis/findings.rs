@@ -45,7 +45,7 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
             <p class="note">{coverage} {button(ask, "link", move || desk.dialogs.coverage.open())}</p>
             <div class="buttons">
                 {has_trees.then(|| button("Await trees", "button", move || desk.dialogs.trees.open()))}
-                {button("Report", "button", move || desk.dialogs.open_report(desk))}
+                {button("Report", "button", move || desk.dialogs.open_report())}
                 {(!sides.is_empty()).then(|| button("Compare captures", "button", compare))}
             </div>
         </section>
@@ -54,7 +54,7 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
 }
 
 fn card(desk: Desk, position: usize, finding: Finding) -> AnyView {
-    let is_chosen = Memo::new(move |_| desk.chosen.get() == Some(position));
+    let is_chosen = Memo::new(move |_| desk.app.finding.get() == Some(position));
     let toggle = move |_| desk.choose((!is_chosen.get_untracked()).then_some(position));
     let (class, title) = (format!("finding {}", finding.severity.name()), finding.title.clone());
     let role = if finding.follows_from.is_some() {

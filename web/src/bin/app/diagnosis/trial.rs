@@ -66,7 +66,7 @@ pub fn panel(desk: Desk, Tried { trial, result, .. }: Tried) -> AnyView {
     });
     let choice = move || {
         let options = [("With the remedy", Some(true)), ("Without", Some(false))];
-        segments("The run that plays".to_owned(), &options, playing.get(), move |with| {
+        segments("The run that plays".to_owned(), &options, Signal::stored(playing.get()), move |with| {
             app.edit(Edit::Type(text_of(with == Some(true))))
         })
     };

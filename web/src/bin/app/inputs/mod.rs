@@ -7,8 +7,8 @@ mod getting;
 use barrierscope_core::engine::inputs::{InputList, InputRow, NextInput, Remark, Reply, Request};
 use barrierscope_core::engine::{self, Source};
 use leptos::prelude::*;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
 
+use crate::controls::copy_button;
 use crate::icons::{Icon, icon_button};
 use crate::state::App;
 
@@ -98,24 +98,12 @@ fn suggestion(NextInput { sentence, request }: NextInput) -> AnyView {
     view! { <div class="next-input"><p>{sentence}</p> {copyable(request)}</div> }.into_any()
 }
 
-/// Text, and a button that copies it. A page that is not served securely has no clipboard.
+/// Text, and a button that copies it.
 fn copyable(text: String) -> AnyView {
-    let label = RwSignal::new("Copy");
-    let shown = text.clone();
-    let copy = move |_| {
-        let written = window().navigator().clipboard().write_text(&text);
-        spawn_local(async move {
-            label.try_set(if JsFuture::from(written).await.is_ok() {
-                "Copied"
-            } else {
-                "Select the text to copy it"
-            });
-        });
-    };
     view! {
         <div class="copyable">
-            <pre tabindex="0">{shown}</pre>
-            <button class="button" hidden=!window().is_secure_context() on:click=copy>{move || label.get()}</button>
+            <pre tabindex="0">{text.clone()}</pre>
+            {copy_button("Copy", "button", text)}
         </div>
     }
     .into_any()

@@ -6,7 +6,9 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, DedicatedWorkerGlobalScope, FileReaderSync, MessageEvent};
 
-fn main() {
+/// Starts listening.
+#[wasm_bindgen]
+pub fn serve() {
     std::panic::set_hook(Box::new(|info| post_text(&info.to_string())));
     let mut engine = Engine::default();
     let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {

@@ -1,0 +1,99 @@
+// Builds the manual, from README.md and docs/, into dist/manual/.
+//
+// A `barrierscope` fence becomes a live diagram above its text. So does a paragraph that is only a link with the title
+// "live", followed by any attributes: where Markdown is read as it is, that is still a link to the scenario or dump.
+
+import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, join, normalize } from "node:path";
+
+import { Marked } from "marked";
+
+/** @type {(text: string) => string} */
+const escaped = (text) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+/** As GitHub names a heading. @type {(heading: string) => string} */
+const anchor = (heading) => heading.toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-");
+
+/**
+ * @param {string} root The repository.
+ * @param {string} out
+ */
+export function buildManual(root, out) {
+  mkdirSync(join(out, "files"), { recursive: true });
+  cpSync(join(root, "docs/images"), join(out, "images"), { recursive: true });
+  cpSync(join(root, "assets/manual.css"), join(out, "manual.css"));
+  const readme = readFileSync(join(root, "README.md"), "utf8");
+  // The README's table of pages gives their order and their short names.
+  const listed = [...readme.slice(readme.indexOf("## Manual")).matchAll(/\[([^\]]+)\]\(docs\/([\w-]+)\.md\)/g)];
+  const pages = [["Overview", "index"], ...listed.map(([, name, page]) => [name[0].toUpperCase() + name.slice(1), page])];
+  for (const file of readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"))) {
+    if (!pages.some(([, page]) => `${page}.md` === file)) throw new Error(`README.md does not list docs/${file}`);
+  }
+  for (const [title, page] of pages) {
+    const [folder, text] = page === "index" ? [".", readme] : ["docs", readFileSync(join(root, "docs", `${page}.md`), "utf8")];
+    const links = pages.map(([name, other]) => `<a href="${other}.html"${other === page ? ' aria-current="page"' : ""}>${escaped(name)}</a>`);
+    writeFileSync(join(out, `${page}.html`), sheet(title, links.join("\n"), article(text, (href) => publish(root, folder, href, out))));
+  }
+}
+
+/**
+ * The address, in the site, of what a page links to. A file that is not a page is copied in.
+ * @type {(root: string, folder: string, href: string, out: string) => string}
+ */
+function publish(root, folder, href, out) {
+  if (/^(#|[a-z]+:)/.test(href)) return href;
+  const [path, fragment] = href.split(/(?=#)/);
+  const file = normalize(join(folder, path));
+  if (file.endsWith(".md")) return `${file === "README.md" ? "index" : basename(file, ".md")}.html${fragment ?? ""}`;
+  if (file.startsWith("docs/images/")) return file.slice("docs/".length);
+  cpSync(join(root, file), join(out, "files", file), { recursive: true });
+  return `files/${file}`;
+}
+
+/**
+ * @param {string} markdown
+ * @param {(href: string) => string} address
+ */
+function article(markdown, address) {
+  const marked = new Marked({
+    walkTokens(token) {
+      if (token.type === "link" || token.type === "image") token.href = address(token.href);
+    },
+    renderer: {
+      heading({ tokens, depth, text }) {
+        return `<h${depth} id="${anchor(text)}">${this.parser.parseInline(tokens)}</h${depth}>\n`;
+      },
+      code({ lang, text }) {
+        const shown = `<pre tabindex="0"><code>${escaped(text)}</code></pre>\n`;
+        return lang === "barrierscope" ? `<pre class="barrierscope">${escaped(text)}</pre>${shown}` : shown;
+      },
+      paragraph({ tokens: [link, ...rest] }) {
+        if (link?.type !== "link" || rest.length > 0 || !link.title?.startsWith("live")) return false;
+        const diagram = `<barrier-scope src="${escaped(link.href)}"${link.title.slice("live".length)}></barrier-scope>`;
+        return `<figure>${diagram}<figcaption><a href="${escaped(link.href)}">${this.parser.parseInline(link.tokens ?? [])}</a></figcaption></figure>\n`;
+      },
+    },
+  });
+  return marked.parse(markdown, { async: false }).replaceAll("<table>", '<table tabindex="0">');
+}
+
+/** @type {(title: string, links: string, body: string) => string} */
+const sheet = (title, links, body) => `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${escaped(title)} · Barrierscope</title>
+<link rel="icon" href="../icon.svg">
+<link rel="stylesheet" href="../theme.css">
+<link rel="stylesheet" href="manual.css">
+<script type="module" src="../barrierscope.js"></script>
+</head>
+<body>
+<header><img src="../icon.svg" alt="" width="22" height="22"><strong>Barrierscope manual</strong><a href="../index.html">Open the app</a></header>
+<nav aria-label="Pages">${links}</nav>
+<main>
+${body}</main>
+</body>
+</html>
+`;

@@ -1,0 +1,96 @@
+// What outlasts the page: work across a reload, links, workspace files, and the one-file app.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+import { FOLDER, ROOT, button, example, fixtures, load, pageTests, paste, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
+
+const test = pageTests();
+const verdict = (page) => section(page, "Verdict").getByRole("status");
+const kept = (page) => shows(page.locator(".kept"), "Kept in this browser");
+
+/** Every record of the page's storage. */
+const stored = (page) =>
+  page.evaluate(async () => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await done(indexedDB.open("barrierscope"));
+    const files = await done(database.transaction("inputs").objectStore("inputs").getAll());
+    return [...files, ...Object.values(sessionStorage), ...Object.values(localStorage)];
+  });
+
+test("work survives a reload in its own tab, until it is forgotten", async (page, { origin }) => {
+  await upload(page, fixtures("incidents/adtech/input"));
+  await section(page, "Remedy").waitFor();
+  await button(page, "+ Materialized view").click();
+  await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
+  await button(page, "Placement").click();
+  await seek(page, 1500);
+  await kept(page);
+  assert.doesNotMatch(JSON.stringify(await stored(page)), /SELECT/);
+
+  await page.reload();
+  await page.locator('.app[data-drawn="1500"]').waitFor();
+  await shows(verdict(page), "Actor 8 of F3 of campaign_stats");
+  await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
+  assert.equal(await button(page, "Placement").getAttribute("aria-current"), "page");
+  await shows((await load(await page.context().newPage(), origin + FOLDER)).locator(".title"), "Example");
+
+  await button(page, "Forget").click();
+  await shows(page.locator(".title"), "Example");
+  await page.reload();
+  await shows(page.locator(".title"), "Example");
+  assert.deepEqual(await stored(page), []);
+});
+
+test("a scenario survives a reload as it was typed, mistake and all", async (page) => {
+  await paste(page, "CREATE TABLE mine;\nAT 1s FLUHS;");
+  await kept(page);
+  await page.reload();
+  await shows(page.getByRole("alert"), "FLUHS");
+});
+
+test("the page works where storage is refused", async (page) => {
+  await page.addInitScript(() => {
+    for (const name of ["indexedDB", "sessionStorage"]) Object.defineProperty(window, name, { get: () => JSON.parse("") });
+  });
+  await load(page, page.url());
+  await upload(page, fixtures("incidents/adtech/input"));
+  await shows(verdict(page), "Actor 8");
+  await shows(page.locator(".kept"), "a reload starts over");
+});
+
+test("a link and a workspace file bring back the chosen finding", async (page, { origin }) => {
+  await upload(page, fixtures("incidents/adtech/input"));
+  await section(page, "Remedy").waitFor();
+  await page.getByRole("button", { name: "Stuck barrier" }).click();
+  const chosen = (page) => shows(page.locator(".finding.chosen"), "Stuck barrier");
+  await chosen(page);
+  const [link, file] = [await sharedLink(page), await saveFrom(page, "Workspace file")];
+  await chosen(await load(await page.context().newPage(), link));
+  const other = await load(await page.context().newPage(), origin + FOLDER);
+  await upload(other, file);
+  await chosen(other);
+});
+
+test("a damaged or newer link says so, and what was open stays", async (page) => {
+  await paste(page, "CREATE TABLE mine; RUN 5s;");
+  await kept(page);
+  for (const [hash, message] of [["#bs1=AAAA", /cut|damaged/], ["#bs2=AAAA", /newer/]]) {
+    await page.evaluate((hash) => (location.hash = hash), hash);
+    await shows(page.locator(".notice.error"), message);
+    await shows(page.locator(".title"), "Your scenario");
+  }
+  await page.reload();
+  await shows(page.locator(".title"), "Your scenario");
+});
+
+test("the one-file app works from a file, and can make another", async (page) => {
+  await page.context().setOffline(true);
+  await load(page, pathToFileURL(join(ROOT, "dist/barrierscope.html")).href);
+  await example(page, "A stuck cluster");
+  await shows(verdict(page), "Actor 48");
+  await button(page, "Share").click();
+  const copy = await load(await page.context().newPage(), pathToFileURL(await saveFrom(page, "HTML file")).href);
+  await shows(verdict(copy), "Actor 48");
+});

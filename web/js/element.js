@@ -1,0 +1,340 @@
+// <barrier-scope>: its attributes, its life in a page, and its clock. docs/embedding.md is its reference.
+
+import { Frame } from "./frame.js";
+import { listenToPointer } from "./pointer.js";
+import { describe, openReel } from "./reels.js";
+
+/** @import { Info, Reel } from "./player.js" */
+
+/** A change to one of these opens the content again. */
+const CONTENT = ["src", "view", "start", "focus"];
+const Base = globalThis.HTMLElement ?? class {};
+/** The folder of this script. A bundler would take `new URL(".", …)` for a file to copy. */
+const HOME = import.meta.url.replace(/[^/]*$/, "");
+
+const prefersStillness = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+export class BarrierScope extends Base {
+  /** @internal */
+  static observedAttributes = [...CONTENT, "theme", "controls", "captions", "timeline", "autoplay", "app"];
+
+  #frame = new Frame(this.attachShadow({ mode: "open" }));
+  /** @type {{ reel: Reel, info: Info } | undefined} */
+  #open;
+  /** @type {string | undefined} */
+  #error;
+  /** @type {{ done: Promise<void>, stop: AbortController } | undefined} */
+  #opening;
+  /** @type {(() => void) | undefined} */
+  #unwatch;
+  /** Undefined until the content's start is known, or a seek decides. @type {number | undefined} */
+  #at;
+  /** Undefined while `autoplay` decides. @type {boolean | undefined} */
+  #wantsToPlay;
+  #playing = false;
+  #seen = false;
+  #request = 0;
+  /** The page's clock at the last frame that played. @type {number | undefined} */
+  #playedAt;
+  #width = 0;
+
+  constructor() {
+    super();
+    const frame = this.#frame;
+    frame.play.addEventListener("click", () => (this.#playing ? this.pause() : this.play()));
+    frame.back.addEventListener("click", () => this.step(-1));
+    frame.forward.addEventListener("click", () => this.step(1));
+    frame.scrubber.addEventListener("input", () => this.#scrub(frame.scrubber.valueAsNumber));
+    frame.probe.addEventListener("transitionend", () => this.#restyle());
+    // A link to a dump takes a while to write, so it is written when it is about to be followed.
+    for (const name of ["pointerdown", "focus", "click"]) frame.link.addEventListener(name, (event) => this.#writeLink(event));
+    listenToPointer(frame, {
+      enabled: () => this.#hasControls(),
+      look: (change, moved = true) => {
+        this.#use(change);
+        frame.stage.classList.toggle("moved", moved);
+        this.#schedule();
+      },
+      click: (x, y) => {
+        this.#use((reel) => this.#tell("select", reel.select(x, y, this.currentTime) ?? null));
+        this.#schedule();
+      },
+      scrub: (x) => this.#use((reel) => this.#scrub(reel.timeAt(x))),
+    });
+  }
+
+  /** The playhead, in milliseconds of the run. */
+  get currentTime() {
+    return Math.floor(this.#at ?? 0);
+  }
+
+  /** The run's length in milliseconds, or 0 until it is ready. */
+  get duration() {
+    return this.#open?.info.duration ?? 0;
+  }
+
+  get paused() {
+    return !this.#playing;
+  }
+
+  /**
+   * Opens the content now, even if it is out of sight. Rejects with what the element shows if that fails.
+   * @returns {Promise<void>}
+   */
+  get ready() {
+    const opening = this.#load();
+    return opening.done.then(() => {
+      if (this.#opening !== opening && this.isConnected) return this.ready;
+      if (!this.#open) throw new Error(this.#error ?? "The element is not in a page.");
+    });
+  }
+
+  play() {
+    if (this.#open && this.currentTime >= this.duration) this.#at = this.#loopStart();
+    this.#wantsToPlay = true;
+    this.#settle();
+  }
+
+  pause() {
+    this.#wantsToPlay = false;
+    this.#settle();
+  }
+
+  /** @param {number} ms */
+  seek(ms) {
+    if (!Number.isFinite(ms)) throw new TypeError(`seek takes a number of milliseconds, and ${ms} is not one`);
+    this.#at = Math.max(0, Math.min(ms, this.#open?.info.duration ?? ms));
+    this.#tell("timeupdate", this.currentTime);
+    this.#schedule();
+  }
+
+  /**
+   * Pauses at the next event of the run, or at the previous one if `direction` is negative.
+   * @param {number} [direction]
+   */
+  step(direction = 1) {
+    this.#use((reel) => this.#scrub(reel.step(this.currentTime, direction >= 0)));
+  }
+
+  /**
+   * The address that opens this diagram in the app, at the present moment.
+   * @returns {Promise<string>}
+   */
+  async link() {
+    await this.ready;
+    return this.#address();
+  }
+
+  /** @internal */
+  connectedCallback() {
+    const sight = new IntersectionObserver((entries) => {
+      this.#seen = entries.at(-1)?.isIntersecting ?? false;
+      if (this.#seen) this.#load();
+      this.#playedAt = undefined;
+      this.#schedule();
+    });
+    sight.observe(this);
+    const size = new ResizeObserver(() => this.#schedule());
+    size.observe(this.#frame.stage);
+    const content = new MutationObserver(() => this.#reopen());
+    content.observe(this, { childList: true, characterData: true, subtree: true });
+    const [scheme, restyle] = [matchMedia("(prefers-color-scheme: dark)"), () => this.#restyle()];
+    scheme.addEventListener("change", restyle);
+    this.#unwatch = () => {
+      [sight, size, content].forEach((observer) => observer.disconnect());
+      scheme.removeEventListener("change", restyle);
+    };
+    this.#arrange();
+  }
+
+  /** @internal */
+  disconnectedCallback() {
+    this.#unwatch?.();
+    this.#seen = false;
+    this.#close();
+    for (const canvas of [this.#frame.picture, this.#frame.timeline]) canvas.width = canvas.height = 0;
+  }
+
+  /**
+   * @internal
+   * @param {string} name
+   * @param {string | null} before
+   * @param {string | null} now
+   */
+  attributeChangedCallback(name, before, now) {
+    if (before === now || !this.#unwatch) return;
+    if (CONTENT.includes(name)) this.#reopen();
+    else this.#arrange();
+  }
+
+  /** @param {string} name */
+  #isOn(name, otherwise = false) {
+    const value = this.getAttribute(name);
+    return value === null ? otherwise : !["false", "none", "off"].includes(value);
+  }
+
+  #hasControls() {
+    return this.#isOn("controls", true);
+  }
+
+  #loopStart() {
+    const start = this.#open?.info.start ?? 0;
+    return start < this.duration ? start : 0;
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [detail]
+   */
+  #tell(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+
+  #load() {
+    if (this.#opening) return this.#opening;
+    const stop = new AbortController();
+    const staging = { view: this.getAttribute("view"), start: this.getAttribute("start"), focus: this.getAttribute("focus") };
+    const done = openReel(this.textContent ?? "", this.getAttribute("src"), staging, stop.signal).then(
+      (reel) => (stop.signal.aborted ? reel.free() : this.#begin(reel)),
+      (error) => void (stop.signal.aborted || this.#fail(error)),
+    );
+    return (this.#opening = { done, stop });
+  }
+
+  /** @param {Reel} reel */
+  #begin(reel) {
+    const info = reel.info();
+    this.#open = { reel, info };
+    this.#at = Math.min(this.#at ?? info.start, info.duration);
+    this.#width = 0;
+    this.#arrange();
+    this.#draw(performance.now());
+    this.#tell("ready");
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    this.#open = undefined;
+    this.#error = describe(error);
+    this.#arrange();
+    this.#tell("error", this.#error);
+  }
+
+  #close() {
+    this.#opening?.stop.abort();
+    this.#open?.reel.free();
+    this.#open = this.#opening = this.#error = undefined;
+    this.#frame.stage.classList.remove("moved");
+    this.#settle();
+  }
+
+  #reopen() {
+    this.#close();
+    this.#at = undefined;
+    // Several attributes often change together.
+    queueMicrotask(() => this.#seen && this.#load());
+  }
+
+  /** @param {(reel: Reel) => void} action */
+  #use(action) {
+    try {
+      if (this.#open) action(this.#open.reel);
+    } catch (error) {
+      this.#fail(`The engine failed: ${describe(error)}`);
+    }
+  }
+
+  /** @param {number} ms */
+  #scrub(ms) {
+    this.pause();
+    this.seek(ms);
+  }
+
+  #home() {
+    return new URL(this.getAttribute("app") ?? `${HOME}index.html`, document.baseURI).href.replace(/#.*/, "");
+  }
+
+  #address() {
+    return this.#home() + (this.#open?.reel.link(this.currentTime) ?? "");
+  }
+
+  /** @param {Event} event */
+  #writeLink(event) {
+    try {
+      if (/^(https?|file):/.test(this.#home())) this.#frame.link.href = this.#address();
+    } catch (error) {
+      event.preventDefault();
+      this.#frame.link.title = this.#frame.link.textContent = describe(error);
+    }
+  }
+
+  #arrange() {
+    const [captions, timeline] = [this.#isOn("captions", true), this.#isOn("timeline")];
+    this.#frame.arrange({ info: this.#open?.info, error: this.#error, controls: this.#hasControls(), captions, timeline });
+    this.#frame.link.href = "#";
+    this.#restyle();
+    this.#settle();
+  }
+
+  #restyle() {
+    const dark = this.#frame.applyTheme(this.getAttribute("theme"));
+    this.#use((reel) => reel.restyle(dark));
+    this.#schedule();
+  }
+
+  /** Starts or stops, as is wanted and possible. */
+  #settle() {
+    const playing = this.#open !== undefined && (this.#wantsToPlay ?? (this.#isOn("autoplay") && !prefersStillness()));
+    if (playing === this.#playing) return;
+    [this.#playing, this.#playedAt] = [playing, undefined];
+    this.#frame.showPlaying(playing);
+    this.#tell(playing ? "play" : "pause");
+    this.#schedule();
+  }
+
+  #schedule() {
+    if (this.#request || !this.#seen || !this.#open) return;
+    this.#request = requestAnimationFrame((clock) => {
+      this.#request = 0;
+      if (this.#playing) this.#advance(clock);
+      this.#draw(clock);
+    });
+  }
+
+  /** @param {number} clock */
+  #advance(clock) {
+    const elapsed = clock - (this.#playedAt ?? clock);
+    this.#playedAt = clock;
+    const speed = Number.parseFloat(this.getAttribute("speed") ?? "");
+    const wraps = this.currentTime >= this.duration && this.#isOn("loop");
+    this.#use((reel) => (this.#at = wraps ? this.#loopStart() : reel.advance(this.#at ?? 0, elapsed, speed > 0 ? speed : undefined)));
+    this.#tell("timeupdate", this.currentTime);
+    if (this.#open && this.currentTime >= this.duration && !this.#isOn("loop")) {
+      this.pause();
+      this.#tell("ended");
+    }
+  }
+
+  /** @param {number} clock */
+  #draw(clock) {
+    const frame = this.#frame;
+    this.#use((reel) => {
+      if (this.#width !== frame.stage.clientWidth) frame.reserve(reel.longestWords());
+      this.#width = frame.stage.clientWidth;
+      const timeline = this.#isOn("timeline") ? frame.timeline : undefined;
+      const words = reel.draw(this.currentTime, prefersStillness() ? undefined : clock, frame.picture, timeline);
+      frame.show(words, this.currentTime);
+      if (words.moving || this.#playing) this.#schedule();
+    });
+  }
+}
+
+// React assigns to a property where an element has one, and every element has a method named `focus`.
+Object.defineProperty(BarrierScope.prototype, "focus", {
+  get: () => Base.prototype.focus,
+  /** @this {BarrierScope} @param {string | undefined} name */
+  set(name) {
+    if (name) this.setAttribute("focus", name);
+    else this.removeAttribute("focus");
+  },
+});

@@ -1,0 +1,18 @@
+// What web/src/bin/engine exports. Internal: it may change with any release.
+
+import type { Reel, Staging } from "./player.js";
+
+export interface NamedBytes {
+  name: string;
+  data: Uint8Array;
+}
+
+export function play(files: NamedBytes[], staging: Staging): Reel;
+
+/** `options` is JSON. */
+export function call(name: string, files: NamedBytes[], options: string): unknown;
+
+/** Answers the page's requests, in a Worker. */
+export function serve(): void;
+
+export default function init(options: { module_or_path: URL | string | BufferSource }): Promise<unknown>;

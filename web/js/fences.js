@@ -1,0 +1,59 @@
+// Turns the code blocks that Markdown renderers write for ```barrierscope into <barrier-scope> elements.
+
+const BLOCKS = [
+  ".language-barrierscope",
+  ".lang-barrierscope",
+  ".highlight-barrierscope",
+  "pre.barrierscope",
+  "pre[lang=barrierscope]",
+  "pre[data-language=barrierscope]",
+  "[data-lang=barrierscope]",
+].join();
+
+/** A fence has nowhere else to put attributes, since most renderers drop what follows its language. */
+const OPTIONS = /^\s*--\s*options:(.*)\n/;
+
+/** Anyone may write a fence or an address, so neither can set what would contact a host or link to one. */
+export const SAFE_ATTRIBUTES = ["view", "theme", "controls", "autoplay", "loop", "start", "focus", "captions", "timeline", "speed"];
+
+/** Upgrades the blocks that are in the page now, and those that a site's router adds later. */
+export function watchFences() {
+  upgradeWithin(document.documentElement);
+  new MutationObserver((changes) => {
+    for (const { addedNodes } of changes) for (const node of addedNodes) if (node instanceof Element) upgradeWithin(node);
+  }).observe(document.documentElement, { childList: true, subtree: true });
+}
+
+/** @param {Element} root */
+function upgradeWithin(root) {
+  for (const found of [...(root.matches(BLOCKS) ? [root] : []), ...root.querySelectorAll(BLOCKS)]) {
+    const block = found.localName === "code" ? found.closest("pre") : found;
+    if (block instanceof HTMLElement && block.isConnected && !block.closest("[data-barrierscope]")) upgrade(block);
+  }
+}
+
+/**
+ * The block is hidden rather than removed, because a framework may own it.
+ * @param {HTMLElement} block
+ */
+function upgrade(block) {
+  const diagram = document.createElement("barrier-scope");
+  const fill = () => {
+    const code = /** @type {Element} */ ((block.querySelector("code") ?? block.querySelector("pre") ?? block).cloneNode(true));
+    code.querySelectorAll("br").forEach((end) => end.replaceWith("\n"));
+    const text = code.textContent ?? "";
+    const pairs = [...(OPTIONS.exec(text)?.[1] ?? "").matchAll(/([a-z]+)(?:=(?:"([^"]*)"|(\S*)))?/g)];
+    const options = new Map(pairs.map(([, name, quoted, bare]) => [name, quoted ?? bare ?? ""]));
+    for (const name of SAFE_ATTRIBUTES) {
+      const value = options.get(name);
+      if (value === undefined) diagram.removeAttribute(name);
+      else diagram.setAttribute(name, value);
+    }
+    diagram.textContent = text.replace(OPTIONS, "\n");
+  };
+  fill();
+  new MutationObserver(fill).observe(block, { childList: true, characterData: true, subtree: true });
+  block.dataset.barrierscope = "";
+  block.style.setProperty("display", "none", "important");
+  block.after(diagram);
+}

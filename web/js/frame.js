@@ -1,0 +1,159 @@
+// The element's shadow tree. It is built from nodes and text, never from markup.
+
+import { styleSheet } from "./style.js";
+
+/** @import { Info, Words } from "./player.js" */
+
+const ICONS = {
+  play: "M4.5 3.2v9.6L12.5 8z",
+  pause: "M4.5 3.5H6v9H4.5zm5.5 0h1.5v9H10z",
+  back: "M10 3.5 5.5 8l4.5 4.5",
+  forward: "M6 3.5 10.5 8 6 12.5",
+  plus: "M3.5 8h9M8 3.5v9",
+  minus: "M3.5 8h9",
+  fit: "M2.5 6V2.5H6m4 0h3.5V6m0 4v3.5H10m-4 0H2.5V10",
+};
+/** A small picture is drawn this much larger than life, at most. */
+const MOST_ENLARGEMENT = 1.15;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {...(Node | string)} children
+ */
+function make(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @param {HTMLButtonElement} button
+ * @param {keyof typeof ICONS} icon
+ * @param {string} name
+ */
+function dress(button, icon, name) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 16 16");
+  svg.setAttribute("aria-hidden", "true");
+  path.setAttribute("d", ICONS[icon]);
+  svg.append(path);
+  button.replaceChildren(svg);
+  button.setAttribute("aria-label", (button.title = name));
+  return button;
+}
+
+/** @type {(icon: keyof typeof ICONS, name: string) => HTMLButtonElement} */
+const button = (icon, name) => dress(make("button", { type: "button", class: icon }), icon, name);
+
+/** @type {(element: Element, text: string) => void} */
+const say = (element, text) => void (element.textContent !== text && (element.textContent = text));
+
+export class Frame {
+  /** Takes the page's colours, and has a transition so that a change of them is an event. */
+  probe = make("span", { class: "probe" });
+  picture = make("canvas", { role: "img", "aria-label": "Loading" });
+  timeline = make("canvas", { "aria-hidden": "true" });
+  zoomIn = button("plus", "Zoom in");
+  zoomOut = button("minus", "Zoom out");
+  fit = button("fit", "Fit");
+  play = button("play", "Play");
+  back = button("back", "Step back");
+  forward = button("forward", "Step forward");
+  scrubber = make("input", { type: "range", "aria-label": "Time", min: "0", value: "0" });
+  link = make("a", { target: "_blank", rel: "noopener", "aria-label": "Open in Barrierscope" }, "Open", make("span", {}, " in Barrierscope"));
+
+  #zoom = make("div", { class: "zoom" }, this.zoomIn, this.zoomOut, this.fit);
+  stage = make("div", { class: "stage" }, this.picture, this.#zoom);
+  #readouts = make("div", { class: "readouts" });
+  #commentary = make("p", { class: "commentary" });
+  #caption = make("p", { class: "caption" });
+  #words = make("div", { class: "words" }, this.#readouts, this.#commentary, this.#caption);
+  #lanes = make("div", { class: "timeline" }, this.timeline);
+  #clock = make("span", { class: "clock" });
+  #controls = make("div", { class: "controls" }, this.play, this.back, this.forward, this.scrubber, this.#clock, this.link);
+  #error = make("pre", { class: "error", role: "alert" });
+  #root = make("div", { class: "frame" }, this.stage, this.#words, this.#lanes, this.#controls, this.#error);
+  #shownReadouts = "";
+  #tallestWords = 0;
+
+  /** @param {ShadowRoot} shadow */
+  constructor(shadow) {
+    shadow.adoptedStyleSheets = [styleSheet()];
+    shadow.append(this.probe, this.#root);
+  }
+
+  /**
+   * Shows the parts that apply.
+   * @param {{ info?: Info, error?: string, controls: boolean, captions: boolean, timeline: boolean }} state
+   */
+  arrange({ info, error, controls, captions, timeline }) {
+    const failed = error !== undefined;
+    this.stage.hidden = failed;
+    this.#zoom.hidden = !info || !controls;
+    this.#words.hidden = failed || !captions;
+    this.#lanes.hidden = failed || !timeline;
+    this.#controls.hidden = failed || !controls;
+    this.#error.hidden = !failed;
+    say(this.#error, error ?? "");
+    if (!info) return;
+    this.stage.style.setProperty("--shape", String(info.height / Math.max(info.width, 1)));
+    this.stage.style.setProperty("--natural", `${info.height * MOST_ENLARGEMENT}px`);
+    this.picture.setAttribute("aria-label", info.description);
+    this.scrubber.max = String(info.duration);
+  }
+
+  /**
+   * Applies a theme, and says whether it is dark. `auto` is the page's `color-scheme`, or failing that the system's.
+   * @param {string | null} theme
+   */
+  applyTheme(theme) {
+    const { colorScheme, color } = getComputedStyle(this.probe);
+    const around = colorScheme === "normal" ? matchMedia("(prefers-color-scheme: dark)").matches : color !== "rgb(0, 0, 0)";
+    const dark = theme === "dark" || (theme !== "light" && around);
+    this.#root.style.colorScheme = dark ? "dark" : "light";
+    return dark;
+  }
+
+  /** @param {boolean} playing */
+  showPlaying(playing) {
+    dress(this.play, playing ? "pause" : "play", playing ? "Pause" : "Play");
+    this.#caption.setAttribute("aria-live", playing ? "off" : "polite");
+  }
+
+  /**
+   * @param {Words} words
+   * @param {number} at
+   */
+  show({ caption, commentary, readouts, legend }, at) {
+    this.scrubber.value = String(at);
+    say(this.#clock, `${(at / 1000).toFixed(1)} s`);
+    const key = JSON.stringify([readouts, legend]);
+    if (key === this.#shownReadouts && caption === this.#caption.textContent && commentary === this.#commentary.textContent) return;
+    this.#shownReadouts = key;
+    say(this.#caption, caption);
+    say(this.#commentary, commentary);
+    this.#readouts.replaceChildren(
+      ...readouts.map(([label, chips]) => make("span", {}, label, ...chips.map(({ text, tone }) => make("code", { class: tone }, text)))),
+      ...legend.map(([colour, label]) => {
+        const swatch = make("i", {});
+        swatch.style.background = colour;
+        return make("span", {}, swatch, label);
+      }),
+    );
+    this.#tallestWords = Math.max(this.#tallestWords, this.#words.offsetHeight);
+    this.#words.style.minHeight = `${this.#tallestWords}px`;
+  }
+
+  /**
+   * Makes room for the longest of these, so that the page does not jump while they play.
+   * @param {Words[]} samples
+   */
+  reserve(samples) {
+    this.#words.style.minHeight = "";
+    [this.#tallestWords, this.#shownReadouts] = [0, ""];
+    for (const words of samples) this.show(words, 0);
+  }
+}

@@ -1,0 +1,68 @@
+// What the app needs from wherever it is running: a folder on a host, or one HTML file. web/src/bin/app/host.rs binds it.
+
+import { CASE, onePage } from "./offline.js";
+
+export { forget, keepInputs, keepSetup, recall } from "./storage.js";
+
+/** A PNG has two pixels for each unit of the picture, within what every browser's canvas allows. */
+const [MOST_PIXELS, LONGEST_SIDE] = [64e6, 16_000];
+
+/** @type {{ parts: Map<string, Blob>, scripts: Map<string, string> } | undefined} */
+const file = Reflect.get(globalThis, "barrierscopeFile");
+
+/** @param {string} name */
+export function address(name) {
+  const part = file?.parts.get(name);
+  return part ? URL.createObjectURL(part) : new URL(name, location.href).href;
+}
+
+/**
+ * @param {string} name
+ * @returns {Promise<Blob>}
+ */
+export async function read(name) {
+  const part = file?.parts.get(name);
+  if (part) return part;
+  const response = await fetch(name);
+  if (!response.ok) throw new Error(`the server answered ${response.status} for ${name}`);
+  return response.blob();
+}
+
+export function startWorker() {
+  const worker = new Worker(address("worker.js"));
+  const script = file?.scripts.get("engine.js");
+  if (script) read("engine_bg.wasm").then(async (wasm) => worker.postMessage({ script, wasm: await wasm.arrayBuffer() }));
+  else worker.postMessage({ script: address("engine.js"), wasm: address("engine_bg.wasm") });
+  return worker;
+}
+
+/** The workspace that this HTML file was saved with. */
+export const enclosedCase = () => file?.parts.get(CASE);
+
+/** @param {string} workspace */
+export const offlinePage = async (workspace) => new Blob([await onePage(read, workspace)], { type: "text/html" });
+
+/**
+ * @param {string} svg
+ * @returns {Promise<Blob>}
+ */
+export async function png(svg) {
+  const image = new Image();
+  image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svg)}`;
+  await image.decode();
+  const { width, height } = image;
+  const scale = Math.min(2, Math.sqrt(MOST_PIXELS / (width * height)), LONGEST_SIDE / Math.max(width, height));
+  const canvas = new OffscreenCanvas(Math.ceil(width * scale), Math.ceil(height * scale));
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.convertToBlob();
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} content
+ */
+export function download(name, content) {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

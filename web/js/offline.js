@@ -1,0 +1,70 @@
+// Puts the whole app into one HTML file that works with no network. It runs in the page and in Node.
+
+/** Every file of `dist/` that the app needs. A test keeps the list whole. */
+export const PARTS = [
+  ...["theme", "controls", "page", "panels", "dialogs", "inputs", "placement", "diagnosis"].map((name) => `${name}.css`),
+  ...["offline.js", "storage.js", "host.js", "app.js", "worker.js", "engine.js"],
+  ...["app_bg.wasm", "engine_bg.wasm", "icon.svg"],
+  ...["mixed/export.json", "large/export.json", "stuck/export.json", "stuck/diagnose.txt", "backfill/trace.jsonl"].map(
+    (path) => `examples/${path}.gz`,
+  ),
+  ...["actions", "catalog"].map((name) => `examples/backfill/${name}.jsonl`),
+];
+
+/** The name of the part that holds a workspace to open. */
+export const CASE = "case.json";
+
+/**
+ * @param {(name: string) => Promise<Blob>} read Gives a part.
+ * @param {string} [workspace] Opens when the file does.
+ * @returns {Promise<string>}
+ */
+export async function onePage(read, workspace) {
+  const names = workspace ? [...PARTS, CASE] : PARTS;
+  const parts = names.map(async (name) => {
+    const blob = name === CASE ? new Blob([workspace ?? ""]) : await read(name);
+    const packed = await new Response(blob.stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
+    return `<script type="application/gzip" data-part="${name}">${base64(new Uint8Array(packed))}</script>`;
+  });
+  return [
+    '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Barrierscope</title>',
+    '<meta name="viewport" content="width=device-width, initial-scale=1"><meta name="color-scheme" content="light dark">',
+    '<meta name="referrer" content="no-referrer">',
+    ...(await Promise.all(parts)),
+    `<script type="module">(${boot})();</script>`,
+    "</head><body><noscript>Barrierscope needs JavaScript and WebAssembly.</noscript></body></html>\n",
+  ].join("\n");
+}
+
+/** @param {Uint8Array} bytes */
+function base64(bytes) {
+  let text = "";
+  for (let from = 0; from < bytes.length; from += 0x4000) text += String.fromCharCode(...bytes.subarray(from, from + 0x4000));
+  return btoa(text);
+}
+
+/** Runs in the one file, as its text: it can use nothing else of this module. */
+async function boot() {
+  /** @type {Map<string, Blob>} */
+  const parts = new Map();
+  /** @type {Map<string, string>} */
+  const scripts = new Map();
+  for (const element of document.querySelectorAll("script[data-part]")) {
+    const name = element.getAttribute("data-part") ?? "";
+    const [text, type] = [atob(element.textContent ?? ""), name.endsWith(".svg") ? "image/svg+xml" : ""];
+    const packed = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+    const unpacked = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")));
+    const blob = new Blob([await unpacked.arrayBuffer()], { type });
+    parts.set(name, blob);
+    element.remove();
+    if (name.endsWith(".css")) document.head.appendChild(document.createElement("style")).textContent = await blob.text();
+    if (type) Object.assign(document.head.appendChild(document.createElement("link")), { rel: "icon", href: URL.createObjectURL(blob) });
+    if (!name.endsWith(".js")) continue;
+    // A part imports only earlier ones. A data address serves in a Worker too, where a file's blobs do not.
+    const linked = (await blob.text()).replace(/from ["']\.\/([a-z]+\.js)["']/g, (_, other) => `from "${scripts.get(other)}"`);
+    scripts.set(name, `data:text/javascript;charset=utf-8,${encodeURIComponent(linked)}`);
+  }
+  Object.assign(globalThis, { barrierscopeFile: { parts, scripts } });
+  const app = await import(scripts.get("app.js") ?? "");
+  await app.default({ module_or_path: await parts.get("app_bg.wasm")?.arrayBuffer() });
+}

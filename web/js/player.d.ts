@@ -1,0 +1,46 @@
+// What web/src/bin/player.rs and web/src/reel.rs export. Internal: it may change with any release.
+
+export interface Staging {
+  view: string | null;
+  start: string | null;
+  focus: string | null;
+}
+
+export interface Info {
+  duration: number;
+  start: number;
+  /** The picture's natural size. */
+  width: number;
+  height: number;
+  description: string;
+}
+
+export interface Words {
+  caption: string;
+  commentary: string;
+  readouts: [label: string, chips: { text: string; tone: string }[]][];
+  legend: [colour: string, label: string][];
+  /** Boxes are moving into place. */
+  moving: boolean;
+}
+
+export interface Reel {
+  info(): Info;
+  longestWords(): Words[];
+  draw(at: number, clock: number | undefined, picture: HTMLCanvasElement, timeline?: HTMLCanvasElement): Words;
+  advance(at: number, elapsed: number, speed?: number): number;
+  step(at: number, forward: boolean): number;
+  timeAt(x: number): number;
+  select(x: number, y: number, at: number): object | undefined;
+  pan(dx: number, dy: number): void;
+  zoom(factor: number, x: number, y: number): void;
+  fit(): void;
+  restyle(dark: boolean): void;
+  link(at: number): string;
+  free(): void;
+}
+
+/** Gives nothing if the content needs the importers. */
+export function play(content: Uint8Array, staging: Staging): Reel | undefined;
+
+export default function init(): Promise<unknown>;

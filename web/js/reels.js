@@ -1,0 +1,90 @@
+// Opens an element's content in the smallest wasm module that can play it. Each module is loaded once for a page.
+
+/** @import { Reel, Staging } from "./player.js" */
+
+/**
+ * Remembers what `load` gives, unless it fails.
+ * @template T
+ * @param {() => Promise<T>} load
+ * @returns {() => Promise<T>}
+ */
+function once(load) {
+  /** @type {Promise<T> | undefined} */
+  let loading;
+  return () =>
+    (loading ??= load().catch((error) => {
+      loading = undefined;
+      throw new Error(`Barrierscope could not be loaded: ${describe(error)}`);
+    }));
+}
+
+const player = once(async () => {
+  const module = await import("./player.js");
+  await module.default();
+  return module;
+});
+
+/** Importers and checks, which a scenario does not need. */
+export const engine = once(async () => {
+  const module = await import("./engine.js");
+  const address = new URL("./engine_bg.wasm", import.meta.url);
+  // Node cannot fetch a file. The name is a variable so that bundlers leave it alone.
+  const files = "node:fs/promises";
+  const onDisk = address.protocol === "file:" && (await import(/* @vite-ignore */ /* webpackIgnore: true */ files));
+  await module.default({ module_or_path: onDisk ? await onDisk.readFile(address) : address });
+  return module;
+});
+
+/** @param {unknown} error */
+export const describe = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * @param {string} text What the element holds.
+ * @param {string | null} src
+ * @param {Staging} staging
+ * @param {AbortSignal} signal
+ * @returns {Promise<Reel>}
+ */
+export async function openReel(text, src, staging, signal) {
+  const inline = dedent(text);
+  if (!inline && !src) throw new Error("This diagram is empty: give it a scenario, a dump, or a src.");
+  const files = src ? [{ name: src, data: await download(src, signal) }] : [];
+  if (inline) files.push({ name: "The element's text", data: new TextEncoder().encode(inline) });
+  const [only] = files;
+  const small = files.length === 1 && !looksLikeDump(only.data) ? (await player()).play(only.data, staging) : undefined;
+  return small ?? (await engine()).play(files, staging);
+}
+
+/**
+ * Saves loading the small module only to learn that it will not do.
+ * @param {Uint8Array} data
+ */
+function looksLikeDump(data) {
+  const start = new TextDecoder().decode(data.subarray(0, 200));
+  const isGzip = data[0] === 0x1f && data[1] === 0x8b;
+  return isGzip || (/^\s*[[{]/.test(start) && !start.includes('"barrierscope"'));
+}
+
+/**
+ * @param {string} src
+ * @param {AbortSignal} signal
+ */
+async function download(src, signal) {
+  try {
+    const response = await fetch(src, { signal });
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  } catch (error) {
+    throw new Error(`${src} could not be loaded: ${describe(error)}`, { cause: error });
+  }
+}
+
+/**
+ * Removes the page's indentation, and the line break after the opening tag, so that line 1 is the first that is written.
+ * @param {string} text
+ */
+function dedent(text) {
+  const lines = text.replace(/^[ \t]*\r?\n/, "").trimEnd().split("\n");
+  const indent = lines.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return lines.map((line) => line.slice(indent)).join("\n");
+}

@@ -1,0 +1,80 @@
+// The element's styles. A constructed sheet is allowed by any content security policy.
+
+const CSS = `
+:host {
+  display: flex; flex-direction: column; min-width: 0; margin-block: 1em;
+}
+:host([hidden]), [hidden] { display: none !important; }
+* { box-sizing: border-box; }
+
+.probe { position: absolute; width: 0; height: 0; color: light-dark(#000, #fff); background: var(--bs-canvas); outline-color: var(--bs-accent); caret-color: var(--bs-text); border-color: var(--bs-card) var(--bs-job) var(--bs-edge) var(--bs-muted); transition: all 1ms; }
+
+.frame {
+  all: initial;
+  --canvas: var(--bs-canvas, light-dark(#f8f7f4, #111419));
+  --panel: var(--bs-panel, light-dark(#fff, #1a1e26));
+  --well: var(--bs-well, light-dark(#f0eeea, #272c37));
+  --border: var(--bs-border, light-dark(#e0ded8, #303642));
+  --text: var(--bs-text, light-dark(#1b2333, #e6e9ef));
+  --muted: var(--bs-muted, light-dark(#5f6673, #9aa2b1));
+  --accent: var(--bs-accent, light-dark(#2260e6, #6ea0ff));
+  --own: var(--bs-job-graph, light-dark(#7635e6, #b794ff));
+  --danger: var(--bs-danger, light-dark(#c62f26, #ff8a80));
+  --mono: var(--bs-mono, "JetBrains Mono", ui-monospace, Menlo, Consolas, monospace);
+
+  display: flex; flex: 1; flex-direction: column; min-height: 0; overflow: hidden; box-sizing: border-box; container-type: inline-size; direction: ltr; visibility: inherit;
+  border: 1px solid var(--border); border-radius: var(--bs-radius, 10px); background: var(--panel); color: var(--text);
+  font: 13px/1.45 var(--bs-sans, Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif);
+}
+:focus-visible { outline: 2px solid var(--accent); outline-offset: -2px; }
+
+.stage { position: relative; flex: 1 1 auto; width: 100%; min-height: 0; height: clamp(120px, 100cqw * var(--shape, 0.35), min(var(--natural, 9999px), var(--bs-max-height, 460px))); background: var(--canvas); }
+canvas { position: absolute; inset: 0; width: 100%; height: 100%; touch-action: pan-y; }
+.stage.moved canvas { cursor: grab; }
+.zoom { position: absolute; top: 8px; right: 8px; display: flex; gap: 4px; opacity: 0; transition: opacity 0.15s; }
+.stage:is(:hover, :focus-within, .moved) .zoom { opacity: 1; }
+@media (hover: none) { .zoom { opacity: 0.85; } }
+.timeline { position: relative; flex: none; height: 170px; border-top: 1px solid var(--border); }
+.timeline canvas { cursor: col-resize; }
+
+.words { flex: none; padding: 9px 14px; border-top: 1px solid var(--border); }
+.readouts { display: flex; flex-wrap: wrap; gap: 4px 14px; align-content: start; margin-bottom: 6px; color: var(--muted); font-size: 12px; }
+.readouts:empty { display: none; }
+.readouts > span { display: flex; gap: 4px; align-items: center; white-space: nowrap; }
+.readouts i { width: 14px; height: 10px; border-radius: 3px; }
+code { padding: 0 6px; border: 1px solid transparent; border-radius: 5px; background: var(--well); color: var(--text); font: 11.5px/18px var(--mono); }
+code.Pending { border: 1px dashed var(--accent); background: none; color: var(--accent); }
+code.JobGraph { color: var(--own); }
+code.Danger { color: var(--danger); }
+p { margin: 0; overflow-wrap: anywhere; }
+.commentary { font-size: 14px; }
+.commentary:not(:empty) + .caption { margin-top: 2px; color: var(--muted); }
+
+.controls { display: flex; flex: none; gap: 4px; align-items: center; padding: 7px 14px 7px 10px; border-top: 1px solid var(--border); }
+button { display: grid; flex: none; place-items: center; width: 28px; height: 28px; padding: 0; border: 1px solid var(--border); border-radius: 7px; background: var(--panel); color: inherit; cursor: pointer; }
+button:hover { border-color: var(--muted); }
+button.play { width: 40px; border-color: transparent; background: var(--accent); color: var(--panel); }
+button.play:focus-visible { outline-offset: 1px; }
+svg { width: 16px; height: 16px; fill: none; stroke: currentcolor; stroke-width: 1.5; stroke-linecap: round; stroke-linejoin: round; }
+.play svg { fill: currentcolor; }
+input { flex: 1; min-width: 40px; height: 28px; margin: 0 8px; appearance: none; background: none; cursor: pointer; }
+input::-webkit-slider-runnable-track { height: 3px; border-radius: 2px; background: var(--border); }
+input::-moz-range-track { height: 3px; border-radius: 2px; background: var(--border); }
+input::-webkit-slider-thumb { width: 13px; height: 13px; margin-top: -5px; border-radius: 50%; appearance: none; background: var(--accent); }
+input::-moz-range-thumb { width: 13px; height: 13px; border: 0; border-radius: 50%; background: var(--accent); }
+.clock { min-width: 44px; color: var(--muted); font: 12px var(--mono); text-align: right; white-space: nowrap; }
+a { margin-left: auto; padding-left: 12px; color: var(--accent); font-size: 12px; text-decoration: none; white-space: nowrap; }
+a:hover { text-decoration: underline; }
+@container (width < 460px) { a span { display: none; } }
+
+.error { margin: 0; padding: 12px 14px; overflow: auto; border-left: 3px solid var(--danger); font: 12px/1.55 var(--mono); white-space: pre-wrap; }
+`;
+
+/** @type {CSSStyleSheet | undefined} */
+let sheet;
+
+/** One sheet serves every element. */
+export function styleSheet() {
+  if (!sheet) (sheet = new CSSStyleSheet()).replaceSync(CSS);
+  return sheet;
+}

@@ -1,0 +1,173 @@
+//! Opens what the page starts with, and keeps the user's work across a reload.
+
+use std::time::Duration;
+
+use barrierscope_core::engine::{Notice, Reply, Request, Source};
+use barrierscope_core::saved::{self, Setup};
+use barrierscope_web::describe;
+use leptos::ev;
+use leptos::prelude::*;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+
+use crate::state::App;
+use crate::{host, view_state};
+
+/// New inputs are stored after this long, so that the picture and the verdict do not wait for it.
+const PICTURE_FIRST: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Kept {
+    #[default]
+    Underway,
+    Stored,
+    Refused,
+}
+
+#[derive(Clone, Copy)]
+pub struct Keeper {
+    app: App,
+    kept: RwSignal<Kept>,
+    /// The revision whose inputs need no storing. `None` until the first thing has been opened.
+    settled: RwSignal<Option<u32>>,
+}
+
+impl Keeper {
+    pub fn start(app: App) -> Self {
+        let keeper = Self { app, kept: RwSignal::default(), settled: RwSignal::new(None) };
+        spawn_local(keeper.open_first());
+        window_event_listener(ev::hashchange, move |_| _ = open_link(app));
+        window_event_listener(ev::pagehide, move |_| keeper.keep_setup());
+        Effect::new(move || {
+            let revision = app.revision.get();
+            if keeper.settled.get().is_some_and(|settled| settled != revision) {
+                keeper.settled.set(Some(revision));
+                keeper.keep_inputs(revision);
+            }
+        });
+        // Whatever was asked of the Worker that has gone will never be answered.
+        Effect::watch(move || app.restarted.track(), move |_, _, _| keeper.settled.set(Some(0)), false);
+        Effect::new(move || {
+            app.overview.track();
+            keeper.kept.track();
+            keeper.keep_setup();
+        });
+        keeper
+    }
+
+    /// A link comes before this tab's own work, and that before the case that an HTML file encloses.
+    async fn open_first(self) {
+        let app = self.app;
+        let recalled = host::recall().await.ok().and_then(|pair| serde_wasm_bindgen::from_value(pair).ok());
+        let (setup, had_inputs, inputs): (Option<String>, bool, Option<String>) =
+            recalled.unwrap_or_default();
+        app.change(Request::Example(None), Vec::new());
+        let mut is_stored = false;
+        match setup {
+            Some(_) if had_inputs && inputs.is_none() => app.after_changes(move || {
+                app.notices
+                    .set(vec![Notice::note("This tab's inputs are no longer stored", "Open them again.")]);
+            }),
+            Some(setup) => {
+                is_stored = true;
+                app.busy.set(Some("Opening your work".to_owned()));
+                app.change(Request::Resume { setup, inputs }, Vec::new());
+            }
+            None => app.open(Vec::from_iter(
+                host::enclosed_case().map(|case| ("The enclosed case".to_owned(), case)),
+            )),
+        }
+        is_stored &= !open_link(app);
+        app.after_changes(move || {
+            self.kept.set(if is_stored { Kept::Stored } else { Kept::Underway });
+            self.settled.set(Some(if is_stored { app.revision.get_untracked() } else { 0 }));
+        });
+    }
+
+    fn has_work(self) -> bool {
+        self.app
+            .overview
+            .with_untracked(|overview| matches!(overview.source, Source::Scenario | Source::Inputs))
+    }
+
+    fn keep_inputs(self, revision: u32) {
+        let store = move |file: Option<String>| {
+            spawn_local(async move {
+                let stored = host::keep_inputs(file).await;
+                if self.app.revision.get_untracked() == revision {
+                    self.kept.set(if stored.is_ok() { Kept::Stored } else { Kept::Refused });
+                }
+            });
+        };
+        self.kept.set(Kept::Underway);
+        if self.app.overview.with_untracked(|overview| overview.source != Source::Inputs) {
+            return store(None);
+        }
+        let answered = move |reply| {
+            if let Reply::Kept(file) = reply {
+                store(Some(file));
+            }
+        };
+        set_timeout(move || self.app.ask(Request::Keep, answered), PICTURE_FIRST);
+    }
+
+    fn keep_setup(self) {
+        // Until the present inputs are stored, the scenario that is stored belongs with the earlier ones.
+        let is_current = self.settled.get_untracked() == Some(self.app.revision.get_untracked());
+        if !is_current || self.kept.get_untracked() != Kept::Stored {
+            return;
+        }
+        let scenario = Some(self.app.overview.with_untracked(|overview| overview.scenario.clone()));
+        let setup = Setup { scenario, view: view_state::capture(self.app), redacted: false };
+        if host::keep_setup(self.has_work().then(|| saved::write_setup(&setup))).is_err() {
+            self.kept.set(Kept::Refused);
+        }
+    }
+
+    /// Says where the work is, once there is some.
+    pub fn view(self) -> AnyView {
+        let app = self.app;
+        let forget = move |_| {
+            spawn_local(async move {
+                let forgotten = host::forget().await;
+                app.change(Request::Example(None), Vec::new());
+                if let Err(error) = forgotten {
+                    let notice = Notice::error("The browser would not clear its storage", describe(&error));
+                    app.after_changes(move || app.notices.set(vec![notice]));
+                }
+            });
+        };
+        let sentence = move || match self.kept.get() {
+            Kept::Underway => "Storing in this browser…",
+            Kept::Stored => "Kept in this browser only.",
+            Kept::Refused => "This browser would not store it, so a reload starts over.",
+        };
+        let has_none = move || {
+            app.overview.track();
+            !self.has_work()
+        };
+        view! {
+            <p class="note kept" hidden=has_none>
+                {sentence} " "
+                <button class="link" title="Closes this, and clears what any tab has stored" on:click=forget>"Forget"</button>
+            </p>
+        }
+        .into_any()
+    }
+}
+
+/// Opens the link in the address, if there is one. It is then taken out: the address would soon be out of date.
+fn open_link(app: App) -> bool {
+    let location = window().location();
+    let Some(link) = location.hash().ok().filter(|hash| saved::is_workspace(hash.as_bytes())) else {
+        return false;
+    };
+    let address = location.href().unwrap_or_default().replace(&link, "");
+    // A sandboxed frame may refuse, and the link then stays.
+    let _ = window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
+    app.busy.set(Some("Opening the link".to_owned()));
+    app.change(Request::Restore(link), Vec::new());
+    true
+}

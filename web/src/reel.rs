@@ -1,0 +1,200 @@
+//! What `<barrier-scope>` holds: a player, and the canvases' cameras. `web/js/player.d.ts` declares it.
+//!
+//! The `player` and `engine` programs each compile this file. In the library it would be linked into the app too.
+
+use barrierscope_core::engine::Speed;
+use barrierscope_core::engine::player::{Player, Readout, Shot, Staging, Still, parse_time, parse_view};
+use barrierscope_core::layout::Point;
+use barrierscope_core::saved::{self, Setup, ViewState};
+use barrierscope_core::scene::{Camera, Selection, Size, palette};
+use barrierscope_core::simulate::Millis;
+use barrierscope_web::{Theme, exception, paint, plain};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlCanvasElement;
+
+/// How near to an edge a click must fall, in pixels.
+const REACH: f32 = 6.0;
+
+/// Writes the workspace file of a setup and the reel's inputs.
+type Writer = Box<dyn Fn(&Setup) -> String>;
+
+#[wasm_bindgen]
+pub struct Reel {
+    player: Player,
+    setup: Setup,
+    write: Writer,
+    /// `None` shows the whole frame.
+    camera: Option<Camera>,
+    /// The last still that was drawn, and the size of its picture.
+    shown: (Still, Size),
+    theme: Theme,
+    dark: bool,
+}
+
+#[derive(Serialize)]
+struct Info {
+    duration: f64,
+    start: f64,
+    width: f32,
+    height: f32,
+    description: String,
+}
+
+#[derive(Serialize)]
+struct Words<'a> {
+    caption: &'a str,
+    commentary: &'a str,
+    readouts: &'a [Readout],
+    legend: Vec<(String, &'a str)>,
+    moving: bool,
+}
+
+/// The `detail` of a `select` event.
+#[derive(Serialize)]
+struct Selected {
+    kind: &'static str,
+    job: Option<String>,
+    fragment: Option<u32>,
+    worker: Option<u32>,
+}
+
+/// Reads the element's attributes.
+pub fn staging(attributes: JsValue) -> Result<Staging, JsValue> {
+    #[derive(Deserialize)]
+    struct Attributes {
+        view: Option<String>,
+        start: Option<String>,
+        focus: Option<String>,
+    }
+    let Attributes { view, start, focus } = serde_wasm_bindgen::from_value(attributes)?;
+    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+    Ok(Staging {
+        view: given(view).as_deref().map(parse_view).transpose().map_err(exception)?,
+        at: given(start).as_deref().map(parse_time).transpose().map_err(exception)?,
+        focus: given(focus),
+    })
+}
+
+impl Reel {
+    pub fn new(player: Player, setup: Setup, write: Writer) -> Self {
+        let (camera, shown, theme, dark) = Default::default();
+        Self { player, setup, write, camera, shown, theme, dark }
+    }
+
+    fn words(&self, still: &Still) -> Result<JsValue, JsValue> {
+        let entries = still.legend.iter().flat_map(|legend| &legend.entries);
+        let colour = |role| palette::colour(role, self.dark);
+        plain(&Words {
+            caption: &still.caption,
+            commentary: still.commentary.as_deref().unwrap_or_default(),
+            readouts: &still.readouts,
+            legend: entries
+                .map(|(role, label)| (format!("var({}, {})", role.token(), colour(*role)), &**label))
+                .collect(),
+            moving: still.moving,
+        })
+    }
+
+    fn view(&self) -> Camera {
+        self.camera.unwrap_or(self.shown.0.picture.camera)
+    }
+}
+
+#[wasm_bindgen]
+impl Reel {
+    pub fn info(&self) -> Result<JsValue, JsValue> {
+        let (player, Size { w, h }) = (&self.player, self.player.extent());
+        let (duration, start) = (player.duration() as f64, player.start() as f64);
+        plain(&Info { duration, start, width: w, height: h, description: player.description() })
+    }
+
+    /// What is said at the moments that are likely to say the most.
+    #[wasm_bindgen(js_name = longestWords)]
+    pub fn longest_words(&mut self) -> Result<Vec<JsValue>, JsValue> {
+        let stills = self.player.landmarks().into_iter().map(|at| self.player.words(at)).collect::<Vec<_>>();
+        stills.iter().map(|still| self.words(still)).collect()
+    }
+
+    pub fn draw(
+        &mut self,
+        at: f64,
+        clock_ms: Option<f64>,
+        picture: &HtmlCanvasElement,
+        timeline: Option<HtmlCanvasElement>,
+    ) -> Result<JsValue, JsValue> {
+        let measure = |canvas: &HtmlCanvasElement| Size {
+            w: canvas.client_width() as f32,
+            h: canvas.client_height() as f32,
+        };
+        let (size, timeline_size) = (measure(picture), timeline.as_ref().map(measure));
+        let shot =
+            Shot { at: at as Millis, clock_ms, size, camera: self.camera, timeline_size, time_window: None };
+        let still = self.player.still(shot);
+        paint(picture, &still.picture, still.picture.camera, size, &mut self.theme);
+        if let Some((canvas, size)) = timeline.zip(timeline_size) {
+            paint(&canvas, &still.timeline, still.timeline.camera, size, &mut self.theme);
+        }
+        self.shown = (still, size);
+        self.words(&self.shown.0)
+    }
+
+    pub fn advance(&self, at: f64, elapsed_ms: f64, speed: Option<f64>) -> f64 {
+        let later = speed.map_or(Speed::Auto, Speed::Times).advance(at, elapsed_ms, self.shown.0.quiet_until);
+        later.min(self.player.duration() as f64)
+    }
+
+    pub fn step(&mut self, at: f64, forward: bool) -> f64 {
+        self.player.step(at as Millis, forward) as f64
+    }
+
+    #[wasm_bindgen(js_name = timeAt)]
+    pub fn time_at(&self, x: f32) -> f64 {
+        self.shown.0.scale.time_at(x)
+    }
+
+    /// Marks what lies under a point of the picture, and says what it is.
+    pub fn select(&mut self, x: f32, y: f32, at: f64) -> Result<JsValue, JsValue> {
+        let (camera, (still, size)) = (self.view(), &self.shown);
+        let picked = still.picture.pick(camera.to_picture(Point { x, y }, *size), REACH / camera.zoom);
+        self.player.select(picked);
+        let cluster = self.player.cluster_at(at as Millis);
+        plain(&picked.map(|picked| Selected {
+            kind: match picked {
+                Selection::Job(_) => "job",
+                Selection::Fragment(_) => "fragment",
+                Selection::Ensemble(_) => "ensemble",
+                Selection::Edge(..) => "edge",
+                Selection::Actor(..) => "actor",
+                Selection::Worker(_) => "worker",
+                Selection::Barrier(_) => "barrier",
+            },
+            job: picked.job(&cluster).map(|job| cluster.job_title(job)),
+            fragment: picked.fragment().map(|id| id.0),
+            worker: if let Selection::Worker(id) = picked { Some(id.0) } else { None },
+        }))
+    }
+
+    pub fn pan(&mut self, dx: f32, dy: f32) {
+        self.camera = Some(self.view().dragged(dx, dy));
+    }
+
+    pub fn zoom(&mut self, factor: f32, x: f32, y: f32) {
+        self.camera = Some(self.view().zoomed(factor, Point { x, y }, self.shown.1));
+    }
+
+    pub fn fit(&mut self) {
+        self.camera = None;
+    }
+
+    pub fn restyle(&mut self, dark: bool) {
+        (self.theme, self.dark) = (Theme::new(dark), dark);
+    }
+
+    /// From its `#` on.
+    pub fn link(&self, at: f64) -> Result<String, JsValue> {
+        let view = ViewState { at: at as Millis, camera: None, ..self.player.look().view.clone() };
+        saved::link(&(self.write)(&Setup { view, ..self.setup.clone() }))
+            .ok_or_else(|| exception("Too large for a link"))
+    }
+}
