@@ -249,3 +249,14 @@ fn terms_are_explained_once_and_never_inside_names() {
     assert_eq!(explained, ["Barriers", "pending list"]);
     assert_eq!(pieces.iter().map(|(text, _)| *text).collect::<String>(), sentence);
 }
+
+#[test]
+fn a_killed_worker_is_down_in_the_placement_view() {
+    let mut page =
+        Page::with("WORKERS 2, 2; CREATE TABLE t; AT 2s KILL WORKER 2; AT 6s RESTART WORKER 2; RUN 20s;");
+    let mut down_at = |at| {
+        let frame = page.frame(FrameRequest { at, view: View::Placement, ..FrameRequest::default() });
+        words(&frame).iter().filter(|text| text.ends_with("· down")).count()
+    };
+    assert_eq!([1_000, 2_001, 19_000].map(&mut down_at), [0, 1, 0]);
+}

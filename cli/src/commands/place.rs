@@ -1,10 +1,10 @@
 //! `barrierscope place`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::model::{ActorId, Cluster, Fragment, WorkerId};
+use barrierscope_core::model::{ActorId, Cluster, Fragment, Job, WorkerId};
 use barrierscope_core::placement::{Rehearsal, release_of, why};
 use barrierscope_core::report::place::{self, ParallelismSpec, Placement, TemplateRequest, WorkerSpec};
 use barrierscope_core::report::rehearse::{JobWish, Wishes, rehearse};
@@ -38,7 +38,7 @@ pub struct Args {
     /// Cordon this worker
     #[arg(long, value_name = "ID", conflicts_with = "job_id")]
     cordon: Vec<u32>,
-    /// Create the job that this EXPLAIN (DISTSQL) plan describes
+    /// Create the job that this EXPLAIN (DISTSQL) plan describes, and name it after the file
     #[arg(long, value_name = "FILE", conflicts_with = "job_id")]
     attach: Vec<PathBuf>,
     /// Explain where one actor is, and change nothing
@@ -128,7 +128,9 @@ fn template(args: &Args, job_id: u32) -> Result<(), Failure> {
 fn cluster(args: &Args) -> Result<(), Failure> {
     let loaded = input::load(&args.files)?;
     loaded.warn();
-    let rehearsal = rehearse(loaded.case.cluster(), wishes(args)?).map_err(Failure::new)?;
+    let mut wishes = wishes(args)?;
+    free_names(loaded.case.cluster(), &mut wishes.plans);
+    let rehearsal = rehearse(loaded.case.cluster(), wishes).map_err(Failure::new)?;
     if let Some(actor) = args.why {
         return explain(
             &Cluster { release: rehearsal.after.release, ..rehearsal.before },
@@ -174,6 +176,19 @@ fn named_plan(path: &Path) -> Result<(String, String), Failure> {
     let name =
         path.file_stem().filter(|&stem| stem != "-").map_or("new_job".into(), |stem| stem.to_string_lossy());
     Ok((name.into_owned(), String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// A plan is named after its file, which nobody chose with the cluster's jobs in mind.
+fn free_names(cluster: &Cluster, plans: &mut [(String, String)]) {
+    let mut taken: BTreeSet<String> = cluster.jobs.values().map(Job::title).collect();
+    for (name, _) in plans {
+        if !taken.insert(name.clone()) {
+            let mut numbered = (2_u32..).map(|number| format!("{name}_{number}"));
+            let free = numbered.find(|other| taken.insert(other.clone())).unwrap_or_default();
+            output::warn(format_args!("warning: the name {name} is taken, so the new job is called {free}"));
+            *name = free;
+        }
+    }
 }
 
 fn explain(cluster: &Cluster, id: ActorId, json: bool) -> Result<(), Failure> {

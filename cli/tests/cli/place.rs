@@ -75,5 +75,10 @@ fn a_dump_stays_as_it_is_until_something_changes() {
 fn a_plan_attaches_and_an_actor_is_explained() {
     let ran = place(&format!("{SMALL} --attach tests/fixtures/clusters/small/explain/customer_totals.txt"));
     assert_eq!(ran.stdout.matches("; new").count(), 2, "{}{}", ran.stdout, ran.stderr);
+    assert!(
+        ran.stdout.contains("\ncustomer_totals_2\n") && ran.stderr.contains("is taken"),
+        "{}",
+        ran.stdout
+    );
     assert_eq!(place(&format!("{SMALL} --why 0 --json")).json()["matches"], true);
 }

@@ -21,7 +21,7 @@ impl Meta {
         command: &Command,
     ) -> Result<(), Halt> {
         draft.load.mutation = match command {
-            Command::Flush(_) | Command::Cancel(_) => None,
+            Command::Flush(_) | Command::Cancel(_) | Command::DropDatabase(_) => None,
             Command::Pause(_) if state.paused => {
                 draft.no_effect(NoEffect::AlreadyPaused);
                 None

@@ -18,6 +18,7 @@ pub(super) struct Catalog {
     pub waiting: VecDeque<(Caller, Box<Creation>)>,
     /// Jobs that have left the catalog and still run.
     pub dropped: BTreeSet<JobId>,
+    pub dropped_databases: BTreeSet<DatabaseId>,
     /// Jobs whose successor is not yet committed.
     pub replacing: BTreeSet<JobId>,
     pub subscriptions: BTreeMap<SubscriptionId, Subscription>,
@@ -46,6 +47,7 @@ impl Meta {
             }
             Command::Cancel(job) => self.cancel(caller, job),
             Command::Drop { jobs, cascade } => self.drop_from_catalog(caller, &jobs, cascade),
+            Command::DropDatabase(id) => self.drop_database(caller, id),
             Command::Resize { job, change, deferred } if deferred || self.is_idle(job) => {
                 self.resize_later(caller, job, &change)
             }
@@ -108,7 +110,9 @@ impl Meta {
                 .ok_or_else(|| lacks(&self.cluster, job, "connector"))
         };
         match command {
-            &(Command::Flush(id) | Command::Pause(id) | Command::Resume(id)) => self.known_database(id),
+            &(Command::Flush(id) | Command::Pause(id) | Command::Resume(id) | Command::DropDatabase(id)) => {
+                self.known_database(id)
+            }
             &Command::Throttle { job, kind, .. } => match database_of(job) {
                 Ok(_) if kind.fragments(&self.cluster, job).is_empty() => {
                     Err(lacks(&self.cluster, job, kind.operator()))
@@ -116,7 +120,9 @@ impl Meta {
                 database => database,
             },
             Command::Create(creation) => {
-                self.prepare_creation(creation).map(|job| job.graph.job.database_id())
+                let database = self.prepare_creation(creation)?.graph.job.database_id();
+                let is_dropped = self.catalog.dropped_databases.contains(&database);
+                if is_dropped { Err(Refusal::UnknownDatabase(database)) } else { Ok(database) }
             }
             &Command::ThrottleFragment { fragment: id, kind, .. } => {
                 let fragment = self.cluster.fragments.get(&id).ok_or(Refusal::UnknownFragment(id))?;

@@ -41,6 +41,8 @@ pub enum Command {
     },
     /// `CANCEL JOBS`.
     Cancel(JobId),
+    /// Drops every job of the database, and then the database.
+    DropDatabase(DatabaseId),
     /// `ALTER … SET PARALLELISM` or `RESOURCE_GROUP`. A deferred change is only stored.
     Resize {
         job: JobId,
@@ -154,7 +156,7 @@ impl Command {
             Self::Resume(_) => "Resume",
             Self::Throttle { .. } | Self::ThrottleFragment { .. } => "Throttle",
             Self::Create(_) => "CreateStreamingJob",
-            Self::Drop { .. } | Self::Cancel(_) => "DropStreamingJobs",
+            Self::Drop { .. } | Self::Cancel(_) | Self::DropDatabase(_) => "DropStreamingJobs",
             Self::Resize { .. } | Self::Reschedule(_) => "RescheduleIntent",
             Self::Replace(_) => "ReplaceStreamJob",
             Self::ChangeSplits { .. } => "SourceChangeSplit",

@@ -4,6 +4,7 @@ use super::database::DatabaseState;
 use super::graph::Pending;
 use super::independent::{Independent, Status};
 use super::shape::{listing_fragments, loading_fragments};
+use super::storage::Stored;
 use super::tracker::Tracker;
 use super::{
     Answer, BarrierKind, Command, Commit, Connector, Event, Meta, Panic, Phase, RefreshProgress, Report,
@@ -228,6 +229,18 @@ impl Meta {
             *lowest = bound.min(*lowest);
         }
         bounds
+    }
+
+    /// A database's storage as the running commit will leave it.
+    pub(super) fn stored_after_commit(&self, database: DatabaseId) -> Option<Stored> {
+        let mut stored = self.storage.get(&database)?.clone();
+        let Some(task) = self.task.as_ref().filter(|task| !task.stored) else { return Some(stored) };
+        for barrier in task.commit.barriers.iter().filter(|own| own.graph == GraphId::of_database(database)) {
+            if let BarrierKind::Checkpoint(list) = &barrier.kind {
+                stored.commit(list.clone(), task.bounds.get(&database).cloned().into_iter().flatten());
+            }
+        }
+        Some(stored)
     }
 
     pub(super) fn store_commit(&mut self) {

@@ -262,8 +262,9 @@ impl Meta {
         since_ms: u64,
     ) -> Result<Epoch, Refusal> {
         let since = Epoch::from_unix_ms(since_ms);
-        let stored =
-            self.storage.get(&state.id()).ok_or(Refusal::SinceTimestamp("nothing is committed yet"))?;
+        let stored = self
+            .stored_after_commit(state.id())
+            .ok_or(Refusal::SinceTimestamp("nothing is committed yet"))?;
         let edges = graph.fragments.iter().flat_map(|fragment| &fragment.inputs);
         for upstream in edges.filter_map(|edge| self.cluster.fragments.get(&edge.upstream)) {
             match stored.log_start(upstream.job) {

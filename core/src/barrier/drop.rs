@@ -4,7 +4,7 @@ use super::database::DatabaseState;
 use super::inject::{Draft, Halt};
 use super::shape::{dependencies, dependents};
 use super::{Answer, Caller, Command, Event, Group, Meta, Mutation, NoEffect, Refusal};
-use crate::model::{Flags, GraphId, Job, JobGraph, JobId, JobKind, Known};
+use crate::model::{DatabaseId, Flags, GraphId, Job, JobGraph, JobId, JobKind, Known};
 use crate::prelude::*;
 
 impl Meta {
@@ -21,6 +21,35 @@ impl Meta {
         };
         self.answer(Some(caller), answer);
         Ok(())
+    }
+
+    /// The database loses its name at once, and its entry with its last barrier. A creation on its way is refused.
+    pub(super) fn drop_database(&mut self, caller: Caller, id: DatabaseId) -> Result<(), Refusal> {
+        let mut jobs = self.jobs_of(self.known_database(id)?);
+        jobs.retain(|&job| self.job(job).is_ok());
+        if jobs.is_empty() {
+            self.answer(Some(caller), Answer::Done);
+        } else {
+            self.drop_from_catalog(caller, &jobs, true)?;
+        }
+        self.catalog.dropped_databases.insert(id);
+        Arc::make_mut(&mut self.cluster).databases.entry(id).and_modify(|database| database.name = None);
+        Ok(())
+    }
+
+    /// Whether the database has been dropped, and nothing of it still runs.
+    pub(super) fn is_gone(&self, id: DatabaseId) -> bool {
+        self.catalog.dropped_databases.contains(&id)
+            && self.databases.get(&id).is_none_or(|state| state.graph.pending_count() == 0)
+            && self.jobs_of(id).is_empty()
+    }
+
+    pub(super) fn forget_dropped_databases(&mut self) {
+        let listed =
+            self.catalog.dropped_databases.iter().filter(|id| self.cluster.databases.contains_key(id));
+        for id in listed.copied().filter(|&id| self.is_gone(id)).collect::<Vec<_>>() {
+            Arc::make_mut(&mut self.cluster).databases.remove(&id);
+        }
     }
 
     /// Takes back a creation that has had no barrier, and gives its caller.

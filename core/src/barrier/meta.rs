@@ -91,6 +91,7 @@ impl Meta {
         }
         self.collect_and_complete();
         self.admit_waiting_creations();
+        self.forget_dropped_databases();
     }
 
     pub fn poll_event(&mut self) -> Option<Event> {

@@ -5,11 +5,10 @@ use super::database::DatabaseState;
 use super::inject::{Draft, Halt};
 use super::{Answer, Caller, Command, Group, Meta, NoEffect, Refusal, Resize, Update};
 use crate::model::{Cluster, DatabaseId, Fact, FragmentId, JobId, Known, Parallelism, Strategy, VnodeSet};
-use crate::placement::{self, Choice, Placer, RefusalKind};
+use crate::placement::{self, Choice, JOBS_PER_SCALING_COMMAND, Placer, RefusalKind};
 use crate::prelude::*;
 
 const SCALING_PERIOD_MS: u64 = 10_000;
-const JOBS_PER_SCALING_COMMAND: usize = 10;
 
 impl Resize {
     /// Stores the setting, and gives the jobs whose layout it bears on.

@@ -103,7 +103,7 @@ impl Meta {
     }
 
     pub fn databases(&self) -> impl Iterator<Item = DatabaseView> + '_ {
-        self.schedules.iter().map(|(&id, schedule)| {
+        self.schedules.iter().filter(|&(&id, _)| !self.is_gone(id)).map(|(&id, schedule)| {
             let state = self.databases.get(&id);
             let stored = || self.storage.get(&id)?.committed;
             DatabaseView {

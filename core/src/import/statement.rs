@@ -26,6 +26,16 @@ pub fn begins(line: &str) -> bool {
     is_prompt(line) || keywords.iter().any(|keyword| first.eq_ignore_ascii_case(keyword))
 }
 
+/// The value that the first `WITH (…)` of a definition gives an option.
+pub fn option<'a>(sql: &'a str, name: &str) -> Option<&'a str> {
+    let lower = sql.to_ascii_lowercase();
+    let opens = |(at, word): (usize, &str)| sql.get(at + word.len()..)?.trim_start().strip_prefix('(');
+    let options = lower.match_indices(" with").find_map(opens)?.split(')').next()?;
+    let mut pairs = options.split(',').filter_map(|pair| pair.split_once('='));
+    let bare = |text: &'a str| text.trim().trim_matches(['\'', '"']);
+    pairs.find(|&(own, _)| bare(own).eq_ignore_ascii_case(name)).map(|(_, value)| bare(value))
+}
+
 /// The words of a statement, without its literals. Only a quoted name keeps its case.
 #[derive(Default)]
 pub struct Statement(Vec<String>);

@@ -206,3 +206,27 @@ fn days_since_1970(year: i64, month: i64, day: i64) -> i64 {
     let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
     year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
 }
+
+/// `1 day`, `1D`, `2 hours 30 minutes`.
+pub fn interval_secs(text: &str) -> Option<u64> {
+    const UNITS: [(&str, u64); 7] = [
+        ("mon", 2_592_000),
+        ("s", 1),
+        ("m", 60),
+        ("h", 3_600),
+        ("d", 86_400),
+        ("w", 604_800),
+        ("y", 31_104_000),
+    ];
+    let text = text.to_ascii_lowercase();
+    let (mut rest, mut total) = (text.trim(), 0_u64);
+    while !rest.is_empty() {
+        let (number, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let unit = unit.trim_start();
+        let is_subsecond = ["ms", "mil", "mic"].iter().any(|prefix| unit.starts_with(prefix));
+        let (_, seconds) = UNITS.iter().find(|(prefix, _)| unit.starts_with(prefix) && !is_subsecond)?;
+        total = total.checked_add(number.parse::<u64>().ok()?.checked_mul(*seconds)?)?;
+        rest = unit.trim_start_matches(char::is_alphabetic).trim_start();
+    }
+    (total > 0).then_some(total)
+}

@@ -178,7 +178,7 @@ impl Generator {
     fn new_name(&self, class: &'static str, database: u32) -> Name {
         let mut text = format!("{class}_{}", self.made);
         if database > 0 && class != "changefeed" {
-            text = format!("{}.{text}", DATABASES[database as usize]);
+            text = format!("{}.public.{text}", DATABASES[database as usize]);
         }
         Name { class, database, text }
     }

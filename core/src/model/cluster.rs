@@ -1,7 +1,8 @@
 //! The cluster: databases, workers, jobs and fragments by id.
 
 use super::{
-    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Strategy, Worker, WorkerId,
+    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Strategy, Subscription,
+    Worker, WorkerId,
 };
 use crate::prelude::*;
 
@@ -72,6 +73,8 @@ pub struct Cluster {
     pub workers: BTreeMap<WorkerId, Worker>,
     pub jobs: BTreeMap<JobId, Job>,
     pub fragments: BTreeMap<FragmentId, Fragment>,
+    /// Those of the input, by ascending id. A run hands them to meta.
+    pub subscriptions: Vec<Subscription>,
 }
 
 impl Cluster {

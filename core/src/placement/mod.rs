@@ -7,6 +7,7 @@
 mod assign;
 mod attach;
 mod balance;
+mod blocking;
 mod complete;
 mod create;
 mod distribution;
@@ -32,6 +33,7 @@ mod wiring;
 pub use assign::Share;
 pub use attach::{Output, root};
 pub use balance::Lopsided;
+pub use blocking::JOBS_PER_SCALING_COMMAND;
 pub use complete::{Completed, complete, complete_graph};
 pub use distribution::table_vnode_count;
 pub use ensemble::{Ensemble, ensembles};

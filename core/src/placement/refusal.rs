@@ -48,6 +48,7 @@ kinds! {
     // Attaching a job.
     Cycle: Reject, "graph is not a DAG", "";
     UpstreamNotFound: Reject, "upstream fragment not found", "Create the upstream first, or open a dump that has it";
+    NameTaken: Reject, "", "Give the new job another name";
     UnreadableUpstream: Reject, "", "Read from a table, a materialized view or a shared source";
     UnexpectedUpstream: Reject, "", "";
     Irreplaceable: Reject, "", "Drop the jobs that read it first";
@@ -93,6 +94,7 @@ kinds! {
     NoCdcScan: Crash, "", "";
     // Rescheduling.
     Blocked: Reject, "blocked by creating unreschedulable backfill jobs", "Wait for the backfill to end, or cancel it";
+    BordersOnBackfill: Reject, "cannot reschedule jobs", "Wait for the backfill to end, or cancel it";
     NoStreamingWorkers: Reject, "no active streaming workers for reschedule", "Keep at least one compute node";
     NotAnEntry: Reject, "", "Set the parallelism of the entry instead";
     // Earlier releases.

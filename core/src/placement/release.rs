@@ -13,6 +13,7 @@ pub(super) const FULL_RENDER: Release = Release::new(2, 7, 0);
 /// A new job's actors are made at injection, and each kind of job has its own default strategy.
 pub(super) const RENDER_AT_INJECTION: Release = Release::new(3, 0, 0);
 pub(super) const NO_CORDON: Release = Release::new(3, 2, 0);
+const LAST_OF_V2: u16 = 8;
 
 pub fn release_of(cluster: &Cluster) -> Release {
     cluster.release.get().unwrap_or(Release::CURRENT)
@@ -57,10 +58,25 @@ pub fn edits_in_place(release: Release) -> bool {
     release < FULL_RENDER
 }
 
+/// Whether the release is one whose rules were read.
+pub(super) fn is_known(release: Release) -> bool {
+    let series = Release { patch: 0, ..release };
+    series <= Release::CURRENT && (release.major != 2 || release.minor <= LAST_OF_V2)
+}
+
 /// Reads a release that Barrierscope can place actors for.
 pub fn parse_release(text: &str) -> Result<Release, Refusal> {
     let Some(release) = Release::parse(text) else {
         refuse!(NotInRelease, [], "`{text}` is not a release: write one like 2.1 or 2.6.3")
     };
-    Scheduler::of(release).map(|_| release)
+    Scheduler::of(release)?;
+    if !is_known(release) {
+        let Release { major, minor, .. } = Release::CURRENT;
+        refuse!(
+            NotInRelease,
+            [],
+            "Barrierscope knows v2.0 to v2.{LAST_OF_V2} and v3.0 to v{major}.{minor}, and not {release}"
+        );
+    }
+    Ok(release)
 }

@@ -1,14 +1,13 @@
 //! Lays running jobs out again, as a reschedule or a recovery does.
 
+use super::blocking::{blocked_jobs, blocked_refusal};
 use super::distribution::{is_single, vnode_count};
-use super::operators::{operators, stated_scan_type};
 use super::refusal::refuse;
 use super::release::FULL_RENDER;
 use super::template::partner_key;
 use super::{ActorIds, Ensemble, Placer, Refusal, Scheduler, Sizing, ensembles, settings, splits};
 use crate::model::{
-    Actor, Actors, Cluster, Fact, Flags, Fragment, FragmentId, Job, JobId, JobStatus, Known, Origin,
-    Parallelism, ScanType,
+    Actor, Actors, Cluster, Fact, Fragment, FragmentId, Job, JobId, JobStatus, Known, Origin, Parallelism,
 };
 use crate::prelude::*;
 use crate::text::list;
@@ -187,35 +186,6 @@ impl Placer {
 
 pub(super) fn is_created(job: &Job) -> bool {
     job.status.get().is_none_or(|status| status == JobStatus::Created)
-}
-
-/// The jobs that cannot be rescheduled now, each with a backfilling scan that holds it.
-pub(super) fn blocked_jobs<'a>(
-    cluster: &'a Cluster,
-    ensembles: &[Ensemble],
-) -> BTreeMap<JobId, &'a Fragment> {
-    let legacy = |operator| {
-        matches!(stated_scan_type(operator), Some(ScanType::Backfill | ScanType::Chain | ScanType::Rearrange))
-    };
-    let mut pinned = BTreeMap::new();
-    for scan in
-        cluster.jobs.values().filter(|job| !is_created(job)).flat_map(|job| cluster.fragments_of(job.id))
-    {
-        if scan.has(Flags::SNAPSHOT_BACKFILL_STREAM_SCAN) || operators(scan).iter().any(legacy) {
-            pinned.extend(scan.inputs.iter().map(|edge| edge.upstream).chain([scan.id]).map(|id| (id, scan)));
-        }
-    }
-    let held = ensembles
-        .iter()
-        .filter_map(|ensemble| Some((ensemble, *ensemble.fragments.iter().find_map(|id| pinned.get(id))?)));
-    held.flat_map(|(ensemble, scan)| ensemble.members(cluster).map(move |member| (member.job, scan)))
-        .collect()
-}
-
-pub(super) fn blocked_refusal(cluster: &Cluster, job: JobId, scan: &Fragment) -> Refusal {
-    let (name, creating) = (cluster.job_title(job), cluster.job_title(scan.job));
-    let message = format!("{name} cannot be rescheduled while {} of {creating} backfills", scan.title());
-    Refusal::about(super::RefusalKind::Blocked, &[scan], message)
 }
 
 /// `ALTER FRAGMENT`: sets each fragment's own parallelism, or clears it, on all entries of its ensemble. Returns the

@@ -33,13 +33,18 @@ pub struct Statement {
 pub struct Name {
     /// `None`: the database in use.
     pub database: Option<String>,
+    /// `None`: `public`, or else whichever has the name.
+    pub schema: Option<String>,
     pub name: String,
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(database) = &self.database {
-            write!(f, "{}.public.", sql_name(database))?;
+            write!(f, "{}.", sql_name(database))?;
+        }
+        if let Some(schema) = self.schema.as_deref().or(self.database.as_ref().map(|_| "public")) {
+            write!(f, "{}.", sql_name(schema))?;
         }
         f.write_str(&sql_name(&self.name))
     }
@@ -94,7 +99,9 @@ pub enum RateLimitKind {
 /// A change that rebuilds a job under its id.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Replacement {
-    /// `ADD COLUMN`, `DROP COLUMN` or `REFRESH SCHEMA`.
+    AddColumn(String),
+    DropColumn(String),
+    /// `REFRESH SCHEMA`.
     Schema,
     DropConnector,
     /// `ALTER MATERIALIZED VIEW … AS`.
@@ -203,6 +210,10 @@ pub enum Action {
     AlterDatabase {
         name: String,
         setting: DatabaseSetting,
+    },
+    DropDatabase {
+        name: String,
+        if_exists: bool,
     },
 
     /// `CREATE` of any job, and `REPLACE SINK`.

@@ -12,6 +12,9 @@ use crate::placement::{self, ActorIds, Placer};
 use crate::prelude::*;
 use crate::scenario::{Action, CreateJob, JobRef, MetaSetting, Name, Scenario, WorkerSpec};
 
+/// For an imported subscription whose retention the input does not give.
+const ASSUMED_RETENTION_SECS: u64 = 86_400;
+
 struct Setup {
     cluster: Cluster,
     config: Config,
@@ -37,6 +40,7 @@ impl World {
             actor_ids: ActorIds::after(&cluster),
             cluster,
         };
+        setup.adopt_subscriptions();
         let mut script = Vec::new();
         for (position, statement) in scenario.in_order() {
             let database = statement.at.is_none().then(|| setup.session.planner.database());
@@ -113,6 +117,17 @@ fn with_workers(mut cluster: Cluster, workers: &[WorkerSpec]) -> Cluster {
 }
 
 impl Setup {
+    /// Takes over the input's subscriptions whose upstream is known.
+    fn adopt_subscriptions(&mut self) {
+        for own in core::mem::take(&mut self.cluster.subscriptions) {
+            let Some(upstream) = own.job.and_then(|job| self.cluster.jobs.get(&job)) else { continue };
+            let (id, retention_secs) =
+                (SubscriptionId(own.id), own.retention_secs.unwrap_or(ASSUMED_RETENTION_SECS));
+            self.session.subscriptions.insert(id, (upstream.database_id(), own.name));
+            self.subscriptions.push(Subscription { id, upstream: upstream.id, retention_secs });
+        }
+    }
+
     /// Applies a statement that describes the cluster. `None` for one that acts on it, and so is issued at time 0.
     fn apply(&mut self, action: &Action) -> Option<Verdict> {
         let applied = match action {

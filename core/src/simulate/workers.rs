@@ -182,7 +182,10 @@ impl World {
                 changes.new_inputs.extend(add.new_upstream_sinks.iter().map(joined));
                 barrier.build.iter().for_each(|group| _ = self.workers.held.remove(&group.fragment));
                 self.workers.held.extend(&add.backfill_nodes_to_pause);
-                if barrier.kind == BarrierKind::Initial && barrier.graph.job.is_none() {
+                // A database that had no job at its last recovery got no Initial barrier to tell it.
+                if barrier.graph.job.is_none()
+                    && (barrier.kind == BarrierKind::Initial || !barrier.build.is_empty())
+                {
                     self.set_paused(barrier.graph.database, add.pause);
                 }
             }

@@ -123,6 +123,7 @@ impl World {
             self.emit(Happening::Meta(event.clone()));
             self.react(event);
         }
+        self.release_inserts();
     }
 
     fn fire(&mut self, timer: Timer) {

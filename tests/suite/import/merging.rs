@@ -99,3 +99,13 @@ fn the_suggestion_is_the_input_that_adds_the_most() {
     assert_eq!(next(&[&export]).name, "the diagnose report");
     assert!(next(&[&export, &report]).request.ends_with("/streaming_stats"));
 }
+
+#[test]
+fn plans_without_names_are_numbered_once_there_are_two() {
+    let plan = "StreamMaterialize { columns: [a], pk_columns: [] }\n└── StreamValues { rows: [[1:Int32]] }\n";
+    let titles = |case: &barrierscope_core::import::Case| {
+        case.cluster().jobs.values().map(|job| job.title()).collect::<Vec<_>>()
+    };
+    assert_eq!(titles(&open(&[plan])), ["planned job"]);
+    assert_eq!(titles(&open(&[plan, plan])), ["planned job 1", "planned job 2"]);
+}

@@ -9,7 +9,7 @@ use barrierscope_core::scenario::Scenario;
 use barrierscope_core::simulate::{Event, Happening, Run};
 
 const SCENARIO: &str = "WORKERS 2; ALTER SYSTEM SET checkpoint_frequency = 3; ASSUME source_rate = 100;
-    CREATE TABLE a ROWS 200000; CREATE TABLE b ROWS 200000; CREATE DATABASE other; CREATE TABLE other.c;
+    CREATE TABLE a ROWS 200000; CREATE TABLE b ROWS 200000; CREATE DATABASE other; CREATE TABLE other.public.c;
     AT 4s CREATE MATERIALIZED VIEW v FROM a JOIN b WITH (backfill_order = FIXED(a -> b));
     AT 20s PAUSE;
     AT 21s RESUME;

@@ -60,3 +60,30 @@ fn scaling_that_a_snapshot_job_blocks_does_not_starve_it_of_checkpoints() {
     );
     assert_eq!(tally["merges"], 1);
 }
+
+#[test]
+fn a_pause_does_not_outlive_a_restart_that_finds_the_database_empty() {
+    let tally = check(
+        "ASSUME reset_time = 1000ms; CREATE TABLE t; AT 0.6s PAUSE; AT 2s RESTART META; AT 3.2s DROP TABLE t;
+        AT 5s CREATE TABLE u; AT 7s CREATE INDEX i ON u",
+    );
+    assert_eq!(tally.get("refusals"), None);
+}
+
+#[test]
+fn since_timestamp_cannot_start_from_a_log_that_the_running_commit_drops() {
+    let tally = check(
+        "CREATE TABLE t; CREATE SUBSCRIPTION sub FROM t; CREATE SINK a FROM t; AT 6.34s DROP SUBSCRIPTION sub;
+        AT 6.64s CREATE SINK b FROM t WITH (snapshot = false, since_timestamp = 500ms)",
+    );
+    assert_eq!(tally["refusals"], 1);
+}
+
+#[test]
+fn healing_ends_a_fault_that_still_waits_for_its_job() {
+    let tally = check(
+        "CREATE TABLE t; AT 1s CREATE MATERIALIZED VIEW v FROM t WITH (backfill_rate_limit = 0);
+        AT 2s CREATE TABLE u; AT 2s STALL u; AT 4s HEAL ALL; AT 5s ALTER JOB v SET backfill_rate_limit = DEFAULT",
+    );
+    assert_eq!((tally["merges"], tally.get("refusals")), (1, None));
+}

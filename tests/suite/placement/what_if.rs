@@ -119,3 +119,51 @@ fn why_retraces_the_draw() {
     );
     assert!(text("Vnodes").contains("4 of the 16"), "{why:?}");
 }
+
+#[test]
+fn a_backfill_also_holds_the_neighbours_of_its_upstream_and_their_scaling_command() {
+    let views = [view(2, "adaptive", 1, SnapshotBackfill), view(3, "adaptive", 1, SnapshotBackfill)];
+    let others = (4..=14).map(|id| table(id, "adaptive"));
+    let mut world = World::today().with([table(1, "adaptive")]).with(views).with(others);
+    world.job_mut(2).status = Some(Fact::computed(JobStatus::Creating));
+    let names = ["j3", "j1", "j2", "cannot reschedule jobs"];
+    refused(
+        what_if(&world.cluster, &[set(3, "2")]),
+        RefusalKind::BordersOnBackfill,
+        Consequence::Reject,
+        &names,
+    );
+    for changes in [&[FOURTH][..], &[FOURTH, Change::Afresh]] {
+        let Rehearsal { after, impact, notes, .. } = what_if(&world.cluster, changes).unwrap();
+        let moved = impact.fragments.iter().map(|moved| after.fragments[&moved.fragment_id].job);
+        assert_eq!(moved.collect::<std::collections::BTreeSet<_>>(), jobs(&[13, 14]));
+        assert!(notes.iter().any(|note| note.starts_with("A backfill holds j1, j2, j3")), "{notes:?}");
+    }
+}
+
+#[test]
+fn a_release_that_is_not_known_is_refused_or_named() {
+    for release in ["9.9", "3.3", "2.9"] {
+        assert!(parse_release(release).unwrap_err().message.starts_with("Barrierscope knows v2.0 to"));
+    }
+    assert_eq!(parse_release("3.2.5"), Ok(Release::new(3, 2, 5)));
+    let mut world = World::today().with([table(1, "2")]);
+    world.cluster.release = Some(Fact::computed(Release::new(4, 0, 0)));
+    assert!(what_if(&world.cluster, &[]).unwrap().notes[0].starts_with("Barrierscope does not know v4.0.0"));
+}
+
+#[test]
+fn an_attached_plan_needs_a_free_name() {
+    let world = World::today().with([table(1, "2")]);
+    let plan = "Fragment 0\nStreamMaterialize { columns: [a], stream_key: [], pk_columns: [], pk_conflict: NoCheck }\n└── StreamValues { rows: [[1:Int32]] }\n";
+    let attach = |name: &str| Change::AttachPlan { name: name.to_owned(), plan: plan.to_owned() };
+    assert_eq!(what_if(&world.cluster, &[attach("a"), attach("b")]).unwrap().after.jobs.len(), 3);
+    for changes in [&[attach("j1")][..], &[attach("a"), attach("a")]] {
+        refused(
+            what_if(&world.cluster, changes),
+            RefusalKind::NameTaken,
+            Consequence::Reject,
+            &["another name"],
+        );
+    }
+}

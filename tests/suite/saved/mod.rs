@@ -47,7 +47,7 @@ fn inspection(case: &Case) -> Value {
 }
 
 fn diagnosis(case: &Case) -> Value {
-    json!(DiagnosisReport::of(case, &diagnose(case.merged().into())))
+    json!(DiagnosisReport::of(case, &diagnose(case.merged().into()), Vec::new()))
 }
 
 /// The events of a run, or why there is none.

@@ -90,7 +90,7 @@ fn cautions_hold_in_every_state_of_the_cluster() {
         "CREATE MATERIALIZED VIEW v FROM t WITH (refresh.interval.sec = 60);",
         "AT 1s PAUSE;",
         "AT 3s KILL WORKER 1;",
-        "CREATE DATABASE other; CREATE TABLE other.t; USE other;",
+        "CREATE DATABASE other; CREATE TABLE other.public.t; USE other;",
     ] {
         assert!(!issue_each(&format!("{SMALL} {state}")).is_empty() || state.contains("KILL"));
     }

@@ -68,14 +68,14 @@ fn names_fold_to_lower_case_unless_quoted() {
         Action::Drop { job, .. } => job.name,
         other => panic!("{other:?}"),
     };
-    let name = |database: Option<&str>, name: &str| {
-        JobName::Name(Name { database: database.map(Into::into), name: name.into() })
+    let name = |qualifiers: &[&str], name: &str| {
+        let mut outwards = qualifiers.iter().rev().map(|&part| part.to_owned());
+        JobName::Name(Name { schema: outwards.next(), database: outwards.next(), name: name.into() })
     };
-    assert_eq!(dropped("Orders"), name(None, "orders"));
-    assert_eq!(dropped("\"A \"\"b\"\"; --\""), name(None, "A \"b\"; --"));
-    assert_eq!(dropped("public.t"), name(None, "t"));
-    assert_eq!(dropped("shop.t"), name(Some("shop"), "t"));
-    assert_eq!(dropped("shop.public.größe"), name(Some("shop"), "größe"));
+    assert_eq!(dropped("Orders"), name(&[], "orders"));
+    assert_eq!(dropped("\"A \"\"b\"\"; --\""), name(&[], "A \"b\"; --"));
+    assert_eq!(dropped("sales.t"), name(&["sales"], "t"));
+    assert_eq!(dropped("shop.public.größe"), name(&["shop", "public"], "größe"));
     assert_eq!(dropped("12"), JobName::Id(JobId(12)));
 }
 

@@ -101,3 +101,28 @@ fn a_trace_plays_with_its_own_barriers_and_times() {
         }
     }
 }
+
+#[test]
+fn a_dump_brings_its_subscriptions_and_its_batch_refresh_views() {
+    let relations = "id,name,relation_type,definition
+29,users_sub,subscription,CREATE SUBSCRIPTION users_sub FROM users WITH (retention = '2 hours 30 minutes')
+49,hourly,materialized view,CREATE MATERIALIZED VIEW hourly WITH (refresh.interval.sec = 3600) AS SELECT 1
+";
+    let mut case = Case::default();
+    for file in entries(&fixture("clusters/mixed/api")) {
+        case.add("api", &read(&file)).unwrap();
+    }
+    case.add("relations", relations.as_bytes()).unwrap();
+    let own = &case.cluster().subscriptions[0];
+    assert_eq!((own.job.map(|job| job.0), own.retention_secs), (Some(6), Some(9_000)));
+    let mut run = run_on(
+        case.cluster(),
+        "AT 0s DROP JOB 61; AT 1s DROP SUBSCRIPTION users_sub; AT 2s CREATE MATERIALIZED VIEW w FROM hourly; RUN 4s;",
+    );
+    run.done_at("DROP SUBSCRIPTION");
+    assert_eq!((run.moment(0).subscriptions.len(), run.moment(4_000).subscriptions.len()), (1, 0));
+    assert!(matches!(run.command("CREATE").outcome, CommandOutcome::Refused(_)));
+    let moment = run.moment(3_000);
+    let is_running = |id| moment.fragments.get(&FragmentId(id)).is_some_and(|own| own.last_barrier.is_some());
+    assert_eq!([1, 34, 35].map(is_running), [true, false, false]);
+}

@@ -1,6 +1,6 @@
 //! Every statement is executed, and is done, refused or without effect.
 
-use barrierscope_core::simulate::{ASSUMPTIONS, Assumable, CommandOutcome};
+use barrierscope_core::simulate::{ASSUMPTIONS, Assumable, CommandOutcome, Happening, Run};
 
 use super::{Outcomes, run, start};
 
@@ -154,4 +154,65 @@ fn the_manual_gives_each_default() {
         let row = format!("| `{name}` | {} {unit} |", barrierscope_core::text::grouped(*default));
         assert!(manual.contains(&row), "{row}");
     }
+}
+
+fn refusal(run: &Run, beginning: &str) -> String {
+    match &run.command(beginning).outcome {
+        CommandOutcome::Refused(reason) => reason.clone(),
+        other => panic!("{beginning}: {other:?}"),
+    }
+}
+
+#[test]
+fn an_insert_hangs_for_as_long_as_its_table_takes_no_rows() {
+    let limit = |value| format!("ALTER TABLE t SET dml_rate_limit = {value}");
+    for (shut, open) in [("PAUSE".to_owned(), "RESUME".to_owned()), (limit("0"), limit("DEFAULT"))] {
+        for flush in [true, false] {
+            let start = format!(
+                "SET implicit_flush = {flush}; CREATE TABLE t; AT 1s {shut}; AT 3s INSERT INTO t ROWS 5;"
+            );
+            assert!((6_000..7_000).contains(&run(&format!("{start} AT 6s {open};")).done_at("INSERT")));
+            assert!(refusal(&run(&format!("{start} AT 6s RECOVER;")), "INSERT").contains("recover"));
+        }
+    }
+}
+
+#[test]
+fn a_name_of_two_parts_is_in_a_schema() {
+    let mut run = run(&format!(
+        "{JOBS} CREATE TABLE sales.t; AT 1s DROP TABLE sales.t; AT 2s DROP TABLE sales.v; AT 3s CREATE TABLE other.u;"
+    ));
+    run.done_at("DROP TABLE sales.t");
+    assert_eq!(run.moment(5_000).cluster.jobs.values().filter(|job| job.title() == "t").count(), 1);
+    assert!(refusal(&run, "DROP TABLE sales.v").ends_with("there is one in schema public"));
+    assert!(refusal(&run, "CREATE TABLE other.u").ends_with("write other.public.u"));
+}
+
+#[test]
+fn a_dropped_database_takes_its_jobs_along_and_frees_its_name() {
+    let mut run = run(&format!(
+        "{JOBS} CREATE MATERIALIZED VIEW other.public.w FROM dev.public.t;
+        AT 1s DROP DATABASE dev; AT 2s USE other; AT 2s DROP DATABASE IF EXISTS dev; AT 3s USE dev;
+        AT 4s DROP DATABASE other; AT 6s CREATE TABLE other.public.late; AT 8s CREATE DATABASE other;"
+    ));
+    assert!(refusal(&run, "DROP DATABASE dev").contains("in use"));
+    assert!(refusal(&run, "DROP DATABASE IF EXISTS dev").contains(" w"), "another database reads it");
+    assert!(refusal(&run, "CREATE TABLE other").starts_with("database not found"));
+    assert!(run.done_at("DROP DATABASE other") > 4_000 && run.done_at("CREATE DATABASE") == 8_000);
+    let moment = run.moment(7_000);
+    assert_eq!(
+        (moment.databases.len(), moment.cluster.databases.len(), moment.cluster.jobs.len()),
+        (1, 1, 7)
+    );
+}
+
+#[test]
+fn a_change_of_columns_says_what_was_not_checked() {
+    let run = run(&format!("{JOBS} AT 1s ALTER TABLE t DROP COLUMN x; AT 3s ALTER TABLE k DROP CONNECTOR;"));
+    let notices: Vec<_> = run
+        .events()
+        .iter()
+        .filter_map(|event| if let Happening::Notice { text, .. } = &event.what { Some(text) } else { None })
+        .collect();
+    assert!(notices.len() == 1 && notices[0].ends_with("or is read by any of v"), "{notices:?}");
 }

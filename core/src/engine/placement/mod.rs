@@ -14,7 +14,7 @@ pub use summary::{Summary, Warning};
 use super::panel::Section;
 use super::{FrameRequest, View, Workspace};
 use crate::layout::Rect;
-use crate::model::{Cluster, Fact, FragmentId};
+use crate::model::{Cluster, Fact, FragmentId, WorkerId};
 use crate::placement::{Change, Impact, what_if};
 use crate::prelude::*;
 use crate::scene::{Camera, Scene, Selection, Size};
@@ -93,6 +93,8 @@ pub(super) struct PlacementView {
     /// The edge whose actor is now selected, or the edge itself.
     edge: Option<(FragmentId, FragmentId)>,
     described: Option<(Arc<Cluster>, Selection, Vec<Section>)>,
+    /// A moment's cluster and dead workers, and what [`living`] makes of them.
+    living: Option<(Arc<Cluster>, Vec<WorkerId>, Arc<Cluster>)>,
 }
 
 impl PlacementView {
@@ -144,10 +146,8 @@ impl PlacementView {
     pub fn draw(&mut self, workspace: &Workspace, moment: &Moment, request: &FrameRequest) -> (Scene, bool) {
         self.follow(workspace);
         let progress = self.progress(request.clock_ms);
-        let (before, after) = self
-            .trial
-            .as_ref()
-            .map_or((&moment.cluster, &moment.cluster), |trial| (&trial.before, &trial.after));
+        let now = self.living(moment);
+        let (before, after) = self.trial.as_ref().map_or((&now, &now), |trial| (&trial.before, &trial.after));
         if self.table.take_if(|table| !table.shows(after, request.size)).is_some() {
             self.still = None;
         }
@@ -164,6 +164,18 @@ impl PlacementView {
         let scene = Picture::new(table, impact, camera, share, request.selection, edge).draw();
         self.still = (progress >= 1.0).then(|| (look, scene.clone()));
         (scene, progress < 1.0)
+    }
+
+    /// As [`living`], but the same allocation for as long as nothing changes, since that is what keeps a picture.
+    fn living(&mut self, moment: &Moment) -> Arc<Cluster> {
+        let dead = || moment.dead_workers.iter().copied();
+        self.living.take_if(|(cluster, known, _)| {
+            !Arc::ptr_eq(cluster, &moment.cluster) || !dead().eq(known.iter().copied())
+        });
+        self.living
+            .get_or_insert_with(|| (moment.cluster.clone(), dead().collect(), living(moment)))
+            .2
+            .clone()
     }
 
     /// How far the vnodes have moved, from 0 to 1.
@@ -187,14 +199,13 @@ impl PlacementView {
     pub fn describe(&mut self, moment: &Moment, request: &FrameRequest) -> Vec<Section> {
         self.edge = edge_in_view(self.edge, request.selection);
         let Some(selection) = request.selection else { return Vec::new() };
+        let now = self.living(moment);
         let trial = self.trial.as_ref().filter(|_| request.view == View::Placement);
-        let shown = trial
-            .map_or(&moment.cluster, |trial| if self.shows_before { &trial.before } else { &trial.after });
+        let shown = trial.map_or(&now, |trial| if self.shows_before { &trial.before } else { &trial.after });
         self.described
             .take_if(|(cluster, described, _)| !Arc::ptr_eq(cluster, shown) || *described != selection);
         let (.., sections) = self.described.get_or_insert_with(|| {
-            let cluster = if trial.is_some() { shown.clone() } else { living(moment) };
-            let mut sections = describe::sections(&cluster, selection, self.edge);
+            let mut sections = describe::sections(shown, selection, self.edge);
             sections.extend(trial.and_then(|trial| summary::of_selection(trial, selection)));
             (shown.clone(), selection, sections)
         });

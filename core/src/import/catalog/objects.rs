@@ -4,12 +4,12 @@ use super::{coverage, list, live};
 use crate::import::facts;
 use crate::import::json::{self, Object};
 use crate::import::reader::Reader;
-use crate::import::statement::Statement;
+use crate::import::statement::{self, Statement};
 use crate::import::table::{Row, Table};
 use crate::import::values;
 use crate::model::{
     Coverage, Database, DatabaseId, Fact, Job, JobId, JobKind, Known, Listing, Origin, Parameters, Place,
-    Release, Worker, WorkerId, WorkerRole,
+    Release, Subscription, Worker, WorkerId, WorkerRole,
 };
 use crate::prelude::*;
 
@@ -111,7 +111,10 @@ fn job(reader: &mut Reader, id: u32, row: Row) -> Job {
         .or(settings.strategy);
     settings.max_parallelism = row.count("max_parallelism");
     settings.resource_group = row.string("resource_group");
-    settings.refresh_interval_secs = row.count("refresh_interval_sec");
+    settings.refresh_interval_secs = row.count("refresh_interval_sec").or_else(|| {
+        let seconds = statement::option(row.text("definition")?, "refresh.interval.sec")?;
+        row.fact(values::integer(seconds))
+    });
     reader.facts.job_schemas.extend(row.integer("schema_id").map(|schema| (JobId(id), schema)));
     let database = row.fact(row.integer("database_id").map(DatabaseId));
     Job { name: row.string("name"), database, settings, ..facts::job(id, row.place) }
@@ -133,6 +136,9 @@ pub fn relations(reader: &mut Reader, table: &Table, all: Option<JobKind>) {
     let kind_column = table.first_of(&["relation_type", "table_type"]);
     for (id, row) in table.rows_by("id", reader.input) {
         live::table_size(reader, id, row);
+        if subscription(reader, id, row, row.text(kind_column)) {
+            continue;
+        }
         let kind = all.or_else(|| values::job_kind(row.text(kind_column)?));
         if kind.is_none() && row.text(kind_column).is_some() {
             continue;
@@ -153,6 +159,24 @@ pub fn relations(reader: &mut Reader, table: &Table, all: Option<JobKind>) {
             reader.facts.job_hints.push(job);
         }
     }
+}
+
+/// Reads a relation if it is a subscription, and says whether it is.
+fn subscription(reader: &mut Reader, id: u32, row: Row, kind: Option<&str>) -> bool {
+    let sql = row.text("definition").unwrap_or_default();
+    let kind = kind.or_else(|| sql.split_whitespace().nth(1));
+    if !kind.is_some_and(|kind| kind.eq_ignore_ascii_case("subscription")) {
+        return false;
+    }
+    mention(reader, JobId(id), &Statement::new(sql), false);
+    reader.facts.live.subscriptions.push(Subscription {
+        place: row.place,
+        id,
+        name: row.text("name").unwrap_or_default().to_owned(),
+        job: None,
+        retention_secs: statement::option(sql, "retention").and_then(values::interval_secs),
+    });
+    true
 }
 
 fn mention(reader: &mut Reader, job: JobId, definition: &Statement, is_index: bool) {

@@ -3,7 +3,9 @@
 use super::actors::Roster;
 use super::fill;
 use crate::import::facts::Facts;
-use crate::model::{Cluster, Event, JobId, Known, Label, Live, LooseActor, Place, StatsForm, StatsSample};
+use crate::model::{
+    Cluster, Event, JobId, Known, Label, Live, LooseActor, Place, StatsForm, StatsSample, Subscription,
+};
 use crate::prelude::*;
 
 pub fn merge(inputs: &[&Facts]) -> Live {
@@ -31,7 +33,6 @@ pub fn merge(inputs: &[&Facts]) -> Live {
     keep_first(&mut all.rate_limits, |limit| {
         (limit.fragment, limit.job, limit.operator.clone(), limit.rows_per_second)
     });
-    keep_first(&mut all.subscriptions, |subscription| subscription.id);
     keep_first(&mut all.backfills, |backfill| (backfill.job, backfill.fragment, backfill.upstream));
     keep_first(&mut all.backfill_order, Clone::clone);
     all.stats.sort_by_cached_key(moment);
@@ -91,12 +92,32 @@ fn distinct(mut events: Vec<Event>) -> Vec<Event> {
     kept.into_iter().map(|(event, _)| event).collect()
 }
 
+/// One for each id, with its upstream from wherever an input gives it.
+fn subscriptions(live: &Live, cluster: &Cluster, inputs: &[&Facts]) -> Vec<Subscription> {
+    let mut merged: BTreeMap<u32, Subscription> = BTreeMap::new();
+    for row in &live.subscriptions {
+        let kept = merged.entry(row.id).or_insert_with(|| row.clone());
+        fill(&mut kept.job, &row.job);
+        fill(&mut kept.retention_secs, &row.retention_secs);
+    }
+    for (id, name, _) in inputs.iter().flat_map(|facts| &facts.mentions) {
+        let Some(subscription) = merged.get_mut(&id.0).filter(|own| own.job.is_none()) else { continue };
+        let mut named = cluster.jobs.values().filter(|job| job.name.value() == Some(name));
+        subscription.job = named.next().filter(|_| named.next().is_none()).map(|job| job.id);
+    }
+    for (reader, read) in &live.dependencies {
+        merged.entry(reader.0).and_modify(|subscription| fill(&mut subscription.job, &Some(*read)));
+    }
+    merged.into_values().collect()
+}
+
 /// Adds what can only be told once the cluster is known.
-pub fn finish(live: &mut Live, cluster: &Cluster, inputs: &[&Facts], roster: &Roster) {
+pub fn finish(live: &mut Live, cluster: &mut Cluster, inputs: &[&Facts], roster: &Roster) {
     for (&id, actor) in roster.iter().filter(|(_, actor)| actor.fragment.is_none()) {
         let splits = actor.splits.value().cloned().unwrap_or_default();
         live.loose_actors.insert(id, LooseActor { place: actor.place, worker: actor.worker.get(), splits });
     }
+    cluster.subscriptions = subscriptions(live, cluster, inputs);
     // Subscriptions, views and sources that are not shared have dependencies too.
     if !cluster.jobs.is_empty() {
         live.dependencies

@@ -77,7 +77,7 @@ pub fn merge(inputs: &[&Facts]) -> Merged {
     objects::add_hints(&mut cluster, inputs);
     objects::add_hosts(&mut cluster, &actors, &evidence);
     unnumbered::add(&mut cluster, &mut live, inputs, graph, &mut actors, &evidence);
-    live::finish(&mut live, &cluster, inputs, &actors);
+    live::finish(&mut live, &mut cluster, inputs, &actors);
     Merged { cluster, live, evidence, disagreements: judge.disagreements }
 }
 

@@ -211,6 +211,16 @@ impl Stage {
         if !name.trim().is_empty() {
             planned.graph.job.name = Some(Fact::computed(name.trim().to_owned()));
         }
+        let new = &planned.graph.job;
+        let is_namesake = |job: &&Job| {
+            new.name.is_some()
+                && job.name.value() == new.name.value()
+                && job.schema.value().is_none_or(|schema| schema == "public")
+                && new.database.get().is_none_or(|database| database == job.database_id())
+        };
+        if let Some(job) = self.cluster.jobs.values().find(is_namesake) {
+            refuse!(NameTaken, [], "The new job is named {}, as job {} is", job.title(), job.id);
+        }
         // The plan's own numbers would be taken for the cluster's fragments.
         planned.graph.fragments.iter_mut().for_each(|fragment| fragment.label = Label::Unnumbered);
         let mut job = prepare(&self.cluster, planned.graph, None)?;

@@ -7,14 +7,17 @@ pub use jobs::find_job;
 
 use serde::{Deserialize, Serialize};
 
+use super::blocking::{
+    JOBS_PER_SCALING_COMMAND, blocked_jobs, blocked_refusal, bordering_jobs, bordering_refusal,
+};
 use super::refusal::refuse;
-use super::release::GROUPS_AND_STRATEGIES;
-use super::render::{blocked_jobs, blocked_refusal, changes_nothing, is_created};
+use super::release::{GROUPS_AND_STRATEGIES, is_known};
+use super::render::{changes_nothing, is_created};
 use super::{
     ActorIds, Ensemble, Impact, Placer, Refusal, Rendering, apply, complete, edits_in_place, ensembles,
     is_guess, parse_release, release_of,
 };
-use crate::model::{Cluster, DatabaseId, Fact, FragmentId, JobId, Known, Origin, Release, WorkerId};
+use crate::model::{Cluster, DatabaseId, Fact, FragmentId, Job, JobId, Known, Origin, Release, WorkerId};
 use crate::prelude::*;
 use crate::text::list;
 
@@ -66,7 +69,7 @@ pub enum Change {
     Release {
         release: String,
     },
-    /// Places every job afresh, as a recovery does today.
+    /// Places every job afresh, as a recovery does today. Beside other changes, it spares what a backfill holds.
     Afresh,
 }
 
@@ -99,6 +102,12 @@ pub fn what_if(cluster: &Cluster, changes: &[Change]) -> Result<Rehearsal, Refus
         stage.cluster.release = Some(Fact::computed(release));
         stage.due.afresh = true;
         stage.settle()?;
+    }
+    if !is_known(release_of(&stage.cluster)) {
+        let (own, latest) = (release_of(&stage.cluster), Release::CURRENT);
+        stage.note(format!(
+            "Barrierscope does not know {own}. The latest rules that it has are those of {latest}."
+        ));
     }
     for change in changes {
         stage.make(change)?;
@@ -202,6 +211,9 @@ impl Stage {
         let in_place = edits_in_place(placer.release) && !due.afresh;
         let all = ensembles(&self.cluster);
         let blocked = blocked_jobs(&self.cluster, &all);
+        let bordering = bordering_jobs(&self.cluster, &all, &blocked);
+        let held = self.held_jobs(&blocked, &bordering);
+        let is_reschedule = due.scaling || !due.altered.is_empty();
         let mut by_job: BTreeMap<JobId, Vec<Ensemble>> = BTreeMap::new();
         for ensemble in all {
             if let Some(entry) = self.cluster.fragments.get(&ensemble.entries[0]) {
@@ -216,10 +228,10 @@ impl Stage {
             let Some(job) = self.cluster.jobs.get(&id) else { continue };
             let (altered, recovers) =
                 (due.altered.contains(&id), due.recovering.contains(&job.database_id()));
-            if !(altered || recovers || due.afresh) {
-                let held = blocked.contains_key(&id) || (in_place && !is_created(job));
-                waiting.extend((due.scaling && held).then(|| job.title()));
-                if held || !due.scaling {
+            if !(altered || recovers) {
+                let is_held = is_reschedule && (held.contains(&id) || (in_place && !is_created(job)));
+                waiting.extend((due.scaling && is_held).then(|| job.title()));
+                if is_held || !(due.scaling || due.afresh) {
                     continue;
                 }
             }
@@ -231,6 +243,9 @@ impl Stage {
             };
             let new = new.map_err(|refusal| if recovers { refusal } else { refusal.before_injection() })?;
             if recovers || !changes_nothing(&self.cluster, &new) {
+                if let Some(&beside) = bordering.get(&id).filter(|_| altered) {
+                    return Err(bordering_refusal(&self.cluster, id, beside));
+                }
                 rendering.extend(new);
                 self.ids = ids;
             }
@@ -238,7 +253,37 @@ impl Stage {
         if !waiting.is_empty() {
             self.note(format!("A backfill holds {} in place until it ends.", list(waiting, 5)));
         }
+        if is_reschedule {
+            self.note_unknown_backfills();
+        }
         apply(&mut self.cluster, rendering);
         Ok(())
+    }
+
+    /// The jobs that automatic scaling leaves alone: the blocked, and all that share a command with a bordering one.
+    fn held_jobs<B, N>(
+        &self,
+        blocked: &BTreeMap<JobId, B>,
+        bordering: &BTreeMap<JobId, N>,
+    ) -> BTreeSet<JobId> {
+        let mut offered: BTreeMap<DatabaseId, Vec<JobId>> = BTreeMap::new();
+        for job in self.cluster.jobs.values().filter(|job| !blocked.contains_key(&job.id)) {
+            offered.entry(job.database_id()).or_default().push(job.id);
+        }
+        let commands = offered.values().flat_map(|jobs| jobs.chunks(JOBS_PER_SCALING_COMMAND));
+        let refused = commands.filter(|jobs| jobs.iter().any(|job| bordering.contains_key(job)));
+        refused.flatten().chain(blocked.keys()).copied().collect()
+    }
+
+    fn note_unknown_backfills(&mut self) {
+        let is_unknown = |job: &&Job| {
+            !is_created(job) && self.cluster.fragments_of(job.id).all(|fragment| is_guess(&fragment.flags))
+        };
+        let names = list(self.cluster.jobs.values().filter(is_unknown).map(Job::title), 5);
+        if !names.is_empty() {
+            self.note(format!(
+                "The input does not say how {names} is being backfilled. A snapshot backfill would hold its upstreams and their neighbours in place: add rw_fragments to tell."
+            ));
+        }
     }
 }

@@ -77,8 +77,11 @@ impl Writer<'_> {
 
     fn keep(&mut self, words: &str) {
         let last = words.rsplit(is_mark).find(|word| !word.is_empty()).unwrap_or_default();
-        self.counts = COUNTED.split(' ').any(|word| word.eq_ignore_ascii_case(last));
         self.clean += words;
+        self.counts = COUNTED.split(' ').any(|word| word.eq_ignore_ascii_case(last))
+            || ["worker node", "report failure from"]
+                .iter()
+                .any(|lead| self.clean.trim_end().ends_with(lead));
     }
 
     fn word(&mut self, word: &str) {

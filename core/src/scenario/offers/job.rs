@@ -178,8 +178,9 @@ impl<'a> Menu<'a> {
         self.add("Subscription", &subscription, caution.clone());
         if self.moment.subscriptions.iter().any(|subscription| subscription.upstream == job.id) {
             let database = self.free_name("analytics");
-            let statement =
-                format!("CREATE DATABASE {database}; CREATE MATERIALIZED VIEW {database}.copy FROM {name}");
+            let statement = format!(
+                "CREATE DATABASE {database}; CREATE MATERIALIZED VIEW {database}.public.copy FROM {name}"
+            );
             self.add("Materialized view in another database", &statement, caution);
         }
     }

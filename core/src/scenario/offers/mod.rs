@@ -160,7 +160,7 @@ impl<'a> Menu<'a> {
     /// `name` in `database`, as the session must spell it.
     fn qualified(&self, database: DatabaseId, name: String) -> String {
         let database = (database != self.planner.database()).then(|| self.database_name(database));
-        Name { database, name }.to_string()
+        Name { database, schema: None, name }.to_string()
     }
 
     fn database_name(&self, id: DatabaseId) -> String {

@@ -96,15 +96,16 @@ fn replacement(cursor: &mut Cursor, kind: Option<JobKind>) -> Parsed<Replacement
     if !matches!(kind, None | Some(JobKind::Table | JobKind::Source)) {
         return Err(cursor.unexpected());
     }
-    if cursor.eat("ADD COLUMN") || cursor.eat("DROP COLUMN") {
-        cursor.identifier()?;
+    let adds = cursor.eat("ADD COLUMN");
+    if adds || cursor.eat("DROP COLUMN") {
+        let column = cursor.identifier()?;
         // The column's type, which must not swallow the next statement where a semicolon is missing.
         let line = cursor.token(cursor.position - 1).line;
         while cursor.peek().kind == Kind::Word && cursor.peek().line == line && !cursor.sees("AT") {
             cursor.advance();
             cursor.parentheses()?;
         }
-        return Ok(Replacement::Schema);
+        return Ok(if adds { Replacement::AddColumn(column) } else { Replacement::DropColumn(column) });
     }
     cursor.choose(&[("REFRESH SCHEMA", Replacement::Schema), ("DROP CONNECTOR", Replacement::DropConnector)])
 }

@@ -188,6 +188,10 @@ fn drop(cursor: &mut Cursor) -> Parsed<Action> {
     if cursor.eat("SUBSCRIPTION") {
         return cursor.name().map(Action::DropSubscription);
     }
+    if cursor.eat("DATABASE") {
+        let if_exists = cursor.skip("IF EXISTS");
+        return Ok(Action::DropDatabase { name: cursor.database()?, if_exists });
+    }
     let kind = cursor.job_kind()?;
     let if_exists = cursor.skip("IF EXISTS");
     let job = cursor.job(kind)?;

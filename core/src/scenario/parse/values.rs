@@ -190,21 +190,17 @@ impl Cursor<'_> {
         }
     }
 
-    /// `name`, `database.name` or `database.schema.name`. The model has no schemas, so that part is dropped.
+    /// `name`, `schema.name` or `database.schema.name`.
     pub fn name(&mut self) -> Parsed<Name> {
         self.marked(Role::Job, Self::qualified_name)
     }
 
     fn qualified_name(&mut self) -> Parsed<Name> {
-        let first = self.identifier()?;
-        if !self.skip(".") {
-            return Ok(Name { database: None, name: first });
+        let mut name = Name { name: self.identifier()?, ..Name::default() };
+        while name.database.is_none() && self.skip(".") {
+            name = Name { database: name.schema, schema: Some(name.name), name: self.identifier()? };
         }
-        let second = self.identifier()?;
-        if self.skip(".") {
-            return Ok(Name { database: Some(first), name: self.identifier()? });
-        }
-        Ok(Name { database: Some(first).filter(|first| first != "public"), name: second })
+        Ok(name)
     }
 
     /// A job's name or id.

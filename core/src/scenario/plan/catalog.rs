@@ -11,6 +11,7 @@ use crate::scenario::{JobName, JobRef, Name, Refusal};
 use crate::text::sql_name;
 
 const DEFAULT_DATABASE: &str = "dev";
+const PUBLIC: &str = "public";
 
 /// The database that a session starts in: `dev`, unless all jobs are elsewhere.
 pub fn first_database(cluster: &Cluster) -> DatabaseId {
@@ -36,6 +37,12 @@ pub fn named_jobs<'a>(cluster: &'a Cluster, name: &str) -> impl Iterator<Item = 
     cluster.jobs.values().filter(move |job| job.name.value().is_some_and(|own| own == name))
 }
 
+/// An input need not say which schema a job is in.
+pub fn may_be_in_schema(job: &Job, name: &Name) -> bool {
+    let wanted = name.schema.as_deref().unwrap_or(PUBLIC);
+    job.schema.value().map_or(wanted == PUBLIC || job.origin.is_observed(), |own| own == wanted)
+}
+
 /// `a table`, `an index`.
 pub fn a(kind: JobKind) -> String {
     format!("{} {}", if kind == JobKind::Index { "an" } else { "a" }, kind.name())
@@ -56,6 +63,16 @@ impl Planner {
     }
 
     pub fn database_of(&self, cluster: &Cluster, name: &Name) -> Result<DatabaseId, Refusal> {
+        // Any schema is taken to exist, unless it looks like a database whose schema was left out.
+        let is_used = |schema: &String| cluster.jobs.values().any(|job| job.schema.value() == Some(schema));
+        if let (None, Some(schema)) = (&name.database, &name.schema)
+            && schema != PUBLIC
+            && self.find_database(cluster, schema).is_ok()
+            && !is_used(schema)
+        {
+            let meant = Name { database: Some(schema.clone()), schema: None, name: name.name.clone() };
+            refuse!("schema not found: {}; for the database, write {meant}", sql_name(schema));
+        }
         name.database.as_ref().map_or(Ok(self.database()), |database| self.find_database(cluster, database))
     }
 
@@ -81,8 +98,12 @@ impl Planner {
 
     fn named_job<'a>(&self, cluster: &'a Cluster, name: &Name, noun: &str) -> Result<&'a Job, Refusal> {
         let database = self.database_of(cluster, name)?;
-        let (here, elsewhere): (Vec<_>, Vec<_>) =
-            named_jobs(cluster, &name.name).partition(|job| job.database_id() == database);
+        let fits = |job: &&Job| name.schema.is_none() || may_be_in_schema(job, name);
+        let (mut here, elsewhere): (Vec<_>, Vec<_>) =
+            named_jobs(cluster, &name.name).filter(fits).partition(|job| job.database_id() == database);
+        if here.iter().any(|job| may_be_in_schema(job, name)) {
+            here.retain(|job| may_be_in_schema(job, name));
+        }
         match (&here[..], elsewhere.first()) {
             ([job], _) => Ok(job),
             ([first, second, ..], _) => {
@@ -99,6 +120,10 @@ impl Planner {
                 )
             }
             ([], None) => {
+                if let Some(job) = named_jobs(cluster, &name.name).next() {
+                    let schema = job.schema.value().map_or(PUBLIC, String::as_str);
+                    refuse!("{noun} not found: {name}; there is one in schema {}", sql_name(schema));
+                }
                 let names = cluster.jobs.values().filter_map(|job| job.name.value());
                 refuse!("{noun} not found: {name}{}", hint(&name.name, names))
             }

@@ -1,7 +1,7 @@
 //! `CREATE` of a job, and `REPLACE SINK`.
 
 use super::attach::{contains, scans, set_scan_types};
-use super::catalog::{a, dependents, named_jobs};
+use super::catalog::{a, dependents, may_be_in_schema, named_jobs};
 use super::pasted::Subject;
 use super::shapes::{Drafter, External};
 use super::{Planner, refuse};
@@ -63,6 +63,7 @@ impl Planner {
         let job = Job {
             id,
             name: Some(Fact::computed(create.name.name.clone())),
+            schema: create.name.schema.clone().map(Fact::computed),
             kind: Some(Fact::computed(create.kind)),
             database: Some(Fact::computed(database)),
             status: Some(Fact::computed(JobStatus::Initial)),
@@ -89,7 +90,9 @@ impl Planner {
             let old = JobRef { kind: Some(JobKind::Sink), name: JobName::Name(create.name.clone()) };
             return self.find_job(cluster, &old).map(Some);
         }
-        match named_jobs(cluster, &create.name.name).find(|job| job.database_id() == database) {
+        match named_jobs(cluster, &create.name.name)
+            .find(|job| job.database_id() == database && may_be_in_schema(job, &create.name))
+        {
             Some(job) => refuse!(
                 "{} named {} already exists",
                 job.kind.get().map_or("a job".to_owned(), a),

@@ -26,6 +26,7 @@ impl Ids {
         let mut objects = (cluster.jobs.keys().map(|id| id.0))
             .chain(cluster.databases.keys().map(|id| id.0))
             .chain(fragments().flat_map(|fragment| &fragment.state_tables).map(|id| id.0))
+            .chain(cluster.subscriptions.iter().map(|subscription| subscription.id))
             .chain(sources);
         let next = |used: &mut dyn Iterator<Item = u32>, first: u32| {
             used.filter(|&id| id < HIGHEST_REAL).fold(first, |next, id| next.max(id + 1))

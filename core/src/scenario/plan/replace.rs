@@ -10,6 +10,7 @@ use crate::model::{
 };
 use crate::prelude::*;
 use crate::scenario::{JobOptions, Query, Refusal, Replacement, TableKey};
+use crate::text::{list, sql_name};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlannedReplacement {
@@ -19,6 +20,8 @@ pub struct PlannedReplacement {
     pub temporary_id: JobId,
     /// The sinks that follow the job's schema, likewise rebuilt.
     pub sinks: Vec<JobGraph>,
+    /// What RisingWave would check, and Barrierscope cannot.
+    pub notice: Option<String>,
 }
 
 impl Planner {
@@ -34,7 +37,9 @@ impl Planner {
             refuse!("the input lacks the fragments of {}", job.title());
         }
         let fits = |kind: &JobKind| match change {
-            Replacement::Schema => matches!(kind, JobKind::Table | JobKind::Source),
+            Replacement::AddColumn(_) | Replacement::DropColumn(_) | Replacement::Schema => {
+                matches!(kind, JobKind::Table | JobKind::Source)
+            }
             Replacement::DropConnector => *kind == JobKind::Table,
             Replacement::Query(_) => *kind == JobKind::MaterializedView,
         };
@@ -42,7 +47,9 @@ impl Planner {
             refuse!("{} is {}, which cannot be altered in this way", job.title(), a(kind));
         }
         let graph = match change {
-            Replacement::Schema => self.copy(cluster, job),
+            Replacement::AddColumn(_) | Replacement::DropColumn(_) | Replacement::Schema => {
+                self.copy(cluster, job)
+            }
             Replacement::DropConnector => self.without_connector(cluster, job, &old)?,
             Replacement::Query(query) => self.with_query(cluster, job, &old, query)?,
         };
@@ -53,10 +60,13 @@ impl Planner {
         };
         let followers =
             self.schema_followers.iter().filter_map(|sink| cluster.jobs.get(sink)).filter(reads_it);
-        let followers: Vec<&Job> = followers.filter(|_| *change == Replacement::Schema).collect();
+        let changes_schema = !matches!(change, Replacement::DropConnector | Replacement::Query(_));
+        let followers: Vec<&Job> = followers.filter(|_| changes_schema).collect();
+        let is_bound = |other: &&Job| reads_it(other) && !self.schema_followers.contains(&other.id);
+        let notice = unchecked(job, change, &list(cluster.jobs.values().filter(is_bound).map(Job::title), 4));
         let temporary_id = JobId(self.ids.object());
         let sinks = followers.into_iter().map(|sink| self.copy(cluster, sink)).collect();
-        Ok(PlannedReplacement { graph, temporary_id, sinks })
+        Ok(PlannedReplacement { graph, temporary_id, sinks, notice })
     }
 
     fn copy(&mut self, cluster: &Cluster, job: &Job) -> JobGraph {
@@ -122,6 +132,27 @@ impl Planner {
         self.ids.number_tables(&mut fragments, job.id, kept);
         super::complete(cluster, JobGraph { job: job.clone(), fragments }, Some(job.id))
     }
+}
+
+fn unchecked(job: &Job, change: &Replacement, readers: &str) -> Option<String> {
+    let name = job.title();
+    let condition = match change {
+        Replacement::AddColumn(column) => format!("{name} has a column {} already", sql_name(column)),
+        Replacement::DropColumn(column) if readers.is_empty() => {
+            format!("{} is no column of {name}, or is part of its key", sql_name(column))
+        }
+        Replacement::DropColumn(column) => {
+            format!(
+                "{} is no column of {name}, is part of its key, or is read by any of {readers}",
+                sql_name(column)
+            )
+        }
+        Replacement::Schema | Replacement::Query(_) if !readers.is_empty() => {
+            format!("{name} loses a column that is read by any of {readers}")
+        }
+        _ => return None,
+    };
+    Some(format!("columns are not modelled, so this is not checked: RisingWave refuses it if {condition}"))
 }
 
 /// The operators that have internal state, in plan order.

@@ -261,6 +261,12 @@ impl Network {
         true
     }
 
+    /// Whether a running fragment is paused, or has a rate limit of 0.
+    pub fn is_shut(&self, fragment: FragmentId) -> bool {
+        let node = self.current(fragment).map(|index| &self.nodes[index]);
+        node.is_some_and(|node| node.paused || node.limit == Some(0))
+    }
+
     pub fn has_graph(&self, graph: GraphId) -> bool {
         self.lanes.contains_key(&graph)
     }

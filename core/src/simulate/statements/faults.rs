@@ -79,6 +79,7 @@ impl World {
         };
         let mut changed = matches!(heal, Heal::Commit | Heal::All) && self.heal_commits();
         changed |= *heal == Heal::All && self.heal_changefeeds();
+        changed |= *heal == Heal::All && self.withdraw_faults();
         for fragment in fragments {
             changed |= self.network.change_faults(fragment, |faults| *faults = Faults::default());
         }

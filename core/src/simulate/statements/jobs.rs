@@ -55,13 +55,19 @@ impl World {
         let cluster = self.cluster().clone();
         let planned = self.session.planner.create(&cluster, create).or_else(refuse)?;
         let (job, database) = (planned.graph.job.id, planned.graph.job.database_id());
-        let name = create.name.name.clone();
-        if self.session.creating.values().any(|other| other.database == database && other.name == name) {
+        let (name, schema) =
+            (create.name.name.clone(), create.name.schema.clone().filter(|schema| schema != "public"));
+        if self
+            .session
+            .creating
+            .values()
+            .any(|other| other.database == database && other.name == name && other.schema == schema)
+        {
             return refuse(format_args!("a job named {} is already being created", create.name));
         }
         self.session.note_job(&cluster, &mut self.network, &planned.graph, create);
         drop(cluster);
-        self.session.creating.insert(command, Creating { job, database, name });
+        self.session.creating.insert(command, Creating { job, database, schema, name });
         self.schedule_refreshes();
         planned.notices.into_iter().for_each(|text| self.emit(Happening::Notice { command, text }));
         let creation = Creation {
@@ -87,7 +93,7 @@ impl World {
             JobChange::ResourceGroup { ref group, deferred } => {
                 Command::Resize { job, change: Resize::ResourceGroup(group.clone()), deferred }
             }
-            JobChange::Replace(ref replacement) => self.replacement(job, replacement)?,
+            JobChange::Replace(ref replacement) => self.replacement(command, job, replacement)?,
             JobChange::ConnectorProperties(ref properties) => {
                 Command::ChangeConnectorProperties { job, properties: properties.iter().cloned().collect() }
             }
@@ -112,8 +118,9 @@ impl World {
         self.send(command, [one])
     }
 
-    fn replacement(&mut self, job: JobId, change: &Replacement) -> Result<Command, String> {
+    fn replacement(&mut self, command: u32, job: JobId, change: &Replacement) -> Result<Command, String> {
         let planned = self.session.planner.replace(self.meta.cluster(), job, change).or_else(refuse)?;
+        planned.notice.into_iter().for_each(|text| self.emit(Happening::Notice { command, text }));
         let mut graph = planned.graph;
         graph.job.id = planned.temporary_id;
         graph.fragments.iter_mut().for_each(|fragment| fragment.job = planned.temporary_id);
@@ -207,6 +214,10 @@ impl World {
             return refuse(format_args!("{} takes no DML", cluster.job_title(job)));
         };
         let (dml, database) = (dml.id, cluster.jobs.get(&job).map(|job| job.database_id()));
+        if rows > 0 && self.network.is_shut(dml) {
+            self.session.inserting.push((command, dml));
+            return Ok(CommandOutcome::Waiting);
+        }
         if !self.network.add_rows(dml, rows) {
             return refuse(Refusal::Recovering);
         }
@@ -214,6 +225,24 @@ impl World {
         match database.filter(|_| self.session.planner.implicit_flush()) {
             Some(database) => self.send(command, [Command::Flush(database)]),
             None => done_if(rows > 0, "it inserts no row"),
+        }
+    }
+
+    /// Has each `INSERT` that hangs tried again once its table takes rows, or has lost its actors.
+    pub(in crate::simulate) fn release_inserts(&mut self) {
+        let Session { inserting, parked, retry, .. } = &mut self.session;
+        for (command, _) in inserting.extract_if(.., |&mut (_, dml)| !self.network.is_shut(dml)) {
+            parked.push_back(command);
+            *retry = true;
+        }
+    }
+
+    pub(super) fn drop_database(&mut self, command: u32, name: &str, if_exists: bool) -> Verdict {
+        match self.session.planner.find_database(self.cluster(), name) {
+            Ok(id) if id == self.session.planner.database() => refuse("cannot drop the database in use"),
+            Ok(id) => self.send(command, [Command::DropDatabase(id)]),
+            Err(_) if if_exists => no_effect("it does not exist"),
+            Err(reason) => refuse(reason),
         }
     }
 

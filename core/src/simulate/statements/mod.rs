@@ -12,7 +12,7 @@ pub(super) use jobs::split_names;
 use super::world::World;
 use super::{CommandOutcome, Happening, Millis};
 use crate::barrier::{Answer, Caller, Command, HEARTBEAT_MS, Input, SubscriptionId};
-use crate::model::{Cluster, DatabaseId, JobId};
+use crate::model::{Cluster, DatabaseId, FragmentId, JobId};
 use crate::prelude::*;
 use crate::scenario::{Action, JobRef, Planner, Statement, Variable};
 
@@ -61,6 +61,7 @@ struct Awaited {
 struct Creating {
     job: JobId,
     database: DatabaseId,
+    schema: Option<String>,
     name: String,
 }
 
@@ -80,6 +81,8 @@ pub(super) struct Session {
     /// Statements that may need what a `CREATE` of the same instant makes, and whether one has returned since.
     parked: VecDeque<u32>,
     retry: bool,
+    /// `INSERT`s that wait for a fragment to take rows again.
+    inserting: Vec<(u32, FragmentId)>,
     /// Tables that are reloaded on a schedule, until their timers are set.
     schedules: Vec<(JobId, Millis)>,
     heartbeat_ms: Millis,
@@ -100,6 +103,7 @@ impl Session {
             creating: BTreeMap::new(),
             parked: VecDeque::new(),
             retry: false,
+            inserting: Vec::new(),
             schedules: Vec::new(),
             heartbeat_ms: HEARTBEAT_MS,
             always_starts_paused: false,
@@ -153,6 +157,18 @@ impl World {
         }
     }
 
+    /// Gives up the faults that still wait for a `CREATE`, and says whether there were any.
+    fn withdraw_faults(&mut self) -> bool {
+        let script = self.session.script.clone();
+        let is_fault = |&command: &u32| matches!(script[command as usize].statement.action, Action::Fault(_));
+        let (faults, others): (VecDeque<u32>, _) = self.session.parked.drain(..).partition(is_fault);
+        self.session.parked = others;
+        faults
+            .iter()
+            .for_each(|&command| self.conclude(command, no_effect("it was healed before it could strike")));
+        !faults.is_empty()
+    }
+
     fn use_database(&mut self, database: DatabaseId) {
         // The id is one that the planner gave, so it is found.
         let _ = self.session.planner.set(self.meta.cluster(), &Variable::Database(database.to_string()));
@@ -179,6 +195,7 @@ impl World {
             }
             Action::Configure(setting) => self.configure(*setting),
             Action::CreateDatabase { .. } | Action::AlterDatabase { .. } => self.define_database(action),
+            Action::DropDatabase { name, if_exists } => self.drop_database(command, name, *if_exists),
             Action::Create(create) => self.create(command, create),
             Action::Alter { job, change } => self.alter(command, job, change),
             Action::Throttle { part, kind, rows_per_second } => {

@@ -8,6 +8,8 @@ use crate::prelude::*;
 use crate::scene::{Area, Font, Role, Selection, Stroke, mix, rect};
 use crate::text::count;
 
+const DOWN: &str = "down";
+
 impl Picture<'_> {
     /// It stays at the top of the view.
     pub(super) fn header(&mut self) {
@@ -68,7 +70,7 @@ impl Picture<'_> {
             Some(worker) if load.due == 0.0 && worker.is_unschedulable.get() == Some(true) => {
                 "cordoned".to_owned()
             }
-            Some(_) if load.due == 0.0 => "down".to_owned(),
+            Some(_) if load.due == 0.0 => DOWN.to_owned(),
             Some(worker) => {
                 let group = Some(worker.group())
                     .filter(|&group| group != "default")
@@ -98,7 +100,7 @@ impl Picture<'_> {
             top + 31.0,
             Font::SMALL.fit(&format!("{} · {about}", count(load.actors, "actor")), room + 8.0),
             Font::SMALL,
-            Role::Muted,
+            if about == DOWN { Role::Danger } else { Role::Muted },
         );
         let length = |before: f32, after: f32| room * mix(before, after, self.share) / scale;
         let (filled, due) = (length(before.part, after.part), length(before.due, after.due));
