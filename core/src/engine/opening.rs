@@ -114,10 +114,11 @@ fn read(file: &impl InputFile) -> Result<Vec<u8>, String> {
 /// The text, if it is a scenario. One with a mistake counts if a word that only scenarios use opens one of its lines,
 /// since the editor can then point at the mistake.
 pub fn as_scenario(bytes: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(bytes)
-        .ok()
-        .filter(|text| text.len() <= MAX_TEXT_BYTES)?
-        .trim_start_matches('\u{feff}');
+    let is_json = matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..]);
+    if is_json || bytes.len() > MAX_TEXT_BYTES {
+        return None;
+    }
+    let text = str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}');
     let is_marked = |line: &str| {
         let rest =
             ["AT ", "RUN ", "WORKERS ", "SCENARIO VERSION "].iter().find_map(|word| line.strip_prefix(word));

@@ -194,6 +194,7 @@ impl Input {
             error.line = error.line.map(|line| line - first + 1);
             return Err(error);
         }
+        reader.facts.within_limits()?;
         for (first, error) in failures {
             reader.skip(error.line.unwrap_or(first), "file", error.cause.to_string());
         }
@@ -212,6 +213,8 @@ pub(crate) struct Excerpts {
 
 impl Excerpts {
     fn push(&mut self, text: &str) {
+        // Growing by doubling would briefly take three times the size of a large dump.
+        self.text.reserve((text.len() + 1).min((newlines(text) as usize + 1).saturating_mul(EXCERPT_BYTES)));
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
             if self.lines.is_multiple_of(INDEX_STEP) {

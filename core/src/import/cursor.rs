@@ -30,7 +30,9 @@ impl<'a> Cursor<'a> {
 
     pub fn next_line(&mut self) -> Option<&'a str> {
         let line = self.peek()?;
-        self.advance(line.len() + 1);
+        let is_ended = line.len() < self.rest.len();
+        self.rest = &self.rest[line.len() + usize::from(is_ended)..];
+        self.line += u32::from(is_ended);
         Some(line)
     }
 

@@ -2,6 +2,7 @@
 //! the whole text is double-spaced.
 
 use alloc::borrow::Cow;
+use core::ops::Range;
 
 use memchr::memmem;
 
@@ -85,9 +86,9 @@ const REPLACEMENTS: &[(&str, &str)] = &[
 
 pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     let has = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
-    let ascii = text.is_ascii();
+    let rare = rare_bytes(text.as_bytes());
     for (from, to) in REPLACEMENTS {
-        if (!ascii || from.is_ascii()) && has(&text, from) {
+        if rare[usize::from(from.as_bytes()[0])] && has(&text, from) {
             text = text.replace(from, to).into();
         }
     }
@@ -100,8 +101,7 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
     text = dedent(text);
     const MAX_QUOTE_LEVELS: usize = 8;
     for _ in 0..MAX_QUOTE_LEVELS {
-        let quoted = text.starts_with('>') || has(&text, "\n>");
-        let Some(plain) = quoted.then(|| unquote(&text)).flatten() else { break };
+        let Some(plain) = unquote(&text) else { break };
         text = plain.into();
     }
     if has(&text, "```") || has(&text, "~~~") {
@@ -112,11 +112,21 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
         text = [&text[..text.len() - text.trim_start().len()], code].concat().into();
     }
     // Some mail clients put an empty line after each line, which parts a table's heading from its rule.
-    let is_doubled = text.trim_end().split('\n').skip(1).step_by(2).all(|line| line.trim().is_empty());
-    if is_doubled && has(&text, "---") {
+    let is_doubled = || text.trim_end().split('\n').skip(1).step_by(2).all(|line| line.trim().is_empty());
+    if has(&text, "---") && is_doubled() {
         text = text.split('\n').step_by(2).collect::<Vec<_>>().join("\n").into();
     }
     dedent(text)
+}
+
+/// Which of the bytes that begin [`REPLACEMENTS`] may occur. Two passes over a large text then spare it twenty.
+fn rare_bytes(text: &[u8]) -> [bool; 256] {
+    let mut rare = [false; 256];
+    rare[..0x20].fill(memchr::memchr3(b'\r', 0, 0x1a, text).is_some());
+    for chunk in text.chunks(128).filter(|chunk| !chunk.is_ascii()) {
+        chunk.iter().filter(|byte| !byte.is_ascii()).for_each(|&byte| rare[usize::from(byte)] = true);
+    }
+    rare
 }
 
 /// What follows a time such as `2024-05-07T07:57:18.123Z`, bare or in brackets, at the start of a line.
@@ -131,9 +141,11 @@ fn is_stamped(text: &str) -> bool {
     let has_no_level = |rest: &str| {
         !rest.split_whitespace().next().is_some_and(|word| is_level(word.trim_matches(['[', ']'])))
     };
-    text.lines()
-        .filter(|line| !line.trim().is_empty())
-        .all(|line| after_stamp(line).is_some_and(has_no_level))
+    text.trim_start().trim_start_matches(['[', ']']).starts_with(|c: char| c.is_ascii_digit())
+        && text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .all(|line| after_stamp(line).is_some_and(has_no_level))
 }
 
 /// Removes the indentation that all lines share.
@@ -198,21 +210,24 @@ fn without_fence(line: &str) -> &str {
 
 /// Takes one level of mail quoting off, if there is any. An await-tree dump begins some lines with `>` by itself.
 fn unquote(text: &str) -> Option<String> {
-    let lines: Vec<&str> = text.split('\n').collect();
-    let mut plain = Vec::with_capacity(lines.len());
-    let mut changed = false;
-    for run in lines.chunk_by(|a, b| a.starts_with('>') == b.starts_with('>')) {
-        let is_of_dump = |line: &&str| match line.strip_prefix(">> ") {
+    let bytes = text.as_bytes();
+    let starts = memchr::memchr_iter(b'>', bytes).filter(|&at| at == 0 || bytes[at - 1] == b'\n');
+    let line_at =
+        |at: usize| at..memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |length| at + length);
+    let lines: Vec<Range<usize>> = starts.map(line_at).collect();
+    let (mut plain, mut copied) = (String::new(), 0);
+    for run in lines.chunk_by(|a, b| a.end + 1 == b.start) {
+        let is_of_dump = |line: &str| match line.strip_prefix(">> ") {
             Some(entry) if run.len() == 1 => !entry.starts_with(['{', '[']),
             Some(entry) => entry.starts_with("Actor ") || entry.starts_with("Worker "),
             None => line.starts_with("> Epoch ") && line.contains(':'),
         };
-        if !run[0].starts_with('>') || run.iter().all(is_of_dump) {
-            plain.extend_from_slice(run);
-        } else {
-            changed = true;
-            plain.extend(run.iter().map(|line| line.strip_prefix("> ").unwrap_or(&line[1..])));
+        if !run.iter().all(|line| is_of_dump(&text[line.clone()])) {
+            for &Range { start, .. } in run {
+                plain.push_str(&text[copied..start]);
+                copied = start + 1 + usize::from(bytes.get(start + 1) == Some(&b' '));
+            }
         }
     }
-    changed.then(|| plain.join("\n"))
+    (copied > 0).then(|| plain + &text[copied..])
 }

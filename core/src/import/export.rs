@@ -36,7 +36,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     let export: Object = document.parse()?;
     let mut cursor = document.cursor();
     reader.read(document.line, "export", document.cut);
-    for (index, (key, value)) in export.0.iter().enumerate() {
+    for (index, &(ref key, value)) in export.0.iter().enumerate() {
         let place = reader.place(cursor.seek(value.get()));
         match (&**key, kind(key)) {
             ("version", _) => {
@@ -57,7 +57,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
                 reader.facts.parameters.push(parameters);
             }
             (_, Some(kind)) => {
-                let mut table = Table::from_json(value.get(), &mut cursor, &[])?;
+                let mut table = Table::from_json(value, &mut cursor, &[])?;
                 if document.cut && index + 1 == export.0.len() {
                     table.coverage = Coverage::Cut;
                 } else if kind == Kind::ActorPlans {

@@ -1,10 +1,11 @@
 //! What one input states. Nothing here is joined yet, and the same id may come several times.
 
+use super::error::{Cause, Result};
 use super::evidence::Evidence;
 use super::plan::Plan;
 use crate::model::{
-    ActorId, Coverage, Database, Edge, Fact, Fragment, FragmentId, Job, JobId, Listing, Live, Origin,
-    Parameters, Place, Release, VnodeSet, Worker, WorkerId, WorkerRole,
+    ActorId, Coverage, Database, Edge, Fact, Fragment, FragmentId, Job, JobId, Listing, Live, MAX_ACTORS,
+    Origin, Parameters, Place, Release, VnodeSet, Worker, WorkerId, WorkerRole,
 };
 use crate::prelude::*;
 
@@ -35,6 +36,17 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// A few rows can count more actors than there is memory to place.
+    pub fn within_limits(&self) -> Result<()> {
+        let counted = self.fragments.iter().map(|facts| &facts.fragment);
+        let counts: BTreeMap<_, _> =
+            counted.filter_map(|fragment| Some((fragment.id, fragment.actor_count?.value))).collect();
+        if counts.into_values().map(u64::from).sum::<u64>() > MAX_ACTORS {
+            return Err(Cause::TooMany { what: "actors", limit: MAX_ACTORS }.into());
+        }
+        Ok(())
+    }
+
     pub fn list(&mut self, listing: Listing, coverage: Coverage, place: Place) {
         self.live.list(listing, Fact::observed(coverage, place));
     }

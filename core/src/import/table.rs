@@ -3,11 +3,9 @@
 use alloc::borrow::Cow;
 use core::cell::{Cell, RefCell};
 
-use serde_json::value::RawValue;
-
 use super::cursor::Cursor;
 use super::error::{Cause, MAX_COLUMNS, Result};
-use super::json::{self, Object};
+use super::json::{self, Entries, Object, Raw};
 use super::values;
 use crate::model::{Coverage, Fact, InputId, Place};
 use crate::prelude::*;
@@ -25,6 +23,8 @@ pub struct Table<'a> {
     pub problems: RefCell<Vec<(u32, String)>>,
     /// Some row's id could not be read.
     pub lost_rows: Cell<bool>,
+    /// Every cell that begins with `[` was a list in JSON, rather than text.
+    json_is_checked: bool,
 }
 
 /// `Is Streaming` and `isStreaming` are both `is_streaming`.
@@ -53,26 +53,26 @@ impl<'a> Table<'a> {
             coverage,
             problems: RefCell::default(),
             lost_rows: Cell::new(false),
+            json_is_checked: false,
         }
     }
 
     /// Makes a row of each object in `array`. The entries of an object under one of the keys `nested` become
     /// columns too.
-    pub fn from_json(array: &'a str, cursor: &mut Cursor, nested: &[&str]) -> Result<Self> {
-        let mut table = Self::new(cursor.seek(array), Vec::new(), Coverage::Complete);
+    pub fn from_json(array: Raw<'a>, cursor: &mut Cursor, nested: &[&str]) -> Result<Self> {
+        let mut table = Self::new(cursor.seek(array.get()), Vec::new(), Coverage::Complete);
         let mut positions: BTreeMap<Cow<str>, usize> = BTreeMap::new();
-        for item in json::parse::<Option<Vec<&RawValue>>>(array, table.line)?.unwrap_or_default() {
-            let line = cursor.seek(item.get());
-            let mut entries = json::parse::<Object>(item.get(), line)?.0;
+        table.json_is_checked = true;
+        for object in json::objects(array, cursor)? {
+            let (line, Entries(mut entries)) = object?;
             for key in nested {
-                let is_object =
-                    |(name, value): &(Cow<str>, &RawValue)| name == key && value.get().starts_with('{');
+                let is_object = |(name, value): &(Cow<str>, Raw)| name == key && value.get().starts_with('{');
                 if let Some(at) = entries.iter().position(is_object) {
                     let inner = Object::of(entries[at].1);
                     entries.extend(inner.0);
                 }
             }
-            let mut cells = Cells::new();
+            let mut cells = Cells::with_capacity(entries.len());
             for (key, value) in entries {
                 let position = *positions.entry(key).or_insert_with_key(|key| {
                     table.columns.push(column_name(key));
@@ -89,6 +89,8 @@ impl<'a> Table<'a> {
                 }
                 cells.resize(cells.len().max(position + 1), "".into());
                 cells[position] = json::plain(value);
+                table.json_is_checked &=
+                    !(value.get().starts_with('"') && cells[position].trim_start().starts_with('['));
             }
             table.rows.push((line, cells));
         }
@@ -161,6 +163,12 @@ impl<'t> Row<'t> {
     pub fn text(&self, column: &str) -> Option<&'t str> {
         let cell = self.cells.get(self.table.columns.iter().position(|name| name == column)?)?.trim();
         (!matches!(cell, "" | "NULL" | "null" | "[NULL]" | "(null)" | "<null>" | "\\N")).then_some(cell)
+    }
+
+    pub fn json(&self, column: &str) -> Option<Result<Raw<'t>>> {
+        let text = self.text(column)?;
+        let is_checked = self.table.json_is_checked && text.starts_with('[');
+        Some(if is_checked { Ok(Raw::checked(text)) } else { json::parse(text, self.place.line) })
     }
 
     /// `what` is what the cell should be, as in "a whole number".

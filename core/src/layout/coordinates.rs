@@ -7,6 +7,9 @@ const ROUNDS: usize = 4;
 /// A bend in a long link is uglier than one at its end, so lanes get their way over boxes.
 const LANE_WEIGHT: i64 = 16;
 
+/// Slots that move as one: the weighted sum of their wishes, their weight, and the place of the first.
+type Block = (i64, i64, usize);
+
 impl Layered {
     /// Sets every slot's `y`. The last sweep centres slots on their neighbours on `last_side`.
     pub fn align(&mut self, last_side: usize) {
@@ -19,9 +22,16 @@ impl Layered {
                 self.slots[slot].area.y = (room - heights[layer]) / 2 + offset;
             }
         }
-        for side in [1 - last_side, last_side].repeat(ROUNDS) {
-            for layer in self.away_from(side) {
-                self.settle(layer, side, &offsets[layer], room - heights[layer]);
+        let mut blocks = Vec::new();
+        for _ in 0..ROUNDS {
+            let before: Vec<_> = self.slots.iter().map(|slot| slot.area.y).collect();
+            for side in [1 - last_side, last_side] {
+                for layer in self.away_from(side) {
+                    self.settle(layer, side, &offsets[layer], room - heights[layer], &mut blocks);
+                }
+            }
+            if self.slots.iter().map(|slot| slot.area.y).eq(before) {
+                break;
             }
         }
         self.straighten(1 - last_side);
@@ -36,7 +46,8 @@ impl Layered {
 
     /// The top of each slot if the column is packed tight, and then its bottom.
     fn stacked(&self, column: &[usize]) -> Vec<i64> {
-        let mut offsets = vec![0];
+        let mut offsets = Vec::with_capacity(column.len() + 1);
+        offsets.push(0);
         for (place, &slot) in column.iter().enumerate() {
             let gap = column.get(place + 1).map_or(0, |&next| self.gap(slot, next));
             offsets.push(offsets[place] + self.slots[slot].area.h + gap);
@@ -53,6 +64,7 @@ impl Layered {
     fn wish(&self, slot: usize, side: usize) -> Option<i64> {
         let ties = &self.slots[slot].ties[side];
         match ties.as_slice() {
+            [] => None,
             [only] => Some(self.level(only)),
             // Between a box and a lane, it is the lane that should bend.
             [a, b] if !self.is_lane(slot) && self.is_lane(a.other) != self.is_lane(b.other) => {
@@ -67,8 +79,7 @@ impl Layered {
 
     /// Puts a column's slots as near to their wishes as their order allows, by pooling adjacent violators: slots that
     /// would collide move as one block, to the weighted mean of their wishes.
-    fn settle(&mut self, layer: usize, side: usize, offsets: &[i64], slack: i64) {
-        let mut blocks: Vec<(i64, i64, usize)> = Vec::new();
+    fn settle(&mut self, layer: usize, side: usize, offsets: &[i64], slack: i64, blocks: &mut Vec<Block>) {
         for (place, &slot) in self.columns[layer].iter().enumerate() {
             let (wish, weight) = match self.wish(slot, side) {
                 Some(wish) => (wish, if self.is_lane(slot) { 4 * LANE_WEIGHT } else { 4 }),
@@ -81,7 +92,7 @@ impl Layered {
             blocks.push(block);
         }
         let mut end = self.columns[layer].len();
-        for (sum, weight, start) in blocks.into_iter().rev() {
+        while let Some((sum, weight, start)) = blocks.pop() {
             for (&slot, offset) in self.columns[layer][start..end].iter().zip(&offsets[start..]) {
                 self.slots[slot].area.y = (sum / weight).clamp(0, slack) + offset;
             }

@@ -105,16 +105,23 @@ impl<'a> Interiors<'a> {
         Layered::new(&sizes, &layers, links, NODE_GAP)
     }
 
-    /// Lays a group out, going by the hints as they are now.
+    /// The group's entries from top to bottom, going by the hints as they are now.
+    pub fn entry_order(&self, group: usize) -> Vec<usize> {
+        let entries = &self.contents[group].entries;
+        super::sorted_by(0..entries.len(), |entry| self.hints[entries[entry]])
+    }
+
+    /// Lays a group out. Of the hints, it goes only by [`Self::entry_order`].
     pub fn arrange(&mut self, group: usize) {
         let contents = &self.contents[group];
         let count = contents.nodes.len();
         let mut graph = self.graph(contents);
         if !contents.entries.is_empty() {
-            let hint = |slot: usize| self.hints[contents.entries[slot - count]];
-            graph.columns[0] = super::sorted_by(graph.columns[0].iter().copied(), hint);
+            graph.columns[0] = self.entry_order(group).into_iter().map(|entry| count + entry).collect();
         }
-        Ordering::new(&mut graph).untangle();
+        if graph.columns.iter().any(|column| column.len() > 1) {
+            Ordering::new(&mut graph).untangle();
+        }
         graph.align(LEFT);
         let is_side = |graph: &Layered, layer: usize| graph.columns[layer].iter().all(|&slot| slot >= count);
         let gap = |graph: &Layered, layer| {

@@ -67,9 +67,11 @@ pub struct Layered {
 impl Layered {
     /// Layers that hold no box are left out.
     pub fn new(sizes: &[Area], layers: &[usize], links: Vec<Link>, box_gap: i64) -> Layered {
-        let used = layers.iter().copied().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>();
+        let mut used = layers.to_vec();
+        used.sort_unstable();
+        used.dedup();
         let mut graph = Layered {
-            slots: Vec::new(),
+            slots: Vec::with_capacity(sizes.len()),
             columns: vec![Vec::new(); used.len()],
             sides: vec![(0, 0); used.len()],
             box_gap,

@@ -13,6 +13,8 @@ const SEARCH_EFFORT: usize = 1000;
 const MOST_SHUFFLES: usize = 8;
 /// A slot is tried past this many of its neighbours' ties in each direction, which keeps sifting linear.
 const SIFT_REACH: usize = 200;
+/// Nor is it tried further once it would add this many crossings for each of its links.
+const SIFT_PATIENCE: i64 = 6;
 
 pub struct Ordering<'a> {
     graph: &'a mut Layered,
@@ -213,13 +215,14 @@ struct End {
 /// The crossings that the slot at `start` can save by moving, and where to.
 fn best_place(column: &[(usize, [&[End]; 2])], start: usize) -> (i64, usize) {
     let own = column[start].1;
+    let hopeless = -SIFT_PATIENCE * own.iter().copied().flatten().map(|end| end.weight).sum::<i64>();
     let mut best = (0, start);
     for direction in [-1, 1] {
         let (mut saved, mut place, mut effort) = (0, start, 0);
         while let Some((_, others)) = column.get(place.wrapping_add_signed(direction)) {
             place = place.wrapping_add_signed(direction);
             effort += others[LEFT].len().max(others[RIGHT].len()).max(1);
-            if effort > SIFT_REACH {
+            if effort > SIFT_REACH || saved <= hopeless {
                 break;
             }
             for (own, others) in own.iter().zip(others) {

@@ -149,12 +149,13 @@ impl Part {
     /// Lays each group out again with its entries in the order that their edges arrive in.
     fn turn_to_inputs(&self, graph: &mut Layered, request: &Request, interiors: &mut Interiors) {
         let stops: Vec<_> = (0..self.edges.len()).map(|link| graph.last_stop(link)).collect();
+        let orders: Vec<_> = self.groups.iter().map(|&group| interiors.entry_order(group)).collect();
         let ordering = Ordering::new(graph);
         for (&edge, stop) in self.edges.iter().zip(stops) {
             interiors.hints[request.edges[edge].1] = ordering.place(stop);
         }
-        for (slot, &group) in graph.slots.iter_mut().zip(&self.groups) {
-            if interiors.contents[group].entries.len() > 1 {
+        for ((slot, &group), order) in graph.slots.iter_mut().zip(&self.groups).zip(orders) {
+            if interiors.entry_order(group) != order {
                 interiors.arrange(group);
                 slot.area = interiors.sizes[group];
             }

@@ -96,6 +96,9 @@ pub struct Edge {
     pub key_columns: Vec<u32>,
 }
 
+/// The most actors that one input may count, and that a scenario's new jobs may have.
+pub const MAX_ACTORS: u64 = 1_000_000;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Actor {
     pub id: ActorId,

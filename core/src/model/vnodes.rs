@@ -45,7 +45,14 @@ impl From<RoaringBitmap> for VnodeSet {
 
 impl FromIterator<u32> for VnodeSet {
     fn from_iter<I: IntoIterator<Item = u32>>(vnodes: I) -> Self {
-        RoaringBitmap::from_iter(vnodes).into()
+        // `from_iter` would search for the place of each, though they nearly always ascend.
+        let mut bitmap = RoaringBitmap::new();
+        for vnode in vnodes {
+            if bitmap.try_push(vnode).is_err() {
+                bitmap.insert(vnode);
+            }
+        }
+        bitmap.into()
     }
 }
 

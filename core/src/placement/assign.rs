@@ -33,13 +33,9 @@ pub(super) fn tally(workers: impl IntoIterator<Item = WorkerId>) -> Vec<Share> {
     counts.into_iter().map(|(worker, amount)| Share { worker, amount }).collect()
 }
 
-/// XXH64 of up to four words. A 64-bit item is written as two, so that no target's word size shows.
-fn hash(words: &[u32]) -> u64 {
-    let mut bytes = [0; 16];
-    for (chunk, word) in bytes.chunks_exact_mut(4).zip(words) {
-        chunk.copy_from_slice(&word.to_le_bytes());
-    }
-    XxHash64::oneshot(0, &bytes[..words.len() * 4])
+/// XXH64 of some words. A 64-bit item is written as two, so that no target's word size shows.
+fn hash<const N: usize>(words: &[u32; N]) -> u64 {
+    XxHash64::oneshot(0, words.map(u32::to_le_bytes).as_flattened())
 }
 
 /// Divides `count` by weight. The leftovers go to the largest remainders, and among those to the smallest `tie`.

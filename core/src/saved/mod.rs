@@ -63,5 +63,9 @@ pub fn read_setup(bytes: &[u8]) -> Result<(Setup, bool), Error> {
 /// The inputs get the ids from `first` on.
 pub(crate) fn read_inputs(bytes: &[u8], first: InputId) -> Result<(Vec<Input>, Setup), Error> {
     let (inputs, setup) = Document::parse(&link::followed(bytes)?)?.into_parts()?;
-    Ok((format::restore(inputs, first)?, setup))
+    let inputs = format::restore(inputs, first)?;
+    for input in &inputs {
+        input.facts.within_limits().map_err(|error| Error::Damaged(error.to_string()))?;
+    }
+    Ok((inputs, setup))
 }

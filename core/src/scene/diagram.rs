@@ -15,6 +15,7 @@ pub struct DiagramEdge {
     pub to: FragmentId,
     pub dispatcher: Option<DispatcherType>,
     pub guessed: bool,
+    pub joins_jobs: bool,
 }
 
 /// A layout with the request that it answers.
@@ -108,6 +109,7 @@ fn connect(
                 to: into.id,
                 dispatcher: edge.dispatcher.get(),
                 guessed,
+                joins_jobs: request.nodes[from].group != request.nodes[to].group,
             });
         }
     }

@@ -78,9 +78,8 @@ impl GraphPicture<'_> {
         if detail > Detail::Jobs {
             job_boxes(&mut scene);
         }
-        let job_of = |id| cluster.fragments.get(&id).map(|fragment| fragment.job);
         let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
-            .filter(|(edge, _)| detail > Detail::Jobs || job_of(edge.from) != job_of(edge.to))
+            .filter(|(edge, _)| detail > Detail::Jobs || edge.joins_jobs)
             .filter(|(_, route)| overlaps(routes::extent(&route.points), visible))
             .collect();
         for (edge, route) in &edges {
@@ -95,7 +94,7 @@ impl GraphPicture<'_> {
         {
             let id = FragmentId(node.key);
             let shown = detail > Detail::Jobs && overlaps(place, visible);
-            match (cluster.fragments.get(&id).filter(|_| shown), summary) {
+            match (shown.then(|| cluster.fragments.get(&id)).flatten(), summary) {
                 (Some(fragment), Some(summary)) => {
                     self.fragment_box(fragment, summary, place).draw(&mut scene, detail)
                 }
@@ -203,11 +202,10 @@ impl GraphPicture<'_> {
         let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
         // Among other jobs' edges, or where a label would lie on the line, the two common types go without saying:
         // a plain line is a hash edge, and a double one is no-shuffle.
-        let job_of = |id| self.diagram.cluster.fragments.get(&id).map(|fragment| fragment.job);
         let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
         let (hash, on_line) =
             (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
-        if (on_line && (hash || tied)) || (hash && job_of(edge.from) != job_of(edge.to)) {
+        if (on_line && (hash || tied)) || (hash && edge.joins_jobs) {
             return;
         }
         let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };

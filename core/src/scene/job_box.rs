@@ -10,6 +10,7 @@ use crate::text;
 
 /// The least size of a name on screen, in pixels.
 const READABLE: f32 = 9.5;
+const TILE_RADIUS: f32 = 9.0;
 
 impl GraphPicture<'_> {
     fn has_own_graph(&self, job: JobId) -> bool {
@@ -32,19 +33,18 @@ impl GraphPicture<'_> {
             () => None,
         };
         if detail == Detail::Jobs {
-            self.tile(scene, job.id, place, Stroke::solid(Role::Edge, hair * 0.7));
+            self.tile(scene, job, place, Stroke::solid(Role::Edge, hair * 0.7));
         }
-        scene.shapes.push(Shape::Box {
-            rect: place,
-            radius: 12.0,
-            fill: fill.filter(|_| detail > Detail::Jobs),
-            stroke,
-        });
+        let fill = fill.filter(|_| detail > Detail::Jobs);
+        if fill.is_some() || stroke.is_some() {
+            scene.shapes.push(Shape::Box { rect: place, radius: 12.0, fill, stroke });
+        }
         scene.target(place, Selection::Job(job.id));
     }
 
     pub(super) fn folded_box(&self, scene: &mut Scene, job: JobId, place: Rect, detail: Detail) {
-        self.tile(scene, job, place, Stroke::solid(Role::Border, 1.0));
+        let Some(whole) = self.diagram.cluster.jobs.get(&job) else { return };
+        self.tile(scene, whole, place, Stroke::solid(Role::Border, 1.0));
         if detail >= Detail::Words {
             let fragments = || self.diagram.cluster.fragments_of(job);
             let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
@@ -65,22 +65,28 @@ impl GraphPicture<'_> {
     }
 
     /// It fills from the left as its fragments pass the barrier, or takes the highest of their colours.
-    fn tile(&self, scene: &mut Scene, job: JobId, place: Rect, border: Stroke) {
-        let fragments = || self.diagram.cluster.fragments_of(job);
-        let activities = || fragments().filter_map(|fragment| self.moment.fragments.get(&fragment.id));
-        let troubled = fragments().any(|fragment| self.marks.fragments.contains_key(&fragment.id))
-            || activities().any(|activity| !activity.faulty_actors.is_empty());
-        let alarm = Stroke::solid(Role::Danger, 2.0_f32.max(2.0 / scene.camera.zoom));
-        scene.outline(place, 9.0, Some(Role::Card), if troubled { alarm } else { border });
-        let passed = activities().filter(|activity| activity.passed == Passed::All).count();
-        let highest =
-            fragments().filter_map(|fragment| self.colouring.of(fragment)).map(|(role, _)| *role).max();
-        match (highest, activities().next()) {
-            (Some(role), _) => scene.faded(0.55, |scene| scene.fill(place, 9.0, role)),
-            (None, Some(activity)) if passed > 0 && self.colouring.legend.is_none() => {
+    fn tile(&self, scene: &mut Scene, job: &Job, place: Rect, border: Stroke) {
+        let (mut troubled, mut passed, mut graph) = (false, 0, None);
+        for id in &job.fragments {
+            troubled |= self.marks.fragments.contains_key(id);
+            if let Some(activity) = self.moment.fragments.get(id) {
+                troubled |= !activity.faulty_actors.is_empty();
+                passed += usize::from(activity.passed == Passed::All);
+                graph = graph.or(Some(activity.graph));
+            }
+        }
+        let zoom = scene.camera.zoom;
+        // Square corners are far quicker to paint.
+        let radius = if TILE_RADIUS * zoom < 1.0 { 0.0 } else { TILE_RADIUS };
+        let alarm = Stroke::solid(Role::Danger, 2.0_f32.max(2.0 / zoom));
+        scene.outline(place, radius, Some(Role::Card), if troubled { alarm } else { border });
+        let roles = job.fragments.iter().filter_map(|id| Some(self.colouring.fragments.get(id)?.0));
+        match (roles.max(), graph) {
+            (Some(role), _) => scene.faded(0.55, |scene| scene.fill(place, radius, role)),
+            (None, Some(graph)) if passed > 0 && self.colouring.legend.is_none() => {
                 let filled =
-                    rect(place.x, place.y, place.w * passed as f32 / fragments().count() as f32, place.h);
-                scene.faded(0.2, |scene| scene.fill(filled, 9.0, graph_role(activity.graph)));
+                    rect(place.x, place.y, place.w * passed as f32 / job.fragments.len() as f32, place.h);
+                scene.faded(0.2, |scene| scene.fill(filled, radius, graph_role(graph)));
             }
             _ => {}
         }

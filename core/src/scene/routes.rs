@@ -19,7 +19,8 @@ fn pieces(points: &[Point]) -> impl Iterator<Item = (Point, Point)> + '_ {
 }
 
 fn distance(a: Point, b: Point) -> f32 {
-    libm::hypotf(b.x - a.x, b.y - a.y)
+    let (dx, dy) = (b.x - a.x, b.y - a.y);
+    libm::sqrtf(dx * dx + dy * dy)
 }
 
 fn between(a: Point, b: Point, share: f32) -> Point {

@@ -19,8 +19,8 @@ const MAX_TURNS_AT_ONCE: u32 = 1_000_000;
 
 /// Snapshots start this far apart, and are thinned out to stay within these two bounds.
 const FIRST_SNAPSHOT_GAP: Millis = 3_750;
-const MAX_SNAPSHOTS: usize = 128;
-const MAX_SNAPSHOT_SIZES: usize = 500_000;
+const MAX_SNAPSHOTS: usize = 256;
+const MAX_SNAPSHOT_SIZES: usize = 700_000;
 
 /// Why a run ended before its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

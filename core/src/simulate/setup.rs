@@ -186,6 +186,7 @@ impl Setup {
                 return refuse(Refusal::NotSubscribed(cluster.job_title(upstream)));
             }
         }
+        self.session.allowance.take(cluster, &planned.graph)?;
         let mut job = placement::prepare(cluster, planned.graph, None).or_else(refuse)?;
         job.graph.job.status = Some(Fact::computed(JobStatus::Created));
         job.splits = split_names(&job.graph, create);

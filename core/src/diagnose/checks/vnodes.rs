@@ -88,11 +88,21 @@ fn ranges(vnodes: RoaringBitmap) -> String {
     shortened(&VnodeSet::from(vnodes).to_string())
 }
 
+/// For each vnode up to the highest that is owned, the first actor that owns it.
+fn first_owners(layout: &Layout) -> Vec<Option<ActorId>> {
+    let highest = layout.owners.iter().filter_map(|(_, vnodes)| vnodes.bitmap().max()).max();
+    let mut owners = vec![None; highest.map_or(0, |vnode| vnode as usize + 1)];
+    for &(actor, vnodes) in layout.owners.iter().rev() {
+        vnodes.bitmap().iter().for_each(|vnode| owners[vnode as usize] = Some(actor));
+    }
+    owners
+}
+
 fn gap(context: &Context, layout: &Layout) -> Option<Finding> {
     let count = certain(layout.fragment.vnode_count).filter(|_| layout.is_whole)?;
-    let mut free = RoaringBitmap::new();
-    free.insert_range(0..count.min(VnodeSet::MAX_COUNT));
-    layout.owners.iter().for_each(|(_, vnodes)| free -= vnodes.bitmap());
+    let owned = first_owners(layout);
+    let is_free = |&vnode: &u32| owned.get(vnode as usize).is_none_or(Option::is_none);
+    let free: RoaringBitmap = (0..count.min(VnodeSet::MAX_COUNT)).filter(is_free).collect();
     let title = context.title(layout.fragment.id);
     (!free.is_empty()).then(|| {
         impossible(format!("No actor of {title} owns vnodes {}", ranges(free)))
@@ -101,12 +111,13 @@ fn gap(context: &Context, layout: &Layout) -> Option<Finding> {
 }
 
 fn overlap(context: &Context, layout: &Layout) -> Option<Finding> {
-    let mut owned = RoaringBitmap::new();
-    let &(second, vnodes) = layout.owners.iter().find(|(_, vnodes)| {
-        let is_taken = !owned.is_disjoint(vnodes.bitmap());
-        owned |= vnodes.bitmap();
-        is_taken
-    })?;
+    let owned = first_owners(layout);
+    let claims: usize = layout.owners.iter().map(|(_, vnodes)| vnodes.len() as usize).sum();
+    if owned.iter().flatten().count() == claims {
+        return None;
+    }
+    let is_taken = |actor, vnodes: &VnodeSet| vnodes.iter().any(|vnode| owned[vnode as usize] != Some(actor));
+    let &(second, vnodes) = layout.owners.iter().find(|&&(actor, vnodes)| is_taken(actor, vnodes))?;
     let &(first, others) =
         layout.owners.iter().find(|(_, others)| !others.bitmap().is_disjoint(vnodes.bitmap()))?;
     let (title, shared) = (context.title(layout.fragment.id), ranges(vnodes.bitmap() & others.bitmap()));

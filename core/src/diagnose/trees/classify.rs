@@ -129,7 +129,7 @@ pub fn classify<'a>(dump: &'a Dump, tree: &ActorTree) -> (Class, Option<&'a Span
         return (Class::Unknown, None);
     }
     let live = without_sink_writer(dump, spans);
-    let outside = live.iter().filter(|span| is_old(span));
+    let outside = live.iter().filter(|span| is_old(span) && !matches!(span.kind, SpanKind::Input(_)));
     let outside = outside.filter_map(|&span| Some((Class::of_span(dump.name(span))?, span)));
     // A wait for a commit is also a `store_` span, and can lie under a write or a read that it explains.
     let rank = |class: Class| (class != Class::Sink, class != Class::Commit, class);

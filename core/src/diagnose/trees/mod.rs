@@ -88,6 +88,8 @@ pub struct Snapshot<'a> {
     pub dumps: Vec<&'a Dump>,
     /// By ascending actor id.
     pub nodes: Vec<Node<'a>>,
+    /// The nodes' ids, which are quicker to search alone.
+    ids: Vec<ActorId>,
     pub sites: Vec<Site<'a>>,
     pub graphs: BTreeMap<GraphId, Graph>,
     pub gaps: Gaps,
@@ -112,8 +114,9 @@ impl<'a> Snapshot<'a> {
         let mut nodes: Vec<Node> =
             dumps.iter().flat_map(|&dump| dump.actors.iter().map(move |tree| node(dump, tree))).collect();
         nodes.sort_by_key(Node::id);
+        let (ids, gaps) = (nodes.iter().map(Node::id).collect(), Gaps::default());
         let mut snapshot =
-            Self { dumps, nodes, sites: Vec::new(), graphs: BTreeMap::new(), gaps: Gaps::default(), unix_ms };
+            Self { dumps, nodes, ids, sites: Vec::new(), graphs: BTreeMap::new(), gaps, unix_ms };
         snapshot.find_sites(subject.cluster);
         snapshot.find_graphs(subject.cluster);
         snapshot.find_gaps(subject.cluster);
@@ -122,7 +125,7 @@ impl<'a> Snapshot<'a> {
 
     /// The actor's position in `nodes`.
     pub fn find(&self, actor: ActorId) -> Option<usize> {
-        self.nodes.binary_search_by_key(&actor, Node::id).ok()
+        self.ids.binary_search(&actor).ok()
     }
 
     pub fn at<'s>(&'s self, positions: &'s [usize]) -> impl Iterator<Item = &'s Node<'a>> + Clone {

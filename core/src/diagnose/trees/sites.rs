@@ -122,10 +122,20 @@ impl<'a> Snapshot<'a> {
             .edges()
             .filter_map(|(edge, into)| Some((of_fragment(edge.upstream)?, of_fragment(into.id)?)))
             .collect();
+        // Most spans name a channel, and most channels lead where the one before does.
+        let (mut last_edge, mut last_peer) = (None, 0);
         for node in &self.nodes {
-            let site_of = |actor: ActorId| Some(self.nodes.get(self.find(actor)?)?.site);
-            edges.extend(node.dump.inputs(node.tree).filter_map(site_of).map(|from| (from, node.site)));
-            edges.extend(node.dump.outputs(node.tree).filter_map(site_of).map(|to| (node.site, to)));
+            for span in node.spans() {
+                let (SpanKind::Input(actor) | SpanKind::Output(actor)) = span.kind else { continue };
+                let next = Some(last_peer + 1).filter(|&next| self.ids.get(next) == Some(&actor));
+                let Some(peer) = next.or_else(|| self.find(actor)) else { continue };
+                let (own, other) = (node.site, self.nodes[peer].site);
+                let edge = if span.kind == SpanKind::Input(actor) { (other, own) } else { (own, other) };
+                if last_edge.replace(edge) != Some(edge) {
+                    edges.insert(edge);
+                }
+                last_peer = peer;
+            }
         }
         for (from, to) in edges.into_iter().filter(|(from, to)| from != to) {
             self.sites[from].downstream.insert(to);

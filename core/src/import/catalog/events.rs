@@ -52,7 +52,7 @@ pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
             let [(key, inner)] = &info.0[..] else { break };
             if inner.get().starts_with('{') {
                 kind = if kind == EventKind::Other { named(key) } else { kind };
-                info = Object::of(inner);
+                info = Object::of(*inner);
             }
         }
         let clean = |key| info.text(key).map(|text| scrub(&text));

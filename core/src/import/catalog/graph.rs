@@ -114,7 +114,7 @@ pub fn actor_plans(reader: &mut Reader, table: &Table) {
             reader.facts.fragments.push(facts);
         }
         if let Some(Err(error)) =
-            row.text("dispatcher").map(|json| dispatchers.read(&mut reader.facts, &mut actor, json))
+            row.json("dispatcher").map(|json| dispatchers.read(&mut reader.facts, &mut actor, json?))
         {
             table.report(row.place.line, format!("in column dispatcher, {}", error.cause));
         }

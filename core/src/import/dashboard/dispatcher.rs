@@ -2,13 +2,12 @@
 
 use alloc::borrow::Cow;
 
-use roaring::RoaringBitmap;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
+use crate::import::cursor::Cursor;
 use crate::import::error::{Result, damaged};
 use crate::import::facts::{ActorList, ActorRow, Facts, FragmentFacts};
-use crate::import::json::{self, Number};
+use crate::import::json::{self, Number, Object, Raw};
 use crate::import::values;
 use crate::model::{ActorId, Coverage, DispatcherType, Edge, Fact, FragmentId, Origin, Place, VnodeSet};
 use crate::prelude::*;
@@ -19,11 +18,11 @@ use crate::prelude::*;
 pub struct Dispatcher<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
-    dispatcher_id: Option<&'a RawValue>,
-    downstream_actor_id: Option<&'a RawValue>,
+    dispatcher_id: Option<Raw<'a>>,
+    downstream_actor_id: Option<Raw<'a>>,
     #[serde(alias = "columnIndices")]
-    dist_key_indices: Option<&'a RawValue>,
-    hash_mapping: Option<&'a RawValue>,
+    dist_key_indices: Option<Raw<'a>>,
+    hash_mapping: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,11 +33,21 @@ struct Mapping {
     data: Vec<Number>,
 }
 
-fn numbers(list: Option<&RawValue>) -> Vec<u32> {
+fn numbers(list: Option<Raw>) -> Vec<u32> {
     list.and_then(|list| values::integers(list.get())).unwrap_or_default()
 }
 
-impl Dispatcher<'_> {
+impl<'a> Dispatcher<'a> {
+    fn of(object: &Object<'a>) -> Self {
+        Self {
+            kind: object.text("type").unwrap_or_default(),
+            dispatcher_id: object.get("dispatcherId"),
+            downstream_actor_id: object.get("downstreamActorId"),
+            dist_key_indices: object.get("distKeyIndices").or(object.get("columnIndices")),
+            hash_mapping: object.get("hashMapping"),
+        }
+    }
+
     /// `homes` gives each actor's fragment, for input whose dispatcher ids are not fragment ids.
     pub fn downstream(&self, homes: Option<&BTreeMap<u32, u32>>) -> Option<FragmentId> {
         let id = match homes {
@@ -59,17 +68,21 @@ impl Dispatcher<'_> {
     }
 }
 
+/// By actor.
+type Owners = Vec<(u32, VnodeSet)>;
+
 /// Reads the column `dispatcher` of a table.
 #[derive(Default)]
 pub struct Dispatchers {
     edges: BTreeSet<(FragmentId, FragmentId)>,
     /// For each fragment that a hash mapping leads into: the place, its vnode count, and each actor's vnodes.
-    mappings: BTreeMap<FragmentId, (Place, u32, BTreeMap<u32, RoaringBitmap>)>,
+    mappings: BTreeMap<FragmentId, (Place, u32, Owners)>,
 }
 
 impl Dispatchers {
-    pub fn read(&mut self, facts: &mut Facts, actor: &mut ActorRow, text: &str) -> Result<()> {
-        for dispatcher in json::parse::<Vec<Dispatcher>>(text, actor.place.line)? {
+    pub fn read(&mut self, facts: &mut Facts, actor: &mut ActorRow, list: Raw) -> Result<()> {
+        for object in json::objects(list, &mut Cursor::new("", actor.place.line))? {
+            let dispatcher = Dispatcher::of(&object?.1);
             if values::dispatcher(&dispatcher.kind) == Some(DispatcherType::NoShuffle) {
                 actor.partners.extend(numbers(dispatcher.downstream_actor_id).into_iter().map(ActorId));
             }
@@ -93,8 +106,8 @@ impl Dispatchers {
             let mut fragment = FragmentFacts::new(id.0, place);
             fragment.fragment.vnode_count = Some(Fact::observed(count, place));
             facts.fragments.push(fragment);
-            let row = |(actor, vnodes): (u32, RoaringBitmap)| ActorRow {
-                vnodes: Some(vnodes.into()),
+            let row = |(actor, vnodes): (u32, VnodeSet)| ActorRow {
+                vnodes: Some(vnodes),
                 ..ActorRow::new(actor, Some(id.0), place)
             };
             rows.extend(owners.into_iter().map(row));
@@ -104,15 +117,19 @@ impl Dispatchers {
     }
 }
 
-fn expand(mapping: &Mapping) -> Option<(u32, BTreeMap<u32, RoaringBitmap>)> {
-    let mut owners: BTreeMap<u32, RoaringBitmap> = BTreeMap::new();
+fn expand(mapping: &Mapping) -> Option<(u32, Owners)> {
+    let mut runs = Vec::with_capacity(mapping.data.len());
     let mut next = 0;
     for (&Number(last), owner) in mapping.original_indices.iter().zip(&mapping.data) {
         if !(next..VnodeSet::MAX_COUNT).contains(&last) {
             return None;
         }
-        owners.entry(owner.0).or_default().extend(next..=last);
+        runs.push((owner.0, next, last));
         next = last + 1;
     }
-    (next > 0 && mapping.data.len() == mapping.original_indices.len()).then_some((next, owners))
+    runs.sort_unstable();
+    let owners = runs
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|own| (own[0].0, own.iter().flat_map(|&(_, first, last)| first..=last).collect()));
+    (next > 0 && mapping.data.len() == mapping.original_indices.len()).then(|| (next, owners.collect()))
 }

@@ -5,7 +5,6 @@ use alloc::borrow::Cow;
 use base64::Engine;
 use roaring::RoaringBitmap;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::dispatcher::Dispatcher;
 use super::node::operators;
@@ -13,7 +12,7 @@ use crate::import::catalog::split_id;
 use crate::import::cursor::Cursor;
 use crate::import::error::Result;
 use crate::import::facts::{self, ActorList, ActorRow, FragmentFacts, ascending};
-use crate::import::json::{self, Document, Entries, Number, Object};
+use crate::import::json::{self, Document, Entries, Number, Object, Raw};
 use crate::import::reader::Reader;
 use crate::import::statement::Statement;
 use crate::import::values;
@@ -30,7 +29,7 @@ struct WireJob<'a> {
     actor_status: Option<Entries<'a, Status>>,
     actor_splits: Object<'a>,
     max_parallelism: Option<Number>,
-    parallelism: Option<&'a RawValue>,
+    parallelism: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,7 +42,7 @@ struct WireFragment<'a> {
     state_table_ids: Vec<Number>,
     upstream_fragment_ids: Vec<Number>,
     maybe_vnode_count: Option<Number>,
-    nodes: Option<&'a RawValue>,
+    nodes: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,9 +52,9 @@ struct WireActor<'a> {
     #[serde(borrow)]
     dispatcher: Vec<Dispatcher<'a>>,
     vnode_bitmap: Option<Bitmap<'a>>,
-    mview_definition: Option<&'a RawValue>,
+    mview_definition: Option<Raw<'a>>,
     /// Up to v2.2 every actor repeats its fragment's operators.
-    nodes: Option<&'a RawValue>,
+    nodes: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -137,7 +136,7 @@ impl<'a> Reading<'a, '_> {
             .actor_splits
             .0
             .iter()
-            .filter_map(|(id, list)| Some((values::integer(id)?, split_ids(list)?)))
+            .filter_map(|(id, list)| Some((values::integer(id)?, split_ids(*list)?)))
             .collect();
         for (index, (key, fragment)) in wire.fragments.0.iter().enumerate() {
             let place = self.reader.place(self.cursor.seek(key));
@@ -248,12 +247,15 @@ fn bitmap(body: &str) -> Option<(VnodeSet, u32)> {
     let bytes = base64::engine::general_purpose::STANDARD.decode(body).ok()?;
     let (&spare, bits) = bytes.split_first().filter(|(spare, _)| **spare < 8)?;
     let length = u32::try_from(bits.len() * 8).ok()?.checked_sub(u32::from((8 - spare) % 8))?;
-    let owned = (0..length).filter(|vnode| bits[*vnode as usize / 8] >> (vnode % 8) & 1 == 1);
-    (1..=VnodeSet::MAX_COUNT).contains(&length).then(|| (RoaringBitmap::from_iter(owned).into(), length))
+    (1..=VnodeSet::MAX_COUNT).contains(&length).then(|| {
+        let mut owned = RoaringBitmap::from_lsb0_bytes(0, bits);
+        owned.remove_range(length..);
+        (owned.into(), length)
+    })
 }
 
 /// Each split is its connector's own record, in base64. Only the ids of partitions and of generated splits can be told.
-fn split_ids(list: &RawValue) -> Option<Vec<String>> {
+fn split_ids(list: Raw) -> Option<Vec<String>> {
     let id = |split| {
         let bytes = base64::engine::general_purpose::STANDARD
             .decode(&*Object::of(split).text("encodedSplit")?)

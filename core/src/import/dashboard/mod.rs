@@ -56,7 +56,7 @@ fn rows(reader: &mut Reader, document: &Document) -> Result<bool> {
     let database = (has("name") && has("owner")).then_some(Kind::Databases);
     let Some(kind) = catalog::by_columns(&columns).or(database) else { return Ok(false) };
     let mut table =
-        Table::from_json(&document.text, &mut document.cursor(), &["host", "property", "resource"])?;
+        Table::from_json(document.parse()?, &mut document.cursor(), &["host", "property", "resource"])?;
     if omits_zero_id {
         table.fill("id", "0");
     }

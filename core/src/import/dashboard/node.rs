@@ -21,7 +21,7 @@ pub fn operators(facts: &mut Facts, text: &str, place: Place) -> Result<Arc<Oper
             .0
             .iter()
             .find(|(_, value)| value.get().starts_with('{'))
-            .map_or(("unknown", Object::default()), |(key, body)| (key, Object::of(body)));
+            .map_or(("unknown", Object::default()), |(key, body)| (key, Object::of(*body)));
         let body = if body.get("sourceInner").is_some() { body.object("sourceInner") } else { body };
         let mut letters = key.chars();
         let kind: String =
@@ -98,7 +98,7 @@ fn detail(kind: &str, identity: &str, body: &Object) -> OperatorDetail {
 
 fn state_tables(body: &Object) -> Vec<StateTable> {
     let mut tables = Vec::new();
-    for (key, value) in &body.0 {
+    for &(ref key, value) in &body.0 {
         match &**key {
             // The scanned table is not the scan's own.
             "arrangementTable" => {}

@@ -77,7 +77,7 @@ fn add_old_channels(sample: &mut StatsSample, answer: &Object) {
     }
     for series in json::items(answer.get("outputBufferBlockingDuration")).into_iter().map(Object::of) {
         let Some(blocked) =
-            json::items(series.get("sample")).last().and_then(|last| Object::of(last).float("value"))
+            json::items(series.get("sample")).last().and_then(|&last| Object::of(last).float("value"))
         else {
             continue;
         };

@@ -1,20 +1,18 @@
 //! Plans as JSON and as DOT.
 
-use serde_json::value::RawValue;
-
 use super::operator::{self, Tables};
 use super::{BATCH_PLAN, Block, Node, cut, finish};
 use crate::import::cursor::Cursor;
 use crate::import::error::{Cause, MAX_BYTES, Result, check_operator_depth, damaged};
-use crate::import::json::{self, Document, Object};
+use crate::import::json::{self, Document, Object, Raw};
 use crate::import::reader::Reader;
 use crate::import::statement::{self, Statement};
 use crate::import::values::leading_integer;
 use crate::prelude::*;
 
 /// An operator's line as the text form prints it.
-fn head<'a>(name: &str, attributes: impl Iterator<Item = (&'a str, &'a RawValue)>) -> String {
-    let attribute = |(key, value): (&str, &RawValue)| match value.get().starts_with('[') {
+fn head<'a>(name: &str, attributes: impl Iterator<Item = (&'a str, Raw<'a>)>) -> String {
+    let attribute = |(key, value): (&str, Raw)| match value.get().starts_with('[') {
         true => format!(
             "{key}: [{}]",
             json::items(Some(value)).into_iter().map(json::plain).collect::<Vec<_>>().join(", ")

@@ -18,14 +18,20 @@ fn permille(part: u64, whole: u64) -> Permille {
 impl Network {
     /// Fills in the fragments and edges of `moment`.
     pub fn show(&self, moment: &mut Moment, seed: u64) {
-        for lane in self.lanes.values() {
-            // The database's lane comes first, so a merging job is shown where it is going.
-            for (&fragment, &index) in &lane.current {
-                moment.fragments.entry(fragment).or_insert_with(|| self.activity(index, seed));
-            }
-        }
-        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.alive) {
-            moment.fragments.entry(node.spec.fragment).or_insert_with(|| self.activity(index, seed));
+        // The first of a fragment's nodes is shown. The database's lane comes first, so a merging job is shown
+        // where it is going.
+        let mut shown: Vec<_> =
+            self.lanes.values().flat_map(|lane| &lane.current).map(|(&id, &index)| (id, index)).collect();
+        let mut is_current = vec![false; self.nodes.len()];
+        shown.iter().for_each(|&(_, index)| is_current[index] = true);
+        let stopping =
+            self.nodes.iter().enumerate().filter(|&(index, node)| node.alive && !is_current[index]);
+        shown.extend(stopping.map(|(index, node)| (node.spec.fragment, index)));
+        shown.sort_by_key(|&(fragment, _)| fragment);
+        shown.dedup_by_key(|&mut (fragment, _)| fragment);
+        moment.fragments =
+            shown.into_iter().map(|(fragment, index)| (fragment, self.activity(index, seed))).collect();
+        for node in self.nodes.iter().filter(|node| node.alive) {
             for input in node.inputs.iter().map(|&channel| &self.channels[channel]) {
                 self.show_channel(input, moment);
             }

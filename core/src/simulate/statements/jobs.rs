@@ -65,6 +65,7 @@ impl World {
         {
             return refuse(format_args!("a job named {} is already being created", create.name));
         }
+        self.session.allowance.take(&cluster, &planned.graph)?;
         self.session.note_job(&cluster, &mut self.network, &planned.graph, create);
         drop(cluster);
         self.session.creating.insert(command, Creating { job, database, schema, name });

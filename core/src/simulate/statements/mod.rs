@@ -1,5 +1,6 @@
 //! Issues a scenario's statements, each as if from a connection of its own, and gathers meta's answers.
 
+mod allowance;
 mod faults;
 mod jobs;
 pub(super) mod settings;
@@ -69,6 +70,7 @@ struct Creating {
 #[derive(Clone, Debug)]
 pub(super) struct Session {
     pub planner: Planner,
+    pub allowance: allowance::Allowance,
     pub script: Arc<[Pending]>,
     /// The rows of the jobs whose size is not the assumed one.
     pub rows: BTreeMap<JobId, u64>,
@@ -93,6 +95,7 @@ impl Session {
     pub fn new(cluster: &Cluster) -> Self {
         Self {
             planner: Planner::new(cluster),
+            allowance: allowance::Allowance::default(),
             script: Arc::default(),
             rows: BTreeMap::new(),
             subscriptions: BTreeMap::new(),

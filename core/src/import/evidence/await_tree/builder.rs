@@ -25,6 +25,7 @@ pub struct RawSpan<'a> {
 pub struct Builder {
     pub reading: Reading<Dump>,
     names: BTreeMap<String, u32>,
+    recent: [Option<u32>; 2],
     jobs: BTreeMap<String, (Option<Arc<str>>, Option<JobKind>)>,
     /// The open tree is the last of the tasks, rather than of the actors.
     in_task: bool,
@@ -81,7 +82,19 @@ impl Builder {
         }
     }
 
+    /// Siblings mostly have one of two names, so those of the last spans are tried first.
     fn intern(&mut self, name: &str) -> u32 {
+        let dump = &self.reading.value;
+        if let Some(&index) = self.recent.iter().flatten().find(|&&index| dump.names[index as usize] == name)
+        {
+            return index;
+        }
+        let index = self.look_up(name);
+        self.recent = [Some(index), self.recent[0]];
+        index
+    }
+
+    fn look_up(&mut self, name: &str) -> u32 {
         if let Some(&index) = self.names.get(name) {
             return index;
         }

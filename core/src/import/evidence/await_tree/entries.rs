@@ -167,14 +167,15 @@ impl Entries {
 
     /// Reads a line of the open entry. Returns whether it can be one.
     pub fn line(&mut self, line: &str, place: Place) -> bool {
-        let content = line.trim_start();
+        let content = line.trim_ascii_start().trim_start();
         if content.is_empty() {
             self.mid_tree = false;
             return true;
         }
+        let indent = line[..line.len() - content.len()].chars().count();
         match self.section {
-            Section::Actors => self.tree_line(None, line, place),
-            Section::Tasks(kind) => self.tree_line(Some(kind), line, place),
+            Section::Actors => self.tree_line(None, indent, content, place),
+            Section::Tasks(kind) => self.tree_line(Some(kind), indent, content, place),
             Section::WorkerStates => self.states.line(content, place),
             Section::Jvm => self.java_line(content, place),
             Section::Errors => {
@@ -187,9 +188,7 @@ impl Entries {
         }
     }
 
-    fn tree_line(&mut self, task: Option<TaskKind>, line: &str, place: Place) -> bool {
-        let content = line.trim_start();
-        let own_indent = line.get(..line.len() - content.len()).map_or(0, |lead| lead.chars().count());
+    fn tree_line(&mut self, task: Option<TaskKind>, own_indent: usize, content: &str, place: Place) -> bool {
         if content.starts_with("{\"") && !matches!(self.tree, Tree::InRoot { .. }) {
             self.tree = Tree::Before;
             let read = self.builder.json_tree(task, content, place);

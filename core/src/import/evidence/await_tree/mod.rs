@@ -9,6 +9,7 @@ use self::builder::Builder;
 use self::entries::{Entries, Heading, Section};
 use super::json_walk::{Token, Walk, unescape};
 use super::{LineCounter, Reading, leading_number, lines_later};
+use crate::import::cursor::Cursor;
 use crate::model::Place;
 use crate::model::await_tree::Dump;
 
@@ -62,15 +63,16 @@ fn read_json(entries: &mut Entries, text: &str, start: Place) -> usize {
 }
 
 fn read_text(entries: &mut Entries, text: &str, start: Place) -> usize {
-    let (mut offset, mut consumed) = (0, 0);
-    let mut stray = None;
+    let (mut consumed, mut stray) = (0, None);
     // Indentation alone at the very end is the start of a span, not an empty line.
-    for (index, line) in text.trim_end_matches(' ').split_inclusive('\n').enumerate() {
-        let place = lines_later(start, index);
-        offset += line.len();
+    let mut cursor = Cursor::new(text.trim_end_matches(' '), start.line);
+    let length = cursor.rest.len();
+    while let (number, Some(line)) = (cursor.line, cursor.next_line()) {
+        let (place, offset) = (Place { line: number, ..start }, length - cursor.rest.len());
         let line = line.trim_end();
-        let heading = Heading::of(line);
-        if consumed > 0 && (entries.is_second_dump(heading, line) || begins_other_output(line)) {
+        let heading = Heading::of(line.trim_ascii_start());
+        let is_inner = heading.is_none() && line.starts_with(' ');
+        if consumed > 0 && !is_inner && (entries.is_second_dump(heading, line) || begins_other_output(line)) {
             return consumed;
         }
         if let Some(heading) = heading {

@@ -1,18 +1,23 @@
 //! The words of one span.
 
-use crate::import::evidence::leading_number;
 use crate::model::await_tree::SpanKind;
 use crate::model::{ActorId, Epoch, JobKind};
 use crate::prelude::*;
 
+/// Splits before the first byte that is not to be kept. On pieces this short, `str`'s searches take far longer.
+#[inline(always)]
+fn split_while(text: &str, keep: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| !keep(byte)).unwrap_or(text.len()))
+}
+
 /// Splits `name [!!! 1.5s]  <== current` into the name and the age in milliseconds.
 pub fn timed(line: &str) -> Option<(&str, u64)> {
-    let (name, bracket) = line.rsplit_once('[')?;
-    let (time, remark) = bracket.split_once(']')?;
-    let time = time.trim_start_matches(['!', ' ']);
-    let (number, unit) = time.split_at_checked(time.find(|c: char| !c.is_ascii_digit() && c != '.')?)?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let whole: u64 = whole.parse().ok()?;
+    let (name, bracket) = line.split_at(line.bytes().rposition(|byte| byte == b'[')?);
+    let (_, time) = split_while(&bracket[1..], |byte| matches!(byte, b'!' | b' '));
+    let (whole, rest) = split_while(time, |byte| byte.is_ascii_digit());
+    let (fraction, rest) = split_while(rest, |byte| byte.is_ascii_digit() || byte == b'.');
+    let (unit, rest) = split_while(rest, |byte| byte != b']');
+    let (whole, remark) = (whole.parse::<u64>().ok()?, rest.get(1..)?);
     let age_ms = match unit {
         "s" => {
             let digits = fraction.bytes().filter(u8::is_ascii_digit).chain([b'0'; 3]).take(3);
@@ -23,7 +28,8 @@ pub fn timed(line: &str) -> Option<(&str, u64)> {
         _ if unit.ends_with('s') && (!unit.is_ascii() || matches!(unit, "us" | "ns" | "?s" | "??s")) => 0,
         _ => return None,
     };
-    (remark.trim().is_empty() || remark.trim_start().starts_with("<==")).then_some((name.trim_end(), age_ms))
+    let remark = remark.trim_start();
+    (remark.is_empty() || remark.starts_with("<==")).then_some((name.trim_end(), age_ms))
 }
 
 /// Splits `Actor 7: rest`.
@@ -83,8 +89,12 @@ pub fn epoch(name: &str) -> Option<Epoch> {
 
 /// A span's kind, and its name without the number that the kind holds.
 pub fn kind(name: &str) -> (SpanKind, &str) {
-    let Some((head, tail)) = name.split_once(' ') else { return (SpanKind::Other, name) };
-    let actor = || tail.strip_prefix("(actor ").and_then(leading_number).map(ActorId);
+    let (head, tail) = split_while(name, |byte| byte != b' ');
+    let Some(tail) = tail.get(1..) else { return (SpanKind::Other, name) };
+    let actor = || {
+        let (digits, _) = split_while(tail.strip_prefix("(actor ")?, |byte| byte.is_ascii_digit());
+        digits.parse().ok().map(ActorId)
+    };
     let kind = match head {
         "Epoch" => epoch(name).map(|_| SpanKind::Epoch),
         "LocalInput" | "RemoteInput" => actor().map(SpanKind::Input),
