@@ -11,6 +11,7 @@ mod import;
 mod invariants;
 mod layout;
 mod placement;
+mod robustness;
 mod saved;
 mod scenario;
 mod simulate;

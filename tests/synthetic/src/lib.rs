@@ -3,6 +3,7 @@
 //! It shares no code with the engine. The formats follow the captures in `tests/fixtures`; the proportions are guesses.
 
 mod await_trees;
+mod awkward;
 mod cluster;
 mod dashboard;
 mod export;
@@ -11,5 +12,6 @@ mod plan;
 mod random;
 mod report;
 
+pub use awkward::AWKWARD;
 pub use cluster::{Cluster, Options};
 pub use graph::{Graph, Node};

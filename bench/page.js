@@ -1,0 +1,168 @@
+// The built page in Chromium: opening files, and the work of a frame.
+
+import { readFileSync } from "node:fs";
+
+import { button, launch, upload } from "../tests/browser/harness.js";
+import { LARGE, USUAL, graph, input } from "./clusters.js";
+import { layOut } from "./layout/compare.js";
+import { atMost, line, median, megabytes, ms, table } from "./report.js";
+
+const FORMATS = ["Export", "Diagnose report"];
+const FRAME_MS = 1000 / 60;
+const GESTURE_MS = 3_000;
+
+/** A page that shows the first screen, paused. */
+async function withPage(site, use) {
+  const { page } = await site.open();
+  try {
+    await button(page, "Pause").click();
+    return await use(page);
+  } finally {
+    await page.context().close();
+  }
+}
+
+/** Opens the files. Gives the time until the graph and the verdict are painted, and the longest task on the way. */
+async function drop(page, files) {
+  await page.evaluate(() => {
+    let longestTask = 0;
+    const note = (tasks) => tasks.forEach(({ duration }) => (longestTask = Math.max(longestTask, duration)));
+    new PerformanceObserver((list) => note(list.getEntries())).observe({ type: "longtask" });
+    const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    // The outline's jobs come with the first picture.
+    const isShown = () => document.querySelector(".verdict") && document.querySelector("[aria-label=Jobs]")?.textContent.includes("sales_");
+    window.dropped = new Promise((resolve) => addEventListener("change", resolve, { capture: true })).then(async () => {
+      const began = performance.now();
+      while (!isShown()) await painted();
+      await painted();
+      const time = performance.now() - began;
+      await new Promise((resolve) => setTimeout(resolve, 1_000));
+      return { time, longestTask };
+    });
+  });
+  await upload(page, files);
+  return page.evaluate(() => window.dropped);
+}
+
+/** The most that a renderer which this process started holds now, and has ever held. Linux only. */
+async function residentBytes(page) {
+  const session = await page.context().browser().newBrowserCDPSession();
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const statuses = processInfo.filter(({ type }) => type === "renderer").map(({ id }) => readFileSync(`/proc/${id}/status`, "utf8"));
+  const most = (field) => Math.max(...statuses.map((status) => 1024 * status.match(`${field}:\\s*(\\d+)`)[1]));
+  return { now: most("VmRSS"), peak: most("VmHWM") };
+}
+
+async function opening(page, fragments, format) {
+  const isLinux = process.platform === "linux";
+  const before = isLinux ? (await residentBytes(page)).now : NaN;
+  const timing = await drop(page, input(fragments, format).files);
+  return { ...timing, bytes: isLinux ? (await residentBytes(page)).peak - before : NaN };
+}
+
+async function dropping(site) {
+  const dagre = layOut("dagre 0.8.5", graph(USUAL, 1)).elapsed;
+  table("Opening", "To picture and verdict", `Share of dagre 0.8.5's ${ms(dagre)} (0.25)`, "Longest task (100 ms)", "Peak memory", "Its target");
+  for (const [fragments, rounds] of [[USUAL, 3], [LARGE, 1]]) {
+    for (const format of FORMATS) {
+      const runs = [];
+      while (runs.length < rounds) runs.push(await withPage(site, (page) => opening(page, fragments, format)));
+      const [time, longestTask, bytes] = ["time", "longestTask", "bytes"].map((key) => median(runs.map((run) => run[key])));
+      const [share, most] = [fragments === USUAL ? atMost(time / dagre, 0.25) : "", 3 * input(fragments, format).bytes + 100e6];
+      const task = longestTask ? atMost(longestTask, 100, ms) : "under 50 ms";
+      line(`${format}${fragments === USUAL ? "" : ", ten times"}`, ms(time), share, task, atMost(bytes, most, megabytes), megabytes(most));
+    }
+  }
+}
+
+/** Gives a function that reads how many requests the Worker has answered, and the time that each part has spent. */
+async function meter(page) {
+  const [worker, session] = [page.workers().at(-1), await page.context().newCDPSession(page)];
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  await worker.evaluate(() => {
+    const answer = self.onmessage;
+    self.spent = { frames: 0, engine: 0 };
+    self.onmessage = (event) => {
+      const began = performance.now();
+      answer(event);
+      self.spent = { frames: self.spent.frames + 1, engine: self.spent.engine + performance.now() - began };
+    };
+  });
+  return async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    const of = (name) => 1000 * metrics.find((metric) => metric.name === `${name}Duration`).value;
+    return { ...(await worker.evaluate(() => self.spent)), script: of("Script"), main: of("Task") };
+  };
+}
+
+/** Sends the stage an event for each frame of the screen, swinging to and fro. */
+async function gesture(page, type) {
+  const stage = page.locator("canvas.stage");
+  await stage.hover();
+  if (type === "pointermove") await page.mouse.down();
+  await stage.evaluate(async (stage, [type, duration]) => {
+    const { x, y, width, height } = stage.getBoundingClientRect();
+    for (let step = 0, end = performance.now() + duration; performance.now() < end; step++) {
+      const swing = Math.sin(step / 5);
+      const place = { clientX: x + width / 2 + 100 * swing, clientY: y + height / 2, bubbles: true, cancelable: true };
+      stage.dispatchEvent(type === "wheel" ? new WheelEvent(type, { ...place, deltaY: -40 * swing }) : new PointerEvent(type, { ...place, pointerId: 1 }));
+      await new Promise(requestAnimationFrame);
+    }
+  }, [type, GESTURE_MS]);
+  await page.mouse.up();
+}
+
+async function play(page) {
+  await button(page, "Play").click();
+  await page.waitForTimeout(GESTURE_MS);
+  await button(page, "Pause").click();
+}
+
+const ACTS = {
+  "Playing, all in view": play,
+  "Panning, all in view": (page) => gesture(page, "pointermove"),
+  "Zooming, all in view": (page) => gesture(page, "wheel"),
+  "Playing, close up": play,
+  Paused: (page) => page.waitForTimeout(1_000),
+};
+
+async function frameCosts(page, fragments) {
+  await drop(page, input(fragments, "Export").files);
+  const [read, costs] = [await meter(page), {}];
+  for (const [name, act] of Object.entries(ACTS)) {
+    if (name.endsWith("close up")) await page.getByRole("region", { name: "Jobs" }).getByRole("button").first().click();
+    else await button(page, "Fit").click();
+    // The run is simulated ahead for a while, even if it is paused.
+    let [before, earlier] = [await read()];
+    do {
+      await page.waitForTimeout(300);
+      [before, earlier] = [await read(), before];
+    } while (before.frames > earlier.frames);
+    await act(page);
+    const after = await read();
+    costs[name] = Object.fromEntries(Object.keys(after).map((key) => [key, after[key] - before[key]]));
+  }
+  return costs;
+}
+
+async function frames(site) {
+  const usual = await withPage(site, (page) => frameCosts(page, USUAL));
+  const large = await withPage(site, (page) => frameCosts(page, LARGE));
+  table("Work for one frame", "Worker", "Page's thread", "Of that, script", "Together (16.7 ms)", "At ten times", "Growth (2)");
+  for (const name of Object.keys(ACTS).filter((name) => name !== "Paused")) {
+    const { frames, engine, main, script } = usual[name];
+    const [together, larger] = [usual[name], large[name]].map(({ frames, engine, main }) => (engine + main) / frames);
+    line(name, ms(engine / frames), ms(main / frames), ms(script / frames), atMost(together, FRAME_MS, ms), ms(larger), atMost(larger / together, 2));
+  }
+  console.log(`\nFrames in a second of pause: ${atMost(usual.Paused.frames + large.Paused.frames, 0)}`);
+}
+
+export async function page() {
+  const site = await launch();
+  try {
+    await dropping(site);
+    await frames(site);
+  } finally {
+    await site.close();
+  }
+}

@@ -1,0 +1,166 @@
+//! The engine's stages, one call each, for the benchmark to time.
+
+use std::sync::Arc;
+
+use barrierscope_core::diagnose::diagnose;
+use barrierscope_core::engine::{Edit, Engine, FrameRequest, Reply, Request};
+use barrierscope_core::import::Case;
+use barrierscope_core::layout::{self, Group, Layout, Node, Rect};
+use barrierscope_core::model::Cluster;
+use barrierscope_core::placement::complete;
+use barrierscope_core::scenario::Scenario;
+use barrierscope_core::scene::{Diagram, Lens, Size};
+use barrierscope_core::simulate::Run;
+use peak_alloc::PeakAlloc;
+use wasm_bindgen::prelude::*;
+
+const NO_FILES: &[&[u8]] = &[];
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+/// The bytes that are allocated now.
+#[wasm_bindgen]
+pub fn allocated() -> usize {
+    HEAP.current_usage()
+}
+
+/// The most bytes that were allocated at once since the last call.
+#[wasm_bindgen]
+pub fn take_peak() -> usize {
+    let peak = HEAP.peak_usage();
+    HEAP.reset_peak_usage();
+    peak
+}
+
+/// A graph that is laid out.
+#[wasm_bindgen]
+pub struct Drawing(Layout);
+
+#[wasm_bindgen]
+impl Drawing {
+    /// `nodes` holds the job, width and height of each node, and `edges` the two ends of each edge.
+    #[wasm_bindgen(constructor)]
+    pub fn new(nodes: &[u32], edges: &[usize]) -> Self {
+        let node = |(key, &[job, w, h]): (u32, &[u32; 3])| Node {
+            key,
+            group: job as usize,
+            w: w as f32,
+            h: h as f32,
+        };
+        let nodes: Vec<_> = (0..).zip(nodes.as_chunks().0).map(node).collect();
+        let jobs = nodes.iter().map(|node| node.group as u32 + 1).max().unwrap_or(0);
+        let groups = (0..jobs).map(|key| Group { key, ..Group::default() }).collect();
+        let edges = edges.as_chunks().0.iter().map(|&[from, to]| (from, to)).collect();
+        Self(layout::layout(&layout::Request { groups, nodes, edges }, None))
+    }
+
+    /// Left, top, width and height.
+    pub fn node(&self, position: usize) -> Vec<f32> {
+        let Rect { x, y, w, h } = self.0.nodes[position];
+        vec![x, y, w, h]
+    }
+
+    /// The x and y of each point.
+    pub fn route(&self, position: usize) -> Vec<f32> {
+        self.0.routes[position].points.iter().flat_map(|point| [point.x, point.y]).collect()
+    }
+}
+
+/// What the stages have made so far. They are called in the order in which they stand here.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Stages {
+    case: Case,
+    placed: Arc<Cluster>,
+    run: Option<Run>,
+}
+
+#[wasm_bindgen]
+impl Stages {
+    /// Nothing is open.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads one file.
+    pub fn add(&mut self, bytes: &[u8]) -> Result<(), JsError> {
+        Ok(self.case.add("input", bytes).map(drop)?)
+    }
+
+    /// Gives the number of fragments.
+    pub fn merge(&self) -> usize {
+        self.case.cluster().fragments.len()
+    }
+
+    /// Gives the first fragment that is blamed.
+    pub fn diagnose(&self) -> Option<u32> {
+        let findings = diagnose(self.case.merged().into()).findings;
+        findings.iter().flat_map(|finding| &finding.fragments).next().map(|fragment| fragment.0)
+    }
+
+    /// Places what the input leaves unplaced.
+    pub fn place(&mut self) {
+        self.placed = Arc::new(complete(self.case.cluster()).cluster);
+    }
+
+    /// Gives the number of boxes.
+    pub fn lay_out(&self) -> usize {
+        Diagram::new(self.placed.clone(), &Lens::default(), &[]).arrangement.layout.nodes.len()
+    }
+
+    /// Sets a run up, in place of any other.
+    pub fn start(&mut self, scenario: &str) -> Result<(), JsError> {
+        self.run = None;
+        self.run = Some(Run::new(&self.placed, &Scenario::parse(scenario)?, 0)?);
+        Ok(())
+    }
+
+    /// Gives the time reached, which is less than `ms` if the run has stopped.
+    pub fn simulate(&mut self, ms: u32) -> Option<u32> {
+        let run = self.run.as_mut()?;
+        run.advance(ms.into());
+        Some(run.simulated() as u32)
+    }
+
+    /// Gives the number of fragments that are running then.
+    pub fn seek(&mut self, ms: u32) -> Option<usize> {
+        Some(self.run.as_mut()?.moment(ms.into()).fragments.len())
+    }
+}
+
+/// The engine as the Worker drives it.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Session(Engine);
+
+#[wasm_bindgen]
+impl Session {
+    /// Nothing is open.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Closes what is open, and opens one file.
+    pub fn open(&mut self, bytes: &[u8]) {
+        self.0.handle(Request::Example(None), NO_FILES);
+        self.0.handle(Request::Open(vec!["input".to_owned()]), &[bytes]);
+    }
+
+    /// Replaces the scenario.
+    pub fn type_scenario(&mut self, text: String) {
+        self.0.handle(Request::Edit(Edit::Type(text)), NO_FILES);
+    }
+
+    /// Draws the whole graph, and gives the size of the reply.
+    pub fn frame(&mut self, ms: u32) -> usize {
+        let (size, timeline_size) = (Size { w: 1000.0, h: 640.0 }, Size { w: 1000.0, h: 160.0 });
+        let request = FrameRequest { at: ms.into(), size, timeline_size, ..FrameRequest::default() };
+        match self.0.handle(Request::Frame(request), NO_FILES) {
+            Reply::Frame(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What each fuzz target does with its bytes. The seeded tests in `tests/suite/robustness` call the same functions.
+//!
+//! Each panics if the engine does, or if a refusal changes what was open.
+
+pub mod seeds;
+mod visit;
+
+use barrierscope_core::engine::{Edit, Overview, Request, Source};
+use barrierscope_core::replay::Files;
+pub use visit::Visit;
+
+/// Parts one file from the next, so that the fuzzer can combine them.
+pub const SEPARATOR: u8 = 0x0c;
+const MOST_FILES: usize = 4;
+/// A scenario that begins with this comment runs on an imported cluster.
+pub const ON_A_CLUSTER: &str = "-- on a cluster\n";
+const CLUSTER: &[u8] = include_bytes!("../../tests/fixtures/formats/small/export.json.gz");
+
+fn files(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.splitn(MOST_FILES, |&byte| byte == SEPARATOR)
+}
+
+/// Opens the bytes as files about a cluster.
+pub fn inputs(bytes: &[u8]) {
+    let mut visit = Visit::default();
+    let overview = visit.open(&Vec::from_iter(files(bytes).map(|file| ("input", file))));
+    if overview.source == Source::Example {
+        assert!(overview.revision == 0 && !overview.notices.is_empty(), "refused without a word");
+    } else {
+        visit.everything();
+    }
+}
+
+/// Types the bytes into the scenario's text box.
+pub fn scenarios(bytes: &[u8]) {
+    let (mut visit, text) = (Visit::default(), String::from_utf8_lossy(bytes).into_owned());
+    if text.starts_with(ON_A_CLUSTER) {
+        visit.open(&[("export", CLUSTER)]);
+    }
+    visit.ask(Request::Edit(Edit::Type(text)));
+    if visit.overview().scenario_error.is_none() {
+        visit.everything();
+    }
+}
+
+/// Opens the bytes as the three files of a trace.
+pub fn traces(bytes: &[u8]) {
+    let mut visit = Visit::default();
+    let names = [Files::TRACE, Files::ACTIONS, Files::CATALOG];
+    if visit.open(&Vec::from_iter(names.into_iter().zip(files(bytes)))).source == Source::Trace {
+        visit.everything();
+    }
+}
+
+/// Opens the bytes as a workspace file or a link, and shows the view that it holds.
+pub fn workspaces(bytes: &[u8]) {
+    let mut visit = Visit::default();
+    visit.ask(Request::Restore(String::from_utf8_lossy(bytes).into_owned()));
+    match visit.overview().clone() {
+        Overview { view: Some(view), .. } => {
+            visit.show(view);
+            visit.everything();
+        }
+        refused => assert!(refused.revision == 0 && !refused.notices.is_empty(), "refused without a word"),
+    }
+}

@@ -1,0 +1,5 @@
+//! The scenario language.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| barrierscope_fuzz::scenarios(bytes));
