@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
+import { marked } from "marked";
+
 import { FOLDER, button, example, fixtures, load, pageTests, paste, row, section, seek, sharedLink, saveFrom, shows, upload } from "./harness.js";
 
 const test = pageTests();
@@ -63,12 +65,11 @@ test("a docs writer writes a scenario, and each snippet of it plays on their pag
   await shows(page.locator(".commentary"), "Mind");
   await button(page, "Share").click();
   await button(share(page), "Embed").click();
-  const { marked } = await import("marked");
   const docs = await page.context().newPage();
-  const forms = [["Tag", /^<script/, String], ["Markdown", /^<script.*```barrierscope/s, marked.parse], ["Iframe", /^<iframe/, String]];
-  for (const [form, start, toHtml] of forms) {
+  const forms = [["Tag", "<barrier-scope autoplay", String], ["Markdown", "-- options:", marked.parse], ["Iframe", "<iframe", String]];
+  for (const [form, mark, toHtml] of forms) {
     await button(share(page), form).click();
-    const html = toHtml(await share(page).locator("pre", { hasText: start }).filter({ hasNotText: form === "Tag" ? "```barrierscope" : "\0" }).textContent());
+    const html = toHtml(await share(page).locator("pre", { hasText: mark }).textContent());
     await docs.route(`${origin}${FOLDER}docs.html`, (route) => route.fulfill({ contentType: "text/html", body: `<link rel="icon" href="icon.svg">${html}` }));
     await docs.goto(`${origin}${FOLDER}docs.html`);
     const inside = form === "Iframe" ? docs.frameLocator("iframe") : docs;

@@ -1,5 +1,8 @@
 // The element's styles. A constructed sheet is allowed by any content security policy.
 
+/** A change to any of these variables must repaint the canvas. */
+const PAINTS = ["canvas", "card", "job", "border", "text", "muted", "edge", "accent", "job-graph", "ensemble", "danger", "worker-0"];
+
 const CSS = `
 :host {
   display: flex; flex-direction: column; min-width: 0; margin-block: 1em;
@@ -7,7 +10,7 @@ const CSS = `
 :host([hidden]), [hidden] { display: none !important; }
 * { box-sizing: border-box; }
 
-.probe { position: absolute; width: 0; height: 0; color: light-dark(#000, #fff); background: var(--bs-canvas); outline-color: var(--bs-accent); caret-color: var(--bs-text); border-color: var(--bs-card) var(--bs-job) var(--bs-edge) var(--bs-muted); transition: all 1ms; }
+.probe { position: absolute; width: 0; height: 0; color: light-dark(#000, #fff); box-shadow: ${PAINTS.map((name) => `0 0 var(--bs-${name}, #000)`)}; transition: all 1ms; }
 
 .frame {
   all: initial;
@@ -34,7 +37,7 @@ canvas { position: absolute; inset: 0; width: 100%; height: 100%; touch-action: 
 .zoom { position: absolute; top: 8px; right: 8px; display: flex; gap: 4px; opacity: 0; transition: opacity 0.15s; }
 .stage:is(:hover, :focus-within, .moved) .zoom { opacity: 1; }
 @media (hover: none) { .zoom { opacity: 0.85; } }
-.timeline { position: relative; flex: none; height: 170px; border-top: 1px solid var(--border); }
+.timeline { position: relative; flex: none; height: 200px; border-top: 1px solid var(--border); }
 .timeline canvas { cursor: col-resize; }
 
 .words { flex: none; padding: 9px 14px; border-top: 1px solid var(--border); }

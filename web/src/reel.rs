@@ -16,6 +16,9 @@ use web_sys::HtmlCanvasElement;
 /// How near to an edge a click must fall, in pixels.
 const REACH: f32 = 6.0;
 
+/// The timeline shows all of a run this short, and otherwise follows the playhead.
+const WHOLE_RUN_MS: f64 = 30_000.0;
+
 /// Writes the workspace file of a setup and the reel's inputs.
 type Writer = Box<dyn Fn(&Setup) -> String>;
 
@@ -128,8 +131,9 @@ impl Reel {
             h: canvas.client_height() as f32,
         };
         let (size, timeline_size) = (measure(picture), timeline.as_ref().map(measure));
-        let shot =
-            Shot { at: at as Millis, clock_ms, size, camera: self.camera, timeline_size, time_window: None };
+        let duration = self.player.duration() as f64;
+        let time_window = (duration <= WHOLE_RUN_MS).then_some((0.0, duration));
+        let shot = Shot { at: at as Millis, clock_ms, size, camera: self.camera, timeline_size, time_window };
         let still = self.player.still(shot);
         paint(picture, &still.picture, still.picture.camera, size, &mut self.theme);
         if let Some((canvas, size)) = timeline.zip(timeline_size) {

@@ -34,7 +34,7 @@ pub fn write(wish: &Wish, scenario: Option<&str>, link: Option<&str>, view: &Vie
     let home = escaped(&wish.home).replace('"', "&quot;");
     if wish.form == Form::Iframe {
         let query = if options.is_empty() { String::new() } else { format!("?{}", options.join("&")) };
-        let (link, height) = (link?, if wish.timeline { 680 } else { 510 });
+        let (link, height) = (link?, if wish.timeline { 710 } else { 510 });
         return Some(format!(
             "<iframe src=\"{home}embed.html{query}{link}\" title=\"Barrierscope diagram\" width=\"100%\" height=\"{height}\" frameBorder=\"0\" loading=\"lazy\"></iframe>\n"
         ));

@@ -15,7 +15,7 @@ const READOUTS_HEIGHT: f32 = 34.0;
 const LINE_HEIGHT: f32 = 19.0;
 /// For the author's words, and again for the run's.
 const MOST_LINES: usize = 3;
-const TIMELINE_HEIGHT: f32 = 190.0;
+const TIMELINE_HEIGHT: f32 = 200.0;
 /// A longer run's timeline shows this much of it.
 const MOST_SPAN_MS: f64 = 60_000.0;
 

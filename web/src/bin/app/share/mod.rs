@@ -83,7 +83,7 @@ pub fn dialog(app: App) -> AnyView {
     let tab = RwSignal::new(Tab::Link);
     let tabs = [("Link or file", Tab::Link), ("Picture", Tab::Picture), ("Embed", Tab::Embed)];
     let content = view! {
-        <div class="line">{choice("What to share", tabs, tab)}</div>
+        <div class="pages">{choice("What to share", tabs, tab)}</div>
         {move || match tab.get() {
             Tab::Link => link::tab(sharing),
             Tab::Picture => picture::tab(sharing),

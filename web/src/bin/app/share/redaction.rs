@@ -1,7 +1,7 @@
 //! The offer to redact, and its preview.
 
 use barrierscope_core::saved::{Preview, Replacement};
-use barrierscope_core::text::{count, list};
+use barrierscope_core::text::count;
 use leptos::prelude::*;
 
 use super::Sharing;
@@ -28,7 +28,7 @@ fn preview(Preview { replaced, dropped }: &Preview) -> AnyView {
             .into_any()
     };
     let unlisted = replaced.len().checked_sub(MOST_ROWS + 1).map(|more| format!("And {} more. ", more + 1));
-    let dropped = (!dropped.is_empty()).then(|| format!("Left out: {}.", list(dropped, usize::MAX)));
+    let dropped = (!dropped.is_empty()).then(|| format!("Left out: {}.", dropped.join("; ")));
     view! {
         <details>
             <summary>{format!("Preview: {}", count(replaced.len(), "replacement"))}</summary>
