@@ -30,7 +30,7 @@ pub fn call(name: &str, files: Vec<NamedBytes>, options: &str) -> Result<JsValue
         "render" => render(bundle, read(options)?),
         _ if case.is_empty() => Err(exception("the input holds no dump or plan")),
         "place" => place(case, read(options)?),
-        "diagnose" => plain(&DiagnosisReport::of(case, &diagnose(case.merged().into()))),
+        "diagnose" => plain(&DiagnosisReport::of(case, &diagnose(case.merged().into()), problems(case))),
         _ => plain(&Inspection { problems: problems(case), ..Inspection::new(case) }),
     }
 }
