@@ -14,5 +14,6 @@ mod placement;
 mod robustness;
 mod saved;
 mod scenario;
+mod schemas;
 mod simulate;
 pub mod support;

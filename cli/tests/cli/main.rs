@@ -5,6 +5,7 @@
 mod diagnose;
 mod inspect;
 mod place;
+mod redact;
 mod render;
 mod replay;
 mod simulate;

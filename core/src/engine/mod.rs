@@ -39,6 +39,8 @@ pub struct Engine {
     placement: placement::PlacementView,
     diagnosis: diagnosis::DiagnosisView,
     redacted: Option<alloc::boxed::Box<sharing::RedactedCopy>>,
+    /// This engine is such a copy.
+    is_redacted: bool,
 }
 
 impl Engine {
@@ -46,11 +48,11 @@ impl Engine {
     pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
         let workspace = &mut self.workspace;
         match request {
-            Request::Open(names) => opening::open(workspace, &names, files),
-            Request::Restore(text) => opening::restore(workspace, &text),
+            Request::Open(names) => opening::open(self, &names, files),
+            Request::Restore(text) => opening::restore(self, &text),
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
             Request::Keep => Reply::Kept(self.keep()),
-            Request::Resume { setup, inputs } => opening::resume(workspace, &setup, inputs.as_deref()),
+            Request::Resume { setup, inputs } => opening::resume(self, &setup, inputs.as_deref()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
             Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
             Request::Wait => Reply::Done,

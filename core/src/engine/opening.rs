@@ -1,7 +1,7 @@
 //! Sorts what a user opens into workspaces, scenarios, recorded traces and input about a cluster.
 
 use super::recording::Recording;
-use super::{Notice, Reply, Workspace};
+use super::{Engine, Notice, Reply};
 use crate::import::{Case, MAX_BYTES};
 use crate::prelude::*;
 use crate::saved::{self, Setup, ViewState};
@@ -30,7 +30,8 @@ impl InputFile for &[u8] {
 
 /// Opens every file that can be read, and reports the others. They leave what was open as it was.
 /// A workspace among them takes the place of what was open before.
-pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile]) -> Reply {
+pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> Reply {
+    let workspace = &mut engine.workspace;
     let (mut notices, mut scenario, mut added, mut setup) = (Vec::new(), None, false, None);
     let earlier: Vec<_> = workspace.case.inputs().map(|input| input.id).collect();
     let mut recording = Recording::default();
@@ -67,33 +68,40 @@ pub fn open(workspace: &mut Workspace, names: &[String], files: &[impl InputFile
         ));
     }
     notices.extend(recording.open(workspace));
-    overview(workspace, notices, setup)
+    overview(engine, notices, setup)
 }
 
-pub fn restore(workspace: &mut Workspace, text: &str) -> Reply {
-    take_up(workspace, saved::read(text.as_bytes()))
+pub fn restore(engine: &mut Engine, text: &str) -> Reply {
+    take_up(engine, saved::read(text.as_bytes()))
 }
 
-pub fn resume(workspace: &mut Workspace, setup: &str, inputs: Option<&str>) -> Reply {
+pub fn resume(engine: &mut Engine, setup: &str, inputs: Option<&str>) -> Reply {
     let case = inputs.map(|file| saved::read(file.as_bytes()).map(|(case, _)| case)).transpose();
     take_up(
-        workspace,
+        engine,
         case.and_then(|case| Ok((case.unwrap_or_default(), saved::read_setup(setup.as_bytes())?.0))),
     )
 }
 
-fn take_up(workspace: &mut Workspace, read: Result<(Case, Setup), saved::Error>) -> Reply {
+fn take_up(engine: &mut Engine, read: Result<(Case, Setup), saved::Error>) -> Reply {
+    let workspace = &mut engine.workspace;
     match read {
         Ok((case, setup)) => {
             workspace.case = case;
             workspace.restore(setup.scenario.as_deref());
-            overview(workspace, Vec::new(), Some(setup))
+            overview(engine, Vec::new(), Some(setup))
         }
         Err(error) => workspace.overview(vec![Notice::error("This could not be opened", error)]),
     }
 }
 
-fn overview(workspace: &Workspace, mut notices: Vec<Notice>, setup: Option<Setup>) -> Reply {
+fn overview(engine: &mut Engine, mut notices: Vec<Notice>, mut setup: Option<Setup>) -> Reply {
+    let Engine { workspace, placement, .. } = engine;
+    if let Some(Err(cause)) =
+        setup.as_mut().and_then(|setup| Some(placement.restore(workspace, setup.what_if.take()?)))
+    {
+        notices.push(Notice::error("The workspace's changes of placement could not be made", cause));
+    }
     if setup.as_ref().is_some_and(|setup| setup.redacted) {
         notices
             .push(Notice::note("This workspace is redacted", "Its names, hosts and literals are aliases."));

@@ -40,7 +40,7 @@ pub enum Request {
     },
     /// Does nothing. Its answer tells that all earlier requests have theirs.
     Wait,
-    /// Answers from a redacted copy of what is open. The copy keeps its own chosen finding and what-ifs.
+    /// Answers from a redacted copy of what is open. The copy keeps its own chosen finding.
     Redacted(Box<Request>),
     /// Closes everything and opens a lesson, by its position, or else the first screen's example.
     Example(Option<usize>),

@@ -2,36 +2,41 @@
 
 use super::export::{self, Drawing};
 use super::player::{self, Look, Player};
-use super::{Engine, Notice, Reply, Request, Saved, Source, Workspace, snippet};
+use super::{Engine, Notice, Reply, Request, Saved, Source, snippet};
 use crate::prelude::*;
 use crate::saved::{self, Preview, Setup, ViewState};
+use crate::scenario::without_credentials;
 
 /// An engine in which everything has its alias.
 pub struct RedactedCopy {
-    /// The revision of the inputs and the scenario's text that it was made from.
-    original: (u32, String),
+    /// The revision of the inputs, and all else that it was made from.
+    original: (u32, Setup),
     engine: Engine,
     preview: Preview,
-    scenario: Option<String>,
-}
-
-fn setup(workspace: &Workspace, view: ViewState) -> Result<Setup, String> {
-    if workspace.source() == Source::Trace {
-        return Err("A recorded trace is not saved in a workspace. Share its three files instead.".to_owned());
-    }
-    Ok(Setup { scenario: Some(workspace.text().to_owned()), view, redacted: false })
 }
 
 impl Engine {
+    fn setup(&self, view: ViewState) -> Result<Setup, String> {
+        if self.workspace.source() == Source::Trace {
+            return Err(
+                "A recorded trace is not saved in a workspace. Share its three files instead.".to_owned()
+            );
+        }
+        let (scenario, what_if) =
+            (Some(self.workspace.text().to_owned()), self.placement.what_if(&self.workspace));
+        Ok(Setup { scenario, view, what_if, redacted: self.is_redacted })
+    }
+
     pub(super) fn save(&mut self, view: ViewState, redacted: bool) -> Result<Box<Saved>, String> {
-        let (file, preview) = if redacted {
+        if redacted {
             let copy = self.redacted_copy()?;
-            let setup = Setup { scenario: copy.scenario.clone(), view, redacted };
-            (saved::write(&copy.engine.workspace.case, &setup), Some(copy.preview.clone()))
-        } else {
-            (saved::write(&self.workspace.case, &setup(&self.workspace, view)?), None)
-        };
-        Ok(Box::new(Saved { link: saved::link(&file), file, preview }))
+            return Ok(Box::new(Saved {
+                preview: Some(copy.preview.clone()),
+                ..*copy.engine.save(view, false)?
+            }));
+        }
+        let file = saved::write(&self.workspace.case, &self.setup(view)?);
+        Ok(Box::new(Saved { link: saved::link(&file), file, preview: None }))
     }
 
     pub(super) fn keep(&self) -> String {
@@ -57,9 +62,7 @@ impl Engine {
 
     /// As a workspace file has it: without the values of connectors' properties.
     fn shareable_scenario(&self) -> Result<String, String> {
-        let file = saved::write_setup(&setup(&self.workspace, ViewState::default())?);
-        let (setup, _) = saved::read_setup(file.as_bytes()).map_err(|error| error.to_string())?;
-        Ok(setup.scenario.unwrap_or_default())
+        Ok(without_credentials(&self.setup(ViewState::default())?.scenario.unwrap_or_default()))
     }
 
     pub(super) fn handle_redacted(&mut self, request: Request) -> Reply {
@@ -70,17 +73,20 @@ impl Engine {
     }
 
     fn redacted_copy(&mut self) -> Result<&mut RedactedCopy, String> {
-        let original = (self.workspace.revision(), self.workspace.text().to_owned());
+        let original = (self.workspace.revision(), self.setup(ViewState::default())?);
         let copy = match self.redacted.take().filter(|copy| copy.original == original) {
             Some(copy) => copy,
             None => {
-                let setup = setup(&self.workspace, ViewState::default())?;
                 let saved::Redaction { case, setup, preview } =
-                    saved::redact(&self.workspace.case, &setup).map_err(|error| error.to_string())?;
-                let mut engine = Self::default();
+                    saved::redact(&self.workspace.case, &original.1).map_err(|error| error.to_string())?;
+                let mut engine = Self { is_redacted: true, ..Self::default() };
                 engine.workspace.case = case;
                 engine.workspace.restore(setup.scenario.as_deref());
-                Box::new(RedactedCopy { original, engine, preview, scenario: setup.scenario })
+                setup
+                    .what_if
+                    .map(|what_if| engine.placement.restore(&mut engine.workspace, what_if))
+                    .transpose()?;
+                Box::new(RedactedCopy { original, engine, preview })
             }
         };
         Ok(self.redacted.insert(copy))

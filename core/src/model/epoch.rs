@@ -8,7 +8,8 @@ use crate::prelude::*;
 
 /// Epochs exceed 2^53, so they are serialised as decimal strings and never pass through a float.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Epoch(pub u64);
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub struct Epoch(#[cfg_attr(feature = "schemas", schemars(with = "String", pattern(r"^\d+$")))] pub u64);
 
 impl Epoch {
     /// The `curr` of a batch-refresh run's stop barrier.

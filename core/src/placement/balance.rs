@@ -12,6 +12,7 @@ use crate::text::list;
 
 /// A layout whose busiest actor owns at least a quarter more vnodes than its idlest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Lopsided {
     pub job_id: JobId,
     /// The entry fragment, if it is its own parallelism that decides.

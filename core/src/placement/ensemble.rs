@@ -10,6 +10,7 @@ use crate::prelude::*;
 
 /// Fragments joined by no-shuffle edges, which share one layout. A fragment with no such edge is one by itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Ensemble {
     /// The members that no no-shuffle edge leads into. Ascending, and never empty.
     pub entries: Vec<FragmentId>,

@@ -15,6 +15,7 @@ const MOST_WARNINGS: usize = 20;
 
 /// How many of something there are, and how many go and come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Turnover {
     pub before: u64,
     pub after: u64,
@@ -41,6 +42,7 @@ impl core::fmt::Display for Turnover {
 
 /// A fragment that is new, or whose actors' workers or vnodes change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct FragmentMove {
     pub fragment_id: FragmentId,
     pub job_id: JobId,
@@ -54,12 +56,14 @@ pub struct FragmentMove {
 
 /// A job with a fragment that moves because it follows another job through no-shuffle edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Dragged {
     pub job_id: JobId,
     pub by: JobId,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Impact {
     pub fragments: Vec<FragmentMove>,
     pub actors: Turnover,

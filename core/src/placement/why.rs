@@ -16,12 +16,14 @@ use crate::prelude::*;
 use crate::text::{count, list};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "WhyStep"))]
 pub struct Step {
     pub title: String,
     pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Why {
     pub steps: Vec<Step>,
     /// Whether the settings give the layout that the fragment has. If not, the last step says so instead of explaining.

@@ -44,6 +44,7 @@ pub struct TraceError {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Replay {
     /// How many `inject` events were compared.
     pub barriers: u32,
@@ -59,6 +60,7 @@ pub struct Replay {
 /// `expected` is what the trace says, and `actual` what the machine decided, in the trace's actor ids. For a whole
 /// event that only one side has, `field` is `ev` and the other side is null.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Difference {
     /// Of the trace, from 1.
     pub line: u32,
@@ -70,6 +72,7 @@ pub struct Difference {
 
 /// An input that neither the statements nor the catalog hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Borrowed {
     JobGraph,

@@ -12,6 +12,7 @@ use crate::model::{ActorId, FragmentId, JobId, Label, WorkerId};
 use crate::prelude::*;
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Diagnosis"))]
 pub struct DiagnosisReport<'a> {
     pub verdict: &'a str,
     pub health: Health,
@@ -23,6 +24,7 @@ pub struct DiagnosisReport<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct FindingReport<'a> {
     pub id: &'a str,
     pub severity: Severity,
@@ -41,6 +43,7 @@ pub struct FindingReport<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct EvidenceReport<'a> {
     pub file: Option<String>,
     pub line: u32,
@@ -48,6 +51,7 @@ pub struct EvidenceReport<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Comparison"))]
 pub struct ComparisonReport<'a> {
     pub summary: &'a str,
     pub barriers: &'a [Pace],
@@ -59,6 +63,7 @@ pub struct ComparisonReport<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ChangeReport<'a> {
     pub kind: ChangeKind,
     pub fragments: Vec<u32>,

@@ -12,6 +12,7 @@ use crate::prelude::*;
 
 /// A value that would only be a guess is `null`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Inspection {
     pub release: Option<String>,
     pub jobs: Vec<JobReport>,
@@ -27,6 +28,7 @@ pub struct Inspection {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct JobReport {
     pub id: Option<JobId>,
     /// Unique in this report, and equal to `id` where that is known.
@@ -38,12 +40,14 @@ pub struct JobReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct WorkerReport {
     pub id: WorkerId,
     pub parallelism: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct FragmentReport {
     /// A plan's own number while that is free. `null` for a fragment that is only guessed from await trees.
     pub id: Option<FragmentId>,
@@ -62,6 +66,7 @@ pub struct FragmentReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ActorReport {
     pub id: ActorId,
     pub worker_id: Option<WorkerId>,
@@ -71,6 +76,7 @@ pub struct ActorReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct EdgeReport {
     pub from: FragmentId,
     pub to: FragmentId,
@@ -80,6 +86,7 @@ pub struct EdgeReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct OutputReport {
     pub file: String,
     pub line: u32,
@@ -90,6 +97,7 @@ pub struct OutputReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ProblemReport {
     pub file: String,
     pub line: Option<u32>,

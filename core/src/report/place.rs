@@ -16,6 +16,7 @@ use crate::prelude::*;
 
 /// A cluster after some changes, and what they move.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Placement<'a> {
     #[serde(flatten)]
     pub cluster: Inspection,
@@ -123,6 +124,7 @@ pub struct TemplateRequest {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct SeatReport {
     pub worker_id: WorkerId,
     /// As `0,8,11-12`; `null` in a singleton.
@@ -131,6 +133,7 @@ pub struct SeatReport {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct TemplateReport {
     pub release: String,
     /// By index.

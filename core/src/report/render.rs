@@ -8,6 +8,7 @@ use crate::scene::{Diagram, Lens, centre};
 
 /// With every job open. Fragments are named by the `key` that `inspect` gives them.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Geometry {
     pub boxes: Vec<BoxReport>,
     pub lines: Vec<LineReport>,
@@ -15,6 +16,7 @@ pub struct Geometry {
 
 /// `x` and `y` are the centre.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct BoxReport {
     pub fragment: FragmentId,
     pub x: f64,
@@ -24,6 +26,7 @@ pub struct BoxReport {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct LineReport {
     pub from: FragmentId,
     pub to: FragmentId,

@@ -53,8 +53,10 @@ pub fn followed(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
         .take(2 * MAX_LINKED_BYTES)
         .collect();
+    let length = letters.len() * 3 / 4;
     letters.resize(letters.len().next_multiple_of(4), b'A');
-    let packed = URL_SAFE_NO_PAD.decode(letters).map_err(|_| Error::BrokenLink)?;
+    let mut packed = URL_SAFE_NO_PAD.decode(letters).map_err(|_| Error::BrokenLink)?;
+    packed.truncate(length);
     match decompress_to_vec_with_limit(&packed, MAX_LINKED_BYTES) {
         Ok(file) if version > 0 && super::format::begins(&file) => Ok(file.into()),
         Err(error) if error.status == TINFLStatus::HasMoreOutput => Err(Error::LinkTooLarge),

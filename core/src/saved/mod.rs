@@ -10,9 +10,11 @@ mod redact;
 mod view;
 
 pub use error::Error;
+#[cfg(feature = "schemas")]
+pub use format::File;
 pub use link::{MAX_LINK_BYTES, MAX_LINKED_BYTES, link};
 pub use redact::{Preview, Redaction, Replacement, redact};
-pub use view::{ViewName, ViewState};
+pub use view::{ViewName, ViewState, WhatIf};
 
 use serde::de::IgnoredAny;
 
@@ -29,6 +31,7 @@ pub const VERSION: u32 = 1;
 pub struct Setup {
     pub scenario: Option<String>,
     pub view: ViewState,
+    pub what_if: Option<WhatIf>,
     /// Its names are aliases.
     pub redacted: bool,
 }

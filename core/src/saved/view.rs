@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::placement::Change;
+use crate::prelude::*;
 use crate::scene::{Camera, ColourBy, Lens, Selection};
 use crate::simulate::Millis;
 
@@ -29,4 +31,13 @@ pub struct ViewState {
     pub time_window: Option<(f64, f64)>,
     /// The chosen finding, by its position.
     pub finding: Option<u32>,
+}
+
+/// The changes being tried in the Placement view.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WhatIf {
+    /// They are made to the cluster as it is at this time.
+    pub at: Millis,
+    pub changes: Vec<Change>,
+    pub shows_before: bool,
 }

@@ -1,7 +1,7 @@
 //! Takes connectors' credentials out of a scenario's text, whether or not it parses.
 
 use super::parse::{Kind, is_option, pieces};
-use crate::import::evidence::scrub::{without_secret_values, without_url_secrets};
+use crate::import::evidence::scrub::{without_secrets, without_url_secrets};
 use crate::prelude::*;
 
 /// What stands for the value of a connector's property.
@@ -49,10 +49,19 @@ impl Options {
 
 /// `text` with `'…'` for the value of every connector's property, in comments and pasted plans too. It runs as before.
 pub fn without_credentials(text: &str) -> String {
-    cleaned(text, |plan| cleaned(plan, in_comment))
+    cleaned(text, plan_without_credentials)
 }
 
-/// `in_block` cleans what stands between dollar quotes: a plan, which may come with the statement that it explains.
+/// A plan may be pasted with the statement that it explains, and the command that connected.
+pub fn plan_without_credentials(text: &str) -> String {
+    let is_of_tree = |line: &str| {
+        line.contains(['\u{251c}', '\u{2514}', '\u{2502}']) || line.trim_start().starts_with("Stream")
+    };
+    let clean = |line: &str| if is_of_tree(line) { line.to_owned() } else { without_secrets(line) };
+    cleaned(text, without_secrets).split('\n').map(clean).collect::<Vec<_>>().join("\n")
+}
+
+/// `in_block` cleans what stands between dollar quotes.
 fn cleaned(text: &str, in_block: fn(&str) -> String) -> String {
     let mut clean = String::new();
     let (mut options, mut is_hiding) = (Options::default(), false);
@@ -70,8 +79,8 @@ fn cleaned(text: &str, in_block: fn(&str) -> String) -> String {
                 clean += &within(piece, piece[1..].find('$').map_or(1, |at| at + 2), in_block)
             }
             Some(Kind::Text) => clean += &within(piece, 1, in_string),
-            None if piece.starts_with("--") => clean += &in_comment(piece),
-            None if piece.starts_with("/*") => clean += &within(piece, 2, in_comment),
+            None if piece.starts_with("--") => clean += &without_secrets(piece),
+            None if piece.starts_with("/*") => clean += &within(piece, 2, without_secrets),
             _ => clean += piece,
         }
     }
@@ -82,10 +91,6 @@ fn cleaned(text: &str, in_block: fn(&str) -> String) -> String {
 fn within(piece: &str, width: usize, clean: fn(&str) -> String) -> String {
     let end = piece.len() - width;
     [&piece[..width], &clean(&piece[width..end]), &piece[end..]].concat()
-}
-
-fn in_comment(text: &str) -> String {
-    without_secret_values(&without_url_secrets(text))
 }
 
 /// A doubled quote must stay whole.

@@ -14,7 +14,7 @@ mod plan;
 mod settings;
 mod syntax;
 
-pub use credentials::without_credentials;
+pub use credentials::{plan_without_credentials, without_credentials};
 pub use definition::*;
 pub use error::{Refusal, ScenarioError};
 pub use lessons::{LESSONS, Lesson};

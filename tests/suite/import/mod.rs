@@ -8,7 +8,7 @@ mod limits;
 mod live;
 mod merging;
 mod plans;
-mod secrets;
+pub mod secrets;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -5,12 +5,12 @@ use barrierscope_core::model::{InputId, Place};
 
 use super::{open, refusal, small};
 
-const SECRET: &str = "hunter2";
+pub const SECRET: &str = "hunter2";
 
-#[test]
-fn secrets_are_dropped_on_the_way_in() {
+/// One in each format that can hold a credential.
+pub fn inputs() -> Vec<String> {
     let sql = "CREATE SINK s FROM t WITH (connector = 'jdbc', jdbc.url = 'jdbc:mysql://db/x?user=a&password=hunter2')";
-    let inputs = [
+    vec![
         small("api/fragments_job_14.json").replace("\"connector\":", "\"password\":\"hunter2\",\"connector\":").replace("'blackhole'", "'hunter2'"),
         r#"[{"id":9,"name":"s","owner":1,"withProperties":{"connector":"kafka","sasl.jaas.config":"hunter2"}}]"#.to_owned(),
         r#"[{"id":1,"name":"root","canLogin":true,"authInfo":{"encryptedValue":"hunter2"}}]"#.to_owned(),
@@ -23,8 +23,12 @@ fn secrets_are_dropped_on_the_way_in() {
         r#"{"error":"failed: https://user:hunter2@prometheus/"}"#.to_owned(),
         r#"{"id":"feed","state":"normal","sink_uri":"s3://bucket/?secret-access-key=hunter2","checkpoint_tso":1}"#.to_owned(),
         format!("Actor 1: `{sql}` [1.0s]\n  Epoch 11858372946165760 [1.0s]\n"),
-    ];
-    for text in inputs {
+    ]
+}
+
+#[test]
+fn secrets_are_dropped_on_the_way_in() {
+    for text in inputs() {
         let case = open(&[&text]);
         assert!(
             text.contains(SECRET) && !everything_shown(&case, text.lines().count()).contains(SECRET),

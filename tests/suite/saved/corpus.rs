@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use barrierscope_core::saved::Redaction;
 
 use super::*;
-use crate::support::{fixture, shared};
+use crate::support::shared;
 
 const RUN: &str = "AT 0.5s RECOVER; RUN 2s;";
 

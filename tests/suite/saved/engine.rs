@@ -1,13 +1,16 @@
 //! Saving and restoring, as the page asks for them.
 
-use barrierscope_core::engine::{Edit, Engine, Overview, Reply, Request, Saved, Source, diagnosis};
+use barrierscope_core::engine::{
+    Edit, Engine, Overview, Reply, Request, Saved, Source, diagnosis, placement,
+};
 use barrierscope_core::model::{FragmentId, JobId};
+use barrierscope_core::placement::Change;
 use barrierscope_core::saved::{ViewName, ViewState};
 use barrierscope_core::scenario::LESSONS;
 use barrierscope_core::scene::{Camera, ColourBy, Direction, Lens, Selection};
 
 use super::*;
-use crate::support::{fixture, read};
+use crate::support::read;
 
 #[derive(Default)]
 struct Page(Engine);
@@ -133,4 +136,44 @@ fn any_request_can_be_answered_from_a_redacted_copy() {
     page.change(Request::Edit(Edit::Type(format!("SLOW {} TO 5 ROWS/s;", job.original))));
     let (_, setup) = saved::read(page.save(&view(), true).file.as_bytes()).unwrap();
     assert_eq!(setup.scenario.unwrap(), format!("SLOW {} TO 5 ROWS/s;\n", job.alias));
+}
+
+#[test]
+fn what_ifs_come_back_and_get_aliases() {
+    let act = |page: &mut Page, action| match page.ask(Request::Placement(placement::Request {
+        at: 0,
+        selection: None,
+        action,
+    })) {
+        Reply::Placement(reply) => reply.summary,
+        other => panic!("{other:?}"),
+    };
+    let mut page = Page::with_incident();
+    let change = Change::AddWorker { id: None, parallelism: 4, group: Some("night_shift".to_owned()) };
+    let summary = act(&mut page, placement::Action::Make(change)).unwrap();
+    let (plain, redacted) = (page.save(&view(), false).file, page.save(&view(), true).file);
+    assert!(plain.contains("night_shift") && !redacted.contains("night_shift"));
+    let mut other = Page::default();
+    other.change(Request::Restore(plain));
+    assert_eq!(act(&mut other, placement::Action::Look), Some(summary));
+    other.change(Request::Restore(redacted));
+    assert!(format!("{:?}", act(&mut other, placement::Action::Look)).contains("group_a"));
+}
+
+#[test]
+fn the_lines_behind_a_finding_are_rebuilt() {
+    let mut page = Page::default();
+    page.change(Request::Restore(Page::with_incident().save(&view(), false).file));
+    let Reply::Diagnosis(diagnosis::Reply::Chosen(Some(finding))) =
+        page.ask(Request::Diagnosis(diagnosis::Request::Choose(Some(0))))
+    else {
+        panic!("no finding")
+    };
+    let quote = &finding.evidence[0].1;
+    let Reply::Diagnosis(diagnosis::Reply::Lines(shown)) =
+        page.ask(Request::Diagnosis(diagnosis::Request::Lines(quote.place, quote.last_line)))
+    else {
+        panic!("no lines")
+    };
+    assert_eq!(shown.lines, [(3, "SINK rate limit 0".to_owned(), true)]);
 }

@@ -1,7 +1,10 @@
 //! Workspace files, links and redaction.
 
 mod corpus;
+mod damage;
 mod engine;
+mod frozen;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +17,7 @@ use barrierscope_core::scenario::Scenario;
 use barrierscope_core::simulate::Run;
 use serde_json::{Value, json};
 
-use crate::support::entries;
+use crate::support::{entries, fixture, read_text};
 
 /// The file at `path`, or all under it.
 fn files(path: &Path) -> Vec<PathBuf> {
@@ -25,13 +28,39 @@ fn files(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// Those of the files that can be read.
 fn load(path: &Path) -> Case {
+    load_all(&[path.to_owned()])
+}
+
+/// Those of the files that can be read.
+fn load_all(paths: &[PathBuf]) -> Case {
     let mut case = Case::default();
-    for file in files(path) {
+    for file in paths.iter().flat_map(|path| files(path)) {
         _ = case.add(&file.file_name().unwrap().to_string_lossy(), &std::fs::read(&file).unwrap());
     }
     case
+}
+
+/// A workspace with every kind of fact.
+fn sample() -> String {
+    read_text(&fixture("saved/workspace-1.json"))
+}
+
+/// Scenarios with nearly every kind of statement.
+fn scenarios() -> Vec<String> {
+    let all = read_text(&fixture("saved/scenarios-1.sql"));
+    all.split("-- Another scenario\n").skip(1).map(str::to_owned).collect()
+}
+
+/// A JSON pointer to each value within `value`.
+fn pointers(value: &Value) -> Vec<String> {
+    let keyed = value.as_object().into_iter().flatten().map(|(key, part)| (key.clone(), part));
+    let numbered =
+        value.as_array().into_iter().flatten().enumerate().map(|(at, part)| (at.to_string(), part));
+    let within = |(step, part): (String, &Value)| {
+        pointers(part).into_iter().chain([String::new()]).map(move |rest| format!("/{step}{rest}"))
+    };
+    keyed.chain(numbered).flat_map(within).collect()
 }
 
 fn with_scenario(text: &str) -> Setup {

@@ -31,6 +31,7 @@ pub struct Comparison {
 
 /// How a graph's oldest epoch moved between two dumps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Pace {
     /// `stuck`, `slow`, `keeping_up` or `catching_up`.
     pub state: String,
@@ -43,6 +44,7 @@ pub struct Pace {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     Cluster,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::{Finding, Quote};
+use crate::diagnose::{Diagnosis, Finding, Quote};
 use crate::engine::panel::{Row, Section, Value};
 use crate::import::Case;
 use crate::model::{Cluster, Fragment, Place};
@@ -95,8 +95,18 @@ impl FindingView {
 }
 
 impl InputLines {
-    pub fn around(case: &Case, place: Place, last_line: u32) -> Self {
+    pub fn around(case: &Case, diagnosis: &Diagnosis, place: Place, last_line: u32) -> Self {
         let file = case.locate(place).map(|location| location.file).unwrap_or_default();
+        if case.line(place).is_none() {
+            // A workspace holds no lines, but evidence is rebuilt from its facts.
+            let mut quotes = diagnosis.findings.iter().flat_map(|finding| &finding.evidence);
+            let quote = quotes.find(|quote| (quote.place, quote.last_line) == (place, last_line));
+            let line = case.locate(place).zip(quote).map(|(at, quote)| (at.line, quote.text.clone(), true));
+            return Self {
+                file: format!("{file}, rebuilt from the workspace"),
+                lines: line.into_iter().collect(),
+            };
+        }
         let last = last_line.min(place.line.saturating_add(MOST_LINES)).saturating_add(LINES_AROUND);
         let lines = (place.line.saturating_sub(LINES_AROUND).max(1)..=last).filter_map(|line| {
             let location = case.locate(Place { line, ..place }).filter(|location| location.file == file)?;

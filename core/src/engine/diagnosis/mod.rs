@@ -83,7 +83,9 @@ impl DiagnosisView {
                     chosen.map(|finding| finding::marks(case.cluster(), finding)).unwrap_or_default();
                 Reply::Chosen(chosen.map(|finding| FindingView::of(case, finding)))
             }
-            Request::Lines(place, last_line) => Reply::Lines(InputLines::around(case, place, last_line)),
+            Request::Lines(place, last_line) => {
+                Reply::Lines(InputLines::around(case, diagnosis, place, last_line))
+            }
             Request::Trees(query) => Reply::Trees(TreePage::of(
                 self.trees.get_or_insert_with(|| fold_trees(case.merged().into())),
                 &query,

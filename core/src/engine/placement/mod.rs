@@ -17,6 +17,7 @@ use crate::layout::Rect;
 use crate::model::{Cluster, Fact, FragmentId, WorkerId};
 use crate::placement::{Change, Impact, what_if};
 use crate::prelude::*;
+use crate::saved::WhatIf;
 use crate::scene::{Camera, Scene, Selection, Size};
 use crate::simulate::{Millis, Moment};
 pub(super) use picture::Picture;
@@ -112,6 +113,21 @@ impl PlacementView {
             after: !self.shows_before,
             refusal,
         })
+    }
+
+    /// The changes being tried, to be saved.
+    pub fn what_if(&self, workspace: &Workspace) -> Option<WhatIf> {
+        let trial = self.trial.as_ref().filter(|_| self.revision == workspace.revision())?;
+        Some(WhatIf { at: trial.at, changes: trial.changes.clone(), shows_before: self.shows_before })
+    }
+
+    /// Makes saved changes again.
+    pub fn restore(&mut self, workspace: &mut Workspace, what_if: WhatIf) -> Result<(), String> {
+        let WhatIf { at, changes, shows_before } = what_if;
+        let base = living(&workspace.moment(at).unwrap_or_default());
+        let trial = (!changes.is_empty()).then(|| Trial::new(base, at, changes)).transpose()?;
+        *self = Self { revision: workspace.revision(), trial, shows_before, ..Self::default() };
+        Ok(())
     }
 
     /// Forgets changes to a cluster that is no longer open.

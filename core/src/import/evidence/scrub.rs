@@ -57,10 +57,14 @@ const SHORTEST_TOKEN: usize = 20;
 
 /// `text` without SQL definitions, option values, keys, tokens, and the credentials in any address.
 pub fn scrub(text: &str) -> String {
+    without_secrets(&without_definitions(text))
+}
+
+/// As [`scrub`], but SQL stays.
+pub fn without_secrets(text: &str) -> String {
     let steps =
-        [without_key_blocks, without_url_secrets, without_logins, without_secret_values, without_tokens];
-    let text = steps.iter().fold(without_definitions(text), |text, step| step(&text));
-    without_led_values(&text)
+        [without_url_secrets, without_logins, without_secret_values, without_tokens, without_led_values];
+    steps.iter().fold(without_key_blocks(text), |text, step| step(&text))
 }
 
 fn is_name_part(c: char) -> bool {
@@ -200,7 +204,7 @@ fn names_a_secret(before: &str) -> bool {
     (is_key || ends_so || SECRET_NAMES.iter().any(|secret| name.contains(secret))) && !name.contains("denied")
 }
 
-pub fn without_secret_values(text: &str) -> String {
+fn without_secret_values(text: &str) -> String {
     let (mut clean, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.find(['=', ':']).and_then(|at| rest.split_at_checked(at + 1)) {
         clean.push_str(before);

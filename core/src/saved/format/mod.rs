@@ -12,6 +12,7 @@ mod objects;
 mod shape;
 mod values;
 mod view;
+mod what_if;
 
 pub use input::{inputs, restore};
 pub use shape::{Class, Texts};
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 use shape::{Context, Shape, is_default};
 use view::View;
+use what_if::WhatIf;
 
 use super::{Error, Setup, VERSION};
 use crate::prelude::*;
@@ -27,9 +29,11 @@ use crate::scenario::without_credentials;
 
 /// A workspace of Barrierscope: a scenario, a view, and the facts that were read from each input.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Workspace"))]
 #[serde(deny_unknown_fields, expecting = "an object")]
 pub struct Document<I> {
     /// The version of this format.
+    #[cfg_attr(feature = "schemas", schemars(range(min = 1, max = VERSION)))]
     barrierscope: u32,
     /// Names, hosts and literals are aliases.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -38,8 +42,20 @@ pub struct Document<I> {
     scenario: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     view: View,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    what_if: Option<WhatIf>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     inputs: Vec<I>,
+}
+
+pub type File = Document<input::Input>;
+
+/// The scenario is not among these texts, since it has a grammar of its own.
+impl Texts for File {
+    fn visit(&mut self, visitor: &mut shape::Visitor) {
+        self.inputs.visit(visitor);
+        self.what_if.visit(visitor);
+    }
 }
 
 /// All that every version has in common.
@@ -57,7 +73,7 @@ pub fn begins(bytes: &[u8]) -> bool {
     const MARK: &[u8] = b"\"barrierscope\"";
     let Some(keys) = without_mark(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
     let opens_with = |key: &[u8]| keys.trim_ascii_start().starts_with(key);
-    let others: [&[u8]; 4] = [b"\"redacted\"", b"\"scenario\"", b"\"view\"", b"\"inputs\""];
+    let others: [&[u8]; 5] = [b"\"redacted\"", b"\"scenario\"", b"\"view\"", b"\"what_if\"", b"\"inputs\""];
     opens_with(MARK) || others.into_iter().any(opens_with) && memchr::memmem::find(keys, MARK).is_some()
 }
 
@@ -68,6 +84,7 @@ impl<I> Document<I> {
             redacted: setup.redacted,
             scenario: setup.scenario.as_deref().map(without_credentials),
             view: Shape::of(&setup.view),
+            what_if: Shape::of(&setup.what_if),
             inputs,
         }
     }
@@ -100,7 +117,9 @@ impl<I> Document<I> {
     pub fn into_parts(self) -> Result<(Vec<I>, Setup), Error> {
         let view = self.view.restore(&mut Context::default());
         let view = view.map_err(|cause| Error::Damaged(format!("in its view, {cause}")))?;
-        Ok((self.inputs, Setup { scenario: self.scenario, view, redacted: self.redacted }))
+        let what_if = self.what_if.restore(&mut Context::default());
+        let what_if = what_if.map_err(|cause| Error::Damaged(format!("in its what-if, {cause}")))?;
+        Ok((self.inputs, Setup { scenario: self.scenario, view, what_if, redacted: self.redacted }))
     }
 }
 

@@ -67,6 +67,7 @@ pub fn require(holds: bool, otherwise: &str) -> Restored<()> {
 macro_rules! stored {
     ($($item:item)*) => {$(
         #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
         $item
     )*};
 }

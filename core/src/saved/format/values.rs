@@ -114,11 +114,13 @@ stored! {
 
     /// A value, and how it is known.
     #[serde(expecting = "a value and how it is known")]
+    #[cfg_attr(feature = "schemas", schemars(inline))]
     pub struct Fact<S>(S, Origin);
 }
 
 /// A number with a fraction.
 #[derive(Default, PartialEq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Real(f64);
 

@@ -43,6 +43,11 @@ fn letters(position: usize, count: usize) -> String {
     (0..=width).rev().map(|power| char::from(b'a' + (position / 26_usize.pow(power) % 26) as u8)).collect()
 }
 
+/// The word that `text` begins with, which may be empty.
+fn opening(text: &str) -> &str {
+    text.split(|c| !super::plan::is_in_word(c)).next().unwrap_or_default()
+}
+
 /// Aliases that are numbered as they are met.
 #[derive(Default)]
 struct Numbered(BTreeMap<String, usize>);
@@ -70,8 +75,8 @@ pub struct Aliases {
     declared: BTreeMap<String, (&'static str, String)>,
     /// A partition's number says nothing, and the simulation counts on from it.
     numbered_splits: BTreeSet<String>,
-    /// The jobs' names that are more than one word, the longest first.
-    phrases: Vec<String>,
+    /// The jobs' names that are more than one word, by their [`opening`] and then the longest first.
+    phrases: BTreeMap<String, Vec<String>>,
     files: Numbered,
     names: Numbered,
     literals: Numbered,
@@ -90,14 +95,17 @@ impl Aliases {
                     continue;
                 }
                 if *class == Class::Job && !name.chars().all(super::plan::is_in_word) {
-                    aliases.phrases.push(name.clone());
+                    aliases.phrases.entry(opening(name).to_owned()).or_default().push(name.clone());
                 }
                 let kind = kind(*class).unwrap_or_default();
                 let alias = format!("{kind}_{}", letters(position, alike.len()));
                 aliases.declared.entry(name.clone()).or_insert((kind, alias));
             }
         }
-        aliases.phrases.sort_by_key(|name| core::cmp::Reverse(name.len()));
+        aliases
+            .phrases
+            .values_mut()
+            .for_each(|names| names.sort_by_key(|name| core::cmp::Reverse(name.len())));
         aliases
     }
 
@@ -109,8 +117,11 @@ impl Aliases {
     /// The job's name of several words that `text` begins with.
     pub fn phrase_at<'t>(&self, text: &'t str) -> Option<&'t str> {
         let ends_word = |rest: &str| !rest.starts_with(super::plan::is_in_word);
-        let found =
-            self.phrases.iter().find(|name| text.strip_prefix(name.as_str()).is_some_and(ends_word))?;
+        let found = self
+            .phrases
+            .get(opening(text))?
+            .iter()
+            .find(|name| text.strip_prefix(name.as_str()).is_some_and(ends_word))?;
         text.get(..found.len())
     }
 

@@ -30,6 +30,7 @@ pub struct Redaction {
 
 /// What redaction changed. It holds the original words, so it is for their owner alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Preview {
     /// Those of one kind stand together. Every name is listed, and the first messages.
     pub replaced: Vec<Replacement>,
@@ -38,6 +39,7 @@ pub struct Preview {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Replacement {
     /// Such as `job`, `host` or `literal`.
     pub kind: String,
@@ -47,17 +49,17 @@ pub struct Replacement {
 
 /// A copy in which names, hosts and literals are aliases. Ids, epochs, counts and times stay.
 pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
-    let mut inputs = format::inputs(case);
+    let mut file = format::File::new(setup, format::inputs(case));
     let script = setup.scenario.as_deref().map(crate::scenario::without_credentials);
     let tokens = script.as_deref().and_then(|text| crate::scenario::roles(text).ok());
 
     let mut names = BTreeSet::new();
-    inputs.visit(&mut |class, text| names.extend(aliases::declared(class, text)));
+    file.visit(&mut |class, text| names.extend(aliases::declared(class, text)));
     names.extend(tokens.iter().flat_map(|tokens| scenario::jobs(tokens)));
     let mut aliases = Aliases::new(names);
 
     let mut rewritten: BTreeMap<Class, BTreeMap<String, String>> = BTreeMap::new();
-    inputs.visit(&mut |class, text| {
+    file.visit(&mut |class, text| {
         let known = rewritten.entry(class).or_default().entry(core::mem::take(text));
         text.clone_from(known.or_insert_with_key(|original| rewrite(class, original, &mut aliases)));
     });
@@ -69,6 +71,7 @@ pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
     let messages = messages.filter(|(original, alias)| original != alias).take(MOST_MESSAGES);
     let messages =
         messages.map(|(original, alias)| Replacement { kind: "message".to_owned(), original, alias });
+    let (inputs, setup) = file.into_parts()?;
     let dropped = [
         (!case.is_empty(), "the text of the inputs, with their SQL and connectors' properties"),
         (
@@ -84,7 +87,7 @@ pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
             dropped: dropped.iter().filter(|entry| entry.0).map(|entry| entry.1.to_owned()).collect(),
         },
         case: Case::of(format::restore(inputs, InputId(0))?),
-        setup: Setup { scenario, view: setup.view.clone(), redacted: true },
+        setup: Setup { scenario, redacted: true, ..setup },
     })
 }
 

@@ -54,7 +54,7 @@ struct Writer<'a> {
 }
 
 pub fn rewrite(text: &str, aliases: &mut Aliases) -> String {
-    let mut writer = Writer { aliases, clean: String::new(), counts: true, in_head: true };
+    let mut writer = Writer { aliases, clean: String::new(), counts: false, in_head: false };
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         rest = &rest[writer.add(first, rest)..];
@@ -107,6 +107,10 @@ impl Writer<'_> {
             // The keys in a list of state tables are capitalised.
             (self.counts, self.in_head) = (listed(COUNTED, key) || is_capital(key), false);
             return word.to_owned();
+        }
+        if opens_line {
+            // It may be the statement that was explained.
+            (self.counts, self.in_head) = (false, false);
         }
         let is_computed =
             self.clean.ends_with('$') && word.trim_end_matches(|c: char| c.is_ascii_digit()) == "expr";

@@ -83,7 +83,7 @@ fn parse(text: &str) -> Parsed<(Scenario, Cursor<'_>)> {
         let message = format!("a scenario holds at most {} MiB of text", MAX_TEXT_BYTES >> 20);
         return Err(ScenarioError::new(text, 0..0, message));
     }
-    let mut cursor = Cursor::new(text)?;
+    let mut cursor = Cursor::new(text).map_err(|error| newer_version(text).unwrap_or(error))?;
     let mut statements = Vec::new();
     let mut clock_started = false;
     while cursor.peek().kind != Kind::End {
@@ -99,6 +99,13 @@ fn parse(text: &str) -> Parsed<(Scenario, Cursor<'_>)> {
         statements.push(statement);
     }
     Ok((Scenario { statements }, cursor))
+}
+
+/// The refusal of an opening `SCENARIO VERSION`, which explains any later fault.
+fn newer_version(text: &str) -> Option<ScenarioError> {
+    let opening = pieces(text).take_while(|&(_, piece)| piece != ";").map(|(_, piece)| piece.len()).sum();
+    let mut cursor = Cursor::new(&text[..opening]).ok()?;
+    cursor.skip("SCENARIO VERSION").then(|| version(&mut cursor).err())?
 }
 
 fn statement(cursor: &mut Cursor) -> Parsed<Statement> {

@@ -118,7 +118,7 @@ impl Keeper {
             return;
         }
         let scenario = Some(self.app.overview.with_untracked(|overview| overview.scenario.clone()));
-        let setup = Setup { scenario, view: view_state::capture(self.app), redacted: false };
+        let setup = Setup { scenario, view: view_state::capture(self.app), ..Setup::default() };
         if host::keep_setup(self.has_work().then(|| saved::write_setup(&setup))).is_err() {
             self.kept.set(Kept::Refused);
         }
