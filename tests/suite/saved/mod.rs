@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use barrierscope_core::diagnose::diagnose;
 use barrierscope_core::import::Case;
 use barrierscope_core::report::diagnose::DiagnosisReport;
-use barrierscope_core::report::inspect::Inspection;
+use barrierscope_core::report::inspect::{Inspection, problems};
 use barrierscope_core::saved::{self, Setup};
 use barrierscope_core::scenario::Scenario;
 use barrierscope_core::simulate::Run;
@@ -76,7 +76,7 @@ fn inspection(case: &Case) -> Value {
 }
 
 fn diagnosis(case: &Case) -> Value {
-    json!(DiagnosisReport::of(case, &diagnose(case.merged().into()), Vec::new()))
+    json!(DiagnosisReport::of(case, &diagnose(case.merged().into()), problems(case)))
 }
 
 /// The events of a run, or why there is none.

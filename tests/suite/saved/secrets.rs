@@ -5,7 +5,8 @@ use std::io::Read;
 use barrierscope_core::diagnose::markdown_report;
 use barrierscope_core::engine::{Engine, Reply, Request, export};
 use barrierscope_core::scenario::LESSONS;
-use base64::prelude::*;
+use base64::Engine as _;
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 
 use super::*;
 use crate::support::read;
@@ -35,7 +36,7 @@ fn outputs(case: &Case, setup: &Setup) -> Vec<String> {
     let (case, setup) = saved::read(file.as_bytes()).unwrap();
     let scenario = setup.scenario.filter(|text| Scenario::parse(text).is_ok());
     let run = events(&case, scenario.as_deref().unwrap_or("AT 0.1s RECOVER; RUN 1s;"));
-    let report = markdown_report(&case, &diagnose(case.merged().into()));
+    let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
     let mut engine = Engine::default();
     let draw = Request::Draw { view: setup.view, options: export::Options::default() };
     let replies =

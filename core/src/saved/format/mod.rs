@@ -44,7 +44,7 @@ pub struct Document<I> {
     view: View,
     #[serde(skip_serializing_if = "Option::is_none")]
     what_if: Option<WhatIf>,
-    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    #[serde(default = "Vec::<I>::new", skip_serializing_if = "Vec::is_empty")]
     inputs: Vec<I>,
 }
 
