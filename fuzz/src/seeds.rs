@@ -73,7 +73,7 @@ pub fn workspaces() -> io::Result<Vec<Vec<u8>>> {
         ..ViewState::default()
     };
     let setup =
-        Setup { scenario: Some("CREATE TABLE t; AT 1s FLUSH; RUN 3s;".to_owned()), view, redacted: false };
+        Setup { scenario: Some("CREATE TABLE t; AT 1s FLUSH; RUN 3s;".to_owned()), view, ..Setup::default() };
     let mut written = vec![saved::write_setup(&setup)];
     for seed in inputs()? {
         let mut case = import::Case::default();

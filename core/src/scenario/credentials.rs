@@ -49,7 +49,7 @@ impl Options {
 
 /// `text` with `'…'` for the value of every connector's property, in comments and pasted plans too. It runs as before.
 pub fn without_credentials(text: &str) -> String {
-    cleaned(text, plan_without_credentials)
+    cleaned(text, plan_without_credentials, in_comment)
 }
 
 /// A plan may be pasted with the statement that it explains, and the command that connected.
@@ -58,11 +58,16 @@ pub fn plan_without_credentials(text: &str) -> String {
         line.contains(['\u{251c}', '\u{2514}', '\u{2502}']) || line.trim_start().starts_with("Stream")
     };
     let clean = |line: &str| if is_of_tree(line) { line.to_owned() } else { without_secrets(line) };
-    cleaned(text, without_secrets).split('\n').map(clean).collect::<Vec<_>>().join("\n")
+    cleaned(text, without_secrets, without_secrets).split('\n').map(clean).collect::<Vec<_>>().join("\n")
 }
 
-/// `in_block` cleans what stands between dollar quotes.
-fn cleaned(text: &str, in_block: fn(&str) -> String) -> String {
+/// It may be a statement that was put aside.
+fn in_comment(text: &str) -> String {
+    without_secrets(&cleaned(text, without_secrets, without_secrets))
+}
+
+/// The two functions clean what stands between dollar quotes, and in comments.
+fn cleaned(text: &str, in_block: fn(&str) -> String, in_comment: fn(&str) -> String) -> String {
     let mut clean = String::new();
     let (mut options, mut is_hiding) = (Options::default(), false);
     for (kind, piece) in pieces(text) {
@@ -79,8 +84,8 @@ fn cleaned(text: &str, in_block: fn(&str) -> String) -> String {
                 clean += &within(piece, piece[1..].find('$').map_or(1, |at| at + 2), in_block)
             }
             Some(Kind::Text) => clean += &within(piece, 1, in_string),
-            None if piece.starts_with("--") => clean += &without_secrets(piece),
-            None if piece.starts_with("/*") => clean += &within(piece, 2, without_secrets),
+            None if piece.starts_with("--") => clean.extend(["--", &in_comment(&piece[2..])]),
+            None if piece.starts_with("/*") => clean += &within(piece, 2, in_comment),
             _ => clean += piece,
         }
     }

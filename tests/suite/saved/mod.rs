@@ -109,6 +109,7 @@ fn without_names(value: Value) -> Value {
         Value::Array(items) => items.into_iter().map(without_names).collect(),
         Value::Object(fields) => fields
             .into_iter()
+            .filter(|(key, _)| key != "connectorPropsInfo")
             .map(|(key, value)| match value {
                 _ if key == "operators" || value.is_string() && WORDED.contains(&key.as_str()) => {
                     (key, value)

@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 
 /// In decimal: the database's id times 2^32, plus an independent job's id or else 4294967295.
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Graph(#[schemars(pattern(r"^\d+$"))] String);
+pub struct Graph(#[schemars(pattern(r"^\d+$"))] String);
 
 /// A message of RisingWave's, as protobuf spells it in JSON.
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Protobuf(BTreeMap<String, Value>);
+pub struct Protobuf(BTreeMap<String, Value>);
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-enum BarrierKind {
+pub enum BarrierKind {
     Barrier,
     Checkpoint,
     Initial,

@@ -48,7 +48,7 @@ records! {
         plans: Vec<Plan>,
         live: Live,
         evidence: Evidence,
-    };
+    } checked(|facts| facts.within_limits().map_err(|error| error.to_string()));
 
     /// A program's output that was recognised.
     Output for import::Output {
