@@ -1,0 +1,442 @@
+// Generated from the schemas beside it. To renew it, run the Rust tests with UPDATE_DOCS=1.
+
+/** Changes at every reschedule and recovery, and recurs after meta restarts. */
+export type ActorId = number;
+
+export type ActorReport = {
+  id: ActorId;
+  splits: string[];
+  /** As `0,8,11-12`. */
+  vnodes: string | null;
+  worker_id: number | null;
+};
+
+export type BarrierKind = "Barrier" | "Checkpoint" | "Initial";
+
+/** `x` and `y` are the centre. */
+export type BoxReport = {
+  fragment: number;
+  h: number;
+  w: number;
+  x: number;
+  y: number;
+};
+
+export type ChangefeedState = "normal" | "warning" | "pending" | "stopped" | "failed" | "finished" | "removed" | "uninitialized";
+
+export type Confidence = "observed" | "confirmed" | "likely";
+
+export type Diagnosis = {
+  findings: FindingReport[];
+  health: Health;
+  not_run: NotRun[];
+  passed: string[];
+  problems: ProblemReport[];
+  request: string | null;
+  verdict: string;
+};
+
+export type DispatcherType = "hash" | "broadcast" | "simple" | "no_shuffle";
+
+export type Distribution = "hash" | "single";
+
+/** A job with a fragment that moves because it follows another job through no-shuffle edges. */
+export type Dragged = {
+  by: JobId;
+  job_id: JobId;
+};
+
+export type EdgeReport = {
+  /** The edge itself is a guess. */
+  assumed: boolean;
+  dispatcher: DispatcherType | null;
+  from: number;
+  to: number;
+};
+
+/** Fragments joined by no-shuffle edges, which share one layout. A fragment with no such edge is one by itself. */
+export type Ensemble = {
+  /** The members that no no-shuffle edge leads into. Ascending, and never empty. */
+  entries: number[];
+  /** All members, ascending. */
+  fragments: number[];
+};
+
+/** Epochs exceed 2^53, so they are serialised as decimal strings and never pass through a float. */
+export type Epoch = string;
+
+/** One line of `simulate`. `ms` is the time since the run began. */
+export type Event = {
+  ev: "start";
+  ms: number;
+  unix_ms: number;
+} | {
+  ev: "statement";
+  id: number;
+  ms: number;
+  text: string;
+} | {
+  ev: "notice";
+  id: number;
+  ms: number;
+  text: string;
+} | {
+  ev: "done";
+  id: number;
+  ms: number;
+} | {
+  ev: "no_effect";
+  id: number;
+  ms: number;
+  reason: string;
+} | {
+  ev: "refused";
+  id: number;
+  ms: number;
+  reason: string;
+} | {
+  ev: "changefeed";
+  gc_safepoint: boolean;
+  ms: number;
+  name: string;
+  state: ChangefeedState;
+} | {
+  checkpoint: boolean;
+  command: string | null;
+  database: number;
+  ev: "slot";
+  ms: number;
+} | {
+  database: number;
+  ev: "force_checkpoint";
+  ms: number;
+} | {
+  /** By fragment, and then by worker. */
+  actors_to_build: Record<string, Record<string, ActorId[]>>;
+  /** By worker. */
+  actors_to_collect: Record<string, ActorId[]>;
+  checkpoint_epochs: Epoch[] | null;
+  curr: Epoch;
+  ev: "inject";
+  graph: Graph;
+  kind: BarrierKind;
+  ms: number;
+  mutation: Protobuf | null;
+  prev: Epoch;
+  sync_workers: number[];
+  table_ids_to_sync: TableId[];
+} | {
+  ev: "enqueue";
+  graph: Graph;
+  has_waiter: boolean;
+  ms: number;
+  pending: number;
+  post_collect_command: string;
+  prev: Epoch;
+  table_ids_to_commit: TableId[];
+} | {
+  create_mview_progress: Protobuf[];
+  ev: "worker_collected";
+  graph: Graph;
+  list_finished_sources: Protobuf[];
+  load_finished_sources: Protobuf[];
+  ms: number;
+  prev: Epoch;
+  refresh_finished_tables: JobId[];
+  worker: number;
+} | {
+  curr: Epoch;
+  ev: "collected";
+  graph: Graph;
+  ms: number;
+  pending: number;
+  prev: Epoch;
+} | {
+  ev: "initialized";
+  graph: Graph;
+  ms: number;
+} | {
+  ev: "retired";
+  graph: Graph;
+  ms: number;
+  prev: Epoch;
+} | {
+  ev: "completing";
+  graph: Graph;
+  ms: number;
+  prev: Epoch;
+} | {
+  ev: "commit_started";
+  graphs: Record<string, Epoch>;
+  ms: number;
+} | {
+  /** By table. */
+  change_log_truncate: Record<string, Epoch>;
+  ev: "committed";
+  finished_jobs: JobId[];
+  graphs: Record<string, Epoch>;
+  ms: number;
+  new_tables: TableId[];
+  /** By epoch. */
+  tables: Record<string, TableId[]>;
+} | {
+  ev: "acked";
+  graph: Graph;
+  ms: number;
+  prev: Epoch;
+} | {
+  ev: "graph_removed";
+  graph: Graph;
+  ms: number;
+} | {
+  ev: "graph_reset_start";
+  graph: Graph;
+  ms: number;
+} | {
+  ev: "graph_reset_done";
+  graph: Graph;
+  ms: number;
+} | {
+  ev: "graph_error";
+  graph: Graph;
+  ms: number;
+  worker: number;
+} | {
+  /** A global recovery has none. */
+  database?: number | null;
+  ev: "recovery_start";
+  ms: number;
+  paused: boolean;
+  reason: string;
+} | {
+  database?: number | null;
+  error: string;
+  ev: "recovery_attempt_failed";
+  ms: number;
+} | {
+  database?: number | null;
+  ev: "recovery_end";
+  ms: number;
+  reason: string;
+} | {
+  ev: "worker_error";
+  ms: number;
+  worker: number;
+} | {
+  ev: "worker_connected";
+  ms: number;
+  worker: number;
+} | {
+  ev: "job_phase";
+  graph: Graph;
+  job: JobId;
+  ms: number;
+  phase: string | null;
+} | {
+  ev: "meta_down";
+  ms: number;
+  panic: string | null;
+};
+
+export type EvidenceReport = {
+  file: string | null;
+  line: number;
+  text: string;
+};
+
+export type FindingReport = {
+  actors: ActorId[];
+  confidence: Confidence;
+  evidence: EvidenceReport[];
+  follows_from: string | null;
+  fragments: number[];
+  id: string;
+  jobs: JobId[];
+  message: string;
+  /** The steps as one text. */
+  remedy: string;
+  severity: Severity;
+  steps: Step[];
+  trial: Trial | null;
+  workers: number[];
+};
+
+/** A fragment that is new, or whose actors' workers or vnodes change. */
+export type FragmentMove = {
+  actors_after: number;
+  actors_before: number;
+  fragment_id: number;
+  job_id: JobId;
+  /** Those vnodes, as `0,8,11-12`. */
+  moved: string;
+  /** How many vnodes change worker. A singleton counts as one vnode. */
+  moved_count: number;
+};
+
+export type FragmentReport = {
+  actor_count: number | null;
+  actors: ActorReport[];
+  distribution: Distribution | null;
+  flags: string[] | null;
+  /** A plan's own number while that is free. `null` for a fragment that is only guessed from await trees. */
+  id: number | null;
+  job_id: JobId | null;
+  job_key: JobId;
+  /** What edges and ensembles call it: `id`, where that is known. */
+  key: number;
+  /** Their kinds, root first. */
+  operators: string[] | null;
+  stub: boolean;
+  vnode_count: number | null;
+};
+
+/** With every job open. Fragments are named by the `key` that `inspect` gives them. */
+export type Geometry = {
+  boxes: BoxReport[];
+  lines: LineReport[];
+};
+
+/** In decimal: the database's id times 2^32, plus an independent job's id or else 4294967295. */
+export type Graph = string;
+
+export type Health = "not_enough_to_tell" | "faulty" | "healthy" | "no_fault_found";
+
+export type Impact = {
+  actors: Turnover;
+  /** Whether a layout on either side rests on an assumption. */
+  assumed: boolean;
+  channels: Turnover;
+  dragged: Dragged[];
+  fragments: FragmentMove[];
+  /** At most one for each job that moves or is named in a change. */
+  lopsided: Lopsided[];
+  /** The vnodes of all fragments that were there before. */
+  vnodes: number;
+  /** Vnodes that change worker, summed over fragments. */
+  vnodes_moved: number;
+};
+
+/** A value that would only be a guess is `null`. */
+export type Inspection = {
+  edges: EdgeReport[];
+  ensembles: Ensemble[];
+  fragments: FragmentReport[];
+  jobs: JobReport[];
+  /** Actors whose fragment the input does not give. */
+  loose_actors: ActorReport[];
+  outputs: OutputReport[];
+  problems: ProblemReport[];
+  release: string | null;
+  /** The streaming compute nodes. */
+  workers: WorkerReport[];
+};
+
+/** A job has the id of its table, sink or shared source. */
+export type JobId = number;
+
+export type JobReport = {
+  database_id: number | null;
+  id: JobId | null;
+  /** Unique in this report, and equal to `id` where that is known. */
+  key: JobId;
+  kind: string | null;
+  name: string | null;
+  stub: boolean;
+};
+
+export type LineReport = {
+  from: number;
+  points: [number, number][];
+  to: number;
+};
+
+/** A layout whose busiest actor owns at least a quarter more vnodes than its idlest. */
+export type Lopsided = {
+  /** The closest parallelisms on either side that share the vnodes evenly, the nearer first. None is below half. */
+  even: number[];
+  /** The entry fragment, if it is its own parallelism that decides. */
+  fragment_id: number | null;
+  job_id: JobId;
+  /** Each actor's vnode count, descending. */
+  vnodes: number[];
+};
+
+export type NotRun = {
+  id: string;
+  needs: string;
+};
+
+export type OutputReport = {
+  cut: boolean;
+  file: string;
+  format: string;
+  line: number;
+  /** Why nothing was taken from it. */
+  skipped: string | null;
+};
+
+/** A cluster after some changes, and what they move. */
+export type Placement = {
+  edges: EdgeReport[];
+  ensembles: Ensemble[];
+  fragments: FragmentReport[];
+  jobs: JobReport[];
+  /** Actors whose fragment the input does not give. */
+  loose_actors: ActorReport[];
+  moves: Impact;
+  notes: string[];
+  outputs: OutputReport[];
+  problems: ProblemReport[];
+  release: string | null;
+  sql: string[];
+  /** The streaming compute nodes. */
+  workers: WorkerReport[];
+};
+
+export type ProblemReport = {
+  file: string;
+  line: number | null;
+  message: string;
+};
+
+/** A message of RisingWave's, as protobuf spells it in JSON. */
+export type Protobuf = Record<string, unknown>;
+
+export type Risk = "safe" | "interrupts" | "destroys";
+
+export type Severity = "note" | "warning" | "error";
+
+export type Step = {
+  risk: Risk;
+  /** SQL or a shell command. What the input does not name stands in angle brackets. */
+  statement: string | null;
+  text: string;
+};
+
+/** A state table, or a job's own table. */
+export type TableId = number;
+
+/** Two scenarios for the imported cluster, which differ only by the remedy. */
+export type Trial = {
+  /** What was measured and what was assumed. */
+  basis: string;
+  /** Whether its rates were measured. If not, it shows the mechanism and its figures mean nothing. */
+  calibrated: boolean;
+  /** The remedy that it plays, as a sentence. */
+  remedy: string;
+  with_remedy: string;
+  without_remedy: string;
+};
+
+/** How many of something there are, and how many go and come. */
+export type Turnover = {
+  added: number;
+  after: number;
+  before: number;
+  removed: number;
+};
+
+export type WorkerReport = {
+  id: number;
+  parallelism: number | null;
+};
