@@ -24,7 +24,7 @@ const frames = (page, count) =>
 
 const wasmRequests = (page) => {
   const names = [];
-  page.on("request", (request) => request.url().endsWith(".wasm") && names.push(request.url().split("/").pop()));
+  page.on("request", (request) => /\.(wasm|bin)$/.test(request.url()) && names.push(request.url().split("/").pop()));
   return names;
 };
 
@@ -77,7 +77,7 @@ test("twenty share one module, start when seen, and rest when not", async (page,
   await frames(page, 10);
   assert.deepEqual((await times()).map((time, index) => time === before[index]), [true, false]);
   await diagram(page);
-  assert.deepEqual(loaded, ["player_bg.wasm"]);
+  assert.deepEqual(loaded, ["player.bin"]);
 });
 
 test("a removed diagram frees its memory", async (page, visit) => {
@@ -207,7 +207,7 @@ test("an iframe plays a link with the small module", async (page, visit) => {
   await shows(inside.locator(".readouts"), "consuming snapshot");
   assert.ok(await inside.locator(".timeline").isVisible());
   assert.equal(await inside.locator("html").evaluate((html) => html.scrollHeight), 500);
-  assert.deepEqual(loaded, ["player_bg.wasm"]);
+  assert.deepEqual(loaded, ["player.bin"]);
 });
 
 test("an animated SVG plays in an img, and a still does not", async (page, visit) => {
@@ -236,8 +236,8 @@ test("it works in a bundled React app", async (page, visit) => {
     createRoot(document.querySelector("main")).render(<StrictMode><Docs /></StrictMode>);`;
   const stdin = { contents, loader: "jsx", resolveDir: CONSUMER };
   const { outputFiles: [bundle] } = await build({ stdin, bundle: true, format: "esm", jsx: "automatic", write: false });
-  const wasm = readFileSync(join(CONSUMER, "node_modules/barrierscope/dist/player_bg.wasm"));
-  await visit('<script type="module" src="react.js"></script>', { "react.js": bundle.text, "player_bg.wasm": wasm });
+  const wasm = readFileSync(join(CONSUMER, "node_modules/barrierscope/dist/player.bin"));
+  await visit('<script type="module" src="react.js"></script>', { "react.js": bundle.text, "player.bin": wasm });
   await page.getByRole("img", { name: "Job graph of first" }).waitFor();
   await button(page, "Next").click();
   await page.getByRole("img", { name: "Job graph of second" }).waitFor();

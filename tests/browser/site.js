@@ -9,7 +9,7 @@ export const PACKAGE = "/docs/v2/vendor/";
 export const SCRIPT = `<script type="module" src="vendor/barrierscope.js"></script>`;
 export const STRICT = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'; img-src 'self'; frame-src 'self'";
 
-const TYPES = { wasm: "application/wasm", html: "text/html; charset=utf-8", js: "text/javascript", svg: "image/svg+xml" };
+const TYPES = { html: "text/html; charset=utf-8", js: "text/javascript", svg: "image/svg+xml" };
 
 /** As `pageTests`, but each test starts by calling `visit` with a page's body and any other files of its folder. */
 export function siteTests() {

@@ -6,7 +6,7 @@ use barrierscope_core::scenario::LESSONS;
 use barrierscope_core::scene::{Role, palette};
 
 fn svg(scenario: &str, options: Options) -> String {
-    draw(&mut Player::of_scenario(scenario, Look::default()).unwrap(), options).svg
+    draw(&mut Player::of_scenario(scenario, Look::default()).unwrap().unwrap(), options).svg
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_animation_needs_nothing_outside_itself_and_has_a_still_for_reduced_motion(
 #[test]
 fn an_animation_that_stops_early_says_so() {
     let shortfall = |scenario| {
-        let mut player = Player::of_scenario(scenario, Look::default()).unwrap();
+        let mut player = Player::of_scenario(scenario, Look::default()).unwrap().unwrap();
         draw(&mut player, Options { animated: true, ..Options::default() }).shortfall
     };
     assert_eq!(shortfall("CREATE TABLE t; RUN 2s;"), None);

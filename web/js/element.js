@@ -5,6 +5,7 @@ import { listenToPointer } from "./pointer.js";
 import { describe, openReel } from "./reels.js";
 
 /** @import { Info, Reel } from "./player.js" */
+/** @import { Opened } from "./reels.js" */
 
 /** A change to one of these opens the content again. */
 const CONTENT = ["src", "view", "start", "focus"];
@@ -19,7 +20,7 @@ export class BarrierScope extends Base {
   static observedAttributes = [...CONTENT, "theme", "controls", "captions", "timeline", "autoplay", "app"];
 
   #frame = new Frame(this.attachShadow({ mode: "open" }));
-  /** @type {{ reel: Reel, info: Info } | undefined} */
+  /** @type {Opened & { info: Info } | undefined} */
   #open;
   /** @type {string | undefined} */
   #error;
@@ -46,8 +47,11 @@ export class BarrierScope extends Base {
     frame.forward.addEventListener("click", () => this.step(1));
     frame.scrubber.addEventListener("input", () => this.#scrub(frame.scrubber.valueAsNumber));
     frame.probe.addEventListener("transitionend", () => this.#restyle());
-    // A link to a dump takes a while to write, so it is written when it is about to be followed.
-    for (const name of ["pointerdown", "focus", "click"]) frame.link.addEventListener(name, (event) => this.#writeLink(event));
+    frame.link.addEventListener("pointerdown", () => this.#writeLink());
+    frame.link.addEventListener("click", async (event) => {
+      event.preventDefault();
+      if (await this.#writeLink()) window.open(frame.link.href, "_blank", "noopener");
+    });
     listenToPointer(frame, {
       enabled: () => this.#hasControls(),
       look: (change, moved = true) => {
@@ -122,7 +126,9 @@ export class BarrierScope extends Base {
    */
   async link() {
     await this.ready;
-    return this.#address();
+    const home = new URL(this.getAttribute("app") ?? `${HOME}index.html`, document.baseURI);
+    if (!/^(https?|file):$/.test(home.protocol)) throw new Error("The attribute app is not a web address");
+    return home.href.replace(/#.*/, "") + (await this.#open?.link(this.currentTime));
   }
 
   /** @internal */
@@ -195,16 +201,16 @@ export class BarrierScope extends Base {
     const stop = new AbortController();
     const staging = { view: this.getAttribute("view"), start: this.getAttribute("start"), focus: this.getAttribute("focus") };
     const done = openReel(this.textContent ?? "", this.getAttribute("src"), staging, stop.signal).then(
-      (reel) => (stop.signal.aborted ? reel.free() : this.#begin(reel)),
+      (opened) => (stop.signal.aborted ? opened.reel.free() : this.#begin(opened)),
       (error) => void (stop.signal.aborted || this.#fail(error)),
     );
     return (this.#opening = { done, stop });
   }
 
-  /** @param {Reel} reel */
-  #begin(reel) {
-    const info = reel.info();
-    this.#open = { reel, info };
+  /** @param {Opened} opened */
+  #begin(opened) {
+    const info = opened.reel.info();
+    this.#open = { ...opened, info };
     this.#at = Math.min(this.#at ?? info.start, info.duration);
     this.#width = 0;
     this.#arrange();
@@ -250,28 +256,19 @@ export class BarrierScope extends Base {
     this.seek(ms);
   }
 
-  #home() {
-    return new URL(this.getAttribute("app") ?? `${HOME}index.html`, document.baseURI).href.replace(/#.*/, "");
-  }
-
-  #address() {
-    return this.#home() + (this.#open?.reel.link(this.currentTime) ?? "");
-  }
-
-  /** @param {Event} event */
-  #writeLink(event) {
+  /** A link to a dump takes a while to write, so it is written when it is about to be followed or copied. */
+  async #writeLink() {
     try {
-      if (/^(https?|file):/.test(this.#home())) this.#frame.link.href = this.#address();
+      return (this.#frame.link.href = await this.link());
     } catch (error) {
-      event.preventDefault();
-      this.#frame.link.title = this.#frame.link.textContent = describe(error);
+      this.#frame.link.textContent = describe(error);
+      return undefined;
     }
   }
 
   #arrange() {
     const [captions, timeline] = [this.#isOn("captions", true), this.#isOn("timeline")];
     this.#frame.arrange({ info: this.#open?.info, error: this.#error, controls: this.#hasControls(), captions, timeline });
-    this.#frame.link.href = "#";
     this.#restyle();
     this.#settle();
   }

@@ -63,7 +63,7 @@ export class Frame {
   back = button("back", "Step back");
   forward = button("forward", "Step forward");
   scrubber = make("input", { type: "range", "aria-label": "Time", min: "0", value: "0" });
-  link = make("a", { target: "_blank", rel: "noopener", "aria-label": "Open in Barrierscope" }, "Open", make("span", {}, " in Barrierscope"));
+  link = make("a", { href: "#", target: "_blank", rel: "noopener", "aria-label": "Open in Barrierscope" }, "Open", make("span", {}, " in Barrierscope"));
 
   #zoom = make("div", { class: "zoom" }, this.zoomIn, this.zoomOut, this.fit);
   stage = make("div", { class: "stage" }, this.picture, this.#zoom);

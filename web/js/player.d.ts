@@ -36,11 +36,12 @@ export interface Reel {
   zoom(factor: number, x: number, y: number): void;
   fit(): void;
   restyle(dark: boolean): void;
-  link(at: number): string;
+  /** Only the `engine` module's reels give one. */
+  link(at: number): string | undefined;
   free(): void;
 }
 
 /** Gives nothing if the content needs the importers. */
 export function play(content: Uint8Array, staging: Staging): Reel | undefined;
 
-export default function init(): Promise<unknown>;
+export default function init(options: { module_or_path: BufferSource }): Promise<unknown>;

@@ -1,5 +1,8 @@
 // Opens an element's content in the smallest wasm module that can play it. Each module is loaded once for a page.
 
+import { readLink, writeLink } from "./links.js";
+import { unpack } from "./lzma.js";
+
 /** @import { Reel, Staging } from "./player.js" */
 
 /**
@@ -19,8 +22,8 @@ function once(load) {
 }
 
 const player = once(async () => {
-  const module = await import("./player.js");
-  await module.default();
+  const [module, packed] = await Promise.all([import("./player.js"), download(new URL("./player.bin", import.meta.url).href)]);
+  await module.default({ module_or_path: unpack(packed) });
   return module;
 });
 
@@ -39,35 +42,48 @@ export const engine = once(async () => {
 export const describe = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
+ * @typedef {object} Opened
+ * @property {Reel} reel
+ * @property {(at: number) => Promise<string>} link The link to a moment, from its `#` on.
+ */
+
+/**
  * @param {string} text What the element holds.
  * @param {string | null} src
  * @param {Staging} staging
  * @param {AbortSignal} signal
- * @returns {Promise<Reel>}
+ * @returns {Promise<Opened>}
  */
 export async function openReel(text, src, staging, signal) {
   const inline = dedent(text);
   if (!inline && !src) throw new Error("This diagram is empty: give it a scenario, a dump, or a src.");
   const files = src ? [{ name: src, data: await download(src, signal) }] : [];
   if (inline) files.push({ name: "The element's text", data: new TextEncoder().encode(inline) });
-  const [only] = files;
-  const small = files.length === 1 && !looksLikeDump(only.data) ? (await player()).play(only.data, staging) : undefined;
-  return small ?? (await engine()).play(files, staging);
+  const small = files.length === 1 ? await openSmall(files[0].data, staging) : undefined;
+  if (small) return small;
+  const reel = (await engine()).play(files, staging);
+  return { reel, link: async (at) => reel.link(at) ?? "" };
 }
 
 /**
- * Saves loading the small module only to learn that it will not do.
  * @param {Uint8Array} data
+ * @param {Staging} staging
+ * @returns {Promise<Opened | undefined>}
  */
-function looksLikeDump(data) {
-  const start = new TextDecoder().decode(data.subarray(0, 200));
-  const isGzip = data[0] === 0x1f && data[1] === 0x8b;
-  return isGzip || (/^\s*[[{]/.test(start) && !start.includes('"barrierscope"'));
+async function openSmall(data, staging) {
+  const text = new TextDecoder().decode(data);
+  const linked = await readLink(text);
+  // JSON, gzip, zip or another link: the small module need not be loaded to learn that it will not do.
+  if (!linked && /^(\s*[[{]|.\uFFFD|PK|\S*#bs\d)/s.test(text.slice(0, 4096))) return undefined;
+  const [scenario, view] = [linked?.scenario ?? text, staging.view || linked?.view?.name || "graph"];
+  const start = staging.start || `${linked?.view?.at ?? 0}ms`;
+  const reel = (await player()).play(new TextEncoder().encode(scenario), { ...staging, view, start });
+  return reel && { reel, link: (at) => writeLink({ scenario, view: { name: view.trim().toLowerCase(), at } }) };
 }
 
 /**
  * @param {string} src
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  */
 async function download(src, signal) {
   try {

@@ -5,7 +5,7 @@
 use barrierscope_core::engine::Speed;
 use barrierscope_core::engine::player::{Player, Readout, Shot, Staging, Still, parse_time, parse_view};
 use barrierscope_core::layout::Point;
-use barrierscope_core::saved::{self, Setup, ViewState};
+use barrierscope_core::saved::ViewState;
 use barrierscope_core::scene::{Camera, Selection, Size, palette};
 use barrierscope_core::simulate::Millis;
 use barrierscope_web::{Theme, exception, paint, plain};
@@ -19,14 +19,13 @@ const REACH: f32 = 6.0;
 /// The timeline shows all of a run this short, and otherwise follows the playhead.
 const WHOLE_RUN_MS: f64 = 30_000.0;
 
-/// Writes the workspace file of a setup and the reel's inputs.
-type Writer = Box<dyn Fn(&Setup) -> String>;
+/// Writes the link to a view of the reel's inputs, unless it would be too long.
+type Linker = Box<dyn Fn(ViewState) -> Option<String>>;
 
 #[wasm_bindgen]
 pub struct Reel {
     player: Player,
-    setup: Setup,
-    write: Writer,
+    linker: Option<Linker>,
     /// `None` shows the whole frame.
     camera: Option<Camera>,
     /// The last still that was drawn, and the size of its picture.
@@ -80,9 +79,9 @@ pub fn staging(attributes: JsValue) -> Result<Staging, JsValue> {
 }
 
 impl Reel {
-    pub fn new(player: Player, setup: Setup, write: Writer) -> Self {
+    pub fn new(player: Player, linker: Option<Linker>) -> Self {
         let (camera, shown, theme, dark) = Default::default();
-        Self { player, setup, write, camera, shown, theme, dark }
+        Self { player, linker, camera, shown, theme, dark }
     }
 
     fn words(&self, still: &Still) -> Result<JsValue, JsValue> {
@@ -195,10 +194,11 @@ impl Reel {
         (self.theme, self.dark) = (Theme::new(dark), dark);
     }
 
-    /// From its `#` on.
-    pub fn link(&self, at: f64) -> Result<String, JsValue> {
+    /// From its `#` on. The small module gives none, and leaves it to `web/js/links.js`.
+    pub fn link(&self, at: f64) -> Result<Option<String>, JsValue> {
         let view = ViewState { at: at as Millis, camera: None, ..self.player.look().view.clone() };
-        saved::link(&(self.write)(&Setup { view, ..self.setup.clone() }))
-            .ok_or_else(|| exception("Too large for a link"))
+        let link =
+            self.linker.as_ref().map(|linker| linker(view).ok_or_else(|| exception("Too large for a link")));
+        link.transpose()
     }
 }

@@ -7,7 +7,7 @@ use super::{CommandOutcome, Happening, Millis};
 use crate::barrier::{Config, Event, Input};
 use crate::prelude::*;
 use crate::replay::Playback;
-use crate::scenario::MAX_RUN_MS;
+use crate::scenario::{MAX_RUN_MS, Planner};
 
 #[derive(Clone, Debug)]
 pub(super) struct Recording {
@@ -91,7 +91,8 @@ impl World {
 
         let mut network = Network::default();
         network.figures.without_rows();
-        let (meta, session) = (playback.start.clone(), Session::new(playback.start.cluster()));
+        let (meta, session) =
+            (playback.start.clone(), Session::new(Planner::without_plans(playback.start.cluster())));
         let mut world = Self::around(meta, Config::default(), playback.start_ms, network, session, 0);
         let latencies = latencies(playback, playback.start_ms.saturating_add(duration)).into();
         world.recording = Some(Recording { steps, played: 0, latencies, injected: 0 });

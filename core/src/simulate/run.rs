@@ -7,7 +7,7 @@ use crate::barrier;
 use crate::model::Cluster;
 use crate::prelude::*;
 use crate::replay::Playback;
-use crate::scenario::{Scenario, ScenarioError};
+use crate::scenario::{Action, Body, Planner, Scenario, ScenarioError, Statement};
 use crate::text::grouped;
 
 /// A run stops after this many events. Each actor built counts as a quarter of one, since events keep them.
@@ -57,7 +57,14 @@ pub struct Run {
 impl Run {
     /// Sets the scenario up on `cluster`, which may be empty or only partly known. Nothing is simulated yet.
     pub fn new(cluster: &Cluster, scenario: &Scenario, seed: u64) -> Result<Self, ScenarioError> {
-        Ok(Self::of(World::new(cluster, scenario, seed), scenario.duration()))
+        Ok(Self::of(World::new(cluster, scenario, seed, Planner::new), scenario.duration()))
+    }
+
+    /// A scenario that stands alone, for a program that links no importer. `None` if it holds a pasted plan.
+    pub fn alone(scenario: &Scenario) -> Option<Self> {
+        let pastes = |statement: &Statement| matches!(&statement.action, Action::Create(job) if matches!(job.body, Body::Plan(..)));
+        let world = || World::new(&Cluster::default(), scenario, 0, Planner::without_plans);
+        (!scenario.statements.iter().any(pastes)).then(|| Self::of(world(), scenario.duration()))
     }
 
     /// Plays a trace of a real cluster. Meta is the same state machine, given the recorded inputs at their times.

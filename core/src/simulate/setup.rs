@@ -10,7 +10,7 @@ use crate::barrier::{Config, Meta, Parameter, Refusal, Subscription, Subscriptio
 use crate::model::{Cluster, Fact, Flags, JobStatus, Known, WorkerId};
 use crate::placement::{self, ActorIds, Placer};
 use crate::prelude::*;
-use crate::scenario::{Action, CreateJob, JobRef, MetaSetting, Name, Scenario, WorkerSpec};
+use crate::scenario::{Action, CreateJob, JobRef, MetaSetting, Name, Planner, Scenario, WorkerSpec};
 
 /// For an imported subscription whose retention the input does not give.
 const ASSUMED_RETENTION_SECS: u64 = 86_400;
@@ -25,7 +25,12 @@ struct Setup {
 }
 
 impl World {
-    pub(super) fn new(cluster: &Cluster, scenario: &Scenario, seed: u64) -> Self {
+    pub(super) fn new(
+        cluster: &Cluster,
+        scenario: &Scenario,
+        seed: u64,
+        planner: fn(&Cluster) -> Planner,
+    ) -> Self {
         let mut cluster = placement::complete(cluster).cluster;
         for statement in &scenario.statements {
             if let Action::Workers(workers) = &statement.action {
@@ -36,7 +41,7 @@ impl World {
             config: Config::default(),
             subscriptions: Vec::new(),
             network: Network::default(),
-            session: Session::new(&cluster),
+            session: Session::new(planner(&cluster)),
             actor_ids: ActorIds::after(&cluster),
             cluster,
         };

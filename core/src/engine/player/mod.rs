@@ -108,14 +108,13 @@ pub struct Player {
 }
 
 impl Player {
-    /// A scenario that stands alone. An error in it is shown with its line.
-    pub fn of_scenario(text: &str, look: Look) -> Result<Self, String> {
+    /// A scenario that stands alone. `None` if it needs the importers, and so [`open`].
+    pub fn of_scenario(text: &str, look: Look) -> Result<Option<Self>, String> {
         if look.view.name == ViewName::Diagnosis {
             return Err(NOTHING_TO_DIAGNOSE.to_owned());
         }
         let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
-        let run = Run::new(&Cluster::default(), &scenario, 0).map_err(|error| error.render(text))?;
-        Self::new(run, scenario, look, None)
+        Run::alone(&scenario).map(|run| Self::new(run, scenario, look, None)).transpose()
     }
 
     pub fn new(

@@ -112,7 +112,10 @@ impl Planner {
         });
         let mut drafter = Drafter::new(self, cluster, database);
         match (&create.body, create.kind, source) {
-            (Body::Plan(text, sources), ..) => self.pasted(cluster, subject, text, sources),
+            (Body::Plan(text, sources), ..) => match self.read_plan {
+                Some(read) => read(self, cluster, subject, text, sources),
+                None => refuse!("a pasted plan cannot be read here"),
+            },
             (Body::Leaf, JobKind::Source, Some(source)) => Ok(drafter.shared_source(&source)),
             (Body::Leaf, _, source) => {
                 Ok(drafter.table(create.key, source.as_ref(), None, options.refreshable))

@@ -27,14 +27,22 @@ pub struct Planner {
     ids: ids::Ids,
     /// The sinks that were created with `auto.schema.change`.
     schema_followers: BTreeSet<JobId>,
+    /// Called through a pointer, so that a program which never sets it links no importer.
+    read_plan: Option<pasted::Reader>,
 }
 
 impl Planner {
     pub fn new(cluster: &Cluster) -> Self {
+        Self { read_plan: Some(Self::pasted), ..Self::without_plans(cluster) }
+    }
+
+    /// It refuses a job that is given as a pasted plan.
+    pub fn without_plans(cluster: &Cluster) -> Self {
         Self {
             session: session::Session::new(catalog::first_database(cluster)),
             ids: ids::Ids::after(cluster),
             schema_followers: BTreeSet::new(),
+            read_plan: None,
         }
     }
 

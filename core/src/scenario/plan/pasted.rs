@@ -21,6 +21,8 @@ pub struct Subject<'a> {
     pub into_table: Option<JobId>,
 }
 
+pub type Reader = fn(&mut Planner, &Cluster, &Subject, &str, &[JobRef]) -> Result<Vec<Fragment>, Refusal>;
+
 impl Planner {
     /// `sources` are the shared sources that the plan reads, in its order.
     pub(super) fn pasted(

@@ -13,7 +13,7 @@ pub(super) use jobs::split_names;
 use super::world::World;
 use super::{CommandOutcome, Happening, Millis};
 use crate::barrier::{Answer, Caller, Command, HEARTBEAT_MS, Input, SubscriptionId};
-use crate::model::{Cluster, DatabaseId, FragmentId, JobId};
+use crate::model::{DatabaseId, FragmentId, JobId};
 use crate::prelude::*;
 use crate::scenario::{Action, JobRef, Planner, Statement, Variable};
 
@@ -92,9 +92,9 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(cluster: &Cluster) -> Self {
+    pub fn new(planner: Planner) -> Self {
         Self {
-            planner: Planner::new(cluster),
+            planner,
             allowance: allowance::Allowance::default(),
             script: Arc::default(),
             rows: BTreeMap::new(),

@@ -8,7 +8,7 @@ mod reel;
 mod worker;
 
 use barrierscope_core::engine::player;
-use barrierscope_core::saved;
+use barrierscope_core::saved::{self, Setup};
 use barrierscope_web::exception;
 use bundle::Bundle;
 use reel::Reel;
@@ -23,5 +23,8 @@ pub fn play(files: Vec<bundle::NamedBytes>, attributes: JsValue) -> Result<Reel,
     let look = reel::staging(attributes)?.over(setup.view.clone());
     let player =
         player::open(&case, setup.scenario.as_deref().unwrap_or_default(), look).map_err(exception)?;
-    Ok(Reel::new(player, setup, Box::new(move |setup| saved::write(&case, setup))))
+    Ok(Reel::new(
+        player,
+        Some(Box::new(move |view| saved::link(&saved::write(&case, &Setup { view, ..setup.clone() })))),
+    ))
 }
