@@ -29,7 +29,7 @@ pub fn link(file: &str) -> Option<String> {
 
 /// The version and all that follows it, if the first word of `bytes` is a link, with or without its address.
 fn parts(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let text = super::format::without_mark(bytes).trim_ascii_start();
+    let text = super::format::unframed(bytes).trim_ascii_start();
     let is_address = |byte: &&u8| !byte.is_ascii_whitespace() && !matches!(byte, b'#' | b'{');
     let address = text.iter().take(LONGEST_ADDRESS).take_while(is_address).count();
     let rest = text.get(address..)?.strip_prefix(b"#bs").or(text.strip_prefix(b"bs"))?;

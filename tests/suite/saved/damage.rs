@@ -23,6 +23,7 @@ fn a_file_opens_in_any_layout_and_encoding() {
         format!("\u{feff}{value:#}").replace('\n', "\r\n").into_bytes(),
         format!("{{\"inputs\":{},\"barrierscope\":1}}", value["inputs"]).into_bytes(),
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("// From the ticket\n```json\n{text}```\n").into_bytes(),
         packed.finish().unwrap(),
     ] {
         let mut case = Case::default();
@@ -98,7 +99,7 @@ fn edit(value: &mut Value, number: u64) {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("CASES").map_or(100, |n| n.parse().unwrap())))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn an_edited_workspace_is_refused_or_works(

@@ -217,3 +217,20 @@ fn one_name_has_one_alias_everywhere() {
         assert!(file.contains(&expected), "{expected} in {file}");
     }
 }
+
+#[test]
+fn an_error_keeps_its_known_words_and_ids() {
+    let case = pasted(
+        "ERROR: gRPC request failed: Actor 7 exited unexpectedly: duplicate key (ann, 42) in shop.orders",
+    );
+    let redacted = saved::redact(&case, &Setup::default()).unwrap().case;
+    let expected =
+        "gRPC request failed: Actor 7 exited unexpectedly: duplicate key (\u{2026}, \u{2026}) in \u{2026}";
+    assert_eq!(redacted.merged().evidence.messages[0].causes, [expected]);
+}
+
+#[test]
+fn the_known_words_are_in_order() {
+    let words = include_str!("../../../core/src/saved/redact/words.txt");
+    assert!(words.lines().is_sorted() && words == words.to_ascii_lowercase() && words.is_ascii());
+}

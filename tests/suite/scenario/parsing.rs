@@ -179,3 +179,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_comment_ends_with_its_line_however_that_ends() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(Scenario::parse(&format!("-- A title{end}RUN 2s;")).unwrap().duration(), 2_000);
+    }
+}

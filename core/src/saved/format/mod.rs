@@ -64,14 +64,21 @@ struct Versioned {
     barrierscope: u64,
 }
 
-pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+/// `bytes` without a byte order mark, or the code fence and comment lines that a ticket puts around them.
+pub fn unframed(bytes: &[u8]) -> &[u8] {
+    const FENCE: &[u8] = b"```";
+    let mut rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    while [FENCE, b"//", b"# "].iter().any(|mark| rest.trim_ascii_start().starts_with(mark)) {
+        let line = rest.trim_ascii_start();
+        rest = &line[memchr::memchr(b'\n', line).unwrap_or(line.len())..];
+    }
+    rest.trim_ascii_end().strip_suffix(FENCE).unwrap_or(rest)
 }
 
 /// Whether `bytes` begin as a workspace file does. A tool may have put its keys in another order.
 pub fn begins(bytes: &[u8]) -> bool {
     const MARK: &[u8] = b"\"barrierscope\"";
-    let Some(keys) = without_mark(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
+    let Some(keys) = unframed(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
     let opens_with = |key: &[u8]| keys.trim_ascii_start().starts_with(key);
     let others: [&[u8]; 5] = [b"\"redacted\"", b"\"scenario\"", b"\"view\"", b"\"what_if\"", b"\"inputs\""];
     opens_with(MARK) || others.into_iter().any(opens_with) && memchr::memmem::find(keys, MARK).is_some()
@@ -101,7 +108,7 @@ impl<I> Document<I> {
     where
         I: Deserialize<'a>,
     {
-        let bytes = without_mark(bytes);
+        let bytes = unframed(bytes);
         let parsed = serde_json::from_slice::<Self>(bytes);
         let version = match &parsed {
             Ok(document) => Some(document.barrierscope.into()),

@@ -7,7 +7,7 @@ use crate::prelude::*;
 /// Under these keys a bare number is a position or a count. Under any other it may be a literal.
 const COUNTED: &str = "limit offset tables key indices hint idx window_size";
 /// The words in lower case that are RisingWave's wherever they stand.
-const FIXED: &str = "_row_id _rw_timestamp hidden all true false null append_only";
+const FIXED: &str = "_row_id _rw_timestamp hidden all count true false null append_only";
 
 pub fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'

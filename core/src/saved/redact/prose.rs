@@ -8,9 +8,9 @@ use crate::model::messages::KnownError;
 use crate::prelude::*;
 
 /// A number stays only after one of these words: any other could be a value from a row.
-const COUNTED: &str = "actor actor_count actor_id actors curr database database_id epoch executor_id fragment \
-    fragment_id fragments job job_id matched_rows_len operator parallelism prev prev_epoch sink_id source_id table_id \
-    worker worker_id workers";
+const COUNTED: &str = "actor actor_count actor_id actors curr curr_epoch database database_id databases epoch \
+    executor_id fragment fragment_id fragments job job_id l0_level_count match_table_id matched_rows_len node operator \
+    parallelism prev prev_epoch sink_id source_id table_id update_table_id worker worker_id workers";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {

@@ -47,7 +47,7 @@ fn stays(part: &str) -> bool {
 
 /// Whether `text` is made of known words alone.
 pub fn is_term(text: &str) -> bool {
-    parts(text).all(stays)
+    has(text) || parts(text).all(stays)
 }
 
 /// `text` with a gap for each word that is not known, so that a new kind of join still ends in `Join`.

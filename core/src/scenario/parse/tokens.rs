@@ -85,7 +85,7 @@ fn next(rest: &str) -> Result<(Option<Kind>, usize), &'static str> {
     Ok(match first {
         '\u{feff}' => (None, first.len_utf8()),
         _ if first.is_whitespace() => (None, run(char::is_whitespace)),
-        '-' if rest.starts_with("--") => (None, run(|c| c != '\n')),
+        '-' if rest.starts_with("--") => (None, run(|c| c != '\n' && c != '\r')),
         '/' if rest.starts_with("/*") => (None, closed_by("*/").ok_or("comment")?),
         '-' if rest.starts_with("->") => (Some(Kind::Symbol), 2),
         '"' => (Some(Kind::Quoted), quoted_length(rest, b'"').ok_or("quoted name")?),
