@@ -114,6 +114,10 @@ impl Aliases {
         self.declared.get(name).map(|(_, alias)| alias.as_str())
     }
 
+    pub fn known_host(&self, name: &str) -> Option<&str> {
+        self.declared.get(name).filter(|(kind, _)| *kind == "host").map(|(_, alias)| alias.as_str())
+    }
+
     /// The job's name of several words that `text` begins with.
     pub fn phrase_at<'t>(&self, text: &'t str) -> Option<&'t str> {
         let ends_word = |rest: &str| !rest.starts_with(super::plan::is_in_word);

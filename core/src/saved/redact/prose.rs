@@ -7,7 +7,7 @@ use super::vocabulary::{self, GAP};
 use crate::model::messages::KnownError;
 use crate::prelude::*;
 
-/// A number stays only after one of these words: any other could be a value from a row.
+/// A number stays only after a host, a known error or one of these words: any other could be a value from a row.
 const COUNTED: &str = "actor actor_count actor_id actors curr curr_epoch database database_id databases epoch \
     executor_id fragment fragment_id fragments job job_id l0_level_count match_table_id matched_rows_len node operator \
     parallelism prev prev_epoch sink_id source_id table_id update_table_id worker worker_id workers";
@@ -57,7 +57,8 @@ pub fn rewrite(text: &str, style: Style, aliases: &Aliases) -> String {
     for Range { start, end } in known_errors(text) {
         let (start, end) = (start.max(done), end.max(done));
         writer.add(&text[done..start]);
-        writer.keep(&text[start..end]);
+        writer.clean += &text[start..end];
+        writer.counts = true;
         done = end;
     }
     writer.add(&text[done..]);
@@ -89,6 +90,10 @@ impl Writer<'_> {
         let is_id = self.counts && word.bytes().all(|byte| byte.is_ascii_digit());
         if is_id || is_figure && self.style == Style::Progress {
             return self.clean += word;
+        }
+        if let Some(alias) = self.aliases.known_host(word) {
+            self.counts = true;
+            return self.clean += alias;
         }
         let is_own = vocabulary::has(word) || self.style == Style::Wait && self.clean.is_empty();
         let written = match self.aliases.known(word).filter(|_| !is_own) {
