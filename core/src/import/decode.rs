@@ -25,7 +25,9 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes).into(),
         _ => core::str::from_utf8(bytes).map_or_else(|_| mostly_utf8(bytes).into(), Cow::Borrowed),
     };
-    if memchr::memchr(0, text.trim_end_matches('\0').as_bytes()).is_some() {
+    // A log that was rotated while open has a run of NULs, but nothing else that text lacks.
+    let is_binary = |c: char| matches!(c, '\u{1}'..='\u{6}' | '\u{e}'..='\u{19}' | '\u{80}'..='\u{9f}');
+    if memchr::memchr(0, text.trim_end_matches('\0').as_bytes()).is_some() && text.contains(is_binary) {
         return Err(Cause::Binary);
     }
     Ok(clean(text))

@@ -77,6 +77,11 @@ impl Callers {
                 self.failing = None;
                 return;
             }
+            // Another database's own recovery goes on, and resets it again.
+            Event::RecoveryAttemptFailed { database: Some(database), .. } => {
+                self.failing.take_if(|failing| *failing != database);
+                return;
+            }
             Event::RecoveryStart { database, .. } => database,
             Event::GraphResetStart(graph) => Some(graph.database),
             _ => return,

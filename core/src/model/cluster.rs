@@ -92,6 +92,11 @@ impl Cluster {
         self.fragments.values().flat_map(|fragment| fragment.inputs.iter().map(move |edge| (edge, fragment)))
     }
 
+    /// Its release, if that is not of the series whose barriers Barrierscope models.
+    pub fn other_release(&self) -> Option<Release> {
+        self.release.get().filter(|&own| Release { patch: 0, ..own } != Release::CURRENT)
+    }
+
     pub fn job_title(&self, id: JobId) -> String {
         self.jobs.get(&id).map_or_else(|| format!("job {id}"), Job::title)
     }

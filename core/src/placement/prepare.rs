@@ -13,7 +13,7 @@ use super::{
     table_vnode_count,
 };
 use crate::model::{
-    Cluster, Edge, Fact, Flags, Fragment, FragmentId, JobGraph, JobId, JobKind, JobStatus, Known,
+    Cluster, Edge, Fact, Flags, Fragment, FragmentId, Job, JobGraph, JobId, JobKind, JobStatus, Known,
     OperatorDetail, Origin, Parallelism, ScanType, TableId,
 };
 use crate::prelude::*;
@@ -36,7 +36,7 @@ pub struct NewJob {
 pub fn prepare(cluster: &Cluster, mut graph: JobGraph, replaces: Option<JobId>) -> Result<NewJob, Refusal> {
     fill_job(cluster, &mut graph, replaces)?;
     fill_operators(&mut graph);
-    check_scans(cluster, &graph)?;
+    check_scans(cluster, &graph.job, &graph.fragments)?;
     for fragment in &mut graph.fragments {
         attach_inputs(cluster, &graph.job.fragments, fragment)?;
     }
@@ -100,10 +100,14 @@ fn fill_operators(graph: &mut JobGraph) {
 }
 
 /// Either every scan within the database reads a snapshot, or none does.
-fn check_scans(cluster: &Cluster, graph: &JobGraph) -> Result<(), Refusal> {
-    let name = graph.job.title();
+pub(super) fn check_scans<'a>(
+    cluster: &Cluster,
+    job: &Job,
+    fragments: impl IntoIterator<Item = &'a Fragment>,
+) -> Result<(), Refusal> {
+    let name = job.title();
     let mut first: Option<(&Fragment, bool, String)> = None;
-    for fragment in &graph.fragments {
+    for fragment in fragments {
         for scan in operators(fragment).iter().filter(|operator| is_scan(operator)) {
             let Some(scan_type) =
                 stated_scan_type(scan).filter(|&scan| scan != ScanType::CrossDbSnapshotBackfill)
@@ -116,7 +120,7 @@ fn check_scans(cluster: &Cluster, graph: &JobGraph) -> Result<(), Refusal> {
             if snapshot && !fragment.has(Flags::SNAPSHOT_BACKFILL_STREAM_SCAN) {
                 refuse!(SnapshotFlagMissing, [fragment], "In {name}, {this} but lacks the flag that says so");
             }
-            if snapshot && matches!(graph.job.kind.get(), Some(JobKind::Table | JobKind::Source)) {
+            if snapshot && matches!(job.kind.get(), Some(JobKind::Table | JobKind::Source)) {
                 refuse!(SnapshotScanInTable, [fragment], "{name} is a table or a source, but {this}");
             }
             let (other, expected, that) = first.get_or_insert((fragment, snapshot, this.clone()));

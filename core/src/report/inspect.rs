@@ -119,7 +119,9 @@ pub fn problems(case: &Case) -> Vec<ProblemReport> {
         let location = case.locate(place)?;
         Some(ProblemReport { file: location.file, line: Some(location.line), message })
     };
-    let disagreements = case.merged().disagreements.iter().filter_map(|disagreement| {
+    // Two clusters disagree on nearly everything, and the first line says so.
+    let most = if case.merged().mixture().is_some() { 1 } else { usize::MAX };
+    let disagreements = case.merged().disagreements.iter().take(most).filter_map(|disagreement| {
         let kept = case.locate(disagreement.kept.1)?;
         report(disagreement.other.1, format!("{disagreement}, from {}, line {}", kept.file, kept.line))
     });

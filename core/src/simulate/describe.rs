@@ -2,7 +2,7 @@
 
 use super::{CommandOutcome, Event, Happening, History};
 use crate::barrier::{self, Barrier, BarrierKind, Commit, Input, Phase};
-use crate::model::{DatabaseId, GraphId};
+use crate::model::{DatabaseId, GraphId, Release};
 use crate::prelude::*;
 use crate::text::{count, duration, list};
 
@@ -21,7 +21,13 @@ impl History {
                     count(actors, "actor"),
                 ];
                 let origin = if self.is_recorded { "recorded" } else { "modelled" };
-                ("start", format!("{}; all times are {origin}", sizes.join(", ")))
+                let other = cluster
+                    .other_release()
+                    .map(|own| format!("; barriers follow the rules of {}, not {own}", Release::CURRENT));
+                (
+                    "start",
+                    format!("{}; all times are {origin}{}", sizes.join(", "), other.unwrap_or_default()),
+                )
             }
             Happening::Input(input) => match **input {
                 Input::WorkerExpired(worker) => ("expired", format!("the heartbeat of worker {worker}")),

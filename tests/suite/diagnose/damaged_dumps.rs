@@ -29,7 +29,7 @@ fn file(incident: &str, name: &str) -> String {
     read_text(&fixture(&format!("incidents/{incident}/input/{name}")))
 }
 
-/// `CUTS=400` tries as many points as the manual reports.
+/// `CUTS=150` tries as many points as the manual reports.
 fn cuts() -> usize {
     std::env::var("CUTS").map_or(6, |cuts| cuts.parse().unwrap())
 }
@@ -214,4 +214,15 @@ fn a_renamed_job_does_not_make_another_cluster() {
     let report = file("adtech", "diagnose.txt");
     let case = pasted(&[&report, &report.replace("campaign_stats", "campaign_sums_")]);
     assert_eq!((case.merged().mixture(), case.merged().disagreements.len()), (None, 1));
+}
+
+#[test]
+fn a_report_that_lost_the_rows_of_its_workers_does_not_blame_their_absence() {
+    let report = file("adtech", "diagnose.txt");
+    let kept = report.split_inclusive('\n').filter(|line| !line.contains("WORKER_TYPE_COMPUTE_NODE"));
+    let diagnosis = of(&[&kept.collect::<String>()]);
+    diagnosis.skips("no-streaming-worker");
+    diagnosis.skips("unknown-worker");
+    let cut = pasted(&[&report[..report.find("LocalInput").unwrap()]]);
+    assert_eq!(cut.problems().next().unwrap().message, "the await-tree dump is cut off");
 }

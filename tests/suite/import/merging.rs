@@ -109,3 +109,9 @@ fn plans_without_names_are_numbered_once_there_are_two() {
     assert_eq!(titles(&open(&[plan])), ["planned job"]);
     assert_eq!(titles(&open(&[plan, plan])), ["planned job 1", "planned job 2"]);
 }
+
+#[test]
+fn a_log_with_a_run_of_nuls_is_still_text() {
+    let case = open(&["\0\0\0\0\0\0\0\0ERROR: unconnected worker node 2\n"]);
+    assert_eq!(case.merged().evidence.messages[0].causes, ["unconnected worker node 2"]);
+}

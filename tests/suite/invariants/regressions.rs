@@ -87,3 +87,14 @@ fn healing_ends_a_fault_that_still_waits_for_its_job() {
     );
     assert_eq!((tally["merges"], tally.get("refusals")), (1, None));
 }
+
+#[test]
+fn a_database_that_keeps_failing_to_recover_is_not_reset_by_the_failure_of_another() {
+    let tally = check(
+        "SET background_ddl = true; CREATE TABLE t ROWS 1000; CREATE DATABASE other;
+        CREATE MATERIALIZED VIEW v FROM t JOIN t; CREATE TABLE other.public.u ROWS 1000;
+        AT 0.04s CREATE MATERIALIZED VIEW b FROM v GROUP BY k WITH (refresh.interval.sec = 3); AT 0.34s RECOVER;
+        AT 3.341s SLOW COMMIT TO 2s; AT 4.811s RESTART META; AT 6.511s FAIL other.public.u",
+    );
+    assert!(tally.contains_key(UNRECOVERABLE) && tally["database recoveries"] >= 2, "{tally:?}");
+}

@@ -167,3 +167,25 @@ fn an_attached_plan_needs_a_free_name() {
         );
     }
 }
+
+#[test]
+fn a_plan_that_would_be_refused_is_placed_with_a_note() {
+    let scan = |table: &str, kind: &str| {
+        format!(
+            "StreamTableScan {{ table: {table}, columns: [a], stream_scan_type: {kind} }}\n├── Upstream\n└── BatchPlanNode\n"
+        )
+    };
+    let plan = |second: &str| {
+        let join = "StreamMaterialize { columns: [a] }\n└── StreamHashJoin { type: Inner }\n    ├── StreamExchange Hash([0]) from 1\n    └── StreamExchange Hash([0]) from 2\n";
+        let text = format!(
+            "Fragment 0\n{join}\nFragment 1\n{}\nFragment 2\n{}",
+            scan("t", "SnapshotBackfill"),
+            scan("u", second)
+        );
+        let mut case = barrierscope_core::import::Case::default();
+        case.add("plan", text.as_bytes()).unwrap();
+        what_if(case.cluster(), &[Change::Afresh]).unwrap().notes.concat()
+    };
+    assert_eq!(plan("SnapshotBackfill"), "");
+    assert!(plan("ArrangementBackfill").contains("SET streaming_use_snapshot_backfill = false"));
+}

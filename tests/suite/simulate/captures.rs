@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use barrierscope_core::import::Case;
-use barrierscope_core::model::{Cluster, Edge, Fragment, FragmentId, JobGraph};
+use barrierscope_core::model::{Cluster, Edge, Fact, Fragment, FragmentId, JobGraph, Release};
 use barrierscope_core::replay::{Files, replay};
 use barrierscope_core::simulate::{CommandOutcome, Run};
 
@@ -125,4 +125,15 @@ fn a_dump_brings_its_subscriptions_and_its_batch_refresh_views() {
     let moment = run.moment(3_000);
     let is_running = |id| moment.fragments.get(&FragmentId(id)).is_some_and(|own| own.last_barrier.is_some());
     assert_eq!([1, 34, 35].map(is_running), [true, false, false]);
+}
+
+#[test]
+fn a_run_says_that_it_does_not_follow_an_earlier_release() {
+    let start = |release| {
+        let run =
+            run_on(&Cluster { release: Some(Fact::computed(release)), ..Cluster::default() }, "RUN 1s;");
+        run.history().describe(&run.events()[0]).unwrap()
+    };
+    assert!(start(Release::new(2, 1, 0)).ends_with("barriers follow the rules of v3.2.0, not v2.1.0"));
+    assert!(start(Release::new(3, 2, 1)).ends_with("all times are modelled"));
 }

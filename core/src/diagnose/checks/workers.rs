@@ -25,7 +25,15 @@ pub fn seats<'c>(context: &'c Context) -> impl Iterator<Item = (&'c Fragment, Wo
 }
 
 fn has_workers(context: &Context) -> Result<(), Need> {
-    require(context.live.is_complete(Listing::Workers), Need::Workers)
+    // A report lists every worker that answered it, unless rows were lost on the way.
+    let listing = context.live.listings.get(&Listing::Workers).map(|listing| listing.origin);
+    let mut states = context.evidence.dumps.iter().flat_map(|dump| &dump.workers);
+    let lost_rows = states.any(|state| {
+        matches!(listing, Some(Origin::Observed(place)) if place.input == state.place.input)
+            && state.connected == Some(true)
+            && !context.cluster.workers.get(&state.worker).is_some_and(|worker| worker.listed)
+    });
+    require(context.live.is_complete(Listing::Workers) && !lost_rows, Need::Workers)
 }
 
 pub fn is_usable(worker: &Worker) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::engine::panel::{Chip, Row, Section, Tone, Value};
 use crate::engine::{FrameRequest, Source, View, Workspace};
-use crate::model::{Database, Epoch, JobId, Known};
+use crate::model::{Database, Epoch, JobId, Known, Release};
 use crate::prelude::*;
 use crate::scene::phase_name;
 use crate::simulate::{ChangefeedActivity, DatabaseState, History, JobActivity, JobPhase, Moment};
@@ -47,6 +47,9 @@ fn epoch_row(label: &str, epoch: Option<Epoch>, origin: Epoch) -> Row {
 fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: bool) -> Section {
     let how = if editable { "simulated" } else { "replayed" };
     let mut section = Section::new(format!("Meta · {} · {how}", moment.cluster.database_title(state.id)));
+    if let Some(own) = moment.cluster.other_release() {
+        section.push(Row::text("Rules", format!("of {}, not {own}", Release::CURRENT)));
+    }
     if state.recovering {
         section.push(Row::chip("Status", "recovering", Tone::Danger));
     }

@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::blocking::{
     JOBS_PER_SCALING_COMMAND, blocked_jobs, blocked_refusal, bordering_jobs, bordering_refusal,
 };
+use super::prepare::check_scans;
 use super::refusal::refuse;
 use super::release::{GROUPS_AND_STRATEGIES, is_known};
 use super::render::{changes_nothing, is_created};
 use super::{
-    ActorIds, Ensemble, Impact, Placer, Refusal, Rendering, apply, complete, edits_in_place, ensembles,
-    is_guess, parse_release, release_of,
+    ActorIds, Completed, Ensemble, Impact, Placer, Refusal, Rendering, apply, complete, edits_in_place,
+    ensembles, is_guess, parse_release, release_of,
 };
 use crate::model::{Cluster, DatabaseId, Fact, FragmentId, Job, JobId, Known, Origin, Release, WorkerId};
 use crate::prelude::*;
@@ -96,13 +97,14 @@ pub fn what_if(cluster: &Cluster, changes: &[Change]) -> Result<Rehearsal, Refus
         Some(release) if is_guess(&cluster.release) => complete(&taken_as(cluster, release)),
         _ => complete(cluster),
     };
-    let before = before.cluster;
+    let Completed { cluster: before, refusals } = before;
     let mut stage = Stage { cluster: before.clone(), ids: ActorIds::after(&before), ..Stage::default() };
     if let Some(release) = chosen.filter(|&release| release != release_of(&before)) {
         stage.cluster.release = Some(Fact::computed(release));
         stage.due.afresh = true;
         stage.settle()?;
     }
+    stage.note_refusals(refusals);
     if !is_known(release_of(&stage.cluster)) {
         let (own, latest) = (release_of(&stage.cluster), Release::CURRENT);
         stage.note(format!(
@@ -182,6 +184,16 @@ impl Stage {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
+    }
+
+    /// The input is placed even where RisingWave would not have accepted it, so that must be said.
+    fn note_refusals(&mut self, mut refusals: Vec<Refusal>) {
+        const MOST: usize = 5;
+        let cluster = &self.cluster;
+        let planned = cluster.jobs.values().filter(|job| job.planned);
+        refusals
+            .extend(planned.filter_map(|job| check_scans(cluster, job, cluster.fragments_of(job.id)).err()));
+        refusals.iter().take(MOST).for_each(|refusal| self.note(refusal.to_string()));
     }
 
     fn needs(&self, first: Release, feature: &str) -> Result<(), Refusal> {

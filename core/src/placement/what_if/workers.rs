@@ -82,7 +82,8 @@ impl Stage {
             if cordoned { "cordon" } else { "uncordon" }
         ));
         self.note(
-            "A cordon moves nothing by itself. This shows each job after its next reschedule.".to_owned(),
+            "A cordon moves nothing by itself. This shows each job after its next reschedule. Until then, a new job that \
+            reads actors on a cordoned worker is refused.".to_owned(),
         );
         Ok(())
     }

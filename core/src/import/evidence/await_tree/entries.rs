@@ -302,7 +302,9 @@ impl Entries {
         reading.cut |= reading.value.ends_with_actors;
         reading.value.workers = self.states.finish();
         let mut damaged = reading.value.actors.iter().filter(|tree| tree.damaged);
-        if let Some(first) = damaged.next() {
+        // The tree that a cut goes through is told of by the cut.
+        let is_only_cut = reading.value.cut && damaged.clone().count() == 1;
+        if let Some(first) = damaged.next().filter(|_| !is_only_cut) {
             let trees = count(damaged.count() + 1, "await tree");
             let problem = format!("{trees} lost lines or indentation, so what they wait for is not known");
             reading.problems.push((first.place, problem));
