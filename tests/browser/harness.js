@@ -36,7 +36,7 @@ export async function serve(handler) {
 export const serveFolder = (folder, prefix) => async (request, response) => {
   const path = request.url.replace(/\?.*/, "").replace(/\/$/, "/index.html");
   const body = path.startsWith(prefix) && (await readFile(join(folder, normalize(path).slice(prefix.length))).catch(() => null));
-  response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "text/plain" }).end(body || "");
+  response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" }).end(body || "");
 };
 
 /** The built page, or the site of `handler`, and a browser to open it in. A `blank` page is left for the test to load. */

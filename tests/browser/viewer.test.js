@@ -16,12 +16,12 @@ test("search selects, and Back and Forward walk through the selections", async (
   await example(page, "A hundred jobs");
   await shows(page.locator(".title"), "105 jobs");
   await find(page, "F12");
-  await section(page, /^F12 ·/).waitFor();
+  await section(page, /^F12 · Source/).waitFor();
   await page.getByRole("img", { name: "Minimap" }).waitFor();
   await find(page, "worker 2");
   await section(page, "Worker 2").waitFor();
   await page.goBack();
-  await section(page, /^F12 ·/).waitFor();
+  await section(page, /^F12 · Source/).waitFor();
   await page.goForward();
   await section(page, "Worker 2").waitFor();
 });
@@ -93,7 +93,7 @@ for (const colorScheme of ["light", "dark"]) {
       const check = async (where) => assert.deepEqual(await seriousViolations(page), [], where);
       await seek(page, 3600);
       await find(page, "F1");
-      await section(page, /^F1 ·/).waitFor();
+      await section(page, /^F1 · Materialize/).waitFor();
       await check("graph");
       for (const name of ["+ Command", "Search or run a command", "Keyboard shortcuts", "Examples", "Share"]) {
         await button(page, name).click();
