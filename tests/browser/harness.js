@@ -128,7 +128,7 @@ export async function seriousViolations(page) {
 /** Presses a button that saves a file, and gives the file's path. */
 export async function saveFrom(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
-  const path = join(ROOT, "target/downloads", download.suggestedFilename());
+  const path = join(ROOT, `target/downloads/${process.pid}`, download.suggestedFilename());
   await download.saveAs(path);
   return path;
 }

@@ -108,7 +108,7 @@ impl GraphPicture<'_> {
             }
         }
         for (job, place) in jobs {
-            self.job_title(&mut scene, job, place, detail);
+            self.job_title(&mut scene, job, place, detail, camera.visible(size).x);
         }
         scene
     }

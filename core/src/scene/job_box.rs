@@ -92,14 +92,22 @@ impl GraphPicture<'_> {
         }
     }
 
-    pub(super) fn job_title(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
+    /// The title slides along its box to stay right of `view_left`.
+    pub(super) fn job_title(
+        &self,
+        scene: &mut Scene,
+        job: &Job,
+        place: Rect,
+        detail: Detail,
+        view_left: f32,
+    ) {
         let size = Font::TITLE.size.max(READABLE / scene.camera.zoom);
         if detail == Detail::Jobs {
             let (font, middle) = (Font { face: Face::Sans, size }, centre(place));
             if size < place.h * 0.95 {
                 scene.text(
                     (middle.x, middle.y),
-                    font.fit(&job.title(), place.w * 0.94),
+                    font.fit_name(&job.title(), place.w * 0.94),
                     font,
                     Role::Text,
                     Align::Centre,
@@ -110,8 +118,9 @@ impl GraphPicture<'_> {
         let font = Font { face: Face::Bold, size };
         // A name that has outgrown its strip rises out of it, clear of the fragments.
         let middle = place.y + (TITLE_HEIGHT / 2.0 + 2.0).min(TITLE_HEIGHT - size * 0.55);
-        let (left, room) = (place.x + 15.0, place.w - 28.0);
-        let name = font.fit(&job.title(), room);
+        let name = font.fit_name(&job.title(), place.w - 28.0);
+        let slide = (view_left - place.x).min(place.w - 28.0 - font.width(&name)).max(0.0);
+        let (left, room) = (place.x + 15.0 + slide, place.w - 28.0 - slide);
         let taken = font.width(&name) + 8.0;
         scene.text((left, middle), name, font, Role::Text, Align::Left);
         if detail >= Detail::Words {

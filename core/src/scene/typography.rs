@@ -45,6 +45,18 @@ impl Font {
         text.to_owned()
     }
 
+    /// As [`Self::fit`], but it keeps the end too, which is often all that tells two names apart.
+    pub fn fit_name(self, name: &str, room: f32) -> String {
+        const TAIL: usize = 3;
+        if self.width(name) <= room {
+            return name.to_owned();
+        }
+        let tail =
+            name.char_indices().nth_back(TAIL - 1).and_then(|(at, _)| name.get(at..)).unwrap_or_default();
+        let head = self.fit(name, room - self.width(tail));
+        if head.is_empty() { self.fit(name, room) } else { head + tail }
+    }
+
     /// `text` broken at spaces into at most `most` lines that fit `room`. The last is cut short if need be.
     pub fn wrap(self, text: &str, room: f32, most: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();

@@ -54,8 +54,8 @@ fn page() -> impl IntoView {
             {header::header(app)}
             <aside class="panel left" aria-label="Inputs, scenario and outline">
                 {opener::paste_box(app, keeper.view())}
-                {diagnosis::verdict(app)}
                 {move || (app.view.get() == View::Placement).then(|| placement::controls(app))}
+                {diagnosis::verdict(app)}
                 {scenario::panel(app)}
                 {sections::sections(app, app.outline)}
                 {inputs::panel(app)}

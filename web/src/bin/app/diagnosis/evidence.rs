@@ -1,6 +1,7 @@
 //! The chosen finding in full: its trial, its remedy, who waits, and its evidence.
 
 use barrierscope_core::diagnose::{Quote, Step};
+use barrierscope_core::engine::View;
 use barrierscope_core::engine::diagnosis::FindingView;
 use barrierscope_core::engine::panel::Section;
 use leptos::prelude::*;
@@ -26,7 +27,13 @@ pub fn evidence(app: App) -> AnyView {
         });
         view! { {quotes} {sections.into_iter().map(|own| section(app, own)).collect_view()} }.into_any()
     };
-    view! { {move || desk.tried.get().map(|tried| trial::panel(desk, tried))} {remedy} {move || desk.shown.get().map(facts)} }.into_any()
+    // The Placement view needs the panel for its own selection.
+    view! {
+        <div class="finding-details" hidden=move || app.view.get() == View::Placement>
+            {move || desk.tried.get().map(|tried| trial::panel(desk, tried))} {remedy} {move || desk.shown.get().map(facts)}
+        </div>
+    }
+    .into_any()
 }
 
 fn remedy(steps: Vec<Step>) -> AnyView {

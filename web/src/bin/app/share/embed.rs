@@ -2,6 +2,7 @@
 
 use barrierscope_core::engine::snippet::{Form, WORKSPACE_FILE, Wish};
 use barrierscope_core::engine::{Reply, Request, Source};
+use barrierscope_core::saved::ViewState;
 use leptos::prelude::*;
 
 use super::{Sharing, choice, outcome, refusal, save_text};
@@ -13,7 +14,8 @@ pub fn tab(sharing: Sharing) -> AnyView {
     let (form, plays, timeline) =
         (RwSignal::new(Form::Tag), RwSignal::new(!has_inputs), RwSignal::new(false));
     let snippet = RwSignal::new(None);
-    let request = move |view| {
+    let request = move |view: ViewState| {
+        let view = ViewState { at: if plays.get() { 0 } else { view.at }, ..view };
         // One HTML file has no script beside it, so the writer must supply the folder.
         let home = Some(host::address(".")).filter(|home| home.starts_with("http")).unwrap_or_default();
         Request::Snippet {
