@@ -123,7 +123,8 @@ impl Layer {
             standing.entry((track.form, track.place())).or_default().push(position);
         }
         // A longest rising subsequence: `links` holds (piece, track, link before), and `ends` the best of each length.
-        let (mut links, mut ends): (Vec<(usize, usize, Option<usize>)>, Vec<usize>) = Default::default();
+        let mut links: Vec<(usize, usize, Option<usize>)> = Vec::new();
+        let mut ends: Vec<usize> = Vec::new();
         for (piece, &(form, place)) in pieces.iter().enumerate() {
             for &track in standing.get(&(form, Some(place))).into_iter().flatten().rev() {
                 let length = ends.partition_point(|&end| links[end].1 < track);

@@ -105,12 +105,14 @@ impl Reader<'_> {
                 (Token::Text(text), _) if key == "error_msg" => {
                     self.push(place, ChangefeedStep::Failure(scrub(&unescape(text))));
                 }
-                (Token::Text(text), Some((_, feed))) if ERRORS.contains(&walk.parent()) => {
-                    if matches!(key, "code" | "message") && !text.is_empty() {
-                        let known = feed.error.take().filter(|code| !text.contains(code.as_str()));
-                        feed.error =
-                            Some(known.map_or(String::new(), |code| code + " ") + &scrub(&unescape(text)));
-                    }
+                (Token::Text(text), Some((_, feed)))
+                    if ERRORS.contains(&walk.parent())
+                        && matches!(key, "code" | "message")
+                        && !text.is_empty() =>
+                {
+                    let known = feed.error.take().filter(|code| !text.contains(code.as_str()));
+                    feed.error =
+                        Some(known.map_or(String::new(), |code| code + " ") + &scrub(&unescape(text)));
                 }
                 (Token::Text(text), Some((_, feed))) if key == "id" => {
                     feed.id = Some(unescape(text).into_owned())

@@ -116,11 +116,10 @@ impl Judge {
     ) {
         let Some(new) = new else { return };
         match (kept.as_ref().map(|kept| (kept, kept.origin)), new.origin) {
-            (Some((kept, Origin::Observed(first))), Origin::Observed(second)) => {
-                if kept.value != new.value {
-                    self.disagree(subject, what, (show(&kept.value), first), (show(&new.value), second));
-                }
+            (Some((kept, Origin::Observed(first))), Origin::Observed(second)) if kept.value != new.value => {
+                self.disagree(subject, what, (show(&kept.value), first), (show(&new.value), second));
             }
+            (Some((_, Origin::Observed(_))), _) => {}
             (None, _) | (_, Origin::Observed(_)) => *kept = Some(new.clone()),
             _ => {}
         }
