@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { FOLDER, ROOT, button, example, fixtures, load, pageTests, paste, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
+import { FOLDER, ROOT, button, example, fixtures, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const verdict = (page) => section(page, "Verdict").getByRole("status");
@@ -25,12 +25,15 @@ test("work survives a reload in its own tab, until it is forgotten", async (page
   await button(page, "+ Materialized view").click();
   await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
   await button(page, "Placement").click();
-  await seek(page, 1500);
+  await seek(page, 9500);
+  await button(page, "Rehearse").click();
+  const moved = await row(section(page, "What if"), "Vnodes moved").textContent();
   await kept(page);
   assert.doesNotMatch(JSON.stringify(await stored(page)), /SELECT/);
 
   await page.reload();
-  await page.locator('.app[data-drawn="1500"]').waitFor();
+  await page.locator('.app[data-drawn="9500"]').waitFor();
+  await shows(row(section(page, "What if"), "Vnodes moved"), moved);
   await shows(verdict(page), "Actor 8 of F3 of campaign_stats");
   await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
   assert.equal(await button(page, "Placement").getAttribute("aria-current"), "page");

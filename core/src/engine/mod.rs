@@ -52,6 +52,7 @@ impl Engine {
             Request::Restore(text) => opening::restore(self, &text),
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
             Request::Keep => Reply::Kept(self.keep()),
+            Request::WhatIf => Reply::WhatIf(self.placement.what_if(workspace)),
             Request::Resume { setup, inputs } => opening::resume(self, &setup, inputs.as_deref()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
             Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),

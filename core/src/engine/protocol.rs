@@ -7,7 +7,7 @@ use super::{diagnosis, export, inputs, placement, snippet};
 use crate::layout::Rect;
 use crate::model::JobId;
 use crate::prelude::*;
-use crate::saved::{Preview, ViewState};
+use crate::saved::{Preview, ViewState, WhatIf};
 pub use crate::scenario::Offer;
 use crate::scene::timeline::TimeScale;
 use crate::scene::{Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
@@ -25,6 +25,8 @@ pub enum Request {
     },
     /// The inputs alone as a workspace file, for the browser's storage.
     Keep,
+    /// The Placement view's changes, to keep with the scenario.
+    WhatIf,
     /// Opens what was kept: a workspace file with no inputs, and the answer to [`Self::Keep`].
     Resume {
         setup: String,
@@ -130,6 +132,7 @@ pub enum Reply {
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
     Kept(String),
+    WhatIf(Option<WhatIf>),
     Drawn(Result<export::Drawing, String>),
     Snippet(Result<String, String>),
     Done,

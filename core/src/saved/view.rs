@@ -34,7 +34,7 @@ pub struct ViewState {
 }
 
 /// The changes being tried in the Placement view.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WhatIf {
     /// They are made to the cluster as it is at this time.
     pub at: Millis,

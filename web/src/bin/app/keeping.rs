@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use barrierscope_core::engine::{Notice, Reply, Request, Source};
-use barrierscope_core::saved::{self, Setup};
+use barrierscope_core::saved::{self, Setup, WhatIf};
 use barrierscope_web::describe;
 use leptos::ev;
 use leptos::prelude::*;
@@ -30,11 +30,18 @@ pub struct Keeper {
     kept: RwSignal<Kept>,
     /// The revision whose inputs need no storing. `None` until the first thing has been opened.
     settled: RwSignal<Option<u32>>,
+    /// The engine's, held here because a closing page cannot ask.
+    what_if: StoredValue<Option<WhatIf>>,
 }
 
 impl Keeper {
     pub fn start(app: App) -> Self {
-        let keeper = Self { app, kept: RwSignal::default(), settled: RwSignal::new(None) };
+        let keeper = Self {
+            app,
+            kept: RwSignal::default(),
+            settled: RwSignal::new(None),
+            what_if: StoredValue::default(),
+        };
         spawn_local(keeper.open_first());
         window_event_listener(ev::hashchange, move |_| _ = open_link(app));
         window_event_listener(ev::pagehide, move |_| keeper.keep_setup());
@@ -49,8 +56,14 @@ impl Keeper {
         Effect::watch(move || app.restarted.track(), move |_, _, _| keeper.settled.set(Some(0)), false);
         Effect::new(move || {
             app.overview.track();
+            app.rehearsed.track();
             keeper.kept.track();
-            keeper.keep_setup();
+            app.ask(Request::WhatIf, move |reply| {
+                if let Reply::WhatIf(what_if) = reply {
+                    keeper.what_if.set_value(what_if);
+                    keeper.keep_setup();
+                }
+            });
         });
         keeper
     }
@@ -118,7 +131,12 @@ impl Keeper {
             return;
         }
         let scenario = Some(self.app.overview.with_untracked(|overview| overview.scenario.clone()));
-        let setup = Setup { scenario, view: view_state::capture(self.app), ..Setup::default() };
+        let setup = Setup {
+            scenario,
+            view: view_state::capture(self.app),
+            what_if: self.what_if.get_value(),
+            redacted: false,
+        };
         if host::keep_setup(self.has_work().then(|| saved::write_setup(&setup))).is_err() {
             self.kept.set(Kept::Refused);
         }

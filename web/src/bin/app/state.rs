@@ -37,6 +37,8 @@ pub struct App {
     pub redact: RwSignal<bool>,
     /// Notified when a new Worker takes over.
     pub restarted: Trigger,
+    /// Notified when the Placement view's what-ifs change.
+    pub rehearsed: Trigger,
     pub playback: Playback,
     pub share: Dialog,
     pub search: Dialog,
@@ -73,6 +75,7 @@ impl App {
             view_is_given: StoredValue::new(false),
             redact: RwSignal::new(false),
             restarted: Trigger::new(),
+            rehearsed: Trigger::new(),
             playback: Playback::new(),
             share: Dialog::new(),
             search: Dialog::new(),

@@ -58,6 +58,9 @@ impl Controls {
                 app.playback.camera.set(None);
                 app.playback.playing.set(false);
             }
+            if !looks {
+                app.rehearsed.notify();
+            }
             app.playback.refresh();
             // The view may have been left in the meantime.
             self.state.try_set(reply);
