@@ -58,3 +58,12 @@ fn diff_tells_stuck_from_slow() {
     let output = barrierscope(&["diff", "--json", &before, &after], "").json();
     assert!(output["barriers"][0]["state"] == "stuck" && output["barriers"][0]["after"].is_string());
 }
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_in_the_report_and_the_json() {
+    let with = |format| {
+        barrierscope(&["diagnose", format, &format!("{INCIDENTS}/adtech/input"), "-"], "Good morning")
+    };
+    assert_eq!(with("--json").json()["problems"][0]["file"], "standard input");
+    assert!(with("--markdown").stdout.contains("- In standard input, line 1: this is not a plan"));
+}

@@ -32,7 +32,10 @@ impl History {
 
     pub fn graph_name(&self, graph: GraphId) -> String {
         let record = self.graphs.iter().find(|record| record.id == graph);
-        record.map_or_else(|| format!("database {}", graph.database), |record| record.name.clone())
+        // A batch-refresh job that has not yet run has had no barrier.
+        let unrecorded =
+            || graph.job.map_or_else(|| format!("database {}", graph.database), |job| self.job_name(job));
+        record.map_or_else(unrecorded, |record| record.name.clone())
     }
 
     /// `5.000→6.000`.

@@ -1,6 +1,6 @@
 //! Input that came to harm, or that is of two clusters, gets the right cause or none.
 
-use barrierscope_core::diagnose::{Diagnosis, Finding, Health, Risk, Severity, compare};
+use barrierscope_core::diagnose::{Confidence, Diagnosis, Finding, Health, Risk, Severity, compare};
 use barrierscope_core::import::Case;
 use barrierscope_core::model::{FragmentId, Label};
 
@@ -225,4 +225,12 @@ fn a_report_that_lost_the_rows_of_its_workers_does_not_blame_their_absence() {
     diagnosis.skips("unknown-worker");
     let cut = pasted(&[&report[..report.find("LocalInput").unwrap()]]);
     assert_eq!(cut.problems().next().unwrap().message, "the await-tree dump is cut off");
+}
+
+#[test]
+fn a_worker_is_missing_for_certain_only_from_a_list_that_is_whole() {
+    let actors = table("actor_id;fragment_id;worker_id", ["1;1;1", "2;1;2"]);
+    let selection = of(&[&actors, "id,host,type,parallelism\n1,a,WORKER_TYPE_COMPUTE_NODE,4\n"]);
+    assert!(selection.verdict.ends_with("(likely)."), "{}", selection.verdict);
+    assert_eq!(of_case(&incident("arcade/input")).findings[0].confidence, Confidence::Observed);
 }

@@ -6,8 +6,8 @@ use crate::diagnose::needs::Need;
 use crate::diagnose::wording::agree;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
 use crate::model::{
-    DEFAULT_RESOURCE_GROUP, Fragment, FragmentId, Job, JobId, Known, Label, Listing, OperatorDetail, Origin,
-    Release, Worker, WorkerId, WorkerRole,
+    Coverage, DEFAULT_RESOURCE_GROUP, Fragment, FragmentId, Job, JobId, Known, Label, Listing,
+    OperatorDetail, Origin, Release, Worker, WorkerId, WorkerRole,
 };
 use crate::placement::root;
 use crate::prelude::*;
@@ -34,6 +34,13 @@ fn has_workers(context: &Context) -> Result<(), Need> {
             && !context.cluster.workers.get(&state.worker).is_some_and(|worker| worker.listed)
     });
     require(context.live.is_complete(Listing::Workers) && !lost_rows, Need::Workers)
+}
+
+/// A finding that rests on a worker's absence from a list which nothing proves to be whole.
+fn if_list_is_whole(context: &Context, finding: Finding) -> Finding {
+    let is_unproven = context.live.coverage(Listing::Workers) != Some(Coverage::Complete);
+    let doubt = "This holds only if the list of workers is whole, which it does not show.";
+    finding.say_if(is_unproven.then_some(doubt)).likely_if(is_unproven)
 }
 
 pub fn is_usable(worker: &Worker) -> bool {
@@ -94,7 +101,7 @@ fn unknown_worker(context: &Context) -> Outcome {
             .quote(assigned.and_then(|origin| Quote::of(origin, format!("Actors on worker {worker}"))))
             .advise(replace_worker())
     };
-    Ok(departed.into_iter().map(describe).collect())
+    Ok(departed.into_iter().map(describe).map(|finding| if_list_is_whole(context, finding)).collect())
 }
 
 pub const NO_STREAMING_WORKER: Check = Check {
@@ -159,7 +166,7 @@ fn no_worker(context: &Context) -> Outcome {
         ))])
         .advise(moved)
     };
-    Ok(stranded.into_iter().map(describe).collect())
+    Ok(stranded.into_iter().map(describe).map(|finding| if_list_is_whole(context, finding)).collect())
 }
 
 pub const UNSCHEDULABLE_UPSTREAM: Check = Check {
