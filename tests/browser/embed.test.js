@@ -132,7 +132,8 @@ test("an error shows inside, with its line, until it is mended", async (page, vi
     [tag("", "\n    CREATE TABLE t;\n    AT 1s FLUHS;\n"), /line 2.*FLUSH/s],
     [tag("", "CREATE TABEL t;"), /line 1.*TABLE/s],
     [tag('view="plan"'), /no view "plan"/],
-    [tag('start="soon"'), /"soon" is not a time/],
+    [tag('start="3500"'), /"3500" is not a time/],
+    [tag('theme="drak"'), /no theme "drak"/],
     [tag('src="gone.json"', ""), /gone\.json could not be loaded: the server answered 404/],
     [tag("", '{"barrierscope": 99}'), /newer/],
     [tag("", ""), /is empty/],
@@ -171,6 +172,13 @@ test("the page's styles stay out, and its variables and colour scheme come in", 
   await page.waitForFunction(painted, [1, 2, 3]);
 });
 
+test("a fixed height keeps the picture and the controls", async (page, visit) => {
+  await visit(SCRIPT + tag('timeline style="height: 300px; width: 340px"'), {}, null);
+  const one = await diagram(page);
+  const [whole, picture, play] = await Promise.all([one, one.getByRole("img"), button(one, "Play")].map((part) => part.boundingBox()));
+  assert.ok(picture.height >= 90 && play.y + play.height < whole.y + whole.height);
+});
+
 test("autoplay yields to reduced motion", async (page, visit) => {
   await visit(SCRIPT + tag("autoplay"));
   assert.equal(await (await diagram(page)).evaluate((one) => one.paused), true);
@@ -193,7 +201,7 @@ test("fenced blocks come alive, also those added later", async (page, visit) => 
   assert.deepEqual(await one.evaluate((one) => [one.currentTime, one.getAttribute("src")]), [2000, null]);
   assert.deepEqual(await page.locator("main > pre:visible").allInnerTexts(), ["SELECT 1;\n"]);
   assert.equal(await one.getByRole("button").count(), 0);
-  const added = '<div class="language-barrierscope"><pre><code><span>-- two<br></span><span>CREATE TABLE later;<br></span></code></pre></div>';
+  const added = '<div class="language-barrierscope"><pre><code><span>-- one<br></span><div>-- two</div><div>CREATE TABLE later;</div></code></pre></div>';
   await page.evaluate((html) => document.body.insertAdjacentHTML("beforeend", html), added);
   await page.getByRole("img", { name: "Job graph of later" }).waitFor();
 });

@@ -46,6 +46,18 @@ test("work survives a reload in its own tab, until it is forgotten", async (page
   assert.deepEqual(await stored(page), []);
 });
 
+test("Forget leaves the work of another open tab", async (page, { origin }) => {
+  await upload(page, fixtures("incidents/adtech/input"));
+  await kept(page);
+  const other = await load(await page.context().newPage(), origin + FOLDER);
+  await paste(other, "CREATE TABLE mine;");
+  await button(other, "Forget").click();
+  await shows(other.locator(".title"), "Example");
+  for (let tries = 0; tries < 200 && (await stored(page)).length < 3; tries++) await page.waitForTimeout(50);
+  await page.reload();
+  await shows(verdict(page), "Actor 8");
+});
+
 test("a scenario survives a reload as it was typed, mistake and all", async (page) => {
   await paste(page, "CREATE TABLE mine;\nAT 1s FLUHS;");
   await kept(page);

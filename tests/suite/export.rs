@@ -57,9 +57,9 @@ fn an_animation_that_stops_early_says_so() {
 
 #[test]
 fn times_are_read_exactly() {
-    let read = ["250ms", "3.5s", " 2 ", ".5", "1.5min", "0.0019s"].map(|text| parse_time(text).unwrap());
+    let read = ["250ms", "3.5s", " 2 s ", ".5s", "1.5min", "0.0019s"].map(|text| parse_time(text).unwrap());
     assert_eq!(read, [250, 3_500, 2_000, 500, 90_000, 1]);
-    for text in ["", ".", "-1s", "1h", "1.2.3", "1e3", "99999999999999999999s"] {
+    for text in ["", ".s", "3500", "-1s", "1h", "1.2.3s", "1e3", "99999999999999999999s"] {
         assert!(parse_time(text).is_err(), "{text}");
     }
 }

@@ -9,6 +9,8 @@ import { describe, openReel } from "./reels.js";
 
 /** A change to one of these opens the content again. */
 const CONTENT = ["src", "view", "start", "focus"];
+/** The attributes that the engine does not check. @type {Record<string, [RegExp, string]>} */
+const CHOICES = { theme: [/^(auto|light|dark)$/, "auto, light or dark"], speed: [/^(auto|\d*\.?\d+x?)$/, "auto or a number"] };
 const Base = globalThis.HTMLElement ?? class {};
 /** The folder of this script. A bundler would take `new URL(".", …)` for a file to copy. */
 const HOME = import.meta.url.replace(/[^/]*$/, "");
@@ -65,6 +67,15 @@ export class BarrierScope extends Base {
       },
       scrub: (x) => this.#use((reel) => this.#scrub(reel.timeAt(x))),
     });
+  }
+
+  get src() {
+    return this.getAttribute("src") ?? "";
+  }
+
+  set src(address) {
+    if (address) this.setAttribute("src", address);
+    else this.removeAttribute("src");
   }
 
   /** The playhead, in milliseconds of the run. */
@@ -200,7 +211,14 @@ export class BarrierScope extends Base {
     if (this.#opening) return this.#opening;
     const stop = new AbortController();
     const staging = { view: this.getAttribute("view"), start: this.getAttribute("start"), focus: this.getAttribute("focus") };
-    const done = openReel(this.textContent ?? "", this.getAttribute("src"), staging, stop.signal).then(
+    const open = async () => {
+      for (const [name, [valid, choices]] of Object.entries(CHOICES)) {
+        const value = this.getAttribute(name);
+        if (value && !valid.test(value)) throw new Error(`there is no ${name} "${value}": choose ${choices}`);
+      }
+      return openReel(this.textContent ?? "", this.getAttribute("src"), staging, stop.signal);
+    };
+    const done = open().then(
       (opened) => (stop.signal.aborted ? opened.reel.free() : this.#begin(opened)),
       (error) => void (stop.signal.aborted || this.#fail(error)),
     );

@@ -41,6 +41,7 @@ function upgrade(block) {
   const fill = () => {
     const code = /** @type {Element} */ ((block.querySelector("code") ?? block.querySelector("pre") ?? block).cloneNode(true));
     code.querySelectorAll("br").forEach((end) => end.replaceWith("\n"));
+    for (const line of code.querySelectorAll("div")) if (!line.textContent?.endsWith("\n")) line.append("\n");
     const text = code.textContent ?? "";
     const pairs = [...(OPTIONS.exec(text)?.[1] ?? "").matchAll(/([a-z]+)(?:=(?:"([^"]*)"|(\S*)))?/g)];
     const options = new Map(pairs.map(([, name, quoted, bare]) => [name, quoted ?? bare ?? ""]));

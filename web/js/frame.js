@@ -15,6 +15,8 @@ const ICONS = {
 };
 /** A small picture is drawn this much larger than life, at most. */
 const MOST_ENLARGEMENT = 1.15;
+/** The padding and border of `.words`. */
+const WORDS_MARGIN = 19;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -70,7 +72,8 @@ export class Frame {
   #readouts = make("div", { class: "readouts" });
   #commentary = make("p", { class: "commentary" });
   #caption = make("p", { class: "caption" });
-  #words = make("div", { class: "words" }, this.#readouts, this.#commentary, this.#caption);
+  #text = make("div", {}, this.#readouts, this.#commentary, this.#caption);
+  #words = make("div", { class: "words" }, this.#text);
   #lanes = make("div", { class: "timeline" }, this.timeline);
   #clock = make("span", { class: "clock" });
   #controls = make("div", { class: "controls" }, this.play, this.back, this.forward, this.scrubber, this.#clock, this.link);
@@ -99,7 +102,7 @@ export class Frame {
     this.#error.hidden = !failed;
     say(this.#error, error ?? "");
     if (!info) return;
-    this.stage.style.setProperty("--shape", String(info.height / Math.max(info.width, 1)));
+    this.stage.style.setProperty("--shape", String(info.scrolls ? 99 : info.height / Math.max(info.width, 1)));
     this.stage.style.setProperty("--natural", `${info.height * MOST_ENLARGEMENT}px`);
     this.picture.setAttribute("aria-label", info.description);
     this.scrubber.max = String(info.duration);
@@ -143,8 +146,8 @@ export class Frame {
         return make("span", {}, swatch, label);
       }),
     );
-    this.#tallestWords = Math.max(this.#tallestWords, this.#words.offsetHeight);
-    this.#words.style.minHeight = `${this.#tallestWords}px`;
+    this.#tallestWords = Math.max(this.#tallestWords, this.#text.offsetHeight + WORDS_MARGIN);
+    this.#words.style.flexBasis = `${this.#tallestWords}px`;
   }
 
   /**
@@ -152,7 +155,7 @@ export class Frame {
    * @param {Words[]} samples
    */
   reserve(samples) {
-    this.#words.style.minHeight = "";
+    this.#words.style.flexBasis = "";
     [this.#tallestWords, this.#shownReadouts] = [0, ""];
     for (const words of samples) this.show(words, 0);
   }

@@ -12,6 +12,8 @@ export interface Info {
   /** The picture's natural size. */
   width: number;
   height: number;
+  /** It keeps a readable size, and is dragged where it does not fit. */
+  scrolls: boolean;
   description: string;
 }
 

@@ -5,8 +5,11 @@ const [STORE, INPUTS, SETUP] = ["inputs", "barrierscope.inputs", "barrierscope.s
 /** A tab that is closed leaves its inputs behind, since it may be reopened. Any later visit clears them after this long. */
 const KEPT_MS = 7 * 24 * 3600 * 1000;
 
-/** The key that this page wrote. One that it inherited may be shared with the tab of which it is a duplicate. @type {number | undefined} */
-let ownKey;
+/** This tab's record. @type {{ key: number, file: unknown } | undefined} */
+let held;
+/** Nothing tells which records belong to open tabs. So a tab that deletes says so, and the others write theirs again. */
+const tabs = new BroadcastChannel("barrierscope");
+tabs.onmessage = () => withStore((store) => held && store.put(held.file, held.key)).catch(() => undefined);
 /** Writes take effect in the order in which they were asked for. @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
@@ -40,12 +43,13 @@ function withStore(use) {
  * @param {string | undefined} file A workspace file, or nothing if no input is open.
  */
 export async function keepInputs(file) {
-  const [stale, key] = [ownKey, file === undefined ? undefined : Date.now() + Math.random()];
-  ownKey = key;
+  const [stale, key] = [held?.key, file === undefined ? undefined : Date.now() + Math.random()];
+  held = key === undefined ? undefined : { key, file };
   await withStore((store) => {
     if (stale !== undefined) store.delete(stale);
     if (key !== undefined) store.put(file, key);
   });
+  if (stale !== undefined) tabs.postMessage(null);
   if (key === undefined) sessionStorage.removeItem(INPUTS);
   else sessionStorage.setItem(INPUTS, String(key));
 }
@@ -66,11 +70,14 @@ export async function recall() {
     store.delete(IDBKeyRange.upperBound(Date.now() - KEPT_MS));
     return reading;
   });
+  if (reading?.result) held = { key: Number(key), file: reading.result };
   return [setup, key !== null, reading?.result];
 }
 
-/** Clears what any tab has stored. */
+/** Clears this tab's work, and that of tabs which are closed. */
 export async function forget() {
   [INPUTS, SETUP].forEach((key) => sessionStorage.removeItem(key));
+  held = undefined;
   await withStore((store) => store.clear());
+  tabs.postMessage(null);
 }

@@ -31,16 +31,16 @@ const CSS = `
 }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: -2px; }
 
-.stage { position: relative; flex: 1 1 auto; width: 100%; min-height: 0; height: clamp(120px, 100cqw * var(--shape, 0.35), min(var(--natural, 9999px), var(--bs-max-height, 460px))); background: var(--canvas); }
+.stage { position: relative; flex: 1 1 auto; width: 100%; min-height: 90px; height: clamp(120px, 100cqw * var(--shape, 0.35), min(var(--natural, 9999px), var(--bs-max-height, 460px))); background: var(--canvas); }
 canvas { position: absolute; inset: 0; width: 100%; height: 100%; touch-action: pan-y; }
 .stage.moved canvas { cursor: grab; }
 .zoom { position: absolute; top: 8px; right: 8px; display: flex; gap: 4px; opacity: 0; transition: opacity 0.15s; }
 .stage:is(:hover, :focus-within, .moved) .zoom { opacity: 1; }
 @media (hover: none) { .zoom { opacity: 0.85; } }
-.timeline { position: relative; flex: none; height: 200px; border-top: 1px solid var(--border); }
+.timeline { position: relative; flex: 0 9 200px; min-height: 0; border-top: 1px solid var(--border); }
 .timeline canvas { cursor: col-resize; }
 
-.words { flex: none; padding: 9px 14px; border-top: 1px solid var(--border); }
+.words { flex: 0 0.1 auto; min-height: 0; overflow: hidden; padding: 9px 14px; border-top: 1px solid var(--border); }
 .readouts { display: flex; flex-wrap: wrap; gap: 4px 14px; align-content: start; margin-bottom: 6px; color: var(--muted); font-size: 12px; }
 .readouts:empty { display: none; }
 .readouts > span { display: flex; gap: 4px; align-items: center; white-space: nowrap; }

@@ -40,6 +40,7 @@ struct Info {
     start: f64,
     width: f32,
     height: f32,
+    scrolls: bool,
     description: String,
 }
 
@@ -108,7 +109,14 @@ impl Reel {
     pub fn info(&self) -> Result<JsValue, JsValue> {
         let (player, Size { w, h }) = (&self.player, self.player.extent());
         let (duration, start) = (player.duration() as f64, player.start() as f64);
-        plain(&Info { duration, start, width: w, height: h, description: player.description() })
+        plain(&Info {
+            duration,
+            start,
+            width: w,
+            height: h,
+            scrolls: player.is_placement(),
+            description: player.description(),
+        })
     }
 
     /// What is said at the moments that are likely to say the most.

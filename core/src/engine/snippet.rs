@@ -46,6 +46,11 @@ pub fn write(wish: &Wish, scenario: Option<&str>, link: Option<&str>, view: &Vie
     }
     let options: String = options.iter().map(|option| format!(" {option}")).collect();
     let script = format!("<script type=\"module\" src=\"{home}barrierscope.js\"></script>");
+    // The options of the fence that it was copied from.
+    let scenario = scenario.map(|text| match text.trim_start().strip_prefix("-- options:") {
+        Some(rest) => rest.split_once('\n').map_or("", |(_, rest)| rest),
+        None => text,
+    });
     Some(match (wish.form, scenario.map(str::trim_end)) {
         (Form::Markdown, scenario) => {
             let text = scenario.or(link)?;

@@ -30,7 +30,7 @@ pub fn parse_view(name: &str) -> Result<ViewName, String> {
     }
 }
 
-/// `1500ms`, `1.5s`, `2min`, or a bare number of seconds.
+/// `1500ms`, `1.5s` or `2min`. Only 0 needs no unit.
 pub fn parse_time(text: &str) -> Result<Millis, String> {
     let text = text.trim();
     let (number, unit) =
@@ -39,7 +39,8 @@ pub fn parse_time(text: &str) -> Result<Millis, String> {
     let read = || {
         let unit: Millis = match unit.trim() {
             "ms" => 1,
-            "" | "s" => 1_000,
+            "" if number == "0" => 1,
+            "s" => 1_000,
             "m" | "min" => 60_000,
             _ => return None,
         };

@@ -7,7 +7,6 @@ use barrierscope_core::saved::{self, Setup, WhatIf};
 use barrierscope_web::describe;
 use leptos::ev;
 use leptos::prelude::*;
-use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::state::App;
@@ -138,7 +137,10 @@ impl Keeper {
             redacted: false,
         };
         if host::keep_setup(self.has_work().then(|| saved::write_setup(&setup))).is_err() {
-            self.kept.set(Kept::Refused);
+            return self.kept.set(Kept::Refused);
+        }
+        if self.app.busy.with_untracked(Option::is_none) {
+            drop_link();
         }
     }
 
@@ -167,24 +169,30 @@ impl Keeper {
         view! {
             <p class="note kept" hidden=has_none>
                 {sentence} " "
-                <button class="link" title="Closes this, and clears what any tab has stored" on:click=forget>"Forget"</button>
+                <button class="link" title="Closes this, and clears it and closed tabs' work from the browser" on:click=forget>"Forget"</button>
             </p>
         }
         .into_any()
     }
 }
 
-/// Opens the link in the address, if there is one. It is then taken out: the address would soon be out of date.
-fn open_link(app: App) -> bool {
-    let location = window().location();
-    let Some(link) = location.hash().ok().filter(|hash| saved::is_workspace(hash.as_bytes())) else {
-        return false;
-    };
-    let address = location.href().unwrap_or_default().replace(&link, "");
+fn link() -> Option<String> {
+    window().location().hash().ok().filter(|hash| saved::is_workspace(hash.as_bytes()))
+}
+
+/// Once its content is stored, a link would only grow out of date.
+fn drop_link() {
+    let Some(link) = link() else { return };
+    let address = window().location().href().unwrap_or_default().replace(&link, "");
     // A sandboxed frame may refuse, and the link then stays.
     let _ = window()
         .history()
-        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
+        .and_then(|history| history.replace_state_with_url(&history.state()?, "", Some(&address)));
+}
+
+/// Opens the link in the address, if there is one.
+fn open_link(app: App) -> bool {
+    let Some(link) = link() else { return false };
     app.busy.set(Some("Opening the link".to_owned()));
     app.change(Request::Restore(link), Vec::new());
     true

@@ -76,7 +76,7 @@ pub fn paste_box(app: App, kept: AnyView) -> AnyView {
                 spellcheck="false"
                 placeholder=move || match has_inputs() {
                     true => "Paste or drop more",
-                    false => "Paste or drop an EXPLAIN (DISTSQL) plan, dashboard JSON or any other dump",
+                    false => "Paste or drop a plan, dashboard JSON or any other dump",
                 }
                 on:paste=move |event| paste(app, event.unchecked_ref())
                 on:input=entered

@@ -49,7 +49,9 @@ impl Bundle {
 
 /// Text that is no dump and has a statement's end was probably meant as a scenario.
 fn scenario_mistake(bytes: &[u8]) -> Option<String> {
-    let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_TEXT_BYTES)?;
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| text.len() <= MAX_TEXT_BYTES && !text.trim_start().starts_with('<'))?;
     let ends_statement =
         |line: &str| line.split("--").next().is_some_and(|code| code.trim_end().ends_with(';'));
     let begins = text.trim_start().get(..7).is_some_and(|word| word.eq_ignore_ascii_case("CREATE "));
