@@ -7,9 +7,17 @@ const KEPT_MS = 7 * 24 * 3600 * 1000;
 
 /** This tab's record. @type {{ key: number, file: unknown } | undefined} */
 let held;
-/** Nothing tells which records belong to open tabs. So a tab that deletes says so, and the others write theirs again. */
-const tabs = new BroadcastChannel("barrierscope");
-tabs.onmessage = () => withStore((store) => held && store.put(held.file, held.key)).catch(() => undefined);
+/**
+ * Nothing tells which records belong to open tabs. So a tab that deletes says so, and the others write theirs again.
+ * @type {BroadcastChannel | undefined}
+ */
+let tabs;
+try {
+  tabs = new BroadcastChannel("barrierscope");
+  tabs.onmessage = () => withStore((store) => held && store.put(held.file, held.key)).catch(() => undefined);
+} catch {
+  // A browser that refuses this refuses storage too, which is reported when it is first used.
+}
 /** Writes take effect in the order in which they were asked for. @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
@@ -49,7 +57,7 @@ export async function keepInputs(file) {
     if (stale !== undefined) store.delete(stale);
     if (key !== undefined) store.put(file, key);
   });
-  if (stale !== undefined) tabs.postMessage(null);
+  if (stale !== undefined) tabs?.postMessage(null);
   if (key === undefined) sessionStorage.removeItem(INPUTS);
   else sessionStorage.setItem(INPUTS, String(key));
 }
@@ -79,5 +87,5 @@ export async function forget() {
   [INPUTS, SETUP].forEach((key) => sessionStorage.removeItem(key));
   held = undefined;
   await withStore((store) => store.clear());
-  tabs.postMessage(null);
+  tabs?.postMessage(null);
 }
