@@ -22,7 +22,7 @@ async function withPage(site, use) {
   }
 }
 
-/** Opens the files. Gives the time until the graph and the verdict are painted, and the longest task on the way. */
+/** Opens the files. Gives the time until the graph and the verdict are painted, and the longest task until they are stored. */
 async function drop(page, files) {
   await page.evaluate(() => {
     let longestTask = 0;
@@ -36,7 +36,8 @@ async function drop(page, files) {
       while (!isShown()) await painted();
       await painted();
       const time = performance.now() - began;
-      await new Promise((resolve) => setTimeout(resolve, 1_000));
+      while (document.querySelector(".kept").textContent.startsWith("Storing")) await painted();
+      await painted();
       return { time, longestTask };
     });
   });
@@ -44,7 +45,7 @@ async function drop(page, files) {
   return page.evaluate(() => window.dropped);
 }
 
-/** The most that a renderer which this process started holds now, and has ever held. Linux only. */
+/** What the page's process, with its Worker, holds now and has held at most. Linux only. */
 async function residentBytes(page) {
   const session = await page.context().browser().newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");

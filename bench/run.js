@@ -2,11 +2,11 @@
 
 import { cpus, loadavg } from "node:os";
 
-import { engine } from "./engine.js";
+import { limits, stages } from "./engine.js";
 import { layout } from "./layout/compare.js";
 import { page } from "./page.js";
 
-const PARTS = { layout, engine, page };
+const PARTS = { layout, stages, page, limits };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!names.every((name) => Object.hasOwn(PARTS, name))) {

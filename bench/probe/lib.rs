@@ -10,7 +10,7 @@ use barrierscope_core::model::Cluster;
 use barrierscope_core::placement::complete;
 use barrierscope_core::scenario::Scenario;
 use barrierscope_core::scene::{Diagram, Lens, Size};
-use barrierscope_core::simulate::Run;
+use barrierscope_core::simulate::{CommandOutcome, Run};
 use peak_alloc::PeakAlloc;
 use wasm_bindgen::prelude::*;
 
@@ -122,6 +122,16 @@ impl Stages {
         let run = self.run.as_mut()?;
         run.advance(ms.into());
         Some(run.simulated() as u32)
+    }
+
+    /// Why the run has stopped, or else why a statement was refused.
+    pub fn objection(&self) -> Option<String> {
+        let run = self.run.as_ref()?;
+        let mut refusals = run.history().commands.iter().filter_map(|command| match &command.outcome {
+            CommandOutcome::Refused(reason) => Some(reason.clone()),
+            _ => None,
+        });
+        run.stopped().map(|limit| limit.to_string()).or_else(|| refusals.next())
     }
 
     /// Gives the number of fragments that are running then.

@@ -87,3 +87,18 @@ export async function loads(count) {
   const [session, [bytes]] = [new Session(), await chosen()];
   return Array.from({ length: count }, () => (session.open(bytes), session.frame(0), memory.buffer.byteLength));
 }
+
+/** The cost of opening a file or of running a scenario to its end, and what came of it. */
+export async function excess(scenario) {
+  const [stages, [bytes]] = [new Stages(), await chosen()];
+  return cost(() => {
+    try {
+      if (!scenario) return stages.add(bytes);
+      stages.start(scenario);
+      stages.simulate(24 * HOUR_MS);
+      return stages.objection();
+    } catch (error) {
+      return error.message;
+    }
+  });
+}

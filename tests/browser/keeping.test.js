@@ -16,7 +16,7 @@ const stored = (page) =>
     const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
     const database = await done(indexedDB.open("barrierscope"));
     const files = await done(database.transaction("inputs").objectStore("inputs").getAll());
-    return [...files, ...Object.values(sessionStorage), ...Object.values(localStorage)];
+    return [...(await Promise.all(files.map((file) => file.text()))), ...Object.values(sessionStorage), ...Object.values(localStorage)];
   });
 
 test("work survives a reload in its own tab, until it is forgotten", async (page, { origin }) => {

@@ -48,7 +48,7 @@ function withStore(use) {
 
 /**
  * A key is the time of writing, with a random fraction.
- * @param {string | undefined} file A workspace file, or nothing if no input is open.
+ * @param {Blob | undefined} file A workspace file, or nothing if no input is open.
  */
 export async function keepInputs(file) {
   const [stale, key] = [held?.key, file === undefined ? undefined : Date.now() + Math.random()];
@@ -69,7 +69,7 @@ export function keepSetup(setup) {
 }
 
 /**
- * @returns {Promise<[setup: string | null, hadInputs: boolean, inputs: string | undefined]>}
+ * @returns {Promise<[setup: string | null, hadInputs: boolean, inputs: Blob | undefined]>}
  */
 export async function recall() {
   const [setup, key] = [sessionStorage.getItem(SETUP), sessionStorage.getItem(INPUTS)];

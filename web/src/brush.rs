@@ -81,8 +81,11 @@ impl Brush<'_> {
         match shape {
             Shape::Box { rect: Rect { x, y, w, h }, radius, fill, stroke } => {
                 let [x, y, w, h, radius] = [x, y, w, h, radius].map(|&length| f64::from(length));
+                if radius <= 0.0 {
+                    return self.square_box([x, y, w, h], *fill, *stroke);
+                }
                 self.context.begin_path();
-                self.context.round_rect_with_f64(x, y, w, h, radius.max(0.0))?;
+                self.context.round_rect_with_f64(x, y, w, h, radius)?;
                 if let Some(role) = fill {
                     self.use_fill(*role);
                     self.context.fill();
@@ -93,7 +96,11 @@ impl Brush<'_> {
                 self.trace(points.get(..1).unwrap_or_default());
                 for (from, to) in points.iter().zip(points.iter().skip(1)) {
                     let (middle, from_y, to_y) = (f64::from(from.x + to.x) / 2.0, from.y.into(), to.y.into());
-                    self.context.bezier_curve_to(middle, from_y, middle, to_y, to.x.into(), to_y);
+                    if from_y == to_y {
+                        self.context.line_to(to.x.into(), to_y);
+                    } else {
+                        self.context.bezier_curve_to(middle, from_y, middle, to_y, to.x.into(), to_y);
+                    }
                 }
                 self.stroke(*stroke)
             }
@@ -124,6 +131,24 @@ impl Brush<'_> {
         }
     }
 
+    /// It needs no path, which matters when there are thousands.
+    fn square_box(
+        &mut self,
+        [x, y, w, h]: [f64; 4],
+        fill: Option<Role>,
+        stroke: Option<Stroke>,
+    ) -> Result<(), JsValue> {
+        if let Some(role) = fill {
+            self.use_fill(role);
+            self.context.fill_rect(x, y, w, h);
+        }
+        if let Some(stroke) = stroke {
+            self.use_stroke(stroke)?;
+            self.context.stroke_rect(x, y, w, h);
+        }
+        Ok(())
+    }
+
     fn trace(&self, points: &[Point]) {
         self.context.begin_path();
         for point in points {
@@ -132,6 +157,12 @@ impl Brush<'_> {
     }
 
     fn stroke(&mut self, stroke: Stroke) -> Result<(), JsValue> {
+        self.use_stroke(stroke)?;
+        self.context.stroke();
+        Ok(())
+    }
+
+    fn use_stroke(&mut self, stroke: Stroke) -> Result<(), JsValue> {
         if self.stroke.replace(stroke) != Some(stroke) {
             self.context.set_stroke_style_str(self.theme.colour(self.canvas, stroke.role));
             self.context.set_line_width(stroke.width.into());
@@ -139,7 +170,6 @@ impl Brush<'_> {
             let lengths: Array = pattern.iter().map(|length| JsValue::from(length * stroke.width)).collect();
             self.context.set_line_dash(&lengths)?;
         }
-        self.context.stroke();
         Ok(())
     }
 

@@ -18,7 +18,7 @@ pub struct Message<T> {
     pub number: u32,
     /// The request or reply itself.
     pub body: T,
-    /// The files that a request opens.
+    /// The files that a request opens, or the one that a reply would be slow to carry as text.
     pub files: Vec<Blob>,
 }
 

@@ -53,7 +53,7 @@ impl Engine {
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
             Request::Keep => Reply::Kept(self.keep()),
             Request::WhatIf => Reply::WhatIf(self.placement.what_if(workspace)),
-            Request::Resume { setup, inputs } => opening::resume(self, &setup, inputs.as_deref()),
+            Request::Resume(setup) => opening::resume(self, &setup, files.first()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
             Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
             Request::Wait => Reply::Done,

@@ -75,8 +75,9 @@ pub fn restore(engine: &mut Engine, text: &str) -> Reply {
     take_up(engine, saved::read(text.as_bytes()))
 }
 
-pub fn resume(engine: &mut Engine, setup: &str, inputs: Option<&str>) -> Reply {
-    let case = inputs.map(|file| saved::read(file.as_bytes()).map(|(case, _)| case)).transpose();
+pub fn resume(engine: &mut Engine, setup: &str, inputs: Option<&impl InputFile>) -> Reply {
+    let bytes = inputs.map(|file| file.read().map_err(saved::Error::Damaged));
+    let case = bytes.map(|bytes| Ok(saved::read(&bytes?)?.0)).transpose();
     take_up(
         engine,
         case.and_then(|case| Ok((case.unwrap_or_default(), saved::read_setup(setup.as_bytes())?.0))),

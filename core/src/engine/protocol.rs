@@ -27,11 +27,8 @@ pub enum Request {
     Keep,
     /// The Placement view's changes, to keep with the scenario.
     WhatIf,
-    /// Opens what was kept: a workspace file with no inputs, and the answer to [`Self::Keep`].
-    Resume {
-        setup: String,
-        inputs: Option<String>,
-    },
+    /// Opens what was kept: this workspace file with no inputs and, as a file, any answer to [`Self::Keep`].
+    Resume(String),
     Draw {
         view: ViewState,
         options: export::Options,

@@ -11,7 +11,7 @@ use web_sys::{Blob, Event, MessageEvent, Worker};
 
 use crate::host;
 
-type Answer = Box<dyn FnOnce(Reply)>;
+pub type Answer = Box<dyn FnOnce(Reply, Vec<Blob>)>;
 
 /// One Worker. Dropping the client ends it, and its unanswered requests with it.
 pub struct Client {
@@ -79,7 +79,7 @@ impl Shared {
             None => self.check(Message::<Reply>::decode(data).map(|reply| {
                 let answer = self.waiting.borrow_mut().remove(&reply.number);
                 if let Some(answer) = answer {
-                    answer(reply.body);
+                    answer(reply.body, reply.files);
                 }
             })),
         }

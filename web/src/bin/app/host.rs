@@ -28,7 +28,7 @@ extern "C" {
     pub fn download(name: &str, content: &Blob);
 
     #[wasm_bindgen(catch, js_name = keepInputs)]
-    pub async fn keep_inputs(file: Option<String>) -> Result<(), JsValue>;
+    pub async fn keep_inputs(file: Option<Blob>) -> Result<(), JsValue>;
 
     #[wasm_bindgen(catch, js_name = keepSetup)]
     pub fn keep_setup(setup: Option<String>) -> Result<(), JsValue>;

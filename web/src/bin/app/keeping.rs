@@ -5,9 +5,12 @@ use std::time::Duration;
 use barrierscope_core::engine::{Notice, Reply, Request, Source};
 use barrierscope_core::saved::{self, Setup, WhatIf};
 use barrierscope_web::describe;
+use js_sys::Array;
 use leptos::ev;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::Blob;
 
 use crate::state::App;
 use crate::{host, view_state};
@@ -70,9 +73,9 @@ impl Keeper {
     /// A link comes before this tab's own work, and that before the case that an HTML file encloses.
     async fn open_first(self) {
         let app = self.app;
-        let recalled = host::recall().await.ok().and_then(|pair| serde_wasm_bindgen::from_value(pair).ok());
-        let (setup, had_inputs, inputs): (Option<String>, bool, Option<String>) =
-            recalled.unwrap_or_default();
+        let recalled: Array = host::recall().await.map_or_else(|_| Array::new(), JsCast::unchecked_into);
+        let (setup, had_inputs) = (recalled.get(0).as_string(), recalled.get(1).is_truthy());
+        let inputs = recalled.get(2).dyn_into::<Blob>().ok();
         app.change(Request::Example(None), Vec::new());
         let mut is_stored = false;
         match setup {
@@ -83,7 +86,7 @@ impl Keeper {
             Some(setup) => {
                 is_stored = true;
                 app.busy.set(Some("Opening your work".to_owned()));
-                app.change(Request::Resume { setup, inputs }, Vec::new());
+                app.change(Request::Resume(setup), Vec::from_iter(inputs));
             }
             None => app.open(Vec::from_iter(
                 host::enclosed_case().map(|case| ("The enclosed case".to_owned(), case)),
@@ -103,7 +106,7 @@ impl Keeper {
     }
 
     fn keep_inputs(self, revision: u32) {
-        let store = move |file: Option<String>| {
+        let store = move |file: Option<Blob>| {
             spawn_local(async move {
                 let stored = host::keep_inputs(file).await;
                 if self.app.revision.get_untracked() == revision {
@@ -115,12 +118,8 @@ impl Keeper {
         if self.app.overview.with_untracked(|overview| overview.source != Source::Inputs) {
             return store(None);
         }
-        let answered = move |reply| {
-            if let Reply::Kept(file) = reply {
-                store(Some(file));
-            }
-        };
-        set_timeout(move || self.app.ask(Request::Keep, answered), PICTURE_FIRST);
+        let answered = Box::new(move |_, mut files: Vec<Blob>| store(files.pop()));
+        set_timeout(move || self.app.exchange(Request::Keep, Vec::new(), answered), PICTURE_FIRST);
     }
 
     fn keep_setup(self) {

@@ -13,6 +13,8 @@ pub struct Surface {
     pub canvas: NodeRef<Canvas>,
     pub size: RwSignal<Size>,
     scene: StoredValue<Scene>,
+    /// The view in which the scene is on the canvas.
+    painted: StoredValue<Option<(Camera, Size)>>,
     /// CSS variables, as they were last read.
     theme: StoredValue<Theme>,
 }
@@ -29,7 +31,13 @@ impl Surface {
                 observer.observe(&canvas);
             }
         });
-        let surface = Self { canvas, size, scene: StoredValue::default(), theme: StoredValue::default() };
+        let surface = Self {
+            canvas,
+            size,
+            scene: StoredValue::default(),
+            painted: StoredValue::default(),
+            theme: StoredValue::default(),
+        };
         on_theme_change(move || {
             surface.theme.set_value(Theme::default());
             surface.paint(None);
@@ -42,8 +50,13 @@ impl Surface {
     }
 
     pub fn show(self, scene: Scene, camera: Option<Camera>) {
+        let view = (camera.unwrap_or(scene.camera), self.size.get_untracked());
+        let is_painted =
+            self.painted.get_value() == Some(view) && self.with_scene(|last| last.shapes == scene.shapes);
         self.scene.set_value(scene);
-        self.paint(camera);
+        if !is_painted {
+            self.paint(camera);
+        }
     }
 
     /// Paints the last scene through `camera`, or else through its own.
@@ -51,6 +64,7 @@ impl Surface {
         let Some(canvas) = self.canvas.get_untracked() else { return };
         let scene = self.scene.read_value();
         let (camera, size) = (camera.unwrap_or(scene.camera), self.size.get_untracked());
+        self.painted.set_value(Some((camera, size)));
         barrierscope_web::paint(&canvas, &scene, camera, size, &mut self.theme.write_value());
     }
 }

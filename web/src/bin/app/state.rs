@@ -6,7 +6,7 @@ use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
 use leptos::prelude::*;
 use web_sys::Blob;
 
-use crate::client::Client;
+use crate::client::{Answer, Client};
 use crate::dialog::Dialog;
 use crate::playback::Playback;
 use crate::view_state;
@@ -117,7 +117,7 @@ impl App {
             }
             if overview.revision != self.revision.get_untracked() {
                 self.link.update_value(|link| {
-                    if matches!(entry.0, Request::Example(_) | Request::Restore(_) | Request::Resume { .. }) {
+                    if matches!(entry.0, Request::Example(_) | Request::Restore(_) | Request::Resume(_)) {
                         link.journal.clear();
                     }
                     link.journal.push(entry);
@@ -216,9 +216,12 @@ impl App {
     }
 
     fn send(self, request: Request, files: Vec<Blob>, answer: impl FnOnce(Reply) + 'static) {
-        self.link.with_value(|link| {
-            link.client.as_ref().map(|client| client.ask(request, files, Box::new(answer)))
-        });
+        self.exchange(request, files, Box::new(|reply, _| answer(reply)));
+    }
+
+    /// Sends a request whose reply may come with files.
+    pub fn exchange(self, request: Request, files: Vec<Blob>, answer: Answer) {
+        self.link.with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, answer)));
     }
 
     fn connect(self) {

@@ -1,10 +1,13 @@
 //! The Worker: it hands each of the page's requests to the engine, in order, and posts the reply.
 
-use barrierscope_core::engine::{Engine, InputFile, Request};
+use barrierscope_core::engine::{Engine, InputFile, Reply, Request};
 use barrierscope_web::{Message, READY, describe};
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, DedicatedWorkerGlobalScope, FileReaderSync, MessageEvent};
+
+/// Files are copied in and out in pieces, so that there is no second copy of a large one.
+const PIECE_BYTES: usize = 4 << 20;
 
 /// Starts listening.
 #[wasm_bindgen]
@@ -23,8 +26,11 @@ pub fn serve() {
 fn answer(engine: &mut Engine, data: JsValue) -> Result<(), JsValue> {
     let Message::<Request> { number, body, files } = Message::decode(data)?;
     let files: Vec<_> = files.into_iter().map(PostedFile).collect();
-    let body = engine.handle(body, &files);
-    scope().post_message(&Message { number, body, files: Vec::new() }.encode()?)
+    let (body, files) = match engine.handle(body, &files) {
+        Reply::Kept(file) => (Reply::Done, vec![blob(file.as_bytes())?]),
+        other => (other, Vec::new()),
+    };
+    scope().post_message(&Message { number, body, files }.encode()?)
 }
 
 struct PostedFile(Blob);
@@ -35,9 +41,22 @@ impl InputFile for PostedFile {
     }
 
     fn read(&self) -> Result<Vec<u8>, String> {
-        let buffer = FileReaderSync::new().and_then(|reader| reader.read_as_array_buffer(&self.0));
-        buffer.map(|buffer| Uint8Array::new(&buffer).to_vec()).map_err(|error| describe(&error))
+        let read = || {
+            let (reader, mut bytes) = (FileReaderSync::new()?, vec![0; self.size() as usize]);
+            for (number, piece) in bytes.chunks_mut(PIECE_BYTES).enumerate() {
+                let start = number * PIECE_BYTES;
+                let slice = self.0.slice_with_f64_and_f64(start as f64, (start + piece.len()) as f64)?;
+                Uint8Array::new(&reader.read_as_array_buffer(&slice)?.into()).copy_to(piece);
+            }
+            Ok(bytes)
+        };
+        read().map_err(|error| describe(&error))
     }
+}
+
+fn blob(bytes: &[u8]) -> Result<Blob, JsValue> {
+    let piece = |piece| Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(piece)));
+    Blob::new_with_blob_sequence(&bytes.chunks(PIECE_BYTES).map(piece).collect::<Result<Array, _>>()?.into())
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {
