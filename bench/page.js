@@ -158,11 +158,31 @@ async function frames(site) {
   console.log(`\nFrames in a second of pause: ${atMost(usual.Paused.frames + large.Paused.frames, 0)}`);
 }
 
+/** An embed that is playing, before and after it is scrolled away. */
+async function outOfSight(page) {
+  const address = new URL("embedding", page.url()).href;
+  const embed = "<barrier-scope autoplay>CREATE TABLE t; RUN 1h;</barrier-scope>";
+  const body = `<script type="module" src="barrierscope.js"></script>${embed}<div style="height: 400vh"></div>`;
+  await page.route(address, (route) => route.fulfill({ contentType: "text/html", body }));
+  await page.goto(address);
+  const counts = await page.evaluate(async () => {
+    const [request, wait] = [requestAnimationFrame, () => new Promise((resolve) => setTimeout(resolve, 1_000))];
+    let frames = 0;
+    window.requestAnimationFrame = (callback) => (frames++, request(callback));
+    const count = async () => (await wait(), (frames = 0), await wait(), frames);
+    const seen = await count();
+    scrollTo(0, document.body.scrollHeight);
+    return [seen, await count()];
+  });
+  console.log(`Frames in a second of an embed: ${counts[0]} in sight, and ${atMost(counts[1], 0)} out of sight`);
+}
+
 export async function page() {
   const site = await launch();
   try {
     await dropping(site);
     await frames(site);
+    await withPage(site, outOfSight);
   } finally {
     await site.close();
   }
