@@ -22,31 +22,28 @@ async function withPage(site, use) {
   }
 }
 
-/** Opens the files. Gives the time until the graph and the verdict are painted, and the longest task until they are stored. */
+/** Opens the files, and gives the time until the graph and the verdict are painted. */
 async function drop(page, files) {
   await page.evaluate(() => {
-    let longestTask = 0;
-    const note = (tasks) => tasks.forEach(({ duration }) => (longestTask = Math.max(longestTask, duration)));
-    new PerformanceObserver((list) => note(list.getEntries())).observe({ type: "longtask" });
     const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     // The outline's jobs come with the first picture.
     const isShown = () => document.querySelector(".verdict") && document.querySelector("[aria-label=Jobs]")?.textContent.includes("sales_");
     window.dropped = new Promise((resolve) => addEventListener("change", resolve, { capture: true })).then(async () => {
       const began = performance.now();
-      while (!isShown()) await painted();
+      while (!isShown()) await new Promise((resolve) => setTimeout(resolve, 10));
       await painted();
-      const time = performance.now() - began;
-      while (document.querySelector(".kept").textContent.startsWith("Storing")) await painted();
-      await painted();
-      return { time, longestTask };
+      return performance.now() - began;
     });
   });
   await upload(page, files);
   return page.evaluate(() => window.dropped);
 }
 
+const stored = (page) => page.locator(".kept").filter({ hasNotText: "Storing" }).waitFor();
+
 /** What the page's process, with its Worker, holds now and has held at most. Linux only. */
 async function residentBytes(page) {
+  if (process.platform !== "linux") return { now: NaN, peak: NaN };
   const session = await page.context().browser().newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
   const statuses = processInfo.filter(({ type }) => type === "renderer").map(({ id }) => readFileSync(`/proc/${id}/status`, "utf8"));
@@ -54,24 +51,31 @@ async function residentBytes(page) {
   return { now: most("VmRSS"), peak: most("VmHWM") };
 }
 
-async function opening(page, fragments, format) {
-  const isLinux = process.platform === "linux";
-  const before = isLinux ? (await residentBytes(page)).now : NaN;
-  const timing = await drop(page, input(fragments, format).files);
-  return { ...timing, bytes: isLinux ? (await residentBytes(page)).peak - before : NaN };
+async function opening(page, files) {
+  await page.evaluate(() => {
+    window.tasks = [0];
+    new PerformanceObserver((list) => window.tasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: "longtask" });
+  });
+  const { now } = await residentBytes(page);
+  const time = await drop(page, files);
+  const whenShown = (await residentBytes(page)).peak - now;
+  await stored(page);
+  const whenStored = (await residentBytes(page)).peak - now;
+  return { time, whenShown, whenStored, task: await page.evaluate(() => Math.max(...window.tasks)) };
 }
 
 async function dropping(site) {
   const dagre = layOut("dagre 0.8.5", graph(USUAL, 1)).elapsed;
-  table("Opening", "To picture and verdict", `Share of dagre 0.8.5's ${ms(dagre)} (0.25)`, "Longest task (100 ms)", "Peak memory", "Its target");
+  const headings = ["To picture and verdict", `Share of dagre 0.8.5's ${ms(dagre)} (0.25)`, "Longest task (100 ms)"];
+  table("Opening", ...headings, "Peak memory", "Once stored", "Target for memory");
   for (const [fragments, rounds] of [[USUAL, 3], [LARGE, 1]]) {
     for (const format of FORMATS) {
-      const runs = [];
-      while (runs.length < rounds) runs.push(await withPage(site, (page) => opening(page, fragments, format)));
-      const [time, longestTask, bytes] = ["time", "longestTask", "bytes"].map((key) => median(runs.map((run) => run[key])));
-      const [share, most] = [fragments === USUAL ? atMost(time / dagre, 0.25) : "", 3 * input(fragments, format).bytes + 100e6];
-      const task = longestTask ? atMost(longestTask, 100, ms) : "under 50 ms";
-      line(`${format}${fragments === USUAL ? "" : ", ten times"}`, ms(time), share, task, atMost(bytes, most, megabytes), megabytes(most));
+      const [{ files, bytes }, runs] = [input(fragments, format), []];
+      while (runs.length < rounds) runs.push(await withPage(site, (page) => opening(page, files)));
+      const [time, task, ...peaks] = ["time", "task", "whenShown", "whenStored"].map((key) => median(runs.map((run) => run[key])));
+      const [share, most] = [fragments === USUAL ? atMost(time / dagre, 0.25) : "", 3 * bytes + 100e6];
+      const title = `${format}${fragments === USUAL ? "" : ", ten times"}`;
+      line(title, ms(time), share, task ? atMost(task, 100, ms) : "under 50 ms", ...peaks.map((peak) => atMost(peak, most, megabytes)), megabytes(most));
     }
   }
 }
@@ -129,6 +133,7 @@ const ACTS = {
 
 async function frameCosts(page, fragments) {
   await drop(page, input(fragments, "Export").files);
+  await stored(page);
   const [read, costs] = [await meter(page), {}];
   for (const [name, act] of Object.entries(ACTS)) {
     if (name.endsWith("close up")) await page.getByRole("region", { name: "Jobs" }).getByRole("button").first().click();
