@@ -1,5 +1,6 @@
 // The built page in Chromium: opening files, and the work of a frame.
 
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
 import { button, launch, upload } from "../tests/browser/harness.js";
@@ -13,10 +14,12 @@ const GESTURE_MS = 3_000;
 
 /** A page that shows the first screen, paused. */
 async function withPage(site, use) {
-  const { page } = await site.open();
+  const { page, problems } = await site.open();
   try {
     await button(page, "Pause").click();
-    return await use(page);
+    const result = await use(page);
+    assert.deepEqual(problems, []);
+    return result;
   } finally {
     await page.context().close();
   }

@@ -14,13 +14,15 @@ const TIMELINE: Size = Size { w: 1000.0, h: 160.0 };
 const LATEST_MS: u64 = 60_000;
 const MOST_FINDINGS: usize = 3;
 
+type Observer = Box<dyn FnMut(&Request)>;
+
 /// An engine, and the last that it said of what is open.
 #[derive(Default)]
 pub struct Visit {
     engine: Engine,
     overview: Overview,
     /// Called as each request is answered.
-    pub on_reply: Option<Box<dyn FnMut(&Request)>>,
+    pub on_reply: Option<Observer>,
 }
 
 impl Visit {
