@@ -1,37 +1,22 @@
 //! The engine's stages, one call each, for the benchmark to time.
 
+#[cfg(target_family = "wasm")]
+mod heap;
+
 use std::sync::Arc;
 
 use barrierscope_core::diagnose::diagnose;
 use barrierscope_core::engine::{Edit, Engine, FrameRequest, Reply, Request};
-use barrierscope_core::import::Case;
+use barrierscope_core::import::{Case, Meter};
 use barrierscope_core::layout::{self, Group, Layout, Node, Rect};
 use barrierscope_core::model::Cluster;
 use barrierscope_core::placement::complete;
 use barrierscope_core::scenario::Scenario;
 use barrierscope_core::scene::{Diagram, Lens, Size};
 use barrierscope_core::simulate::{CommandOutcome, Run};
-use peak_alloc::PeakAlloc;
 use wasm_bindgen::prelude::*;
 
 const NO_FILES: &[&[u8]] = &[];
-
-#[global_allocator]
-static HEAP: PeakAlloc = PeakAlloc;
-
-/// The bytes that are allocated now.
-#[wasm_bindgen]
-pub fn allocated() -> usize {
-    HEAP.current_usage()
-}
-
-/// The most bytes that were allocated at once since the last call.
-#[wasm_bindgen]
-pub fn take_peak() -> usize {
-    let peak = HEAP.peak_usage();
-    HEAP.reset_peak_usage();
-    peak
-}
 
 /// A graph that is laid out.
 #[wasm_bindgen]
@@ -85,8 +70,8 @@ impl Stages {
     }
 
     /// Reads one file.
-    pub fn add(&mut self, bytes: &[u8]) -> Result<(), JsError> {
-        Ok(self.case.add("input", bytes).map(drop)?)
+    pub fn add(&mut self, bytes: Vec<u8>) -> Result<(), JsError> {
+        Ok(self.case.open("input", bytes.into(), &Meter::default()).map(drop)?)
     }
 
     /// Gives the number of fragments.

@@ -1,6 +1,6 @@
 // Runs in Chromium, and times the probe's calls. The files are those chosen in the page's one input.
 
-import start, { Session, Stages, allocated, take_peak } from "/barrierscope_bench_probe.js";
+import start, { Session, Stages, allocated, take_growth } from "/barrierscope_bench_probe.js";
 
 const HOUR_MS = 3_600_000;
 const SEEK_MS = 30_000;
@@ -13,11 +13,10 @@ const chosen = () => Promise.all([...document.querySelector("input").files].map(
 
 /** The time that `work` takes, and the most that it adds to the heap. */
 function cost(work) {
-  const before = allocated();
-  take_peak();
+  take_growth();
   const began = performance.now();
   const result = work();
-  return { time: performance.now() - began, bytes: take_peak() - before, result };
+  return { time: performance.now() - began, bytes: take_growth(), result };
 }
 
 const least = (rounds, work) => Math.min(...Array.from({ length: rounds }, () => cost(work).time));

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use barrierscope_core::import::{Case, Cause, MAX_BYTES};
+use barrierscope_core::import::{Case, Cause, MAX_BYTES, Meter};
 use barrierscope_core::report::inspect::{self, ProblemReport};
 use barrierscope_core::saved::Setup;
 
@@ -30,8 +30,10 @@ pub fn load(paths: &[PathBuf]) -> Result<Loaded, Failure> {
             entries(&path).map(|entries| pending.extend(entries.into_iter().rev())).map_err(unreadable)
         } else {
             let add = |bytes: Vec<u8>| {
-                let setup =
-                    loaded.case.open(&file, &bytes).map_err(|error| (error.line, error.cause.to_string()))?;
+                let setup = loaded
+                    .case
+                    .open(&file, bytes.into(), &Meter::default())
+                    .map_err(|error| (error.line, error.cause.to_string()))?;
                 loaded.setup = loaded.setup.take().or(setup);
                 Ok(())
             };

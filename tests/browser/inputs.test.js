@@ -130,3 +130,25 @@ test("an address that does not answer, or is none, gets its cause", collecting({
   await button(page, "Collect").click();
   await shows(alert(page), "That is not an address");
 }));
+
+test("an opening shows how far it has come, and can be cancelled", async (page) => {
+  await upload(page, fixture("clusters/small/api/fragments_job_6.json"));
+  await shows(title(page), "1 job");
+  // The Worker is kept from answering once it has begun to lay the graph out.
+  await page.workers()[0].evaluate(() => {
+    const post = self.postMessage.bind(self);
+    let isHeld = false;
+    self.postMessage = (message) => {
+      if (!isHeld) post(message);
+      isHeld ||= JSON.stringify(message).includes("Arranging");
+    };
+  });
+  await paste(page, REPORT);
+  await shows(page.getByRole("status"), "Laying the graph out");
+  assert.ok((await page.getByRole("progressbar").evaluate((bar) => bar.value)) > 0.8);
+  await button(page, "Cancel").click();
+  await page.getByRole("progressbar").waitFor({ state: "detached" });
+  await button(page, "orders").click();
+  await section(page, "Job · orders").waitFor();
+  await shows(title(page), "1 job");
+});

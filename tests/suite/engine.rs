@@ -1,12 +1,15 @@
 //! Drives the engine as the page does, and looks at the frames.
 
+use std::cell::RefCell;
+
 use barrierscope_core::engine::panel::Value;
 use barrierscope_core::engine::{
-    Edit, Engine, Frame, FrameRequest, Hit, Overview, Reply, Request, Source, Speed, StatementStatus, View,
-    explain_terms,
+    Edit, Engine, Frame, FrameRequest, Hit, Overview, Progress, Reply, Request, Source, Speed,
+    StatementStatus, View, explain_terms,
 };
 use barrierscope_core::model::{FragmentId, JobId};
 use barrierscope_core::scene::{Camera, ColourBy, Direction, Lens, Role, Selection, Shape, Size, centre};
+use barrierscope_synthetic::{self as synthetic, Options};
 
 use crate::support::{entries, fixture, read};
 
@@ -259,4 +262,46 @@ fn a_killed_worker_is_down_in_the_placement_view() {
         words(&frame).iter().filter(|text| text.ends_with("· down")).count()
     };
     assert_eq!([1_000, 2_001, 19_000].map(&mut down_at), [0, 1, 0]);
+}
+
+#[test]
+fn a_close_view_shows_what_the_whole_moment_would() {
+    let export = synthetic::Cluster::new(&synthetic::Graph::mixed(60, 1), Options::default()).export();
+    let mut page = Page::with(&export);
+    page.edit(Edit::Type(
+        "AT 0s SLOW sales_5 TO 10 ROWS PER SECOND; AT 1s CREATE MATERIALIZED VIEW v FROM sales_0; RUN 9s;"
+            .into(),
+    ));
+    let mut pictures = Vec::new();
+    for (at, job, zoom) in [(40, 1, 1.0), (1_100, 3, 0.3), (2_060, 8, 0.19), (8_000, 6, 0.6)] {
+        page.at(at);
+        let Reply::Place(Some(place)) = page.ask(Request::Locate(Selection::Fragment(FragmentId(job))))
+        else {
+            panic!("no place")
+        };
+        let camera = Some(Camera { centre: centre(place), zoom });
+        // The Compare view draws the same graph, but from the whole moment.
+        let [part, whole] = [View::Graph, View::Compare]
+            .map(|view| page.frame(FrameRequest { at, camera, view, ..FrameRequest::default() }));
+        assert_eq!(part.picture, whole.picture);
+        assert_eq!((whole.inspector, whole.outline), (None, None), "the panels have not changed");
+        pictures.push(part.picture);
+    }
+    assert!(pictures.iter().all(|picture| picture.shapes.len() > 20));
+}
+
+#[test]
+fn an_opening_tells_its_progress_and_gives_the_same_picture() {
+    thread_local!(static TOLD: RefCell<Vec<Progress>> = RefCell::default());
+    let cluster = synthetic::Cluster::new(&synthetic::Graph::mixed(60, 1), Options::default());
+    for text in [cluster.export(), cluster.diagnose_report()] {
+        let mut page = Page(Engine::watched(|progress| TOLD.with_borrow_mut(|told| told.push(progress))));
+        page.open(&[text.as_bytes()]);
+        let told = TOLD.take();
+        assert!(told.is_sorted_by(|a, b| a.share() < b.share()), "{told:?}");
+        let (reading, rest) = told.split_at(told.len() - 3);
+        assert!(reading.len() > 10 && reading.len() <= 51, "{told:?}");
+        assert_eq!(rest, [Progress::Placing, Progress::Checking, Progress::Arranging]);
+        assert_eq!(page.at(0).picture, Page::with(&text).at(0).picture);
+    }
 }

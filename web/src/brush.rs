@@ -34,18 +34,14 @@ impl Theme {
 
 /// `size` is the canvas's, in CSS pixels.
 pub fn paint(canvas: &HtmlCanvasElement, scene: &Scene, camera: Camera, size: Size, theme: &mut Theme) {
-    let Ok(Some(context)) = canvas.get_context("2d") else { return };
-    let mut brush =
-        Brush { canvas, context: context.unchecked_into(), theme, fill: None, stroke: None, font: None };
-    // A canvas call fails only on a shape that cannot be drawn, and the rest is still worth showing.
-    let _ = brush.begin(camera, size);
-    for shape in &scene.shapes {
-        let _ = brush.draw(shape);
+    if let Some(mut brush) = Brush::begin(canvas, canvas, theme, camera, size) {
+        brush.draw_all(&scene.shapes);
     }
 }
 
 /// Remembers the context's settings, since changing one costs more than most shapes do.
-struct Brush<'a> {
+pub struct Brush<'a> {
+    /// The one whose CSS variables give the theme.
     canvas: &'a HtmlCanvasElement,
     context: CanvasRenderingContext2d,
     theme: &'a mut Theme,
@@ -54,27 +50,56 @@ struct Brush<'a> {
     font: Option<(Font, Align)>,
 }
 
-impl Brush<'_> {
-    fn begin(&self, camera: Camera, size: Size) -> Result<(), JsValue> {
+impl<'a> Brush<'a> {
+    /// Clears `target`, and gives it `size` in CSS pixels.
+    pub fn begin(
+        target: &HtmlCanvasElement,
+        canvas: &'a HtmlCanvasElement,
+        theme: &'a mut Theme,
+        camera: Camera,
+        size: Size,
+    ) -> Option<Self> {
+        let context: CanvasRenderingContext2d = target.get_context("2d").ok()??.unchecked_into();
         let density = web_sys::window().map_or(1.0, |window| window.device_pixel_ratio());
         let [width, height] = [size.w, size.h].map(|side| (f64::from(side) * density).round() as u32);
-        if (self.canvas.width(), self.canvas.height()) != (width, height) {
-            self.canvas.set_width(width);
-            self.canvas.set_height(height);
+        if (target.width(), target.height()) != (width, height) {
+            target.set_width(width);
+            target.set_height(height);
         }
-        self.context.reset_transform()?;
-        self.context.clear_rect(0.0, 0.0, width.into(), height.into());
-        self.context.set_text_baseline("middle");
-        self.context.set_line_join("round");
+        context.reset_transform().ok()?;
+        context.clear_rect(0.0, 0.0, width.into(), height.into());
+        context.set_text_baseline("middle");
+        context.set_line_join("round");
         let (visible, scale) = (camera.visible(size), f64::from(camera.zoom) * density);
-        self.context.set_transform(
-            scale,
-            0.0,
-            0.0,
-            scale,
-            -f64::from(visible.x) * scale,
-            -f64::from(visible.y) * scale,
-        )
+        let [left, top] = [visible.x, visible.y].map(|edge| -f64::from(edge) * scale);
+        context.set_transform(scale, 0.0, 0.0, scale, left, top).ok()?;
+        Some(Self { canvas, context, theme, fill: None, stroke: None, font: None })
+    }
+
+    /// Draws from back to front.
+    pub fn draw_all(&mut self, shapes: &[Shape]) {
+        for shape in shapes {
+            // A canvas call fails only on a shape that cannot be drawn, and the rest is still worth showing.
+            let _ = self.draw(shape);
+        }
+    }
+
+    /// Stretches another canvas over a part of the picture.
+    pub fn copy(&self, pixels: &HtmlCanvasElement, Rect { x, y, w, h }: Rect) {
+        let [x, y, w, h] = [x, y, w, h].map(f64::from);
+        // It fails only if the canvas is empty.
+        let _ = self.context.draw_image_with_html_canvas_element_and_dw_and_dh(pixels, x, y, w, h);
+    }
+
+    /// Puts another canvas, of the same view and a margin around it, down pixel for pixel.
+    pub fn copy_exactly(&self, pixels: &HtmlCanvasElement) {
+        let Some(own) = self.context.canvas() else { return };
+        let offset = |own: u32, other: u32| ((f64::from(own) - f64::from(other)) / 2.0).round();
+        let (x, y) = (offset(own.width(), pixels.width()), offset(own.height(), pixels.height()));
+        self.context.save();
+        let _ =
+            (self.context.reset_transform(), self.context.draw_image_with_html_canvas_element(pixels, x, y));
+        self.context.restore();
     }
 
     fn draw(&mut self, shape: &Shape) -> Result<(), JsValue> {

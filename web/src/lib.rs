@@ -3,10 +3,15 @@
 mod brush;
 mod wire;
 
-pub use brush::{Theme, paint};
+pub use brush::{Brush, Theme, paint};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 pub use wire::{Message, READY};
+
+/// Quicker and smaller than Rust's own allocator for wasm.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static HEAP: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 /// What a JavaScript exception says.
 pub fn describe(error: &JsValue) -> String {

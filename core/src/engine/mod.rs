@@ -41,9 +41,15 @@ pub struct Engine {
     redacted: Option<alloc::boxed::Box<sharing::RedactedCopy>>,
     /// This engine is such a copy.
     is_redacted: bool,
+    watcher: Option<fn(Progress)>,
 }
 
 impl Engine {
+    /// An engine that tells how far an opening has come, and finishes its slow steps before it answers.
+    pub fn watched(watcher: fn(Progress)) -> Self {
+        Self { watcher: Some(watcher), ..Self::default() }
+    }
+
     /// `files` are those that a [`Request::Open`] names.
     pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
         let workspace = &mut self.workspace;

@@ -1,8 +1,8 @@
 //! Sorts what a user opens into workspaces, scenarios, recorded traces and input about a cluster.
 
 use super::recording::Recording;
-use super::{Engine, Notice, Reply};
-use crate::import::{Case, MAX_BYTES};
+use super::{Engine, Notice, Progress, Reply};
+use crate::import::{Case, MAX_BYTES, Meter};
 use crate::prelude::*;
 use crate::saved::{self, Setup, ViewState};
 use crate::scenario::{MAX_TEXT_BYTES, Scenario};
@@ -35,7 +35,11 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> 
     let (mut notices, mut scenario, mut added, mut setup) = (Vec::new(), None, false, None);
     let earlier: Vec<_> = workspace.case.inputs().map(|input| input.id).collect();
     let mut recording = Recording::default();
-    for (name, file) in names.iter().zip(files) {
+    let watcher = engine.watcher;
+    let meter =
+        watcher.map_or_else(Meter::default, |tell| Meter::new(move |share| tell(Progress::Reading(share))));
+    for ((name, file), meter) in names.iter().zip(files).zip(meter.divide(files.iter().map(InputFile::size)))
+    {
         let outcome = read(file).and_then(|bytes| match as_scenario(&bytes) {
             Some(text) => {
                 scenario = Some(text.to_owned());
@@ -43,13 +47,15 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> 
             }
             None if recording.take(name, &bytes) => Ok(()),
             None => {
-                let own = workspace.case.open(name, &bytes).map_err(|error| error.to_string())?;
+                let own =
+                    workspace.case.open(name, bytes.into(), &meter).map_err(|error| error.to_string())?;
                 (added, setup) = (true, setup.take().or(own));
                 Ok(())
             }
         });
         notices.extend(outcome.err().map(|cause| Notice::error(format!("{name} could not be read"), cause)));
     }
+    watcher.inspect(|tell| tell(Progress::Placing));
     if let Some(setup) = &setup {
         earlier.into_iter().for_each(|id| _ = workspace.case.remove(id));
         workspace.restore(setup.scenario.as_deref());
@@ -88,6 +94,7 @@ fn take_up(engine: &mut Engine, read: Result<(Case, Setup), saved::Error>) -> Re
     let workspace = &mut engine.workspace;
     match read {
         Ok((case, setup)) => {
+            engine.watcher.inspect(|tell| tell(Progress::Placing));
             workspace.case = case;
             workspace.restore(setup.scenario.as_deref());
             overview(engine, Vec::new(), Some(setup))
@@ -97,7 +104,13 @@ fn take_up(engine: &mut Engine, read: Result<(Case, Setup), saved::Error>) -> Re
 }
 
 fn overview(engine: &mut Engine, mut notices: Vec<Notice>, mut setup: Option<Setup>) -> Reply {
-    let Engine { workspace, placement, .. } = engine;
+    let Engine { workspace, placement, diagnosis, viewer, watcher, .. } = engine;
+    if let Some(tell) = watcher.filter(|_| viewer.is_behind(workspace)) {
+        tell(Progress::Checking);
+        diagnosis.prepare(workspace);
+        tell(Progress::Arranging);
+        viewer.prepare(workspace, setup.as_ref().map_or(&ViewState::default(), |setup| &setup.view));
+    }
     if let Some(Err(cause)) =
         setup.as_mut().and_then(|setup| Some(placement.restore(workspace, setup.what_if.take()?)))
     {

@@ -125,6 +125,8 @@ pub struct FrameRequest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
     Overview(Box<Overview>),
+    /// It answers nothing, and comes ahead of the answer to a request that opens something.
+    Progress(Progress),
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
@@ -140,6 +142,37 @@ pub enum Reply {
     Inputs(inputs::Reply),
     Placement(placement::Reply),
     Diagnosis(diagnosis::Reply),
+}
+
+/// How far an opening has come.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Progress {
+    /// The share of the bytes.
+    Reading(f32),
+    Placing,
+    Checking,
+    Arranging,
+}
+
+impl Progress {
+    /// From 0 to 1. The steps are given the parts of the time that they take on a large export.
+    pub fn share(self) -> f32 {
+        match self {
+            Self::Reading(share) => 0.5 * share,
+            Self::Placing => 0.5,
+            Self::Checking => 0.75,
+            Self::Arranging => 0.85,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reading(_) => "Reading",
+            Self::Placing => "Placing actors",
+            Self::Checking => "Running the checks",
+            Self::Arranging => "Laying the graph out",
+        }
+    }
 }
 
 /// What is open. It answers every request that can change that.

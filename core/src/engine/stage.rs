@@ -48,6 +48,10 @@ impl Stage {
         Some(self.diagram.insert(diagram))
     }
 
+    pub fn is_moving(&self) -> bool {
+        self.moving.is_some()
+    }
+
     /// Where the boxes are on their way to the diagram's own layout. `None` once they have arrived.
     pub fn in_motion(&mut self, clock_ms: Option<f64>) -> Option<Layout> {
         let share = |began: f64| clock_ms.map_or(1.0, |now| ((now - began) / MOVE_MS) as f32);

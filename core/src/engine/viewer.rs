@@ -9,11 +9,13 @@ use super::stage::{Stage, emptiness};
 use super::survey::Survey;
 use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
 use crate::layout::Rect;
+use crate::model::{Cluster, FragmentId};
 use crate::placement::Ensemble;
 use crate::prelude::*;
+use crate::saved::ViewState;
 use crate::scene::graph::{GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Camera, Colouring, Scene, Selection, charts, minimap};
+use crate::scene::{Camera, ColourBy, Colouring, Lens, Scene, Selection, charts, contains, minimap};
 use crate::simulate::{Journey, Moment};
 
 #[derive(Default)]
@@ -40,13 +42,18 @@ impl Viewer {
         placement: &mut PlacementView,
         diagnosis: &mut DiagnosisView,
     ) -> Frame {
-        let Some(mut moment) = workspace.moment(request.at) else { return Frame::default() };
+        let revision = workspace.revision();
+        let choose = |cluster: &Arc<Cluster>| {
+            self.follow(revision, cluster, &request.lens, request.clock_ms);
+            self.in_sight(request)
+        };
+        let Some(mut moment) = workspace.part_of_moment(request.at, choose) else { return Frame::default() };
         let (marks, as_captured) =
             (&diagnosis.marks(workspace), diagnosis.show_capture(workspace, &mut moment));
         self.trace_barrier(workspace, request.selection);
         let Some(run) = workspace.run() else { return Frame::default() };
         let history = run.history();
-        self.follow(workspace.revision(), &moment, request);
+        self.view = request.view;
         let ensemble = match request.selection {
             Some(Selection::Fragment(id) | Selection::Ensemble(id)) => self.survey.ensemble_of(id).cloned(),
             _ => None,
@@ -92,6 +99,18 @@ impl Viewer {
         }
     }
 
+    /// Whether the inputs have changed since the last frame.
+    pub fn is_behind(&self, workspace: &Workspace) -> bool {
+        self.revision != workspace.revision()
+    }
+
+    /// Lays the graph out for a first frame of `view`.
+    pub fn prepare(&mut self, workspace: &mut Workspace, view: &ViewState) {
+        if let Some(moment) = workspace.part_of_moment(view.at, |_| Some(BTreeSet::new())) {
+            self.follow(workspace.revision(), &moment.cluster, &view.lens, None);
+        }
+    }
+
     pub fn locate(&self, selection: Selection, placement: &PlacementView) -> Option<Rect> {
         if self.view == View::Placement {
             placement.locate(selection)
@@ -112,16 +131,29 @@ impl Viewer {
         }
     }
 
-    /// Brings the diagram up to the moment's cluster.
-    fn follow(&mut self, revision: u32, moment: &Moment, request: &FrameRequest) {
-        self.view = request.view;
+    /// Brings the diagram up to `cluster`.
+    fn follow(&mut self, revision: u32, cluster: &Arc<Cluster>, lens: &Lens, clock_ms: Option<f64>) {
         if core::mem::replace(&mut self.revision, revision) != revision {
             self.stage = Stage::default();
         }
-        if let Some(diagram) = self.stage.follow(&moment.cluster, &request.lens, request.clock_ms) {
+        if let Some(diagram) = self.stage.follow(cluster, lens, clock_ms) {
             self.minimap = Some(minimap::minimap(&diagram.arrangement.layout));
-            self.survey = Survey::of(&moment.cluster);
+            self.survey = Survey::of(cluster);
         }
+    }
+
+    /// The fragments whose activity a frame shows. `None` if it needs them all.
+    fn in_sight(&self, request: &FrameRequest) -> Option<BTreeSet<FragmentId>> {
+        let ranks_all =
+            matches!(request.colour, ColourBy::BackPressure | ColourBy::EpochLag | ColourBy::Backfill);
+        let area = request.camera.filter(|_| !ranks_all && !self.stage.is_moving())?.drawn(request.size);
+        let diagram = self
+            .stage
+            .diagram()
+            .filter(|_| request.view == View::Graph && !contains(area, self.stage.bounds()))?;
+        let mut fragments = diagram.fragments_in(area);
+        fragments.extend(request.selection.and_then(Selection::fragment));
+        Some(fragments)
     }
 
     fn graph(

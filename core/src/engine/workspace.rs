@@ -3,7 +3,7 @@
 use super::script::Script;
 use super::{Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
 use crate::import::Case;
-use crate::model::{Cluster, JobId, JobKind, Known};
+use crate::model::{Cluster, FragmentId, JobId, JobKind, Known};
 use crate::prelude::*;
 use crate::saved::ViewState;
 use crate::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, Target, edit};
@@ -157,10 +157,19 @@ impl Workspace {
 
     /// The run at `at`. Each call also simulates a little further ahead.
     pub fn moment(&mut self, at: Millis) -> Option<Moment> {
+        self.part_of_moment(at, |_| None)
+    }
+
+    /// See [`Run::part_of_moment`].
+    pub fn part_of_moment(
+        &mut self,
+        at: Millis,
+        choose: impl FnOnce(&Arc<Cluster>) -> Option<BTreeSet<FragmentId>>,
+    ) -> Option<Moment> {
         let run = self.run.as_mut()?;
         let at = at.min(run.duration());
         run.advance(at);
-        let moment = run.moment(at.min(run.simulated()));
+        let moment = run.part_of_moment(at.min(run.simulated()), choose);
         let ahead = FRAGMENT_MS_PER_FRAME / (moment.cluster.fragments.len() as Millis).max(50);
         run.advance((run.simulated() + ahead.max(100)).min(run.duration()));
         Some(moment)

@@ -1,22 +1,19 @@
 //! The open inputs, and the cluster that they add up to.
 
+use alloc::borrow::Cow;
 use core::cell::OnceCell;
 
 use super::cursor::{Cursor, newlines};
 use super::error::{Cause, ImportError};
 use super::evidence::messages::scrub;
+use super::excerpts::Excerpts;
 use super::facts::Facts;
 use super::merge::{Merged, merge};
 use super::reader::{Output, Problem, Reader};
-use super::{decode, json, split, unpack};
+use super::{Meter, decode, json, split, unpack};
 use crate::model::{Cluster, Coverage, InputId, Place};
 use crate::prelude::*;
 use crate::saved::{self, Setup};
-
-/// How much of each line is kept, to be quoted as evidence.
-const EXCERPT_BYTES: usize = 400;
-/// The offset of every so many lines is remembered.
-const INDEX_STEP: u32 = 256;
 
 /// One paste or file.
 #[derive(Debug)]
@@ -59,11 +56,17 @@ impl Case {
     /// Reads one more input, or all those of a workspace, and gives the id of the first. A failure changes nothing.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<InputId, ImportError> {
         let id = InputId(self.next_id);
-        self.open(name, bytes).map(|_| id)
+        self.open(name, bytes.into(), &Meter::default()).map(|_| id)
     }
 
-    /// As [`Self::add`]. Of a workspace file or a link it also gives the scenario and the view.
-    pub fn open(&mut self, name: &str, bytes: &[u8]) -> Result<Option<Setup>, ImportError> {
+    /// As [`Self::add`]. Of a workspace file or a link it also gives the scenario and the view. Bytes that are
+    /// handed over are not copied.
+    pub fn open(
+        &mut self,
+        name: &str,
+        bytes: Cow<[u8]>,
+        meter: &Meter,
+    ) -> Result<Option<Setup>, ImportError> {
         let (mut inputs, mut setup, mut others) = (Vec::new(), None, Vec::new());
         let next_id = |inputs: &[Input]| InputId(self.next_id + inputs.len() as u32);
         for file in unpack::unpack(bytes)? {
@@ -77,7 +80,7 @@ impl Case {
             }
         }
         if setup.is_none() || !others.is_empty() {
-            inputs.push(Input::read(next_id(&inputs), name, others)?);
+            inputs.push(Input::read(next_id(&inputs), name, others, meter)?);
         }
         self.extend(inputs);
         Ok(setup)
@@ -156,17 +159,17 @@ impl Case {
 }
 
 impl Input {
-    fn read(id: InputId, name: &str, files: Vec<unpack::File>) -> Result<Self, ImportError> {
+    fn read(id: InputId, name: &str, files: Vec<unpack::File>, meter: &Meter) -> Result<Self, ImportError> {
         let mut reader = Reader { input: id, ..Reader::default() };
         let (mut members, mut excerpts) = (Vec::new(), Excerpts::default());
-        let mut failures = Vec::new();
-        for file in files {
-            let first = excerpts.lines + 1;
+        let mut failures: Vec<(u32, ImportError)> = Vec::new();
+        let meters: Vec<_> = meter.divide(files.iter().map(|file| file.bytes.len() as u64)).collect();
+        for (file, meter) in files.into_iter().zip(meters) {
+            let first = excerpts.lines() + 1;
             let listings = core::mem::take(&mut reader.facts.live.listings);
             let text = decode::decode(&file.bytes);
-            excerpts.push(text.as_deref().unwrap_or_default());
-            let read = text.map_err(ImportError::from).and_then(|text| {
-                let mut text = &*text;
+            let read = text.as_deref().map_err(|cause| cause.clone().into()).and_then(|mut text| {
+                reader.meter = meter.over(text);
                 if file.cut {
                     reader.problem(first + newlines(text), "the packed file is cut off");
                     // Half a row may end in half a number. JSON on one line is closed where that is safe.
@@ -176,6 +179,10 @@ impl Input {
                         .map_or(text, |(whole, _)| whole);
                 }
                 split::read(&mut reader, Cursor::new(text, first))
+            });
+            excerpts.push(match text.unwrap_or_default() {
+                Cow::Borrowed(text) if text.len() == file.bytes.len() => file.bytes.into_owned(),
+                text => text.into_owned().into_bytes(),
             });
             // Text that stops at a line's end can pass for whole.
             let last_dump = reader.facts.evidence.dumps.last_mut();
@@ -201,43 +208,5 @@ impl Input {
         let Reader { facts, outputs, mut problems, .. } = reader;
         problems.sort_by_key(|problem| problem.place);
         Ok(Self { id, name: name.to_owned(), outputs, problems, facts, members, excerpts })
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Excerpts {
-    text: String,
-    lines: u32,
-    index: Vec<usize>,
-}
-
-impl Excerpts {
-    fn push(&mut self, text: &str) {
-        // Growing by doubling would briefly take three times the size of a large dump.
-        self.text.reserve((text.len() + 1).min((newlines(text) as usize + 1).saturating_mul(EXCERPT_BYTES)));
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
-            if self.lines.is_multiple_of(INDEX_STEP) {
-                self.index.push(self.text.len());
-            }
-            let line = &text[start..end];
-            if line.len() <= EXCERPT_BYTES {
-                self.text.push_str(line);
-            } else {
-                // Half a word may be half a credential, which could no longer be told for one.
-                let kept = &line[..line.floor_char_boundary(EXCERPT_BYTES)];
-                self.text.extend([&kept[..kept.rfind([' ', '"']).unwrap_or(0)], "\u{2026}"]);
-            }
-            self.text.push('\n');
-            self.lines += 1;
-            start = end + 1;
-        }
-    }
-
-    fn line(&self, line: u32) -> Option<&str> {
-        let before = line.checked_sub(1).filter(|&before| before < self.lines)?;
-        self.text[*self.index.get((before / INDEX_STEP) as usize)?..]
-            .split('\n')
-            .nth((before % INDEX_STEP) as usize)
     }
 }

@@ -38,6 +38,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     reader.read(document.line, "export", document.cut);
     for (index, &(ref key, value)) in export.0.iter().enumerate() {
         let place = reader.place(cursor.seek(value.get()));
+        reader.meter.reached(value.get());
         match (&**key, kind(key)) {
             ("version", _) => {
                 let release = values::server_release(&json::plain(value));

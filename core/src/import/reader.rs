@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 
+use super::Meter;
 use super::facts::Facts;
 use crate::model::{InputId, Place};
 use crate::prelude::*;
@@ -32,6 +33,7 @@ pub struct Reader {
     pub facts: Facts,
     pub outputs: Vec<Output>,
     pub problems: Vec<Problem>,
+    pub meter: Meter,
 }
 
 impl Reader {

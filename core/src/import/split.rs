@@ -78,6 +78,7 @@ impl Splitter<'_> {
             if cursor.rest.is_empty() {
                 break;
             }
+            self.reader.meter.reached(cursor.rest);
             let start = cursor;
             match self.output(&mut cursor, frames, &mut leftovers) {
                 Ok(false) if cursor.rest.len() == start.rest.len() => {
@@ -144,7 +145,7 @@ impl Splitter<'_> {
         let before_prompt =
             cursor.rest.trim_end().rsplit_once('\n').filter(|(_, last)| statement::is_prompt(last));
         let text = before_prompt.map_or(cursor.rest, |(dump, _)| &cursor.rest[..=dump.len()]);
-        let reading = await_tree::read(text, self.reader.place(cursor.line));
+        let reading = await_tree::read(text, self.reader.place(cursor.line), &self.reader.meter);
         let (line, consumed) = (cursor.line, reading.consumed.max(1));
         cursor.advance(consumed);
         let dump = self.account(line, DUMP, reading);

@@ -19,13 +19,14 @@ pub struct File<'a> {
     pub cut: bool,
 }
 
-pub fn unpack(bytes: &[u8]) -> Result<Vec<File<'_>>, Cause> {
+pub fn unpack<'a>(bytes: impl Into<Cow<'a, [u8]>>) -> Result<Vec<File<'a>>, Cause> {
+    let bytes = bytes.into();
     if bytes.len() > MAX_BYTES {
         return Err(Cause::TooLarge);
     }
     let mut budget = MAX_BYTES;
     let mut files = Vec::new();
-    let mut pending = vec![(0, File { name: String::new(), bytes: bytes.into(), cut: false })];
+    let mut pending = vec![(0, File { name: String::new(), bytes, cut: false })];
     while let Some((depth, file)) = pending.pop() {
         let members = if file.bytes.starts_with(GZIP) {
             vec![gunzip(&file.bytes, &mut budget)?]

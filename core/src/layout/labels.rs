@@ -5,26 +5,56 @@ use super::{LABEL_HEIGHT, LABEL_WIDTH, Route, SHORT_LABEL_WIDTH, TITLE_HEIGHT};
 use crate::prelude::*;
 
 const CELL: i64 = 256;
+/// A prime, so that neighbouring columns of cells fall into different buckets.
+const COLUMN_STRIDE: i64 = 40_507;
 /// How many pieces of a path are tried. They are taken from its end, where it has left its bundle.
 const PIECES_TRIED: usize = 4;
 /// From a level line up to the middle of its label.
 const LIFT: i64 = 9;
 
-/// What is taken, filed under the cells of a grid.
+/// What is taken, filed under the cells of a grid. Cells share buckets, so that memory follows the areas.
 struct Taken {
     /// Labels stay inside the drawing.
     bounds: Area,
-    cells: BTreeMap<(i64, i64), Vec<Area>>,
-}
-
-fn cells(area: Area) -> impl Iterator<Item = (i64, i64)> {
-    (area.x / CELL..=area.right() / CELL)
-        .flat_map(move |x| (area.y / CELL..=area.bottom() / CELL).map(move |y| (x, y)))
+    /// The latest entry of each bucket.
+    buckets: Vec<usize>,
+    /// An area, and the entry that came before it in its bucket.
+    entries: Vec<(Area, usize)>,
 }
 
 impl Taken {
+    fn new(bounds: Area, areas: usize) -> Self {
+        let buckets = vec![usize::MAX; (4 * areas).next_power_of_two()];
+        Self { bounds, buckets, entries: Vec::with_capacity(3 * areas) }
+    }
+
+    fn buckets_of(&self, area: Area) -> impl Iterator<Item = usize> + use<> {
+        let mask = self.buckets.len() - 1;
+        let column = move |x: i64| {
+            (area.y / CELL..area.bottom() / CELL + 1).map(move |y| (x * COLUMN_STRIDE + y) as usize & mask)
+        };
+        (area.x / CELL..area.right() / CELL + 1).flat_map(column)
+    }
+
     fn add(&mut self, area: Area) {
-        cells(area).for_each(|cell| self.cells.entry(cell).or_default().push(area));
+        self.buckets_of(area).for_each(|bucket| {
+            self.entries.push((area, self.buckets[bucket]));
+            self.buckets[bucket] = self.entries.len() - 1;
+        });
+    }
+
+    fn is_free(&self, area: Area) -> bool {
+        let is_clear = |bucket: usize| {
+            let mut entry = self.buckets[bucket];
+            while let Some(&(other, earlier)) = self.entries.get(entry) {
+                if other.overlaps(area) {
+                    return false;
+                }
+                entry = earlier;
+            }
+            true
+        };
+        Area::around([self.bounds, area].into_iter()) == self.bounds && self.buckets_of(area).all(is_clear)
     }
 
     /// Takes the first free spot of `width` along `path`.
@@ -36,14 +66,7 @@ impl Taken {
         let above = level.map(|(a, b)| Spot { x: ((a.x + b.x) / 2).max(b.x - w), y: a.y - LIFT });
         let bends = pieces().filter(|(a, b)| a.y != b.y && a.x < b.x);
         let upon = bends.map(|(a, b)| Spot { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
-        let is_free = |area: Area| {
-            Area::around([self.bounds, area].into_iter()) == self.bounds
-                && !cells(area)
-                    .filter_map(|cell| self.cells.get(&cell))
-                    .flatten()
-                    .any(|other| other.overlaps(area))
-        };
-        let spot = above.chain(upon).find(|&spot| is_free(around(spot)))?;
+        let spot = above.chain(upon).find(|&spot| self.is_free(around(spot)))?;
         self.add(around(spot));
         Some(spot)
     }
@@ -56,7 +79,7 @@ pub fn label(
     nodes: &[Area],
     bounds: Area,
 ) -> Vec<Route> {
-    let mut taken = Taken { bounds, cells: BTreeMap::new() };
+    let mut taken = Taken::new(bounds, nodes.len() + paths.len());
     let titles = titled.map(|area| Area { h: pixels(TITLE_HEIGHT), ..area });
     titles.chain(nodes.iter().copied()).for_each(|area| taken.add(area));
     let route = |path: &Vec<Spot>| {

@@ -1,5 +1,7 @@
 //! Boxes in columns, and the lanes that links take through the columns between their ends. Both levels use it.
 
+use smallvec::SmallVec;
+
 use super::geometry::{Area, Spot, extend};
 use crate::prelude::*;
 
@@ -45,7 +47,7 @@ pub struct Slot {
     pub layer: usize,
     /// For a lane, one of the links in it.
     pub lane_of: Option<usize>,
-    pub ties: [Vec<Tie>; 2],
+    pub ties: [SmallVec<[Tie; 1]>; 2],
 }
 
 pub struct Layered {
@@ -123,7 +125,7 @@ impl Layered {
 
     /// Derives the ties from the links. To be called again when ports or sizes change.
     pub fn connect(&mut self) {
-        self.slots.iter_mut().flat_map(|slot| &mut slot.ties).for_each(Vec::clear);
+        self.slots.iter_mut().flat_map(|slot| &mut slot.ties).for_each(SmallVec::clear);
         let mut loads = vec![0; self.slots.len()];
         for index in 0..self.links.len() {
             let (link, Some(lanes)) = (self.links[index], self.lanes(index)) else { continue };
@@ -173,7 +175,8 @@ impl Layered {
             let (from, to) = (&self.slots[link.from], &self.slots[link.to]);
             let (start, end) = (from.area.y + link.from_port, to.area.y + link.to_port);
             let (out, into) = (self.sides[from.layer].1, self.sides[to.layer].0);
-            let mut path = vec![Spot { x: from.area.right(), y: start }];
+            let mut path = Vec::with_capacity(4);
+            path.push(Spot { x: from.area.right(), y: start });
             let mut run = |y, ends: [i64; 2]| ends.into_iter().for_each(|x| extend(&mut path, Spot { x, y }));
             if let Some(lanes) = self.lanes(index) {
                 if out > from.area.right() {

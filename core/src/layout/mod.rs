@@ -82,7 +82,7 @@ fn first_hints(request: &Request, edges: &[usize], past: &Past) -> Vec<i64> {
 
 /// Makes one path of several, each moved by its offset.
 fn join(pieces: &[(&Vec<Spot>, Spot)]) -> Vec<Spot> {
-    let mut path = Vec::new();
+    let mut path = Vec::with_capacity(pieces.iter().map(|(piece, _)| piece.len()).sum());
     for &(piece, offset) in pieces {
         piece.iter().for_each(|spot| extend(&mut path, spot.plus(offset)));
     }

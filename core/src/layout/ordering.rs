@@ -101,22 +101,32 @@ impl<'a> Ordering<'a> {
 
     /// Sorts a column by the mean depth of each slot's neighbours on one side. A slot without any keeps its place.
     fn sort_by_neighbours(&mut self, layer: usize, side: usize) {
-        let mean = |slot: usize| {
-            let ties = &self.graph.slots[slot].ties[side];
-            let sum: i64 = ties.iter().map(|tie| self.depth(tie) * tie.weight).sum();
-            Some((sum.checked_div(ties.iter().map(|tie| tie.weight).sum())?, self.places[slot], slot as i64))
-        };
-        let mut tied: Vec<_> = self.graph.columns[layer].iter().filter_map(|&slot| mean(slot)).collect();
-        let places: Vec<_> = tied.iter().map(|&(_, place, _)| place).collect();
+        let column = &self.graph.columns[layer];
+        if column.len() < 2 {
+            return;
+        }
+        let (mut tied, mut places) = (Vec::with_capacity(column.len()), Vec::with_capacity(column.len()));
+        for (place, &slot) in column.iter().enumerate() {
+            let (mut sum, mut weight) = (0, 0);
+            for tie in &self.graph.slots[slot].ties[side] {
+                (sum, weight) = (sum + self.depth(tie) * tie.weight, weight + tie.weight);
+            }
+            if weight > 0 {
+                tied.push((sum / weight, place));
+                places.push(place);
+            }
+        }
         tied.sort_unstable();
-        for (place, (_, _, slot)) in places.into_iter().zip(tied) {
-            self.graph.columns[layer][place as usize] = slot as usize;
+        let before = column.clone();
+        for (place, (_, former)) in places.into_iter().zip(tied) {
+            self.graph.columns[layer][place] = before[former];
         }
         self.number(layer);
     }
 
     fn crossings(&self) -> i64 {
-        self.graph.columns.windows(2).map(|pair| self.crossings_after(&pair[0], pair[1].len())).sum()
+        let pairs = self.graph.columns.windows(2).filter(|pair| pair[0].len() > 1 && pair[1].len() > 1);
+        pairs.map(|pair| self.crossings_after(&pair[0], pair[1].len())).sum()
     }
 
     /// Counts the crossings of ties that share no slot, with a Fenwick tree over the next column.
@@ -155,6 +165,9 @@ impl<'a> Ordering<'a> {
 
     /// Returns how many crossings it saved.
     fn sift_column(&mut self, layer: usize) -> i64 {
+        if self.graph.columns[layer].len() < 2 {
+            return 0;
+        }
         let slots = self.graph.columns[layer].clone();
         // The other columns hold still meanwhile, so the ends of all ties are looked up once.
         let (mut all, mut starts) = (Vec::new(), vec![0]);
@@ -225,16 +238,24 @@ fn best_place(column: &[(usize, [&[End]; 2])], start: usize) -> (i64, usize) {
             if effort > SIFT_REACH || saved <= hopeless {
                 break;
             }
-            for (own, others) in own.iter().zip(others) {
-                for a in *own {
-                    let balance: i64 = others.iter().map(|b| (a.depth - b.depth).signum() * b.weight).sum();
-                    saved += balance * a.weight * direction as i64;
-                }
-            }
+            let swapped = balance(own[LEFT], others[LEFT]) + balance(own[RIGHT], others[RIGHT]);
+            saved += swapped * direction as i64;
             if saved > best.0 {
                 best = (saved, place);
             }
         }
     }
     best
+}
+
+/// The crossings between two slots' ties if the first is above the second, less those if it is below.
+#[inline(always)]
+fn balance(first: &[End], second: &[End]) -> i64 {
+    let mut balance = 0;
+    for a in first {
+        for b in second {
+            balance += (i64::from(a.depth > b.depth) - i64::from(a.depth < b.depth)) * a.weight * b.weight;
+        }
+    }
+    balance
 }

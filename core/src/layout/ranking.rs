@@ -1,5 +1,7 @@
 //! Decides which layer, counted from the left, each box is in.
 
+use smallvec::SmallVec;
+
 use super::geometry::Area;
 use super::layered::Link;
 use crate::prelude::*;
@@ -7,17 +9,19 @@ use crate::prelude::*;
 /// A column no taller than this fits a window, and is never wrapped.
 const COMFORTABLE_HEIGHT: i64 = 1000;
 
+type Neighbours = SmallVec<[usize; 2]>;
+
 /// A graph without the links that close its cycles.
 pub struct Acyclic {
-    before: Vec<Vec<usize>>,
-    after: Vec<Vec<usize>>,
+    before: Vec<Neighbours>,
+    after: Vec<Neighbours>,
     /// Every item comes after those that feed it.
     order: Vec<usize>,
 }
 
 impl Acyclic {
     pub fn new(count: usize, links: &[Link]) -> Acyclic {
-        let mut after = vec![Vec::new(); count];
+        let mut after = vec![Neighbours::new(); count];
         let mut fed = vec![false; count];
         for link in links.iter().filter(|link| link.from != link.to) {
             after[link.from].push(link.to);
@@ -28,9 +32,9 @@ impl Acyclic {
         for (index, &item) in order.iter().enumerate() {
             place[item] = index;
         }
-        let mut before = vec![Vec::new(); count];
+        let mut before = vec![Neighbours::new(); count];
         for (item, targets) in after.iter_mut().enumerate() {
-            targets.retain(|&target| place[target] > place[item]);
+            targets.retain(|&mut target| place[target] > place[item]);
             targets.iter().for_each(|&target| before[target].push(item));
         }
         Acyclic { before, after, order }
@@ -106,7 +110,7 @@ fn stack(columns: &mut Vec<Area>, layer: usize, size: Area) {
 }
 
 /// In this order, only links that close a cycle point backwards.
-fn reverse_postorder(after: &[Vec<usize>], roots: impl Iterator<Item = usize>) -> Vec<usize> {
+fn reverse_postorder(after: &[Neighbours], roots: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut seen = vec![false; after.len()];
     let (mut order, mut path) = (Vec::new(), Vec::new());
     for root in roots {

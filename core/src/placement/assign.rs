@@ -2,11 +2,12 @@
 
 use core::cmp::Reverse;
 
+use roaring::RoaringBitmap;
 use serde::Serialize;
 use twox_hash::XxHash64;
 
 use super::{Scheduler, Seat};
-use crate::model::{JobId, WorkerId};
+use crate::model::{JobId, VnodeSet, WorkerId};
 use crate::prelude::*;
 
 /// A worker and an amount: its weight, or its quota of something. Lists of them ascend by worker.
@@ -124,7 +125,7 @@ pub(super) fn assign(
     let quotas = actor_quotas(job, weights, count);
     let workers = deal(job, scheduler != Scheduler::Current, &quotas, weights);
     if scheduler == Scheduler::VnodesByActors {
-        return share_out(&workers, &deal(job, true, &actor_quotas(job, &quotas, vnode_count), &quotas));
+        return seats(job, &workers, actor_quotas(job, &quotas, vnode_count), quotas);
     }
     seat_on(job, weights, &workers, vnode_count)
 }
@@ -132,25 +133,32 @@ pub(super) fn assign(
 /// Deals the vnodes to actors whose workers are settled.
 pub(super) fn seat_on(job: JobId, weights: &[Share], workers: &[WorkerId], vnode_count: u32) -> Vec<Seat> {
     let quotas = vnode_quotas(job, weights, &tally(workers.iter().copied()), vnode_count);
-    share_out(workers, &deal(job, true, &quotas, &quotas))
+    seats(job, workers, quotas.clone(), quotas)
 }
 
-/// Each worker's actors take turns at its vnodes.
-fn share_out(actors: &[WorkerId], vnodes: &[WorkerId]) -> Vec<Seat> {
-    let mut turns: BTreeMap<WorkerId, VecDeque<usize>> = BTreeMap::new();
+/// Each worker's actors take turns at its quota of vnodes.
+fn seats(job: JobId, actors: &[WorkerId], quotas: Vec<Share>, weights: Vec<Share>) -> Vec<Seat> {
+    let mut turns: BTreeMap<WorkerId, Vec<usize>> = BTreeMap::new();
     for (index, &worker) in actors.iter().enumerate() {
-        turns.entry(worker).or_default().push_back(index);
+        turns.entry(worker).or_default().push(index);
     }
-    let mut owned = vec![Vec::new(); actors.len()];
-    for (vnode, worker) in (0..).zip(vnodes) {
-        if let Some(queue) = turns.get_mut(worker) {
-            owned[queue[0]].push(vnode);
-            queue.rotate_left(1);
+    let (count, mut sizes) = (actors.len(), vec![0; actors.len()]);
+    for (&worker, own) in &turns {
+        for (turn, &actor) in (0..).zip(own) {
+            sizes[actor] = amount_of(&quotas, worker).saturating_sub(turn).div_ceil(own.len() as u32);
         }
     }
-    actors
-        .iter()
-        .zip(owned)
-        .map(|(&worker, own)| Seat { worker, vnodes: Some(own.into_iter().collect()) })
-        .collect()
+    let share_out = move || {
+        let mut next: Vec<_> = turns.iter().map(|(&worker, own)| (worker, own.iter().cycle())).collect();
+        let mut hands = vec![RoaringBitmap::new(); count];
+        for (vnode, worker) in (0..).zip(deal(job, true, &quotas, &weights)) {
+            let position = next.binary_search_by_key(&worker, |&(worker, _)| worker);
+            if let Some(&actor) = position.ok().and_then(|position| next[position].1.next()) {
+                hands[actor].insert(vnode);
+            }
+        }
+        hands
+    };
+    let hands = VnodeSet::deferred(sizes, share_out);
+    actors.iter().zip(hands).map(|(&worker, own)| Seat { worker, vnodes: Some(own) }).collect()
 }

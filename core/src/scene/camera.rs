@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{centred, contains, grown, mix};
+use super::{Scene, centred, contains, grown, mix};
 use crate::layout::{Point, Rect};
 
 /// A surface's size in CSS pixels.
@@ -64,6 +64,11 @@ impl Camera {
 
     pub fn visible(self, size: Size) -> Rect {
         centred(self.centre, size.w / self.zoom, size.h / self.zoom)
+    }
+
+    /// What is visible, and [`Scene::MARGIN`] around it.
+    pub fn drawn(self, size: Size) -> Rect {
+        grown(self.visible(size), Scene::MARGIN / self.zoom)
     }
 
     /// The point of the picture under a point of the surface.

@@ -1,7 +1,7 @@
 //! A cluster laid out, and the move from one layout to the next.
 
 use super::fragment_box::{HEIGHT, WIDTH};
-use super::{Font, Lens, Selection, fragment_summary, job_summary, mix, rect, routes};
+use super::{Font, Lens, Selection, fragment_summary, job_summary, mix, overlaps, rect, routes};
 use crate::layout::{self, Group, Layout, Node, Point, Rect, Request};
 use crate::model::{Cluster, DispatcherType, FragmentId, JobId, Known, Origin};
 use crate::prelude::*;
@@ -75,6 +75,21 @@ impl Diagram {
             cluster.edges().filter(|(edge, _)| edge.dispatcher.get() == Some(DispatcherType::NoShuffle));
         let tied = no_shuffle.flat_map(|(edge, into)| [edge.upstream, into.id]).collect();
         Self { cluster, lens: lens.clone(), arrangement, edges, summaries, tied, nodes }
+    }
+
+    /// The fragments whose state shows in `area`: those of the jobs there, and the ends of the edges.
+    pub fn fragments_in(&self, area: Rect) -> BTreeSet<FragmentId> {
+        let Arrangement { request, layout } = &*self.arrangement;
+        let jobs = request.groups.iter().zip(&layout.groups).filter(|(_, place)| overlaps(**place, area));
+        let members = jobs
+            .filter_map(|(group, _)| self.cluster.jobs.get(&JobId(group.key)))
+            .flat_map(|job| &job.fragments);
+        let edges = self
+            .edges
+            .iter()
+            .zip(&layout.routes)
+            .filter(|(_, route)| overlaps(routes::extent(&route.points), area));
+        members.copied().chain(edges.flat_map(|(edge, _)| [edge.from, edge.to])).collect()
     }
 
     /// Where something is drawn.

@@ -57,8 +57,7 @@ pub struct GraphPicture<'a> {
 impl GraphPicture<'_> {
     pub fn draw(&self, camera: Camera, size: Size) -> Scene {
         let mut scene = Scene::new(camera);
-        // The margin covers a drag that the page paints before the next scene arrives.
-        let visible = grown(camera.visible(size), 120.0 / camera.zoom);
+        let visible = camera.drawn(size);
         let detail = match camera.zoom {
             2.4.. => Detail::Operators,
             0.42.. => Detail::Words,
@@ -73,21 +72,20 @@ impl GraphPicture<'_> {
         for &(database, place) in &self.layout.regions {
             self.database_box(&mut scene, DatabaseId(database), place);
         }
-        let job_boxes =
-            |scene: &mut Scene| jobs.iter().for_each(|&(job, place)| self.job_box(scene, job, place, detail));
         if detail > Detail::Jobs {
-            job_boxes(&mut scene);
+            jobs.iter().for_each(|&(job, place)| self.job_box(&mut scene, job, place));
         }
         let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
             .filter(|(edge, _)| detail > Detail::Jobs || edge.joins_jobs)
             .filter(|(_, route)| overlaps(routes::extent(&route.points), visible))
+            .map(|(edge, route)| (edge, route, self.moment.edges.get(&(edge.from, edge.to))))
             .collect();
-        for (edge, route) in &edges {
-            self.edge(&mut scene, edge, route, detail);
+        for &(edge, route, activity) in &edges {
+            self.edge(&mut scene, edge, route, activity, detail);
         }
         // Edges end at fragments, so where those are not shown their jobs cover the ends.
         if detail == Detail::Jobs {
-            job_boxes(&mut scene);
+            self.job_tiles(&mut scene, &jobs);
         }
         for ((node, &place), summary) in
             request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries)
@@ -102,10 +100,10 @@ impl GraphPicture<'_> {
                 (None, _) => {}
             }
         }
-        for (edge, route) in &edges {
-            if let Some(activity) = self.moment.edges.get(&(edge.from, edge.to)) {
-                barriers(&mut scene, activity, route, detail);
-            }
+        let mut marked = BTreeSet::new();
+        for (route, activity) in edges.into_iter().filter_map(|(_, route, activity)| Some((route, activity?)))
+        {
+            barriers(&mut scene, activity, route, detail, &mut marked);
         }
         for (job, place) in jobs {
             self.job_title(&mut scene, job, place, detail, camera.visible(size).x);
@@ -154,7 +152,14 @@ impl GraphPicture<'_> {
         );
     }
 
-    fn edge(&self, scene: &mut Scene, edge: &DiagramEdge, route: &Route, detail: Detail) {
+    fn edge(
+        &self,
+        scene: &mut Scene,
+        edge: &DiagramEdge,
+        route: &Route,
+        activity: Option<&EdgeActivity>,
+        detail: Detail,
+    ) {
         let ends = (edge.from, edge.to);
         let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
         let full = self
@@ -162,7 +167,7 @@ impl GraphPicture<'_> {
             .fragments
             .get(&edge.from)
             .is_some_and(|activity| activity.blocked_on == Some(edge.to))
-            || self.moment.edges.get(&ends).is_some_and(|activity| activity.fill >= FULL_EDGE);
+            || activity.is_some_and(|activity| activity.fill >= FULL_EDGE);
         let touched =
             matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
         let (role, weight) = match () {
@@ -244,7 +249,14 @@ pub fn barrier_mark(scene: &mut Scene, place: Rect, graph: GraphId, style: Barri
     }
 }
 
-fn barriers(scene: &mut Scene, activity: &EdgeActivity, route: &Route, detail: Detail) {
+/// From afar, a barrier is left out where its like is already marked. `marked` holds those cells of a grid.
+fn barriers(
+    scene: &mut Scene,
+    activity: &EdgeActivity,
+    route: &Route,
+    detail: Detail,
+    marked: &mut BTreeSet<[i32; 4]>,
+) {
     let scale = 1.0_f32.max(0.45 / scene.camera.zoom);
     let shown = if detail >= Detail::Words { 3 } else { 1 };
     for (queued, barrier) in activity.barriers.iter().take(shown).enumerate() {
@@ -252,6 +264,15 @@ fn barriers(scene: &mut Scene, activity: &EdgeActivity, route: &Route, detail: D
         let behind = 13.0 + 9.0 * queued as f32;
         let at = routes::point_along(&route.points, f32::from(barrier.position) / 1000.0, 5.0, behind);
         let place = centred(at, 7.0 * scale, 22.0 * scale);
+        let cell = [
+            (at.x / place.w / 2.0) as i32,
+            (at.y / place.h) as i32,
+            barrier.style as i32,
+            barrier.graph.job.is_some().into(),
+        ];
+        if detail == Detail::Jobs && !marked.insert(cell) {
+            continue;
+        }
         if barrier.aligning && detail >= Detail::Words {
             scene.faded(0.22, |scene| scene.fill(grown(place, 4.0), 7.5, graph_role(barrier.graph)));
         }

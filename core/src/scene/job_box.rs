@@ -1,7 +1,7 @@
 //! A job's box and title, and the one tile that stands for its fragments when it is folded or far away.
 
 use super::graph::{Detail, GraphPicture, graph_role};
-use super::{Align, Face, Font, Role, Scene, Selection, Shape, Stroke, centre, job_summary, rect};
+use super::{Align, Face, Font, Role, Scene, Selection, Shape, Stroke, centre, job_summary};
 use crate::layout::{Rect, TITLE_HEIGHT};
 use crate::model::{Job, JobId};
 use crate::prelude::*;
@@ -12,6 +12,11 @@ use crate::text;
 const READABLE: f32 = 9.5;
 const TILE_RADIUS: f32 = 9.0;
 
+/// Square corners are far quicker to paint.
+fn tile_radius(zoom: f32) -> f32 {
+    if TILE_RADIUS * zoom < 1.0 { 0.0 } else { TILE_RADIUS }
+}
+
 impl GraphPicture<'_> {
     fn has_own_graph(&self, job: JobId) -> bool {
         self.moment
@@ -20,22 +25,33 @@ impl GraphPicture<'_> {
             .is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle)
     }
 
-    pub(super) fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect, detail: Detail) {
-        let hair = 1.0_f32.max(1.0 / scene.camera.zoom);
+    pub(super) fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect) {
         let own_graph = self.has_own_graph(job.id);
         let fill = if own_graph { Some(Role::JobGraphSoft) } else { (!job.stub).then_some(Role::Job) };
+        self.frame(scene, job, place, fill);
+    }
+
+    /// Jobs from afar. All that lies under their shading is the scene's backdrop.
+    pub(super) fn job_tiles(&self, scene: &mut Scene, jobs: &[(&Job, Rect)]) {
+        let border = Stroke::solid(Role::Edge, 0.7 * 1.0_f32.max(1.0 / scene.camera.zoom));
+        let mut shades: Vec<_> =
+            jobs.iter().filter_map(|&(job, place)| self.tile(scene, job, place, border)).collect();
+        scene.backdrop = Some((scene.shapes.len(), self.layout.bounds));
+        shades.sort_by_key(|&(_, role)| role);
+        self.shade(scene, &shades);
+        jobs.iter().for_each(|&(job, place)| self.frame(scene, job, place, None));
+    }
+
+    fn frame(&self, scene: &mut Scene, job: &Job, place: Rect, fill: Option<Role>) {
+        let hair = 1.0_f32.max(1.0 / scene.camera.zoom);
         let stroke = match () {
             () if self.selection == Some(Selection::Job(job.id)) => {
                 Some(Stroke::solid(Role::Accent, 2.0 * hair))
             }
-            () if own_graph => Some(Stroke::dashed(Role::JobGraph, hair)),
+            () if self.has_own_graph(job.id) => Some(Stroke::dashed(Role::JobGraph, hair)),
             () if job.stub => Some(Stroke::dashed(Role::Edge, hair)),
             () => None,
         };
-        if detail == Detail::Jobs {
-            self.tile(scene, job, place, Stroke::solid(Role::Edge, hair * 0.7));
-        }
-        let fill = fill.filter(|_| detail > Detail::Jobs);
         if fill.is_some() || stroke.is_some() {
             scene.shapes.push(Shape::Box { rect: place, radius: 12.0, fill, stroke });
         }
@@ -44,7 +60,8 @@ impl GraphPicture<'_> {
 
     pub(super) fn folded_box(&self, scene: &mut Scene, job: JobId, place: Rect, detail: Detail) {
         let Some(whole) = self.diagram.cluster.jobs.get(&job) else { return };
-        self.tile(scene, whole, place, Stroke::solid(Role::Border, 1.0));
+        let shade = self.tile(scene, whole, place, Stroke::solid(Role::Border, 1.0));
+        self.shade(scene, shade.as_slice());
         if detail >= Detail::Words {
             let fragments = || self.diagram.cluster.fragments_of(job);
             let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
@@ -64,8 +81,9 @@ impl GraphPicture<'_> {
         }
     }
 
-    /// It fills from the left as its fragments pass the barrier, or takes the highest of their colours.
-    fn tile(&self, scene: &mut Scene, job: &Job, place: Rect, border: Stroke) {
+    /// Draws the tile, and gives its shade. That grows from the left as its fragments pass the barrier, or has the
+    /// highest of their colours.
+    fn tile(&self, scene: &mut Scene, job: &Job, place: Rect, border: Stroke) -> Option<(Rect, Role)> {
         let (mut troubled, mut passed, mut graph) = (false, 0, None);
         for id in &job.fragments {
             troubled |= self.marks.fragments.contains_key(id);
@@ -76,19 +94,23 @@ impl GraphPicture<'_> {
             }
         }
         let zoom = scene.camera.zoom;
-        // Square corners are far quicker to paint.
-        let radius = if TILE_RADIUS * zoom < 1.0 { 0.0 } else { TILE_RADIUS };
         let alarm = Stroke::solid(Role::Danger, 2.0_f32.max(2.0 / zoom));
-        scene.outline(place, radius, Some(Role::Card), if troubled { alarm } else { border });
-        let roles = job.fragments.iter().filter_map(|id| Some(self.colouring.fragments.get(id)?.0));
-        match (roles.max(), graph) {
-            (Some(role), _) => scene.faded(0.55, |scene| scene.fill(place, radius, role)),
-            (None, Some(graph)) if passed > 0 && self.colouring.legend.is_none() => {
-                let filled =
-                    rect(place.x, place.y, place.w * passed as f32 / job.fragments.len() as f32, place.h);
-                scene.faded(0.2, |scene| scene.fill(filled, radius, graph_role(graph)));
-            }
-            _ => {}
+        scene.outline(place, tile_radius(zoom), Some(Role::Card), if troubled { alarm } else { border });
+        if self.colouring.legend.is_some() {
+            let roles = job.fragments.iter().filter_map(|id| Some(self.colouring.fragments.get(id)?.0));
+            return Some((place, roles.max()?));
+        }
+        let filled = Rect { w: place.w * passed as f32 / job.fragments.len() as f32, ..place };
+        Some((filled, graph_role(graph.filter(|_| passed > 0)?)))
+    }
+
+    fn shade(&self, scene: &mut Scene, shades: &[(Rect, Role)]) {
+        if !shades.is_empty() {
+            let (radius, opacity) =
+                (tile_radius(scene.camera.zoom), if self.colouring.legend.is_some() { 0.55 } else { 0.2 });
+            scene.faded(opacity, |scene| {
+                shades.iter().for_each(|&(place, role)| scene.fill(place, radius, role))
+            });
         }
     }
 

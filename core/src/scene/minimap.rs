@@ -15,6 +15,7 @@ pub fn minimap(layout: &Layout) -> Scene {
     for place in if layout.nodes.len() > MOST_BOXES { &layout.groups } else { &layout.nodes } {
         scene.fill(grown(*place, 0.3 / zoom), 0.0, Role::Edge);
     }
+    scene.backdrop = Some((scene.shapes.len(), bounds));
     scene
 }
 

@@ -9,12 +9,13 @@ const PIECES: u8 = 12;
 /// The route as straight pieces.
 fn pieces(points: &[Point]) -> impl Iterator<Item = (Point, Point)> + '_ {
     points.iter().zip(points.iter().skip(1)).flat_map(|(&from, &to)| {
+        let count = if from.y == to.y { 1 } else { PIECES };
         let at = move |piece: u8| {
-            let t = f32::from(piece) / f32::from(PIECES);
+            let t = f32::from(piece) / f32::from(count);
             let across = 1.5 * t * (1.0 - t) + t * t * t;
             Point { x: mix(from.x, to.x, across), y: mix(from.y, to.y, t * t * (3.0 - 2.0 * t)) }
         };
-        (0..PIECES).map(move |piece| (at(piece), at(piece + 1)))
+        (0..count).map(move |piece| (at(piece), at(piece + 1)))
     })
 }
 

@@ -182,9 +182,14 @@ pub struct Scene {
     pub targets: Vec<(Area, Selection)>,
     /// The view that it was drawn for.
     pub camera: Camera,
+    /// How many of the first shapes seldom change from one moment to the next, and where they all lie.
+    pub backdrop: Option<(usize, Rect)>,
 }
 
 impl Scene {
+    /// How far past its view a graph is drawn, in pixels. It covers a drag until the next scene arrives.
+    pub const MARGIN: f32 = 120.0;
+
     pub fn new(camera: Camera) -> Self {
         Self { camera, ..Self::default() }
     }
@@ -266,6 +271,11 @@ pub fn grown(inner: Rect, by: f32) -> Rect {
 pub fn union(a: Rect, b: Rect) -> Rect {
     let (x, y) = (a.x.min(b.x), a.y.min(b.y));
     rect(x, y, (a.x + a.w).max(b.x + b.w) - x, (a.y + a.h).max(b.y + b.h) - y)
+}
+
+pub fn intersection(a: Rect, b: Rect) -> Option<Rect> {
+    let (x, y) = (a.x.max(b.x), a.y.max(b.y));
+    overlaps(a, b).then(|| rect(x, y, (a.x + a.w).min(b.x + b.w) - x, (a.y + a.h).min(b.y + b.h) - y))
 }
 
 pub fn overlaps(a: Rect, b: Rect) -> bool {

@@ -1,8 +1,10 @@
 //! A world as a [`Moment`].
 
+use super::flow::NodeSpec;
 use super::world::World;
 use super::{DatabaseState, JobActivity, JobPhase, Moment, Permille, SubscriptionState};
 use crate::barrier::{DatabaseView, JobView, Phase, Subscription};
+use crate::model::FragmentId;
 use crate::prelude::*;
 
 impl JobPhase {
@@ -37,7 +39,8 @@ fn database_state(view: DatabaseView) -> DatabaseState {
 }
 
 impl World {
-    pub(super) fn moment(&self) -> Moment {
+    /// With `only`, other fragments are left out unless their job is being created.
+    pub(super) fn moment(&self, only: Option<&BTreeSet<FragmentId>>) -> Moment {
         let mut moment = Moment {
             at: self.now,
             cluster: self.cluster().clone(),
@@ -47,12 +50,18 @@ impl World {
             changefeeds: self.changefeeds.iter().map(|(name, feed)| feed.activity(name, self.now)).collect(),
             ..Moment::default()
         };
-        self.network.show(&mut moment, self.seed);
-        moment.jobs =
-            self.meta.jobs().filter_map(|job| Some((job.id, job_activity(&job, &moment)?))).collect();
+        let jobs: BTreeMap<_, _> =
+            self.meta.jobs().filter(|job| job.phase != Phase::Running).map(|job| (job.id, job)).collect();
+        let wanted = |node: &NodeSpec| {
+            only.is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
+        };
+        self.network.show(&mut moment, self.seed, &wanted);
+        moment.jobs = jobs.iter().filter_map(|(&id, job)| Some((id, job_activity(job, &moment)?))).collect();
         for (id, fragment) in &mut moment.fragments {
-            let is_creating =
-                || moment.cluster.fragments.get(id).is_some_and(|own| moment.jobs.contains_key(&own.job));
+            let is_creating = || {
+                !jobs.is_empty()
+                    && moment.cluster.fragments.get(id).is_some_and(|own| jobs.contains_key(&own.job))
+            };
             fragment.backfill.take_if(|(read, total)| read >= total && !is_creating());
         }
         moment

@@ -1,5 +1,6 @@
 //! Await-tree dumps in each wrapping, whole and damaged.
 
+use barrierscope_core::import::Meter;
 use barrierscope_core::import::evidence::{Reading, await_tree};
 use barrierscope_core::model::await_tree::{Dump, SpanKind};
 use barrierscope_core::model::{ActorId, DatabaseId, Epoch, GraphId, JobId, JobKind, Place};
@@ -8,7 +9,7 @@ use crate::support::{fixture, read_text};
 
 fn read(text: &str) -> Reading<Dump> {
     assert!(await_tree::recognises(text));
-    await_tree::read(text, Place { line: 1, ..Place::default() })
+    await_tree::read(text, Place { line: 1, ..Place::default() }, &Meter::default())
 }
 
 fn trees_of_report(incident: &str) -> String {
@@ -102,7 +103,9 @@ fn a_cut_never_leaves_a_shortened_tree_unmarked() {
     for text in [trees_of_report("lending"), json] {
         let whole = read(&text).value;
         for end in (0..2_500).filter(|&end| text.is_char_boundary(end)) {
-            let part = await_tree::read(&text[..end], Place { line: 1, ..Place::default() }).value;
+            let part =
+                await_tree::read(&text[..end], Place { line: 1, ..Place::default() }, &Meter::default())
+                    .value;
             for tree in part.actors.iter().filter(|tree| !tree.damaged) {
                 let original = whole.actors.iter().find(|other| other.actor == tree.actor).unwrap();
                 assert_eq!(tree.spans.len(), original.spans.len(), "cut at {end}");

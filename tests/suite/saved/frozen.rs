@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use barrierscope_core::import::Meter;
 use barrierscope_core::model::{Known, Origin, WorkerId};
 use barrierscope_core::saved::{Error, ViewName};
 use barrierscope_core::scene::Selection;
@@ -88,7 +89,8 @@ fn the_first_link_opens_however_it_was_pasted() {
     for text in
         [link.clone(), fragment.to_owned(), format!("\u{feff} <{link}>"), format!("#{fragment}&a=1"), wrapped]
     {
-        let setup = Case::default().open("paste", text.as_bytes()).unwrap().unwrap();
+        let setup =
+            Case::default().open("paste", text.as_bytes().into(), &Meter::default()).unwrap().unwrap();
         assert_eq!(setup.scenario.as_deref(), Some("WORKERS 2, 2; CREATE TABLE t; RUN 5s;"));
         assert_eq!((setup.view.at, setup.view.selection), (1_200, Some(Selection::Worker(WorkerId(2)))));
         assert_eq!(saved::read_setup(text.as_bytes()), Ok((setup, false)));

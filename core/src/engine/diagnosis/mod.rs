@@ -103,6 +103,18 @@ impl DiagnosisView {
         })
     }
 
+    /// Does the slow part of the verdict and of the first frame.
+    pub fn prepare(&mut self, workspace: &Workspace) {
+        self.follow(workspace);
+        self.diagnosis.get_or_insert_with(|| diagnose(workspace.case.merged().into()));
+        self.held(workspace);
+    }
+
+    fn held(&mut self, workspace: &Workspace) -> Option<&Held> {
+        let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
+        self.held.get_or_insert_with(|| Held::of(trees)).as_ref()
+    }
+
     /// What the chosen finding points at in the graph. Asked for every frame.
     pub fn marks(&mut self, workspace: &Workspace) -> Marks {
         self.follow(workspace);
@@ -116,9 +128,7 @@ impl DiagnosisView {
         if moment.at > 0 || !shows_capture(workspace) {
             return None;
         }
-        let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
-        let caption = self.held.get_or_insert_with(|| Held::of(trees)).as_ref()?.show(moment);
-        Some(caption + " Play simulates this cluster without the fault.")
+        Some(self.held(workspace)?.show(moment) + " Play simulates this cluster without the fault.")
     }
 
     fn follow(&mut self, workspace: &Workspace) {

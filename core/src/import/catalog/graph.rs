@@ -106,6 +106,7 @@ pub fn actor_plans(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("actor_id", reader.input) {
         let fragment = row.integer("fragment_id");
         let mut actor = ActorRow::new(id, fragment, row.place);
+        reader.meter.reached(row.text("actor_id").unwrap_or_default());
         if let Some(fragment) =
             fragment.filter(|&fragment| row.text("node").is_some() && planned.insert(fragment))
         {

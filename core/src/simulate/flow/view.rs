@@ -1,6 +1,6 @@
 //! The nodes and channels as a [`Moment`] shows them.
 
-use super::node::{Channel, Marker, Node};
+use super::node::{Channel, Marker, Node, NodeSpec};
 use super::scan::{ScanKind, Stage};
 use super::{Network, NodeIndex, STEP_MS};
 use crate::model::Actor;
@@ -16,26 +16,24 @@ fn permille(part: u64, whole: u64) -> Permille {
 }
 
 impl Network {
-    /// Fills in the fragments and edges of `moment`.
-    pub fn show(&self, moment: &mut Moment, seed: u64) {
+    /// Fills in the fragments and edges of `moment`: those that are `wanted`, and the edges into them.
+    pub fn show(&self, moment: &mut Moment, seed: u64, wanted: &dyn Fn(&NodeSpec) -> bool) {
         // The first of a fragment's nodes is shown. The database's lane comes first, so a merging job is shown
         // where it is going.
-        let mut shown: Vec<_> =
-            self.lanes.values().flat_map(|lane| &lane.current).map(|(&id, &index)| (id, index)).collect();
-        let mut is_current = vec![false; self.nodes.len()];
-        shown.iter().for_each(|&(_, index)| is_current[index] = true);
-        let stopping =
-            self.nodes.iter().enumerate().filter(|&(index, node)| node.alive && !is_current[index]);
-        shown.extend(stopping.map(|(index, node)| (node.spec.fragment, index)));
-        shown.sort_by_key(|&(fragment, _)| fragment);
-        shown.dedup_by_key(|&mut (fragment, _)| fragment);
-        moment.fragments =
-            shown.into_iter().map(|(fragment, index)| (fragment, self.activity(index, seed))).collect();
-        for node in self.nodes.iter().filter(|node| node.alive) {
-            for input in node.inputs.iter().map(|&channel| &self.channels[channel]) {
-                self.show_channel(input, moment);
-            }
+        let mut ranks = vec![usize::MAX; self.nodes.len()];
+        for (rank, lane) in self.lanes.values().enumerate() {
+            lane.current.values().for_each(|&index| ranks[index] = rank);
         }
+        let nodes = self.nodes.iter().enumerate().filter(|(_, node)| node.alive && wanted(&node.spec));
+        let mut shown: Vec<_> =
+            nodes.map(|(index, node)| (node.spec.fragment, ranks[index], index)).collect();
+        for &channel in shown.iter().flat_map(|&(.., index)| &self.nodes[index].inputs) {
+            self.show_channel(&self.channels[channel], moment);
+        }
+        shown.sort_unstable();
+        shown.dedup_by_key(|&mut (fragment, ..)| fragment);
+        moment.fragments =
+            shown.into_iter().map(|(fragment, _, index)| (fragment, self.activity(index, seed))).collect();
     }
 
     fn show_channel(&self, channel: &Channel, moment: &mut Moment) {
@@ -84,6 +82,7 @@ impl Network {
             let saved = self.positions.get(&node.spec.fragment)?;
             Some(if node.gated || node.next == node.first { *saved } else { scan.position })
         });
+        let blocked = self.blocking_output(node);
         FragmentActivity {
             graph: node.spec.graph,
             passed: self.passed(node, &faulty_actors, seed),
@@ -91,10 +90,10 @@ impl Network {
             rows_per_second: node.measured,
             rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
             faulty_actors,
-            note: self.note(node).map(str::to_owned),
+            note: self.note(node, blocked.is_some()).map(str::to_owned),
             epoch_lag_ms: self.next_stamp(index).map_or(0, |stamp| self.now - stamp.injected),
             last_barrier: node.epoch.map(|epoch| (epoch, node.passed_at)),
-            blocked_on: self.blocking_output(node).map(|output| self.nodes[output.to].spec.fragment),
+            blocked_on: blocked.map(|output| self.nodes[output.to].spec.fragment),
             has_backlog: self.awaited(node).any(|input| input.readable(self.now) > 0),
         }
     }
@@ -138,7 +137,7 @@ impl Network {
         })
     }
 
-    fn note(&self, node: &Node) -> Option<&'static str> {
+    fn note(&self, node: &Node, is_blocked: bool) -> Option<&'static str> {
         let faults = self.faults.get(&node.spec.fragment);
         let scan = node.scan.as_deref();
         Some(match (faults, scan.map(|scan| scan.stage)) {
@@ -147,7 +146,7 @@ impl Network {
             (Some(_), _) if node.spec.decoupled => "slow, behind its log store",
             (Some(_), _) => "slow",
             _ if node.gated => "waits for its first commit",
-            _ if self.blocking_output(node).is_some() => "back-pressured",
+            _ if is_blocked => "back-pressured",
             _ if node.task.is_some() => "refreshing",
             (_, Some(Stage::Reading)) if node.paused => "paused",
             (_, Some(Stage::Reading)) if scan.is_some_and(|scan| scan.held) => "waits for its turn",

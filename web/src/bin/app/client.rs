@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use barrierscope_core::engine::{Reply, Request};
+use barrierscope_core::engine::{Progress, Reply, Request};
 use barrierscope_web::{Message, READY, describe};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, Event, MessageEvent, Worker};
@@ -24,15 +24,20 @@ struct Shared {
     /// Requests made before the Worker listens; `None` once it does.
     held: RefCell<Option<Vec<JsValue>>>,
     waiting: RefCell<BTreeMap<u32, Answer>>,
+    on_progress: Box<dyn Fn(Progress)>,
     on_failure: Box<dyn Fn(String)>,
 }
 
 impl Client {
-    pub fn start(on_failure: impl Fn(String) + 'static) -> Result<Self, String> {
+    pub fn start(
+        on_progress: impl Fn(Progress) + 'static,
+        on_failure: impl Fn(String) + 'static,
+    ) -> Result<Self, String> {
         let shared = Rc::new(Shared {
             worker: host::start_worker().map_err(|error| describe(&error))?,
             held: RefCell::new(Some(Vec::new())),
             waiting: RefCell::default(),
+            on_progress: Box::new(on_progress),
             on_failure: Box::new(on_failure),
         });
         let listener = |handle: fn(&Shared, Event)| {
@@ -77,6 +82,9 @@ impl Shared {
             }
             Some(reason) => (self.on_failure)(reason),
             None => self.check(Message::<Reply>::decode(data).map(|reply| {
+                if let Reply::Progress(progress) = reply.body {
+                    return (self.on_progress)(progress);
+                }
                 let answer = self.waiting.borrow_mut().remove(&reply.number);
                 if let Some(answer) = answer {
                     answer(reply.body, reply.files);

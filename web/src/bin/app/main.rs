@@ -1,5 +1,6 @@
 //! The Barrierscope page. It draws and listens; the engine, in a Worker, decides.
 
+mod backdrop;
 mod client;
 mod command_menu;
 mod controls;

@@ -1,6 +1,6 @@
 //! Messages over the picture: what could not be read, and what the engine is busy with.
 
-use barrierscope_core::engine::Notice;
+use barrierscope_core::engine::{Notice, Progress};
 use leptos::prelude::*;
 
 use crate::icons::{Icon, icon_button};
@@ -19,7 +19,11 @@ pub fn notices(app: App) -> AnyView {
     let busy = move |work: String| {
         view! {
             <div class="notice busy" role="status">
-                <div><strong>{work}</strong> <progress></progress></div>
+                <div>
+                    <strong>{work}</strong>
+                    <progress aria-label="Progress" value=move || app.progress.get().map(Progress::share)></progress>
+                    <p>{move || app.progress.get().map(Progress::name)}</p>
+                </div>
                 <button class="button" on:click=move |_| app.restart_engine()>"Cancel"</button>
             </div>
         }

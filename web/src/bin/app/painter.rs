@@ -1,11 +1,18 @@
 //! A canvas of the page, which follows its size and the theme.
 
+use std::time::Duration;
+
 use barrierscope_core::scene::{Camera, Scene, Size};
-use barrierscope_web::Theme;
+use barrierscope_web::{Brush, Theme};
 use leptos::html::Canvas;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::ResizeObserver;
+
+use crate::backdrop::Backdrop;
+
+/// A view that has not moved for this long is at rest, and gets a sharp backdrop.
+const REST: Duration = Duration::from_millis(120);
 
 /// A canvas, its size on the page, and the scene that it last showed.
 #[derive(Clone, Copy)]
@@ -17,6 +24,9 @@ pub struct Surface {
     painted: StoredValue<Option<(Camera, Size)>>,
     /// CSS variables, as they were last read.
     theme: StoredValue<Theme>,
+    backdrop: StoredValue<Option<Backdrop>, LocalStorage>,
+    /// Set while the view is moving.
+    until_rest: StoredValue<Option<TimeoutHandle>>,
 }
 
 impl Surface {
@@ -37,10 +47,13 @@ impl Surface {
             scene: StoredValue::default(),
             painted: StoredValue::default(),
             theme: StoredValue::default(),
+            backdrop: StoredValue::new_local(None),
+            until_rest: StoredValue::default(),
         };
         on_theme_change(move || {
             surface.theme.set_value(Theme::default());
-            surface.paint(None);
+            surface.backdrop.set_value(None);
+            surface.paint_again();
         });
         surface
     }
@@ -63,9 +76,41 @@ impl Surface {
     pub fn paint(self, camera: Option<Camera>) {
         let Some(canvas) = self.canvas.get_untracked() else { return };
         let scene = self.scene.read_value();
-        let (camera, size) = (camera.unwrap_or(scene.camera), self.size.get_untracked());
-        self.painted.set_value(Some((camera, size)));
-        barrierscope_web::paint(&canvas, &scene, camera, size, &mut self.theme.write_value());
+        let view @ (camera, size) = (camera.unwrap_or(scene.camera), self.size.get_untracked());
+        let (mut backdrop, mut theme) = (self.backdrop.write_value(), self.theme.write_value());
+        let last = self.painted.write_value().replace(view);
+        if backdrop.is_some() && last.is_some_and(|(earlier, _)| earlier != camera) {
+            self.await_rest();
+        }
+        let is_moving = self.until_rest.with_value(Option::is_some);
+        let is_exact = backdrop.as_ref().is_some_and(|kept| kept.is_exact(&scene, view));
+        let is_stand_in =
+            !is_exact && is_moving && backdrop.as_ref().is_some_and(|kept| kept.will_do(&scene, view));
+        if !is_exact && !is_stand_in {
+            *backdrop = Backdrop::paint(backdrop.take(), &canvas, &scene, view, &mut theme);
+        }
+        let Some(mut brush) = Brush::begin(&canvas, &canvas, &mut theme, camera, size) else { return };
+        match &*backdrop {
+            Some(kept) if is_stand_in => brush.copy(&kept.pixels, kept.place),
+            Some(kept) => brush.copy_exactly(&kept.pixels),
+            None => {}
+        }
+        let copied = scene.backdrop.filter(|_| backdrop.is_some()).map_or(0, |(count, _)| count);
+        brush.draw_all(scene.shapes.get(copied..).unwrap_or_default());
+    }
+
+    fn paint_again(self) {
+        self.paint(self.painted.get_value().map(|(camera, _)| camera));
+    }
+
+    fn await_rest(self) {
+        let rest = move || {
+            self.until_rest.set_value(None);
+            self.paint_again();
+        };
+        let mut timer = self.until_rest.write_value();
+        timer.take().inspect(|earlier| earlier.clear());
+        *timer = set_timeout_with_handle(rest, REST).ok();
     }
 }
 

@@ -1,7 +1,9 @@
 //! The page's state, and the requests that change what is open.
 
 use barrierscope_core::engine::panel::Section;
-use barrierscope_core::engine::{Edit, Notice, Overview, Reply, Request, Source, StatementRow, View};
+use barrierscope_core::engine::{
+    Edit, Notice, Overview, Progress, Reply, Request, Source, StatementRow, View,
+};
 use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
 use leptos::prelude::*;
 use web_sys::Blob;
@@ -27,6 +29,8 @@ pub struct App {
     pub notices: RwSignal<Vec<Notice>>,
     /// What the engine is working on, while that can be cancelled.
     pub busy: RwSignal<Option<String>>,
+    /// How far it has come, if it is opening something.
+    pub progress: RwSignal<Option<Progress>>,
     /// Files are being dragged over the page.
     pub dropping: RwSignal<bool>,
     /// The chosen finding, by its position.
@@ -70,6 +74,7 @@ impl App {
             inspector: RwSignal::default(),
             notices: RwSignal::default(),
             busy: RwSignal::new(None),
+            progress: RwSignal::new(None),
             dropping: RwSignal::new(false),
             finding: RwSignal::new(None),
             view_is_given: StoredValue::new(false),
@@ -113,7 +118,7 @@ impl App {
         self.send(request, files, move |reply| {
             let Reply::Overview(overview) = reply else { return };
             if !matches!(entry.0, Request::Edit(_) | Request::Example(_)) {
-                self.busy.set(None);
+                self.rest();
             }
             if overview.revision != self.revision.get_untracked() {
                 self.link.update_value(|link| {
@@ -146,7 +151,7 @@ impl App {
             [name] => name.clone(),
             names => format!("{} files", names.len()),
         };
-        self.busy.set(Some(format!("Reading {what}")));
+        self.busy.set(Some(format!("Opening {what}")));
         self.change(Request::Open(names), blobs);
     }
 
@@ -197,7 +202,7 @@ impl App {
     /// Abandons whatever the engine is doing: a new Worker takes over what was open before.
     pub fn restart_engine(self) {
         self.connect();
-        self.busy.set(None);
+        self.rest();
         for (request, files) in self.link.with_value(|link| link.journal.clone()) {
             self.send(request, files, drop);
         }
@@ -215,6 +220,11 @@ impl App {
         self.link.update_value(|link| link.failures = 0);
     }
 
+    fn rest(self) {
+        self.busy.set(None);
+        self.progress.set(None);
+    }
+
     fn send(self, request: Request, files: Vec<Blob>, answer: impl FnOnce(Reply) + 'static) {
         self.exchange(request, files, Box::new(|reply, _| answer(reply)));
     }
@@ -226,7 +236,10 @@ impl App {
 
     fn connect(self) {
         // The failed client is still running its listener, so it is replaced afterwards.
-        let client = Client::start(move |reason| queue_microtask(move || self.fail(&reason)));
+        let on_failure = move |reason: String| queue_microtask(move || self.fail(&reason));
+        // A new Worker that is catching up shows no notice.
+        let on_progress = move |progress| self.progress.set(self.busy.get_untracked().and(Some(progress)));
+        let client = Client::start(on_progress, on_failure);
         let client =
             client.map_err(|reason| self.notices.set(vec![Notice::error("The engine cannot start", reason)]));
         self.link.update_value(|link| link.client = client.ok());
@@ -237,7 +250,7 @@ impl App {
         self.link.update_value(|link| link.failures += 1);
         let outcome = if self.link.with_value(|link| link.failures) > 2 {
             self.link.update_value(|link| link.client = None);
-            self.busy.set(None);
+            self.rest();
             "It keeps failing. Copy your scenario, then reload the page."
         } else {
             self.playback.seek(0.0);

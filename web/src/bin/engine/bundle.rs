@@ -1,7 +1,7 @@
 //! Sorts the files that a program passes into a cluster, a scenario and a view.
 
 use barrierscope_core::engine::as_scenario;
-use barrierscope_core::import::Case;
+use barrierscope_core::import::{Case, Meter};
 use barrierscope_core::saved::Setup;
 use barrierscope_core::scenario::{MAX_TEXT_BYTES, Scenario};
 use barrierscope_web::exception;
@@ -40,7 +40,7 @@ impl Bundle {
             }
             let refuse =
                 |error| exception(scenario_mistake(&bytes).unwrap_or_else(|| format!("{name}: {error}")));
-            setup = setup.or(case.open(&name, &bytes).map_err(refuse)?);
+            setup = setup.or(case.open(&name, bytes.as_slice().into(), &Meter::default()).map_err(refuse)?);
         }
         let setup = setup.unwrap_or_default();
         Ok(Self { case, setup: Setup { scenario: scenario.or(setup.scenario), ..setup } })

@@ -1,6 +1,6 @@
 //! The Worker: it hands each of the page's requests to the engine, in order, and posts the reply.
 
-use barrierscope_core::engine::{Engine, InputFile, Reply, Request};
+use barrierscope_core::engine::{Engine, InputFile, Progress, Reply, Request};
 use barrierscope_web::{Message, READY, describe};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -13,7 +13,7 @@ const PIECE_BYTES: usize = 4 << 20;
 #[wasm_bindgen]
 pub fn serve() {
     std::panic::set_hook(Box::new(|info| post_text(&info.to_string())));
-    let mut engine = Engine::default();
+    let mut engine = Engine::watched(post_progress);
     let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         if let Err(error) = answer(&mut engine, event.data()) {
             post_text(&describe(&error));
@@ -61,6 +61,12 @@ fn blob(bytes: &[u8]) -> Result<Blob, JsValue> {
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
+}
+
+fn post_progress(progress: Progress) {
+    // The work goes on whether or not the page hears of it.
+    let message = Message { number: 0, body: Reply::Progress(progress), files: Vec::new() };
+    let _ = message.encode().and_then(|message| scope().post_message(&message));
 }
 
 fn post_text(text: &str) {

@@ -9,9 +9,13 @@ use self::builder::Builder;
 use self::entries::{Entries, Heading, Section};
 use super::json_walk::{Token, Walk, unescape};
 use super::{LineCounter, Reading, leading_number, lines_later};
+use crate::import::Meter;
 use crate::import::cursor::Cursor;
 use crate::model::Place;
 use crate::model::await_tree::Dump;
+
+/// Few spans have a shorter line.
+const SHORT_SPAN_BYTES: usize = 32;
 
 /// Whether `text` holds a dump, or part of one.
 pub fn recognises(text: &str) -> bool {
@@ -32,21 +36,27 @@ fn is_json(text: &str) -> bool {
 }
 
 /// Reads the first dump in `text`.
-pub fn read(text: &str, start: Place) -> Reading<Dump> {
-    let mut entries = Entries::new(Builder::new(start));
+pub fn read(text: &str, start: Place, meter: &Meter) -> Reading<Dump> {
+    let mut builder = Builder::new(start);
+    // Growing by doubling would briefly take three times the size of a large dump's spans.
+    builder.reading.value.all_spans.reserve(text.len() / SHORT_SPAN_BYTES);
+    let mut entries = Entries::new(builder);
     let consumed = if is_json(text) {
-        read_json(&mut entries, text, start)
+        read_json(&mut entries, text, start, meter)
     } else {
-        read_text(&mut entries, text, start)
+        read_text(&mut entries, text, start, meter)
     };
-    Reading { consumed, ..entries.finish() }
+    let mut reading = entries.finish();
+    reading.value.all_spans.shrink_to_fit();
+    Reading { consumed, ..reading }
 }
 
-fn read_json(entries: &mut Entries, text: &str, start: Place) -> usize {
+fn read_json(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> usize {
     let (mut walk, mut lines) = (Walk::new(text), LineCounter::new(text, start));
     while let Some((key, token)) = walk.next() {
         if let (Token::Text(entry), Some(section)) = (token, Section::keyed(walk.parent())) {
             let place = lines.place_at(walk.offset());
+            meter.reached(key);
             entries.heading(Heading::Entry(Some(section), leading_number(key)), place);
             for line in unescape(entry).trim_end().lines() {
                 entries.line(line, place);
@@ -62,7 +72,7 @@ fn read_json(entries: &mut Entries, text: &str, start: Place) -> usize {
     walk.offset()
 }
 
-fn read_text(entries: &mut Entries, text: &str, start: Place) -> usize {
+fn read_text(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> usize {
     let (mut consumed, mut stray) = (0, None);
     // Indentation alone at the very end is the start of a span, not an empty line.
     let mut cursor = Cursor::new(text.trim_end_matches(' '), start.line);
@@ -76,6 +86,7 @@ fn read_text(entries: &mut Entries, text: &str, start: Place) -> usize {
             return consumed;
         }
         if let Some(heading) = heading {
+            meter.reached(line);
             entries.heading(heading, place);
         } else if !entries.line(line, place) {
             stray = stray.or(Some(place));
