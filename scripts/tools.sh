@@ -69,6 +69,22 @@ need_chromium() {
   fi
 }
 
+# `begin NAME COMMAND…` starts a command on whatever cores are spare, since an optimised build mostly uses one.
+# `finish NAME` waits for it, prints what it said, and fails if it did.
+begin() {
+  mkdir -p target
+  nice "${@:2}" >"target/$1.log" 2>&1 &
+  printf -v "job_$1" %s $!
+  trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+}
+
+finish() {
+  local job=job_$1 status=0
+  wait "${!job}" || status=$?
+  cat "target/$1.log"
+  return $status
+}
+
 # Packs dist/ as it stands, and prints the tarball's path.
 pack() {
   echo "$PWD/target/$(ALREADY_BUILT=1 npm pack --silent --pack-destination target)"

@@ -86,9 +86,8 @@ impl Visit {
     /// Whatever is saved must open again.
     fn save(&mut self) {
         let request = Request::Save { view: ViewState::default(), redacted: true };
-        let (Reply::Kept(kept), Reply::Saved(redacted)) = (self.ask(Request::Keep), self.ask(request)) else {
-            return;
-        };
+        let Reply::Saved(redacted) = self.ask(request) else { return };
+        let kept = serde_json::to_string(&self.engine.kept()).unwrap_or_default();
         for file in redacted.map(|saved| saved.file).into_iter().chain([kept]) {
             assert_eq!(saved::read(file.as_bytes()).err(), None);
         }

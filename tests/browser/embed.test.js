@@ -35,8 +35,7 @@ test("a page with a scenario downloads at most half of what Mermaid weighs", asy
   await shows((await diagram(page)).locator(".readouts"), "Committed");
   const gzipped = (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length, 0);
   console.log(`An embedded scenario downloads ${gzipped} bytes, gzipped.`);
-  // An unoptimised build says nothing of the size that is shipped.
-  assert.ok(gzipped <= 937_000 / 2 || process.env.PROFILE === "preview", `${gzipped} bytes`);
+  assert.ok(gzipped <= 937_000 / 2, `${gzipped} bytes`);
 });
 
 test("a page drives it by methods, and hears its events", async (page, visit) => {

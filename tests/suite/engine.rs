@@ -265,7 +265,7 @@ fn a_killed_worker_is_down_in_the_placement_view() {
 }
 
 #[test]
-fn a_close_view_shows_what_the_whole_moment_would() {
+fn a_close_or_distant_view_shows_what_the_whole_moment_would() {
     let export = synthetic::Cluster::new(&synthetic::Graph::mixed(60, 1), Options::default()).export();
     let mut page = Page::with(&export);
     page.edit(Edit::Type(
@@ -273,7 +273,9 @@ fn a_close_view_shows_what_the_whole_moment_would() {
             .into(),
     ));
     let mut pictures = Vec::new();
-    for (at, job, zoom) in [(40, 1, 1.0), (1_100, 3, 0.3), (2_060, 8, 0.19), (8_000, 6, 0.6)] {
+    for (at, job, zoom) in
+        [(40, 1, 1.0), (1_100, 3, 0.3), (2_060, 8, 0.19), (8_000, 6, 0.6), (2_030, 2, 0.1), (3_010, 2, 0.02)]
+    {
         page.at(at);
         let Reply::Place(Some(place)) = page.ask(Request::Locate(Selection::Fragment(FragmentId(job))))
         else {

@@ -52,3 +52,9 @@ impl<'a> From<&'a Merged> for Subject<'a> {
 pub fn diagnose(subject: Subject) -> Diagnosis {
     verdict::reach(&Context::new(subject))
 }
+
+/// [`diagnose`] and [`fold_trees`], which have most of their work in common.
+pub fn diagnose_with_trees(subject: Subject) -> (Diagnosis, alloc::vec::Vec<JobTrees>) {
+    let context = Context::new(subject);
+    (verdict::reach(&context), trees::fold::fold(&context))
+}

@@ -57,12 +57,11 @@ impl Engine {
             Request::Open(names) => opening::open(self, &names, files),
             Request::Restore(text) => opening::restore(self, &text),
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
-            Request::Keep => Reply::Kept(self.keep()),
             Request::WhatIf => Reply::WhatIf(self.placement.what_if(workspace)),
             Request::Resume(setup) => opening::resume(self, &setup, files.first()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
             Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
-            Request::Wait => Reply::Done,
+            Request::Keep | Request::Wait => Reply::Done,
             Request::Redacted(request) => self.handle_redacted(*request),
             Request::Example(lesson) => {
                 workspace.open_example(lesson);

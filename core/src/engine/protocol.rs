@@ -23,7 +23,7 @@ pub enum Request {
         view: ViewState,
         redacted: bool,
     },
-    /// The inputs alone as a workspace file, for the browser's storage.
+    /// Does nothing itself. The host sends [`super::Engine::kept`] with the reply.
     Keep,
     /// The Placement view's changes, to keep with the scenario.
     WhatIf,
@@ -130,7 +130,6 @@ pub enum Reply {
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
-    Kept(String),
     WhatIf(Option<WhatIf>),
     Drawn(Result<export::Drawing, String>),
     Snippet(Result<String, String>),

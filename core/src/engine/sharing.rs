@@ -39,8 +39,9 @@ impl Engine {
         Ok(Box::new(Saved { link: saved::link(&file), file, preview: None }))
     }
 
-    pub(super) fn keep(&self) -> String {
-        saved::write(&self.workspace.case, &Setup::default())
+    /// The inputs alone as a workspace file, for the browser's storage. The host writes its JSON piece by piece.
+    pub fn kept(&self) -> impl serde::Serialize + use<> {
+        saved::document(&self.workspace.case)
     }
 
     pub(super) fn draw(&self, view: ViewState, options: export::Options) -> Result<Drawing, String> {

@@ -1,6 +1,6 @@
 //! What is worked out once for each state of the cluster, rather than for every frame.
 
-use crate::model::{Cluster, FragmentId, WorkerId};
+use crate::model::{Cluster, FragmentId, JobId, WorkerId};
 use crate::placement::{Ensemble, ensembles};
 use crate::prelude::*;
 
@@ -9,6 +9,8 @@ pub struct Survey {
     pub ensembles: Vec<Ensemble>,
     /// How many actors each worker runs.
     pub loads: BTreeMap<WorkerId, u64>,
+    /// For each job, the other jobs that it reads, and those that it feeds.
+    pub neighbours: BTreeMap<JobId, [BTreeSet<JobId>; 2]>,
 }
 
 impl Survey {
@@ -16,7 +18,14 @@ impl Survey {
         let mut loads = BTreeMap::new();
         let actors = cluster.fragments.values().flat_map(|fragment| fragment.actor_list());
         actors.filter_map(|actor| actor.worker).for_each(|worker| *loads.entry(worker).or_default() += 1);
-        Self { ensembles: ensembles(cluster), loads }
+        let mut neighbours: BTreeMap<_, [BTreeSet<_>; 2]> = BTreeMap::new();
+        for (edge, into) in cluster.edges() {
+            if let Some(from) = cluster.fragments.get(&edge.upstream).filter(|from| from.job != into.job) {
+                neighbours.entry(into.job).or_default()[0].insert(from.job);
+                neighbours.entry(from.job).or_default()[1].insert(into.job);
+            }
+        }
+        Self { ensembles: ensembles(cluster), loads, neighbours }
     }
 
     pub fn ensemble_of(&self, fragment: FragmentId) -> Option<&Ensemble> {

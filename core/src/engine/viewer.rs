@@ -9,14 +9,14 @@ use super::stage::{Stage, emptiness};
 use super::survey::Survey;
 use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
 use crate::layout::Rect;
-use crate::model::{Cluster, FragmentId};
+use crate::model::Cluster;
 use crate::placement::Ensemble;
 use crate::prelude::*;
 use crate::saved::ViewState;
-use crate::scene::graph::{GraphPicture, Marks};
+use crate::scene::graph::{Detail, GraphPicture, Marks};
 use crate::scene::timeline::{TimeScale, Timeline};
 use crate::scene::{Camera, ColourBy, Colouring, Lens, Scene, Selection, charts, contains, minimap};
-use crate::simulate::{Journey, Moment};
+use crate::simulate::{Journey, Moment, Sight};
 
 #[derive(Default)]
 pub struct Viewer {
@@ -77,7 +77,14 @@ impl Viewer {
 
         let journey = self.journey.as_ref().map(|(_, journey)| journey);
         let mut inspector = panels::state(workspace, &moment, history, request);
-        inspector.extend(panels::details(&moment, history, request.selection, ensemble.as_ref(), journey));
+        inspector.extend(panels::details(
+            &moment,
+            history,
+            &self.survey,
+            request.selection,
+            ensemble.as_ref(),
+            journey,
+        ));
         inspector.extend(placement.describe(&moment, request));
         let outline = panels::outline(workspace, &moment, &self.survey, request.selection);
         Frame {
@@ -106,7 +113,9 @@ impl Viewer {
 
     /// Lays the graph out for a first frame of `view`.
     pub fn prepare(&mut self, workspace: &mut Workspace, view: &ViewState) {
-        if let Some(moment) = workspace.part_of_moment(view.at, |_| Some(BTreeSet::new())) {
+        if let Some(moment) =
+            workspace.part_of_moment(view.at, |_| Sight { only: Some(BTreeSet::new()), from_afar: true })
+        {
             self.follow(workspace.revision(), &moment.cluster, &view.lens, None);
         }
     }
@@ -142,18 +151,20 @@ impl Viewer {
         }
     }
 
-    /// The fragments whose activity a frame shows. `None` if it needs them all.
-    fn in_sight(&self, request: &FrameRequest) -> Option<BTreeSet<FragmentId>> {
+    /// How much of a moment a frame shows.
+    fn in_sight(&self, request: &FrameRequest) -> Sight {
         let ranks_all =
             matches!(request.colour, ColourBy::BackPressure | ColourBy::EpochLag | ColourBy::Backfill);
-        let area = request.camera.filter(|_| !ranks_all && !self.stage.is_moving())?.drawn(request.size);
-        let diagram = self
-            .stage
-            .diagram()
-            .filter(|_| request.view == View::Graph && !contains(area, self.stage.bounds()))?;
-        let mut fragments = diagram.fragments_in(area);
-        fragments.extend(request.selection.and_then(Selection::fragment));
-        Some(fragments)
+        let is_plain = request.view == View::Graph && !ranks_all && !self.stage.is_moving();
+        let Some(diagram) = self.stage.diagram().filter(|_| is_plain) else { return Sight::default() };
+        let camera = request.camera.unwrap_or_else(|| Camera::fit(self.stage.bounds(), request.size));
+        let (area, selected) = (camera.drawn(request.size), request.selection.and_then(Selection::fragment));
+        let only = (!contains(area, self.stage.bounds())).then(|| {
+            let mut fragments = diagram.fragments_in(area);
+            fragments.extend(selected);
+            fragments
+        });
+        Sight { only, from_afar: Detail::at(camera.zoom) == Detail::Jobs && selected.is_none() }
     }
 
     fn graph(

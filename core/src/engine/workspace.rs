@@ -3,12 +3,12 @@
 use super::script::Script;
 use super::{Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
 use crate::import::Case;
-use crate::model::{Cluster, FragmentId, JobId, JobKind, Known};
+use crate::model::{Cluster, JobId, JobKind, Known};
 use crate::prelude::*;
 use crate::saved::ViewState;
 use crate::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, Target, edit};
 use crate::scene::Selection;
-use crate::simulate::{Millis, Moment, Run};
+use crate::simulate::{Millis, Moment, Run, Sight};
 use crate::text;
 
 const EXAMPLE: &str = include_str!("example.sql");
@@ -157,14 +157,14 @@ impl Workspace {
 
     /// The run at `at`. Each call also simulates a little further ahead.
     pub fn moment(&mut self, at: Millis) -> Option<Moment> {
-        self.part_of_moment(at, |_| None)
+        self.part_of_moment(at, |_| Sight::default())
     }
 
     /// See [`Run::part_of_moment`].
     pub fn part_of_moment(
         &mut self,
         at: Millis,
-        choose: impl FnOnce(&Arc<Cluster>) -> Option<BTreeSet<FragmentId>>,
+        choose: impl FnOnce(&Arc<Cluster>) -> Sight,
     ) -> Option<Moment> {
         let run = self.run.as_mut()?;
         let at = at.min(run.duration());

@@ -8,7 +8,7 @@ use core::ops::Range;
 use crate::prelude::*;
 
 /// Shares closer together than this are not worth telling.
-const FINEST: f32 = 0.02;
+const FINEST: f32 = 0.04;
 
 struct Watcher {
     tell: Box<dyn Fn(f32)>,

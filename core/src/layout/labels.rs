@@ -87,6 +87,7 @@ pub fn label(
         let short_label = label.or_else(|| taken.claim(path, SHORT_LABEL_WIDTH));
         Route {
             points: path.iter().map(|spot| spot.to_point()).collect(),
+            extent: Area::around(path.iter().map(|&spot| Area::default().moved(spot))).to_rect(),
             label: label.map(Spot::to_point),
             short_label: short_label.map(Spot::to_point),
         }

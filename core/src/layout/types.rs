@@ -55,6 +55,8 @@ pub struct Route {
     /// At least two. Neighbours are joined by a cubic curve that leaves and arrives horizontally, with both control
     /// points halfway between them in `x`.
     pub points: Vec<Point>,
+    /// The least box around the points.
+    pub extent: Rect,
     /// The centre of a free spot for a label of [`LABEL_WIDTH`] by [`LABEL_HEIGHT`], if there is one.
     pub label: Option<Point>,
     /// The same for a label of [`SHORT_LABEL_WIDTH`], which also fits between neighbours in a group.

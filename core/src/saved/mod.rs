@@ -46,6 +46,11 @@ pub fn write(case: &Case, setup: &Setup) -> String {
     Document::new(setup, format::inputs(case)).text()
 }
 
+/// What [`write()`] would turn into JSON, with no scenario or view.
+pub fn document(case: &Case) -> impl serde::Serialize + use<> {
+    Document::new(&Setup::default(), format::inputs(case))
+}
+
 /// As [`write()`] with no inputs. It needs none of the importers' code.
 pub fn write_setup(setup: &Setup) -> String {
     Document::<()>::new(setup, Vec::new()).text()

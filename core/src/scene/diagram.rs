@@ -84,11 +84,7 @@ impl Diagram {
         let members = jobs
             .filter_map(|(group, _)| self.cluster.jobs.get(&JobId(group.key)))
             .flat_map(|job| &job.fragments);
-        let edges = self
-            .edges
-            .iter()
-            .zip(&layout.routes)
-            .filter(|(_, route)| overlaps(routes::extent(&route.points), area));
+        let edges = self.edges.iter().zip(&layout.routes).filter(|(_, route)| overlaps(route.extent, area));
         members.copied().chain(edges.flat_map(|(edge, _)| [edge.from, edge.to])).collect()
     }
 
@@ -101,7 +97,7 @@ impl Diagram {
             }
             Selection::Edge(from, to) => {
                 let position = self.edges.iter().position(|edge| (edge.from, edge.to) == (from, to))?;
-                Some(routes::extent(&layout.routes.get(position)?.points))
+                Some(layout.routes.get(position)?.extent)
             }
             other => layout.nodes.get(*self.nodes.get(&other.fragment()?)?).copied(),
         }
@@ -165,7 +161,7 @@ pub fn blend(from: &Arrangement, to: &Arrangement, share: f32) -> Layout {
             point.y += mix(tail.y, head.y, step as f32 / steps as f32);
         }
         if (tail, head) != Default::default() {
-            (route.label, route.short_label) = (None, None);
+            (route.label, route.short_label, route.extent) = (None, None, routes::extent(&route.points));
         }
     }
     let (bounds, regions) = (toward(from.layout.bounds, to.layout.bounds), to.layout.regions.clone());

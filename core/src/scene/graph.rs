@@ -22,6 +22,17 @@ pub enum Detail {
     Operators,
 }
 
+impl Detail {
+    pub fn at(zoom: f32) -> Self {
+        match zoom {
+            2.4.. => Self::Operators,
+            0.42.. => Self::Words,
+            0.2.. => Self::Boxes,
+            _ => Self::Jobs,
+        }
+    }
+}
+
 /// Blame on one fragment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mark {
@@ -58,12 +69,7 @@ impl GraphPicture<'_> {
     pub fn draw(&self, camera: Camera, size: Size) -> Scene {
         let mut scene = Scene::new(camera);
         let visible = camera.drawn(size);
-        let detail = match camera.zoom {
-            2.4.. => Detail::Operators,
-            0.42.. => Detail::Words,
-            0.2.. => Detail::Boxes,
-            _ => Detail::Jobs,
-        };
+        let detail = Detail::at(camera.zoom);
         let (cluster, request) = (&self.diagram.cluster, &self.diagram.arrangement.request);
         let jobs =
             request.groups.iter().zip(&self.layout.groups).filter(|(_, place)| overlaps(**place, visible));
@@ -77,7 +83,7 @@ impl GraphPicture<'_> {
         }
         let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
             .filter(|(edge, _)| detail > Detail::Jobs || edge.joins_jobs)
-            .filter(|(_, route)| overlaps(routes::extent(&route.points), visible))
+            .filter(|(_, route)| overlaps(route.extent, visible))
             .map(|(edge, route)| (edge, route, self.moment.edges.get(&(edge.from, edge.to))))
             .collect();
         for &(edge, route, activity) in &edges {

@@ -2,9 +2,9 @@
 
 use super::record::Recorder;
 use super::world::World;
-use super::{Assumption, Event, Happening, History, Journey, Millis, Moment};
+use super::{Assumption, Event, Happening, History, Journey, Millis, Moment, Sight};
 use crate::barrier;
-use crate::model::{Cluster, FragmentId};
+use crate::model::Cluster;
 use crate::prelude::*;
 use crate::replay::Playback;
 use crate::scenario::{Action, Body, Planner, Scenario, ScenarioError, Statement};
@@ -175,17 +175,13 @@ impl Run {
 
     /// The state after everything that happens up to and including `at`, simulating that far if need be.
     pub fn moment(&mut self, at: Millis) -> Moment {
-        self.world_at(at).moment(None)
+        self.world_at(at).moment(&Sight::default())
     }
 
-    /// As [`Self::moment`], but cheaper if `choose` names the fragments whose activity is needed.
-    pub fn part_of_moment(
-        &mut self,
-        at: Millis,
-        choose: impl FnOnce(&Arc<Cluster>) -> Option<BTreeSet<FragmentId>>,
-    ) -> Moment {
+    /// As [`Self::moment`], but cheaper if `choose` asks for less.
+    pub fn part_of_moment(&mut self, at: Millis, choose: impl FnOnce(&Arc<Cluster>) -> Sight) -> Moment {
         let world = self.world_at(at);
-        world.moment(choose(world.cluster()).as_ref())
+        world.moment(&choose(world.cluster()))
     }
 
     /// Where the time of a barrier of [`History::barriers`] went, as far as it is simulated.

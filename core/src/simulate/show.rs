@@ -2,9 +2,8 @@
 
 use super::flow::NodeSpec;
 use super::world::World;
-use super::{DatabaseState, JobActivity, JobPhase, Moment, Permille, SubscriptionState};
+use super::{DatabaseState, JobActivity, JobPhase, Moment, Permille, Sight, SubscriptionState};
 use crate::barrier::{DatabaseView, JobView, Phase, Subscription};
-use crate::model::FragmentId;
 use crate::prelude::*;
 
 impl JobPhase {
@@ -39,8 +38,7 @@ fn database_state(view: DatabaseView) -> DatabaseState {
 }
 
 impl World {
-    /// With `only`, other fragments are left out unless their job is being created.
-    pub(super) fn moment(&self, only: Option<&BTreeSet<FragmentId>>) -> Moment {
+    pub(super) fn moment(&self, sight: &Sight) -> Moment {
         let mut moment = Moment {
             at: self.now,
             cluster: self.cluster().clone(),
@@ -53,9 +51,12 @@ impl World {
         let jobs: BTreeMap<_, _> =
             self.meta.jobs().filter(|job| job.phase != Phase::Running).map(|job| (job.id, job)).collect();
         let wanted = |node: &NodeSpec| {
-            only.is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
+            sight
+                .only
+                .as_ref()
+                .is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
         };
-        self.network.show(&mut moment, self.seed, &wanted);
+        self.network.show(&mut moment, self.seed, &wanted, sight.from_afar);
         moment.jobs = jobs.iter().filter_map(|(&id, job)| Some((id, job_activity(job, &moment)?))).collect();
         for (id, fragment) in &mut moment.fragments {
             let is_creating = || {

@@ -87,6 +87,8 @@ fn check_fragment(cluster: &Cluster, fragment: &Fragment) {
         assert_eq!((actors.len(), &actors[0].vnodes), (1, &None));
     } else {
         assert!(actors.iter().all(|actor| size(actor) > 0));
+        let mut sets = actors.iter().filter_map(|actor| actor.vnodes.as_ref());
+        assert!(sets.all(|vnodes| vnodes.iter().count() == vnodes.len() as usize));
         let owned = actors.iter().flat_map(|actor| actor.vnodes.as_ref().unwrap().iter()).collect();
         assert_eq!(sorted(owned), (0..count).collect::<Vec<_>>());
     }

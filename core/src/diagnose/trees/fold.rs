@@ -42,7 +42,10 @@ pub struct LikeActors {
 
 /// The subject's latest trees. Jobs that hold a barrier come first, and the rest by name.
 pub fn fold_trees(subject: Subject) -> Vec<JobTrees> {
-    let context = Context::new(subject);
+    fold(&Context::new(subject))
+}
+
+pub(in crate::diagnose) fn fold(context: &Context) -> Vec<JobTrees> {
     let Some(snapshot) = &context.snapshot else { return Vec::new() };
     let roots: BTreeSet<usize> =
         context.stalls.iter().flat_map(|stall| stall.roots.iter().copied()).collect();

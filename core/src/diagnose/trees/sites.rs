@@ -127,8 +127,11 @@ impl<'a> Snapshot<'a> {
         for node in &self.nodes {
             for span in node.spans() {
                 let (SpanKind::Input(actor) | SpanKind::Output(actor)) = span.kind else { continue };
-                let next = Some(last_peer + 1).filter(|&next| self.ids.get(next) == Some(&actor));
-                let Some(peer) = next.or_else(|| self.find(actor)) else { continue };
+                // A fragment's actors have consecutive ids.
+                let guess =
+                    (last_peer as u32).wrapping_add(actor.0).wrapping_sub(self.ids[last_peer].0) as usize;
+                let near = Some(guess).filter(|&guess| self.ids.get(guess) == Some(&actor));
+                let Some(peer) = near.or_else(|| self.find(actor)) else { continue };
                 let (own, other) = (node.site, self.nodes[peer].site);
                 let edge = if span.kind == SpanKind::Input(actor) { (other, own) } else { (own, other) };
                 if last_edge.replace(edge) != Some(edge) {

@@ -30,8 +30,8 @@ impl Held {
         moment.edges.clear();
         for (id, activity) in &mut moment.fragments {
             let actors = moment.cluster.fragments.get(id).map_or(&[][..], |fragment| fragment.actor_list());
-            activity.passed =
-                Passed::Some(actors.iter().map(|actor| self.passed.contains(&actor.id)).collect());
+            let passed: Vec<_> = actors.iter().map(|actor| self.passed.contains(&actor.id)).collect();
+            activity.passed = if passed.contains(&false) { Passed::Some(passed) } else { Passed::All };
         }
         self.caption.clone()
     }

@@ -14,7 +14,8 @@ pub use self::trees::TreePage;
 pub use self::trial::{Curve, TrialResult};
 use super::{Source, Workspace};
 use crate::diagnose::{
-    Comparison, Diagnosis, JobTrees, Side, compare, diagnose, fold_trees, markdown_report, sides,
+    Comparison, Diagnosis, JobTrees, Side, compare, diagnose, diagnose_with_trees, fold_trees,
+    markdown_report, sides,
 };
 use crate::import::Case;
 use crate::model::{InputId, Label, Place};
@@ -106,7 +107,9 @@ impl DiagnosisView {
     /// Does the slow part of the verdict and of the first frame.
     pub fn prepare(&mut self, workspace: &Workspace) {
         self.follow(workspace);
-        self.diagnosis.get_or_insert_with(|| diagnose(workspace.case.merged().into()));
+        if self.diagnosis.is_none() {
+            (self.diagnosis, self.trees) = Some(diagnose_with_trees(workspace.case.merged().into())).unzip();
+        }
         self.held(workspace);
     }
 

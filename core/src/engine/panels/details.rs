@@ -2,6 +2,7 @@
 
 use super::{barrier, fragment};
 use crate::engine::panel::{Row, Section, Value};
+use crate::engine::survey::Survey;
 use crate::model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
 use crate::placement::Ensemble;
 use crate::prelude::*;
@@ -14,13 +15,14 @@ const MOST_LINKS: usize = 40;
 pub fn details(
     moment: &Moment,
     history: &History,
+    survey: &Survey,
     selection: Option<Selection>,
     ensemble: Option<&Ensemble>,
     journey: Option<&Journey>,
 ) -> Option<Section> {
     let cluster = &moment.cluster;
     let section = match selection {
-        Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, selected)),
+        Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, survey, selected)),
         Some(Selection::Fragment(id)) => {
             cluster.fragments.get(&id).map(|selected| fragment::section(moment, selected, ensemble))
         }
@@ -40,7 +42,7 @@ fn noted(note: &str) -> Section {
     Section { title: "Selection".to_owned(), rows: vec![Row::note(note)] }
 }
 
-fn job(cluster: &Cluster, job: &Job) -> Section {
+fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
     let mut section = Section::new(format!("Job · {}", job.title()));
     if job.stub {
         section.push(Row::note(
@@ -79,19 +81,14 @@ fn job(cluster: &Cluster, job: &Job) -> Section {
         "Size",
         format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor")),
     ));
-    let job_edges = || {
-        cluster
-            .edges()
-            .filter_map(|(edge, into)| Some((cluster.fragments.get(&edge.upstream)?.job, into.job)))
-    };
-    let reads = job_edges().filter(|&(from, to)| to == job.id && from != to).map(|(from, _)| from);
-    let feeds = job_edges().filter(|&(from, to)| from == job.id && from != to).map(|(_, to)| to);
-    section.rows.extend(job_links(cluster, "Reads", reads.collect()));
-    section.rows.extend(job_links(cluster, "Feeds", feeds.collect()));
+    if let Some([reads, feeds]) = survey.neighbours.get(&job.id) {
+        section.rows.extend(job_links(cluster, "Reads", reads));
+        section.rows.extend(job_links(cluster, "Feeds", feeds));
+    }
     section
 }
 
-fn job_links(cluster: &Cluster, label: &str, jobs: BTreeSet<JobId>) -> Option<Row> {
+fn job_links(cluster: &Cluster, label: &str, jobs: &BTreeSet<JobId>) -> Option<Row> {
     let links = jobs.iter().take(MOST_LINKS).map(|&id| (cluster.job_title(id), Selection::Job(id)));
     let label = if jobs.len() > MOST_LINKS { format!("{label} {}", jobs.len()) } else { label.to_owned() };
     (!jobs.is_empty()).then(|| Row::new(label, Value::Links(links.collect())))

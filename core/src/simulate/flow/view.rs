@@ -12,12 +12,17 @@ use crate::simulate::{BarrierOnEdge, FragmentActivity, Moment, Passed, Permille}
 const BARRIERS_SHOWN: usize = 6;
 
 fn permille(part: u64, whole: u64) -> Permille {
-    (u128::from(part.min(whole)) * 1000).checked_div(u128::from(whole)).unwrap_or(0) as Permille
+    // Wide division is slow in wasm, and seldom needed.
+    let share = match part.min(whole).checked_mul(1000) {
+        Some(scaled) => scaled.checked_div(whole).unwrap_or(0),
+        None => part.min(whole) / (whole / 1000),
+    };
+    share.min(1000) as Permille
 }
 
 impl Network {
     /// Fills in the fragments and edges of `moment`: those that are `wanted`, and the edges into them.
-    pub fn show(&self, moment: &mut Moment, seed: u64, wanted: &dyn Fn(&NodeSpec) -> bool) {
+    pub fn show(&self, moment: &mut Moment, seed: u64, wanted: &dyn Fn(&NodeSpec) -> bool, from_afar: bool) {
         // The first of a fragment's nodes is shown. The database's lane comes first, so a merging job is shown
         // where it is going.
         let mut ranks = vec![usize::MAX; self.nodes.len()];
@@ -28,18 +33,20 @@ impl Network {
         let mut shown: Vec<_> =
             nodes.map(|(index, node)| (node.spec.fragment, ranks[index], index)).collect();
         for &channel in shown.iter().flat_map(|&(.., index)| &self.nodes[index].inputs) {
-            self.show_channel(&self.channels[channel], moment);
+            self.show_channel(&self.channels[channel], moment, from_afar);
         }
         shown.sort_unstable();
         shown.dedup_by_key(|&mut (fragment, ..)| fragment);
-        moment.fragments =
-            shown.into_iter().map(|(fragment, _, index)| (fragment, self.activity(index, seed))).collect();
+        moment.fragments = shown
+            .into_iter()
+            .map(|(fragment, _, index)| (fragment, self.activity(index, seed, from_afar)))
+            .collect();
     }
 
-    fn show_channel(&self, channel: &Channel, moment: &mut Moment) {
+    fn show_channel(&self, channel: &Channel, moment: &mut Moment, from_afar: bool) {
         let (from, to) = (&self.nodes[channel.from].spec, &self.nodes[channel.to].spec);
         let fill = permille(channel.queued(), channel.capacity);
-        if fill == 0 && channel.markers.is_empty() {
+        if (fill == 0 && channel.markers.is_empty()) || (from_afar && from.job == to.job) {
             return;
         }
         let place = |(rank, marker): (usize, &Marker)| {
@@ -70,7 +77,7 @@ impl Network {
         self.awaited(&self.nodes[index]).all(|input| input.has_delivered(self.now))
     }
 
-    fn activity(&self, index: NodeIndex, seed: u64) -> FragmentActivity {
+    fn activity(&self, index: NodeIndex, seed: u64, from_afar: bool) -> FragmentActivity {
         let node = &self.nodes[index];
         let count = node.spec.actors.len();
         let faults = self.faults.get(&node.spec.fragment);
@@ -85,7 +92,7 @@ impl Network {
         let blocked = self.blocking_output(node);
         FragmentActivity {
             graph: node.spec.graph,
-            passed: self.passed(node, &faulty_actors, seed),
+            passed: self.passed(node, &faulty_actors, seed, from_afar),
             backfill: position.map(|position| (position.read / 1000, position.total / 1000)),
             rows_per_second: node.measured,
             rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
@@ -100,10 +107,13 @@ impl Network {
 
     /// The model times whole nodes. Single actors are placed around that time: healthy ones ahead of a faulty
     /// one, and otherwise spread over the end of the barrier's last hop.
-    fn passed(&self, node: &Node, faulty: &[u32], seed: u64) -> Passed {
+    fn passed(&self, node: &Node, faulty: &[u32], seed: u64, from_afar: bool) -> Passed {
         let Some(lane) = self.lanes.get(&node.spec.graph) else { return Passed::All };
         if lane.flights.is_empty() || node.next > lane.oldest {
             return Passed::All;
+        }
+        if from_afar {
+            return Passed::None;
         }
         let mut arrival = 0;
         for input in self.awaited(node) {

@@ -1,13 +1,16 @@
 //! The Worker: it hands each of the page's requests to the engine, in order, and posts the reply.
 
+use std::io::{self, BufWriter, Write};
+
 use barrierscope_core::engine::{Engine, InputFile, Progress, Reply, Request};
-use barrierscope_web::{Message, READY, describe};
+use barrierscope_web::{Message, READY, describe, exception};
 use js_sys::{Array, Uint8Array};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, DedicatedWorkerGlobalScope, FileReaderSync, MessageEvent};
 
 /// Files are copied in and out in pieces, so that there is no second copy of a large one.
-const PIECE_BYTES: usize = 4 << 20;
+const PIECE_BYTES: usize = 1 << 20;
 
 /// Starts listening.
 #[wasm_bindgen]
@@ -26,10 +29,8 @@ pub fn serve() {
 fn answer(engine: &mut Engine, data: JsValue) -> Result<(), JsValue> {
     let Message::<Request> { number, body, files } = Message::decode(data)?;
     let files: Vec<_> = files.into_iter().map(PostedFile).collect();
-    let (body, files) = match engine.handle(body, &files) {
-        Reply::Kept(file) => (Reply::Done, vec![blob(file.as_bytes())?]),
-        other => (other, Vec::new()),
-    };
+    let kept = matches!(body, Request::Keep).then(|| json_blob(&engine.kept())).transpose()?;
+    let (body, files) = (engine.handle(body, &files), Vec::from_iter(kept));
     scope().post_message(&Message { number, body, files }.encode()?)
 }
 
@@ -54,9 +55,25 @@ impl InputFile for PostedFile {
     }
 }
 
-fn blob(bytes: &[u8]) -> Result<Blob, JsValue> {
-    let piece = |piece| Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(piece)));
-    Blob::new_with_blob_sequence(&bytes.chunks(PIECE_BYTES).map(piece).collect::<Result<Array, _>>()?.into())
+/// The pieces of a file that is being written.
+struct Pieces(Array);
+
+impl Write for Pieces {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)));
+        self.0.push(piece.map_err(|error| io::Error::other(describe(&error)))?.as_ref());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn json_blob(value: &impl Serialize) -> Result<Blob, JsValue> {
+    let mut writer = BufWriter::with_capacity(PIECE_BYTES, Pieces(Array::new()));
+    serde_json::to_writer(&mut writer, value).map_err(exception)?;
+    Blob::new_with_blob_sequence(&writer.into_inner().map_err(exception)?.0)
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {
