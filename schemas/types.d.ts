@@ -303,12 +303,14 @@ export type Health = "not_enough_to_tell" | "faulty" | "healthy" | "no_fault_fou
 
 export type Impact = {
   actors: Turnover;
+  /** The lopsided jobs beyond those. */
+  also_lopsided: JobId[];
   /** Whether a layout on either side rests on an assumption. */
   assumed: boolean;
   channels: Turnover;
   dragged: Dragged[];
   fragments: FragmentMove[];
-  /** At most one for each job that moves or is named in a change. */
+  /** At most one for each job that moves or is named in a change, and at most 20. */
   lopsided: Lopsided[];
   /** The vnodes of all fragments that were there before. */
   vnodes: number;

@@ -53,7 +53,7 @@ impl Page {
     }
 
     fn search(&mut self, query: &str) -> Vec<Hit> {
-        let Reply::Hits(hits) =
+        let Reply::Hits(hits, _) =
             self.ask(Request::Search { query: query.to_owned(), at: 8_000, selection: None })
         else {
             panic!("not hits")
@@ -306,4 +306,36 @@ fn an_opening_tells_its_progress_and_gives_the_same_picture() {
         assert_eq!(rest, [Progress::Placing, Progress::Checking, Progress::Arranging]);
         assert_eq!(page.at(0).picture, Page::with(&text).at(0).picture);
     }
+}
+
+#[test]
+fn from_afar_a_capture_shows_who_has_passed_and_names_the_selected_job() {
+    let cluster = synthetic::Cluster::new(&synthetic::Graph::mixed(60, 1), Options::default());
+    let mut page = Page::with(&cluster.diagnose_report());
+    let camera = Some(Camera { centre: centre(page.at(0).bounds), zoom: 0.03 });
+    let mut fills = |colour, selection| {
+        let frame = page.frame(FrameRequest { camera, colour, selection, ..FrameRequest::default() });
+        let roles = frame.picture.shapes.iter().filter_map(|shape| match shape {
+            Shape::Box { fill, .. } => *fill,
+            _ => None,
+        });
+        (roles.collect::<Vec<_>>(), words(&frame).len())
+    };
+    let (roles, names) = fills(ColourBy::Barrier, None);
+    assert!(roles.contains(&Role::Accent));
+    assert_eq!(fills(ColourBy::Barrier, Some(Selection::Fragment(FragmentId(5)))).1, names + 1);
+    assert!(fills(ColourBy::Worker, None).0.contains(&Role::worker(1)));
+}
+
+#[test]
+fn a_search_says_how_many_matches_it_leaves_out() {
+    let tables: String = (0..10).map(|number| format!("CREATE TABLE orders_{number};")).collect();
+    let mut page = Page::with(&(tables + "RUN 1s;"));
+    let mut counts =
+        |query: &str| match page.ask(Request::Search { query: query.into(), at: 0, selection: None }) {
+            Reply::Hits(hits, more) => (hits.iter().filter(|hit| hit.kind == "job").count(), more),
+            _ => panic!("not hits"),
+        };
+    assert!(matches!(counts("orders_"), (6, 4..)));
+    assert_eq!(counts("job orders_"), (10, 0));
 }

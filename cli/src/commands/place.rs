@@ -280,6 +280,8 @@ fn print_impact(Rehearsal { after, impact, sql, notes, .. }: &Rehearsal) -> Resu
             .iter()
             .map(|lopsided| format!("{} is lopsided: {lopsided}", after.job_title(lopsided.job_id))),
     );
+    lines
+        .extend(impact.also_lopsided.iter().map(|&job| format!("{} is lopsided too.", after.job_title(job))));
     lines.extend(notes.iter().cloned().chain((!sql.is_empty()).then(String::new)).chain(sql.iter().cloned()));
     lines.iter().try_for_each(output::line)
 }

@@ -15,14 +15,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// What one run of the command gave.
-#[allow(dead_code)]
 struct Ran {
     status: i32,
     stdout: String,
     stderr: String,
 }
 
-#[allow(dead_code)]
 impl Ran {
     fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout)

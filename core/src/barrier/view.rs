@@ -24,7 +24,6 @@ pub struct DatabaseView {
     pub barrier_interval_ms: u32,
     /// Its graph's barriers that are in flight, waiting or being committed.
     pub pending_count: u32,
-    pub queued_commands: u32,
 }
 
 /// A job that is being created, or a batch-refresh job.
@@ -117,7 +116,6 @@ impl Meta {
                 checkpoint_frequency: self.frequency(id),
                 barrier_interval_ms: self.interval_ms(id),
                 pending_count: state.map_or(0, |state| state.graph.pending_count()),
-                queued_commands: schedule.queue.len() as u32,
             }
         })
     }

@@ -9,6 +9,7 @@ mod compare;
 mod context;
 mod finding;
 mod known_errors;
+mod manual;
 mod markdown;
 mod needs;
 mod particulars;
@@ -21,7 +22,8 @@ mod wording;
 pub use compare::{Change, ChangeKind, Comparison, Pace, Side, compare, sides};
 use context::Context;
 pub use finding::*;
-pub use markdown::{checks_page, markdown_report};
+pub use manual::checks_page;
+pub use markdown::markdown_report;
 pub use pressure::Pressure;
 pub use trees::fold::{FragmentTrees, JobTrees, LikeActors, fold_trees};
 

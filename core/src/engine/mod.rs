@@ -80,7 +80,8 @@ impl Engine {
                     (workspace.moment(at).unwrap_or_default(), workspace.offers(at, selection));
                 let hits =
                     workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
-                Reply::Hits(hits.unwrap_or_default())
+                let (hits, more) = hits.unwrap_or_default();
+                Reply::Hits(hits, more)
             }
             Request::Step { from, unit, forward } => {
                 Reply::Time(workspace.run().map_or(from, |run| steps::step(run, from, unit, forward)))

@@ -92,6 +92,21 @@ impl Section {
 }
 
 impl Row {
+    /// The first few links, with a label that says if there are more. `None` if there is none.
+    pub fn links(
+        label: &str,
+        all: impl IntoIterator<Item = (String, Selection)>,
+        most: usize,
+    ) -> Option<Self> {
+        let mut all = all.into_iter();
+        let shown: Vec<_> = all.by_ref().take(most).collect();
+        let label = match all.count() {
+            0 => label.to_owned(),
+            rest => format!("{label} ({most} of {})", crate::text::grouped((most + rest) as u64)),
+        };
+        (!shown.is_empty()).then(|| Self::new(label, Value::Links(shown)))
+    }
+
     pub fn new(label: impl Into<String>, value: Value) -> Self {
         Self { label: label.into(), value, ..Self::default() }
     }

@@ -135,7 +135,8 @@ pub enum Reply {
     Snippet(Result<String, String>),
     Done,
     Offers(Vec<Offer>),
-    Hits(Vec<Hit>),
+    /// With the number of matches that are left out.
+    Hits(Vec<Hit>, usize),
     Time(Millis),
     Place(Option<Rect>),
     Inputs(inputs::Reply),

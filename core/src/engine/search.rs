@@ -17,16 +17,18 @@ struct Search {
     kind: Option<&'static str>,
     /// With how well each matches: lower is better.
     hits: Vec<(u8, Hit)>,
+    /// With those that are not among the hits.
+    matches: usize,
 }
 
-/// The best few of each kind, the closest matches first.
-pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Offer>) -> Vec<Hit> {
+/// The best few of each kind, the closest matches first, and how many more there are.
+pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Offer>) -> (Vec<Hit>, usize) {
     let query = query.trim().to_lowercase();
     let named = KINDS
         .into_iter()
         .find_map(|kind| Some((Some(kind), query.strip_prefix(kind)?.strip_prefix(' ')?.trim())));
     let (kind, text) = named.unwrap_or((None, &query));
-    let mut search = Search { text: text.to_owned(), kind, hits: Vec::new() };
+    let mut search = Search { text: text.to_owned(), kind, hits: Vec::new(), matches: 0 };
     if !text.is_empty() {
         search.graph(cluster);
         search.parts(cluster);
@@ -39,7 +41,8 @@ pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Off
         |offer| (offer.label, offer.statement.clone(), HitAction::Issue(offer.statement)),
     );
     search.hits.sort_by_key(|&(rank, _)| rank);
-    search.hits.into_iter().map(|(_, hit)| hit).collect()
+    let more = search.matches - search.hits.len();
+    (search.hits.into_iter().map(|(_, hit)| hit).collect(), more)
 }
 
 impl Search {
@@ -69,6 +72,7 @@ impl Search {
         }
         let mut found: Vec<_> =
             items.into_iter().filter_map(|item| Some((rank(self, &item)?, item))).collect();
+        self.matches += found.len();
         found.sort_by_key(|&(rank, _)| rank);
         for (rank, item) in
             found.into_iter().take(if self.kind.is_some() { 5 * MOST_OF_A_KIND } else { MOST_OF_A_KIND })

@@ -24,14 +24,19 @@ pub struct Lopsided {
 }
 
 impl Lopsided {
-    pub fn of(scheduler: Scheduler, sizing: &Sizing, mut vnodes: Vec<u32>) -> Option<Self> {
-        vnodes.sort_unstable_by(|a, b| b.cmp(a));
-        let (&most, &fewest) = vnodes.first().zip(vnodes.last())?;
+    /// Whether actors that own these numbers of vnodes are lopsided.
+    pub fn applies(scheduler: Scheduler, vnodes: &[u32]) -> bool {
         // The other schedulers give every actor the same share, to within rounding.
         let by_weight = matches!(scheduler, Scheduler::Current | Scheduler::WideIndex);
-        if !by_weight || most - fewest < 2 || most * 4 < fewest * 5 {
+        let extremes = vnodes.iter().max().zip(vnodes.iter().min());
+        by_weight && extremes.is_some_and(|(most, fewest)| most - fewest >= 2 && most * 4 >= fewest * 5)
+    }
+
+    pub fn of(scheduler: Scheduler, sizing: &Sizing, mut vnodes: Vec<u32>) -> Option<Self> {
+        if !Self::applies(scheduler, &vnodes) {
             return None;
         }
+        vnodes.sort_unstable_by(|a, b| b.cmp(a));
         let count = vnodes.len() as u32;
         let above = (count + 1..=sizing.vnode_count.min(sizing.max_parallelism))
             .find(|&other| is_even(sizing, other));

@@ -73,8 +73,10 @@ pub struct Impact {
     /// The vnodes of all fragments that were there before.
     pub vnodes: u64,
     pub dragged: Vec<Dragged>,
-    /// At most one for each job that moves or is named in a change.
+    /// At most one for each job that moves or is named in a change, and at most 20.
     pub lopsided: Vec<Lopsided>,
+    /// The lopsided jobs beyond those.
+    pub also_lopsided: Vec<JobId>,
     /// Whether a layout on either side rests on an assumption.
     pub assumed: bool,
 }
@@ -192,17 +194,24 @@ impl Impact {
         }
         self.dragged = dragged.into_iter().collect();
         judged.sort_by_key(|&(unnamed, ..)| unnamed);
+        let (Ok(scheduler), mut found) = (placer.render_scheduler(), BTreeSet::new()) else { return };
         for (_, ensemble, entry) in judged {
-            if self.lopsided.len() < MOST_WARNINGS
-                && self.lopsided.iter().all(|warning| warning.job_id != entry.job)
-                && let (Ok(scheduler), Ok(sizing)) =
-                    (placer.render_scheduler(), placer.sizing_of(after, &ensemble))
-            {
-                let sizes =
-                    entry.actor_list().iter().filter_map(|actor| actor.vnodes.as_ref().map(VnodeSet::len));
+            let sizes =
+                entry.actor_list().iter().filter_map(|actor| actor.vnodes.as_ref().map(VnodeSet::len));
+            let sizes: Vec<_> = sizes.collect();
+            if !Lopsided::applies(scheduler, &sizes) {
+                continue;
+            }
+            let Some(sizing) = placer.sizing_of(after, &ensemble).ok().filter(|_| found.insert(entry.job))
+            else {
+                continue;
+            };
+            if self.lopsided.len() < MOST_WARNINGS {
                 let fragment_id = entry.parallelism_override.map(|_| entry.id);
-                let lopsided = Lopsided::of(scheduler, &sizing, sizes.collect());
+                let lopsided = Lopsided::of(scheduler, &sizing, sizes);
                 self.lopsided.extend(lopsided.map(|lopsided| Lopsided { fragment_id, ..lopsided }));
+            } else {
+                self.also_lopsided.push(entry.job);
             }
         }
     }

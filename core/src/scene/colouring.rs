@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Role;
+use crate::layout::Rect;
 use crate::model::{Fragment, FragmentId, Origin, WorkerId};
 use crate::prelude::*;
 
@@ -66,6 +67,7 @@ impl Colouring {
         let bound = |step: u8| (u128::from(top) * u128::from(step + 1) / steps) as u64;
         let used = (0..Role::RAMP_STEPS)
             .filter(|&step| step_of(bound(step)) == u128::from(step) && !values.is_empty());
+        let used = used.filter(|&step| bound(step) > 0 || values.iter().any(|&(_, value)| value == 0));
         let entries = used.map(|step| (Role::Ramp(step), format!("≤ {}", show(bound(step))))).collect();
         Self {
             legend: Some(Legend {
@@ -79,6 +81,29 @@ impl Colouring {
                 .collect(),
             workers: BTreeMap::new(),
         }
+    }
+
+    /// `area` in stripes, as wide as each worker colour's share of the fragments' actors.
+    pub fn stripes<'a>(
+        &self,
+        fragments: impl Iterator<Item = &'a Fragment>,
+        area: Rect,
+    ) -> Vec<(Rect, Role)> {
+        let workers =
+            fragments.flat_map(Fragment::actor_list).filter_map(|actor| self.workers.get(&actor.worker?));
+        let mut counts = [0.0; Role::WORKER_COLOURS as usize];
+        for role in workers {
+            if let &Role::Worker(colour) = role {
+                counts[usize::from(colour) % counts.len()] += 1.0;
+            }
+        }
+        let (all, mut x) = (counts.iter().sum::<f32>(), area.x);
+        let stripe = |(colour, count): (usize, f32)| {
+            let w = area.w * count / all;
+            x += w;
+            (Rect { x: x - w, w, ..area }, Role::worker(colour))
+        };
+        counts.into_iter().enumerate().filter(|&(_, count)| count > 0.0).map(stripe).collect()
     }
 
     pub fn of(&self, fragment: &Fragment) -> Option<&(Role, String)> {

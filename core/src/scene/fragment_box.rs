@@ -180,6 +180,10 @@ impl FragmentBox<'_> {
             Some(Passed::None) | None => 0.0,
         };
         let bar = rect(area.x, area.y + area.h / 4.0, area.w, area.h / 2.0);
+        if !self.colouring.workers.is_empty() {
+            let stripes = self.colouring.stripes([self.fragment].into_iter(), bar);
+            return stripes.into_iter().for_each(|(stripe, role)| scene.fill(stripe, 0.0, role));
+        }
         if share < 1.0 {
             scene.fill(bar, 3.0, Role::Border);
         }

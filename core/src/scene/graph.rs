@@ -111,8 +111,11 @@ impl GraphPicture<'_> {
         {
             barriers(&mut scene, activity, route, detail, &mut marked);
         }
-        for (job, place) in jobs {
+        for &(job, place) in &jobs {
             self.job_title(&mut scene, job, place, detail, camera.visible(size).x);
+        }
+        if detail == Detail::Jobs {
+            self.call_out(&mut scene, &jobs);
         }
         scene
     }

@@ -1,8 +1,10 @@
 //! A job's box and title, and the one tile that stands for its fragments when it is folded or far away.
 
 use super::graph::{Detail, GraphPicture, graph_role};
-use super::{Align, Face, Font, Role, Scene, Selection, Shape, Stroke, centre, job_summary};
-use crate::layout::{Rect, TITLE_HEIGHT};
+use super::{
+    Align, Face, Font, Role, Scene, Selection, Shape, Stroke, centre, centred, job_summary, overlaps,
+};
+use crate::layout::{Point, Rect, TITLE_HEIGHT};
 use crate::model::{Job, JobId};
 use crate::prelude::*;
 use crate::simulate::{JobPhase, Passed};
@@ -10,6 +12,7 @@ use crate::text;
 
 /// The least size of a name on screen, in pixels.
 const READABLE: f32 = 9.5;
+const MOST_CALLED_OUT: usize = 12;
 const TILE_RADIUS: f32 = 9.0;
 
 /// Square corners are far quicker to paint.
@@ -34,11 +37,11 @@ impl GraphPicture<'_> {
     /// Jobs from afar. All that lies under their shading is the scene's backdrop.
     pub(super) fn job_tiles(&self, scene: &mut Scene, jobs: &[(&Job, Rect)]) {
         let border = Stroke::solid(Role::Edge, 0.7 * 1.0_f32.max(1.0 / scene.camera.zoom));
-        let mut shades: Vec<_> =
-            jobs.iter().filter_map(|&(job, place)| self.tile(scene, job, place, border)).collect();
+        let mut shades = Vec::with_capacity(jobs.len());
+        jobs.iter().for_each(|&(job, place)| self.tile(scene, job, place, border, &mut shades));
         scene.backdrop = Some((scene.shapes.len(), self.layout.bounds));
         shades.sort_by_key(|&(_, role)| role);
-        self.shade(scene, &shades);
+        self.shade(scene, &shades, 1.0);
         jobs.iter().for_each(|&(job, place)| self.frame(scene, job, place, None));
     }
 
@@ -60,8 +63,9 @@ impl GraphPicture<'_> {
 
     pub(super) fn folded_box(&self, scene: &mut Scene, job: JobId, place: Rect, detail: Detail) {
         let Some(whole) = self.diagram.cluster.jobs.get(&job) else { return };
-        let shade = self.tile(scene, whole, place, Stroke::solid(Role::Border, 1.0));
-        self.shade(scene, shade.as_slice());
+        let mut shades = Vec::new();
+        self.tile(scene, whole, place, Stroke::solid(Role::Border, 1.0), &mut shades);
+        self.shade(scene, &shades, if detail >= Detail::Words { 0.55 } else { 1.0 });
         if detail >= Detail::Words {
             let fragments = || self.diagram.cluster.fragments_of(job);
             let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
@@ -81,9 +85,16 @@ impl GraphPicture<'_> {
         }
     }
 
-    /// Draws the tile, and gives its shade. That grows from the left as its fragments pass the barrier, or has the
-    /// highest of their colours.
-    fn tile(&self, scene: &mut Scene, job: &Job, place: Rect, border: Stroke) -> Option<(Rect, Role)> {
+    /// Draws the tile, and adds its shade. That grows from the left as its fragments pass the barrier, or has the
+    /// highest of their colours, or their workers'.
+    fn tile(
+        &self,
+        scene: &mut Scene,
+        job: &Job,
+        place: Rect,
+        border: Stroke,
+        shades: &mut Vec<(Rect, Role)>,
+    ) {
         let (mut troubled, mut passed, mut graph) = (false, 0, None);
         for id in &job.fragments {
             troubled |= self.marks.fragments.contains_key(id);
@@ -96,22 +107,55 @@ impl GraphPicture<'_> {
         let zoom = scene.camera.zoom;
         let alarm = Stroke::solid(Role::Danger, 2.0_f32.max(2.0 / zoom));
         scene.outline(place, tile_radius(zoom), Some(Role::Card), if troubled { alarm } else { border });
-        if self.colouring.legend.is_some() {
+        if !self.colouring.workers.is_empty() {
+            shades.extend(self.colouring.stripes(self.diagram.cluster.fragments_of(job.id), place));
+        } else if self.colouring.legend.is_some() {
             let roles = job.fragments.iter().filter_map(|id| Some(self.colouring.fragments.get(id)?.0));
-            return Some((place, roles.max()?));
+            shades.extend(roles.max().map(|role| (place, role)));
+        } else if let Some(graph) = graph.filter(|_| passed > 0) {
+            let filled = Rect { w: place.w * passed as f32 / job.fragments.len() as f32, ..place };
+            shades.push((filled, graph_role(graph)));
         }
-        let filled = Rect { w: place.w * passed as f32 / job.fragments.len() as f32, ..place };
-        Some((filled, graph_role(graph.filter(|_| passed > 0)?)))
     }
 
-    fn shade(&self, scene: &mut Scene, shades: &[(Rect, Role)]) {
+    /// `strength` is that of colours which have a legend.
+    fn shade(&self, scene: &mut Scene, shades: &[(Rect, Role)], strength: f32) {
         if !shades.is_empty() {
-            let (radius, opacity) =
-                (tile_radius(scene.camera.zoom), if self.colouring.legend.is_some() { 0.55 } else { 0.2 });
-            scene.faded(opacity, |scene| {
+            let radius = if self.colouring.workers.is_empty() { tile_radius(scene.camera.zoom) } else { 0.0 };
+            scene.faded(if self.colouring.legend.is_some() { strength } else { 0.2 }, |scene| {
                 shades.iter().for_each(|&(place, role)| scene.fill(place, radius, role))
             });
         }
+    }
+
+    /// From afar, names the jobs that are blamed or selected, whatever room their tiles have.
+    pub(super) fn call_out(&self, scene: &mut Scene, jobs: &[(&Job, Rect)]) {
+        let cluster = &self.diagram.cluster;
+        let blamed =
+            self.marks.fragments.keys().filter_map(|id| Some((cluster.fragments.get(id)?.job, Role::Danger)));
+        let selected = self.selection.and_then(|selection| Some((selection.job(cluster)?, Role::Accent)));
+        let (hair, mut taken) = (1.0 / scene.camera.zoom, Vec::new());
+        let font = Font { face: Face::Bold, size: 11.0 * hair };
+        for (id, role) in blamed.take(MOST_CALLED_OUT).chain(selected) {
+            let Some(&(job, place)) = jobs.iter().find(|(job, _)| job.id == id) else { continue };
+            let name = font.fit_name(&job.title(), 220.0 * hair);
+            let at = Point { x: centre(place).x, y: place.y - 12.0 * hair };
+            let tag = centred(at, font.width(&name) + 12.0 * hair, 17.0 * hair);
+            if self.far_name(job, place, scene.camera.zoom).is_none_or(|(shown, _)| shown != job.title())
+                && !taken.iter().any(|&other| overlaps(other, tag))
+            {
+                scene.outline(tag, 8.0 * hair, Some(Role::Card), Stroke::solid(role, hair));
+                scene.text((at.x, at.y), name, font, role, Align::Centre);
+                taken.push(tag);
+            }
+        }
+    }
+
+    /// `None` if the tile has no room for the name's end, which is often all that tells two names apart.
+    fn far_name(&self, job: &Job, place: Rect, zoom: f32) -> Option<(String, Font)> {
+        let font = Font { face: Face::Sans, size: Font::TITLE.size.max(READABLE / zoom) };
+        let name = (font.size < place.h * 0.95).then(|| font.fit_name(&job.title(), place.w * 0.94))?;
+        (!name.is_empty() && !name.ends_with('…')).then_some((name, font))
     }
 
     /// The title slides along its box to stay right of `view_left`.
@@ -123,20 +167,17 @@ impl GraphPicture<'_> {
         detail: Detail,
         view_left: f32,
     ) {
-        let size = Font::TITLE.size.max(READABLE / scene.camera.zoom);
         if detail == Detail::Jobs {
-            let (font, middle) = (Font { face: Face::Sans, size }, centre(place));
-            if size < place.h * 0.95 {
-                scene.text(
-                    (middle.x, middle.y),
-                    font.fit_name(&job.title(), place.w * 0.94),
-                    font,
-                    Role::Text,
-                    Align::Centre,
-                );
+            let Some((name, font)) = self.far_name(job, place, scene.camera.zoom) else { return };
+            let middle = centre(place);
+            if self.colouring.legend.is_some() {
+                let plate =
+                    centred(middle, (font.width(&name) + font.size * 0.5).min(place.w), font.size * 1.1);
+                scene.fill(plate, font.size * 0.25, Role::Card);
             }
-            return;
+            return scene.text((middle.x, middle.y), name, font, Role::Text, Align::Centre);
         }
+        let size = Font::TITLE.size.max(READABLE / scene.camera.zoom);
         let font = Font { face: Face::Bold, size };
         // A name that has outgrown its strip rises out of it, clear of the fragments.
         let middle = place.y + (TITLE_HEIGHT / 2.0 + 2.0).min(TITLE_HEIGHT - size * 0.55);

@@ -128,3 +128,25 @@ fn edges_guessed_from_descriptions_are_the_real_ones() {
     assert!(guessed > 100);
     assert_eq!(wrong, [""; 0], "of {guessed}");
 }
+
+#[test]
+fn edges_guessed_from_a_reports_trees_are_the_real_ones() {
+    let Some(clusters) = shared("corpus/clusters") else { return };
+    let (mut guessed, mut real) = (0, 0);
+    for cluster in entries(&clusters) {
+        let paths = ["diagnose.txt.gz", "sql/csv/rw_fragments.csv"].map(|name| cluster.join(name));
+        if !paths.iter().all(|path| path.exists()) {
+            continue;
+        }
+        let [report, truth] = paths.map(|path| open_files([path]));
+        let truth: Vec<_> = truth.cluster().edges().map(|(edge, into)| (edge.upstream, into.id)).collect();
+        for (edge, into) in report.cluster().edges() {
+            assert_eq!(edge.origin, Origin::Assumed);
+            assert!(truth.contains(&(edge.upstream, into.id)), "{}: {edge:?}", cluster.display());
+            guessed += 1;
+        }
+        real += truth.len();
+    }
+    println!("{guessed} of {real} edges are found");
+    assert!(real > 100 && guessed * 10 >= real * 9, "{guessed} of {real}");
+}

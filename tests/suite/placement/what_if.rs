@@ -56,6 +56,14 @@ fn a_lopsided_choice_is_named_with_its_sql_and_the_jobs_it_drags() {
 }
 
 #[test]
+fn every_lopsided_job_is_counted() {
+    let world = World::new("3.2", &[4, 4, 4]).with((1..=25).map(|id| table(id, "3")));
+    let changes: Vec<_> = (1..=25).map(|id| set(id, "4")).collect();
+    let impact = what_if(&world.cluster, &changes).unwrap().impact;
+    assert_eq!((impact.lopsided.len(), impact.also_lopsided), (20, Vec::from_iter((21..=25).map(JobId))));
+}
+
+#[test]
 fn groups_and_overrides_move_only_what_they_name() {
     let world = World::today().with([table(1, "4"), view(2, "adaptive", 1, SnapshotBackfill)]);
     let changes = [

@@ -3,6 +3,7 @@
 mod backfill;
 mod backpressure;
 mod barriers;
+mod changefeed;
 mod holders;
 mod incomplete;
 mod integrity;
@@ -67,7 +68,7 @@ pub const CHECKS: [&Check; 35] = [
     &vnodes::VNODE_OVERLAP,
     &backfill::RATE_LIMIT_ZERO,
     &backfill::SNAPSHOT_MERGE_WAITING,
-    &messages::RESUME_REFUSED,
+    &changefeed::RESUME_REFUSED,
     &load::ACTOR_LIMIT,
     &load::WORKER_IMBALANCE,
     &parallelism::PARALLELISM_MISMATCH,

@@ -226,7 +226,7 @@ fn hot(holder: &Holder) -> Finding {
         .say("Either one key has most of the rows, or one row never finishes: a dump cannot tell which.")
         .say_if((!keys.is_empty()).then(|| format!("Rows are spread by {keys}, counted from 0.")))
         .advise([
-            Step::new("Count the input's rows by that key, and filter or split the one that stands out. More actors will not help, since a key stays on one."),
+            Step::new("Count the input's rows by the key that spreads them, and filter or split the one that stands out. If none does, look for a row that never finishes. More actors will not help, since a key stays on one."),
             context.throttle(&feeds, None),
             apply_by_recovery(),
         ])

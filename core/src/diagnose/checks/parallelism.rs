@@ -5,7 +5,9 @@ use crate::diagnose::advice::Target;
 use crate::diagnose::context::certain;
 use crate::diagnose::needs::Need;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
-use crate::model::{DispatcherType, Distribution, Edge, Flags, Fragment, FragmentId, Job, Parallelism};
+use crate::model::{
+    DispatcherType, Distribution, Edge, Flags, Fragment, FragmentId, Job, Origin, Parallelism,
+};
 use crate::placement::ensembles;
 use crate::prelude::*;
 use crate::text::{count, grouped, list};
@@ -25,12 +27,12 @@ pub const EXCESS_PARALLELISM: Check = Check {
 };
 
 fn excess(context: &Context) -> Outcome {
-    require(
-        context
-            .fragments()
-            .any(|fragment| context.actor_count(fragment).is_some() && !fragment.inputs.is_empty()),
-        Need::Graph,
-    )?;
+    // Guessed edges may be only some of them.
+    let is_listed = |edge: &Edge| edge.origin != Origin::Assumed;
+    let has_edges = |fragment: &Fragment| {
+        context.actor_count(fragment).is_some() && fragment.inputs.iter().any(is_listed)
+    };
+    require(context.fragments().any(has_edges), Need::Graph)?;
     let wide = context.cluster.edges().filter_map(|(edge, into)| {
         let from = context.fragment(edge.upstream)?;
         let (senders, receivers) = (context.actor_count(from)? as u64, context.actor_count(into)? as u64);

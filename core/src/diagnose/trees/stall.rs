@@ -166,7 +166,8 @@ impl Snapshot<'_> {
         }
         roots.retain(|&root| {
             let node = &self.nodes[root];
-            let is_fed_unseen = self.gaps.may_feed(self.sites[node.site].fragment_id());
+            let is_fed_unseen =
+                basis != Basis::Deadlock && self.gaps.may_feed(self.sites[node.site].fragment_id());
             node.is_held_up(patience_ms) || (has_all_awaited && !is_mangled && !is_fed_unseen)
         });
         match roots[..] {

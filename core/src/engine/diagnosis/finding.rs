@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnose::{Diagnosis, Finding, Quote};
-use crate::engine::panel::{Row, Section, Value};
+use crate::engine::panel::{Row, Section};
 use crate::import::Case;
 use crate::model::{Cluster, Fragment, Place};
 use crate::prelude::*;
@@ -60,9 +60,7 @@ impl FindingView {
         let jobs = finding.jobs.iter().filter(|job| cluster.jobs.contains_key(job));
         let workers = finding.workers.iter().filter(|worker| cluster.workers.contains_key(worker));
         let links = |label: &str, links: &mut dyn Iterator<Item = (String, Selection)>| {
-            let (shown, rest): (Vec<_>, usize) = ((&mut *links).take(MOST_LINKS).collect(), links.count());
-            let label = if rest > 0 { format!("{label} ({})", shown.len() + rest) } else { label.to_owned() };
-            (!shown.is_empty()).then(|| Row::new(label, Value::Links(shown)))
+            Row::links(label, links, MOST_LINKS)
         };
         let blame = [
             links("Job", &mut jobs.clone().map(|&id| (cluster.job_title(id), Selection::Job(id)))),

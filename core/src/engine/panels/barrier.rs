@@ -70,15 +70,10 @@ fn journey_rows(cluster: &Cluster, barrier: &BarrierRecord, journey: &Journey) -
     };
     let mut rows: Vec<_> = spent.map(bar).collect();
     let title = |id| cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), |fragment| fragment.title());
-    let path: Vec<_> = journey
-        .critical_path
-        .iter()
-        .take(MOST_IDS)
-        .map(|&(id, _)| (title(id), Selection::Fragment(id)))
-        .collect();
-    if !path.is_empty() {
-        rows.push(Row::new("Critical path", Value::Links(path)).hint("Its slowest way through the graph"));
-    }
+    let path = journey.critical_path.iter().map(|&(id, _)| (title(id), Selection::Fragment(id)));
+    rows.extend(
+        Row::links("Critical path", path, MOST_IDS).map(|row| row.hint("Its slowest way through the graph")),
+    );
     let heading = vec!["Worker".to_owned(), "Actors".to_owned()];
     let workers =
         journey.collect.iter().map(|(worker, actors)| vec![worker.to_string(), text::list(actors, MOST_IDS)]);

@@ -1,7 +1,7 @@
 //! What is known about the selection.
 
 use super::{barrier, fragment};
-use crate::engine::panel::{Row, Section, Value};
+use crate::engine::panel::{Row, Section};
 use crate::engine::survey::Survey;
 use crate::model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
 use crate::placement::Ensemble;
@@ -89,9 +89,7 @@ fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
 }
 
 fn job_links(cluster: &Cluster, label: &str, jobs: &BTreeSet<JobId>) -> Option<Row> {
-    let links = jobs.iter().take(MOST_LINKS).map(|&id| (cluster.job_title(id), Selection::Job(id)));
-    let label = if jobs.len() > MOST_LINKS { format!("{label} {}", jobs.len()) } else { label.to_owned() };
-    (!jobs.is_empty()).then(|| Row::new(label, Value::Links(links.collect())))
+    Row::links(label, jobs.iter().map(|&id| (cluster.job_title(id), Selection::Job(id))), MOST_LINKS)
 }
 
 fn worker(cluster: &Cluster, worker: &Worker) -> Section {

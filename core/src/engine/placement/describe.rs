@@ -59,14 +59,7 @@ pub fn wrapped(vnodes: &str) -> String {
 }
 
 fn links(label: &str, all: impl Iterator<Item = (String, Selection)>) -> Option<Row> {
-    let mut all: Vec<_> = all.collect();
-    let label = if all.len() > MOST_LINKS {
-        format!("{label} ({MOST_LINKS} of {})", all.len())
-    } else {
-        label.to_owned()
-    };
-    all.truncate(MOST_LINKS);
-    (!all.is_empty()).then(|| Row::new(label, Value::Links(all)))
+    Row::links(label, all, MOST_LINKS)
 }
 
 fn actor_links(label: &str, fragment: &Fragment) -> Option<Row> {

@@ -12,7 +12,7 @@ use crate::simulate::Millis;
 use crate::text::{self, grouped};
 
 const MOST_WARNINGS: usize = 3;
-const MOST_DRAGGED: usize = 30;
+const MOST_DRAGGED: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -52,24 +52,16 @@ impl Summary {
         ];
         figures.extend([Row::text("Actors", impact.actors), Row::text("Channels", impact.channels)]);
         let dragged: BTreeSet<_> = impact.dragged.iter().map(|dragged| dragged.job_id).collect();
-        if !dragged.is_empty() {
-            let links =
-                dragged.iter().take(MOST_DRAGGED).map(|&id| (after.job_title(id), Selection::Job(id)));
-            let label = if dragged.len() > MOST_DRAGGED {
-                format!("Drags {} along", dragged.len())
-            } else {
-                "Dragged along".to_owned()
-            };
-            figures.push(
-                Row::new(label, Value::Links(links.collect()))
-                    .hint("They follow a job that moves, through no-shuffle edges"),
-            );
-        }
+        let links = dragged.iter().map(|&id| (after.job_title(id), Selection::Job(id)));
+        figures.extend(
+            Row::links("Dragged along", links, MOST_DRAGGED)
+                .map(|row| row.hint("They follow a job that moves, through no-shuffle edges")),
+        );
         let mut notes = rehearsal.notes.clone();
         if impact.lopsided.len() > MOST_WARNINGS {
-            let others =
-                impact.lopsided[MOST_WARNINGS..].iter().map(|lopsided| after.job_title(lopsided.job_id));
-            notes.insert(0, format!("Among the other lopsided jobs: {}.", text::list(others, 5)));
+            let others = impact.lopsided[MOST_WARNINGS..].iter().map(|lopsided| &lopsided.job_id);
+            let others = others.chain(&impact.also_lopsided).map(|&job| after.job_title(job));
+            notes.insert(0, format!("Also lopsided: {}.", text::list(others, 5)));
         }
         if impact.assumed {
             figures.push(

@@ -1,10 +1,13 @@
-//! What await-tree dumps add to the cluster: the names of jobs, and a guess at fragments where nothing lists them.
+//! What await-tree dumps add to the cluster: the names of jobs, and a guess at fragments and edges where nothing
+//! lists them.
+
+use core::ops::RangeInclusive;
 
 use super::actors::{Roster, gather};
 use super::fill;
 use crate::import::evidence::Evidence;
 use crate::import::plan::Installer;
-use crate::model::await_tree::{ActorTree, Dump};
+use crate::model::await_tree::{ActorTree, Dump, SpanKind};
 use crate::model::{ActorId, Cluster, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Label, Origin};
 use crate::prelude::*;
 
@@ -77,7 +80,13 @@ pub fn adopt(installer: &mut Installer, orphans: &mut BTreeMap<FragmentId, Fragm
 pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &Evidence) {
     let has_graph =
         |cluster: &Cluster| cluster.fragments.values().any(|fragment| fragment.label == Label::Own);
-    if evidence.dumps.is_empty() || has_graph(installer.cluster) {
+    if evidence.dumps.is_empty() {
+        return;
+    }
+    if has_graph(installer.cluster) {
+        if installer.cluster.edges().next().is_none() {
+            add_edges(installer.cluster, roster, evidence, |fragment| fragment.label == Label::Own);
+        }
         return;
     }
     let mut named = Named::new(installer.cluster);
@@ -108,25 +117,51 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
             ..Fragment::default()
         });
     }
-    add_edges(installer.cluster, roster, evidence);
+    add_edges(installer.cluster, roster, evidence, |fragment| fragment.origin == Origin::Assumed);
 }
 
 fn trees(evidence: &Evidence) -> impl Iterator<Item = (&Dump, &ActorTree)> {
     evidence.dumps.iter().flat_map(|dump| dump.actors.iter().map(move |tree| (&**dump, tree)))
 }
 
-fn add_edges(cluster: &mut Cluster, roster: &Roster, evidence: &Evidence) {
-    let home = |actor: ActorId| roster.get(&actor)?.fragment;
+/// A tree names only the channels that its actor is waiting on, so some edges may stay unknown.
+fn add_edges(cluster: &mut Cluster, roster: &Roster, evidence: &Evidence, is_open: fn(&Fragment) -> bool) {
+    // Millions of spans may name an actor, and most name a neighbour of the one before.
+    let mut runs: Vec<(RangeInclusive<u32>, FragmentId)> = Vec::new();
+    for (actor, fragment) in roster.iter().filter_map(|(id, actor)| Some((id.0, actor.fragment?))) {
+        match runs.last_mut() {
+            Some((ids, same)) if *same == fragment && *ids.end() + 1 == actor => *ids = *ids.start()..=actor,
+            _ => runs.push((actor..=actor, fragment)),
+        }
+    }
+    let run_of = |actor: ActorId| {
+        runs.get(runs.partition_point(|(ids, _)| *ids.end() < actor.0))
+            .filter(|(ids, _)| ids.contains(&actor.0))
+    };
     let mut edges = BTreeSet::new();
     for (dump, tree) in trees(evidence) {
-        let Some(own) = home(tree.actor) else { continue };
-        edges.extend(dump.inputs(tree).filter_map(home).map(|from| (own, from)));
-        edges.extend(dump.outputs(tree).filter_map(home).map(|into| (into, own)));
+        let Some(&(_, own)) = run_of(tree.actor) else { continue };
+        // Ids are given out again after a restart, so a tree that names another job is not of this fragment.
+        let job = cluster.fragments.get(&own).and_then(|fragment| cluster.jobs.get(&fragment.job));
+        let listed = job.and_then(|job| job.name.value()).map(String::as_str);
+        if listed.zip(tree.job_name.as_deref()).is_some_and(|(listed, named)| listed != named) {
+            continue;
+        }
+        let mut last: Option<(bool, &RangeInclusive<u32>)> = None;
+        for span in dump.spans(tree) {
+            let (SpanKind::Input(actor) | SpanKind::Output(actor)) = span.kind else { continue };
+            let is_input = span.kind == SpanKind::Input(actor);
+            if last.is_none_or(|(was_input, ids)| was_input != is_input || !ids.contains(&actor.0))
+                && let Some((ids, other)) = run_of(actor)
+            {
+                edges.insert(if is_input { (own, *other) } else { (*other, own) });
+                last = Some((is_input, ids));
+            }
+        }
     }
-    for (into, upstream) in edges.into_iter().filter(|(into, upstream)| into != upstream) {
-        if let Some(fragment) =
-            cluster.fragments.get_mut(&into).filter(|fragment| fragment.origin == Origin::Assumed)
-        {
+    edges.retain(|(into, upstream)| into != upstream && cluster.fragments.contains_key(upstream));
+    for (into, upstream) in edges {
+        if let Some(fragment) = cluster.fragments.get_mut(&into).filter(|fragment| is_open(fragment)) {
             fragment.inputs.push(Edge { upstream, origin: Origin::Assumed, ..Edge::default() });
         }
     }

@@ -9,6 +9,13 @@ use crate::state::App;
 pub fn dialog(app: App) -> AnyView {
     let (query, hits, current) =
         (RwSignal::new(String::new()), RwSignal::new(Vec::<Hit>::new()), RwSignal::new(0));
+    let more = RwSignal::new(0);
+    let remark = move || match more.get() {
+        0 => hits.with(Vec::is_empty).then(|| "Nothing matches at this time of the run.".to_owned()),
+        more => Some(format!(
+            "{more} more. Type more, or begin with a kind, as in “operator join” or “command drop”."
+        )),
+    };
     // Enter was pressed before the answer to what has been typed arrived.
     let (awaited, eager) = (StoredValue::new(0), StoredValue::new(false));
     let choose = move |position: usize| {
@@ -33,7 +40,8 @@ pub fn dialog(app: App) -> AnyView {
         *awaited.write_value() += 1;
         app.ask(request, move |reply| {
             *awaited.write_value() -= 1;
-            if let Reply::Hits(found) = reply {
+            if let Reply::Hits(found, left_out) = reply {
+                more.set(left_out);
                 hits.set(found);
                 current.set(0);
             }
@@ -81,7 +89,7 @@ pub fn dialog(app: App) -> AnyView {
         <div class="offers" id="hits" role="listbox" aria-label="Results" tabindex="0">
             {move || hits.get().into_iter().enumerate().map(option).collect_view()}
         </div>
-        <p class="note" role="status">{move || hits.with(Vec::is_empty).then_some("Nothing matches at this time of the run.")}</p>
+        <p class="note" role="status">{remark}</p>
     };
     app.search.view("Search or run a command".into(), content.into_any())
 }

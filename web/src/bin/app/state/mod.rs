@@ -1,5 +1,7 @@
 //! The page's state, and the requests that change what is open.
 
+mod link;
+
 use barrierscope_core::engine::panel::Section;
 use barrierscope_core::engine::{
     Edit, Notice, Overview, Progress, Reply, Request, Source, StatementRow, View,
@@ -8,10 +10,10 @@ use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
 use leptos::prelude::*;
 use web_sys::Blob;
 
-use crate::client::{Answer, Client};
 use crate::dialog::Dialog;
 use crate::playback::Playback;
 use crate::view_state;
+use link::Link;
 
 /// Handles to everything that the page's parts share.
 #[derive(Clone, Copy)]
@@ -49,15 +51,6 @@ pub struct App {
     pub examples: Dialog,
     pub help: Dialog,
     link: StoredValue<Link, LocalStorage>,
-}
-
-#[derive(Default)]
-struct Link {
-    client: Option<Client>,
-    /// The requests that made the open inputs what they are, to repeat to a new Worker.
-    journal: Vec<(Request, Vec<Blob>)>,
-    /// Failures since the engine last drew a frame.
-    failures: u32,
 }
 
 impl App {
@@ -118,7 +111,10 @@ impl App {
         self.send(request, files, move |reply| {
             let Reply::Overview(overview) = reply else { return };
             if !matches!(entry.0, Request::Edit(_) | Request::Example(_)) {
-                self.rest();
+                let count = if let Request::Open(names) = &entry.0 { names.len() } else { 0 };
+                self.link.update_value(|link| drop(link.opening.drain(..count.min(link.opening.len()))));
+                self.progress.set(None);
+                self.tell_opening();
             }
             if overview.revision != self.revision.get_untracked() {
                 self.link.update_value(|link| {
@@ -146,13 +142,19 @@ impl App {
     /// Opens files or pasted text, each under its name.
     pub fn open(self, files: Vec<(String, Blob)>) {
         let (names, blobs): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        let what = match &names[..] {
-            [] => return,
-            [name] => name.clone(),
-            names => format!("{} files", names.len()),
-        };
-        self.busy.set(Some(format!("Opening {what}")));
-        self.change(Request::Open(names), blobs);
+        if !names.is_empty() {
+            self.link.update_value(|link| link.opening.extend(names.iter().cloned()));
+            self.tell_opening();
+            self.change(Request::Open(names), blobs);
+        }
+    }
+
+    fn tell_opening(self) {
+        self.busy.set(self.link.with_value(|link| match &link.opening[..] {
+            [] => None,
+            [name] => Some(format!("Opening {name}")),
+            names => Some(format!("Opening {} files", names.len())),
+        }));
     }
 
     /// Selects something, and brings it into view if it is hard to see.
@@ -197,66 +199,5 @@ impl App {
     pub fn show(self, view: View) {
         self.view.set(view);
         self.playback.camera.set(None);
-    }
-
-    /// Abandons whatever the engine is doing: a new Worker takes over what was open before.
-    pub fn restart_engine(self) {
-        self.connect();
-        self.rest();
-        for (request, files) in self.link.with_value(|link| link.journal.clone()) {
-            self.send(request, files, drop);
-        }
-        let scenario = self.overview.with_untracked(|overview| overview.scenario.clone());
-        self.ask(Request::Edit(Edit::Type(scenario)), move |reply| {
-            if let Reply::Overview(overview) = reply {
-                self.overview.set(*overview);
-            }
-        });
-        self.playback.forget_request();
-        self.restarted.notify();
-    }
-
-    pub fn engine_works(self) {
-        self.link.update_value(|link| link.failures = 0);
-    }
-
-    fn rest(self) {
-        self.busy.set(None);
-        self.progress.set(None);
-    }
-
-    fn send(self, request: Request, files: Vec<Blob>, answer: impl FnOnce(Reply) + 'static) {
-        self.exchange(request, files, Box::new(|reply, _| answer(reply)));
-    }
-
-    /// Sends a request whose reply may come with files.
-    pub fn exchange(self, request: Request, files: Vec<Blob>, answer: Answer) {
-        self.link.with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, answer)));
-    }
-
-    fn connect(self) {
-        // The failed client is still running its listener, so it is replaced afterwards.
-        let on_failure = move |reason: String| queue_microtask(move || self.fail(&reason));
-        // A new Worker that is catching up shows no notice.
-        let on_progress = move |progress| self.progress.set(self.busy.get_untracked().and(Some(progress)));
-        let client = Client::start(on_progress, on_failure);
-        let client =
-            client.map_err(|reason| self.notices.set(vec![Notice::error("The engine cannot start", reason)]));
-        self.link.update_value(|link| link.client = client.ok());
-    }
-
-    fn fail(self, reason: &str) {
-        self.playback.playing.set(false);
-        self.link.update_value(|link| link.failures += 1);
-        let outcome = if self.link.with_value(|link| link.failures) > 2 {
-            self.link.update_value(|link| link.client = None);
-            self.rest();
-            "It keeps failing. Copy your scenario, then reload the page."
-        } else {
-            self.playback.seek(0.0);
-            self.restart_engine();
-            "It has been restarted with your inputs and scenario."
-        };
-        self.notices.set(vec![Notice::error("The engine failed", format!("{outcome} The cause: {reason}"))]);
     }
 }
