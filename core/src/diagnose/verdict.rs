@@ -5,7 +5,7 @@ use super::needs::{Need, request};
 use super::trees::{LEAST_PATIENCE_MS, Snapshot};
 use super::wording::agree;
 use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
-use crate::model::{Known, Label};
+use crate::model::{Edge, Fragment, Known, Label, Origin};
 use crate::prelude::*;
 use crate::text::{count, duration};
 
@@ -84,8 +84,10 @@ fn placed(context: &Context, mut finding: Finding) -> Finding {
     let jobs =
         finding.fragments.iter().filter_map(|&id| context.job_of(id)).filter(|job| job.label == Label::Own);
     let jobs: Vec<_> = jobs.map(|job| job.id).collect();
-    // A fault cannot spread in a graph whose edges are not known.
-    finding.trial = finding.trial.filter(|_| context.cluster.edges().next().is_some());
+    // A graph that is guessed from await trees has no sources for a remedy to limit.
+    let is_known =
+        |(edge, into): (&Edge, &Fragment)| edge.origin != Origin::Assumed || into.operators.is_some();
+    finding.trial = finding.trial.filter(|_| context.cluster.edges().any(is_known));
     let finding = finding.blame_jobs(jobs);
     let databases: BTreeSet<_> =
         finding.jobs.iter().filter_map(|job| context.cluster.jobs.get(job)?.database.get()).collect();

@@ -12,6 +12,8 @@ use crate::simulate::{BarrierStyle, EdgeActivity, Moment};
 
 /// An edge at least this full is drawn as holding its upstream back.
 const FULL_EDGE: u16 = 900;
+/// In pixels of the screen.
+const LONGEST_DOTTED: f32 = 1_500.0;
 
 /// How much can be made out at the present zoom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -187,8 +189,13 @@ impl GraphPicture<'_> {
             () if touched => (Role::Text, 1.3),
             () => (Role::Edge, 1.3),
         };
-        let width = weight * 1.0_f32.max(0.5 / scene.camera.zoom);
+        // Dots are slow to paint, so a guess that is long or far away is thin instead.
+        let is_thin = edge.guessed
+            && (detail == Detail::Jobs
+                || (route.extent.w + route.extent.h) * scene.camera.zoom > LONGEST_DOTTED);
+        let width = weight * 1.0_f32.max(0.5 / scene.camera.zoom) * if is_thin { 0.5 } else { 1.0 };
         let dash = match edge.dispatcher {
+            _ if is_thin => Dash::Solid,
             _ if edge.guessed => Dash::Dotted,
             Some(DispatcherType::Broadcast) => Dash::Dashed,
             _ => Dash::Solid,
@@ -219,7 +226,7 @@ impl GraphPicture<'_> {
         let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
         let (hash, on_line) =
             (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
-        if (on_line && (hash || tied)) || (hash && edge.joins_jobs) {
+        if (on_line && (hash || tied)) || (hash && (edge.joins_jobs || edge.guessed)) {
             return;
         }
         let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };

@@ -9,7 +9,7 @@ use barrierscope_core::scenario::Scenario;
 use barrierscope_core::simulate::{CommandOutcome, Run};
 
 use super::inputs::*;
-use crate::support::{entries, fixture, read_text};
+use crate::support::{entries, fixture, read, read_text};
 
 #[test]
 fn like_actors_are_folded_and_the_holder_comes_first() {
@@ -189,4 +189,12 @@ fn an_actor_that_exits_for_a_reason_of_its_own_is_no_echo() {
             );
         }
     }
+}
+
+#[test]
+fn a_graph_that_is_guessed_from_trees_gets_no_trial() {
+    let mut case = Case::default();
+    case.add("report", &read(&fixture("../../assets/examples/stuck/diagnose.txt.gz"))).unwrap();
+    assert!(case.cluster().edges().count() > 3);
+    assert!(of_case(&case).findings[0].trial.is_none());
 }

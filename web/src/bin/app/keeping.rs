@@ -15,7 +15,7 @@ use web_sys::Blob;
 use crate::state::App;
 use crate::{host, view_state};
 
-/// New inputs are stored after this long, so that the picture and the verdict do not wait for it.
+/// New inputs are stored this long after their first requests are answered, so that the picture and the verdict do not wait for it.
 const PICTURE_FIRST: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -119,7 +119,8 @@ impl Keeper {
             return store(None);
         }
         let answered = Box::new(move |_, mut files: Vec<Blob>| store(files.pop()));
-        set_timeout(move || self.app.exchange(Request::Keep, Vec::new(), answered), PICTURE_FIRST);
+        let keep = move || self.app.exchange(Request::Keep, Vec::new(), answered);
+        self.app.after_changes(move || self.app.after_changes(move || set_timeout(keep, PICTURE_FIRST)));
     }
 
     fn keep_setup(self) {
