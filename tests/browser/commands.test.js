@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { button, fixtures, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
+import { button, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const statement = (page, text) => section(page, "Scenario").locator("li", { hasText: text });
@@ -23,26 +23,26 @@ async function issue(page, menu, text) {
 test("a command is issued on the selection, shows in the text too, and can be undone", async (page) => {
   await open(page, "CREATE TABLE t; CREATE SINK out FROM t; RUN 20s;", "out");
   await seek(page, 2500);
-  await button(page, "out").click();
+  await job(page, "out").click();
   await issue(page, "+ Command", "DROP SINK out");
-  await button(page, "out").waitFor({ state: "detached" });
+  await job(page, "out").waitFor({ state: "detached" });
   await button(page, "Edit as text").click();
   const text = page.getByLabel("Scenario text");
   assert.match(await text.inputValue(), /AT 2\.5s DROP SINK out/);
   await button(page, "Undo").click();
-  await button(page, "out").waitFor();
+  await job(page, "out").waitFor();
   assert.doesNotMatch(await text.inputValue(), /DROP/);
 });
 
 test("typed text runs, and a mistake is pointed at", async (page) => {
   await button(page, "Edit as text").click();
   await page.getByLabel("Scenario text").fill("CREATE TABLE typed;\nAT 1s PAUSE;");
-  await button(page, "typed").waitFor();
+  await job(page, "typed").waitFor();
   await seek(page, 3000);
   await shows(row(section(page, /^Meta/), "Paused"), "yes");
   await page.getByLabel("Scenario text").fill("CREATE TABLE typed;\nAT 1s PUASE;");
   await shows(page.getByRole("alert"), /line 2.*did you mean PAUSE/);
-  await button(page, "typed").waitFor();
+  await job(page, "typed").waitFor();
 });
 
 test("a command with no effect, and a refused one, say why", async (page) => {
@@ -55,7 +55,7 @@ test("a command with no effect, and a refused one, say why", async (page) => {
 test("a fault makes barriers pile up", async (page) => {
   await open(page, "CREATE TABLE t; CREATE SINK out FROM t; RUN 20s;", "out");
   await seek(page, 1500);
-  await button(page, "out").click();
+  await job(page, "out").click();
   await issue(page, "+ Fault", "STALL");
   await statement(page, "STALL").waitFor();
   await seek(page, 11_500);

@@ -82,6 +82,8 @@ export function pageTests(site) {
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const section = (page, name) => page.getByRole("region", { name, exact: typeof name === "string" });
+/** A job in the outline. Findings and details link to jobs by the same name. */
+export const job = (page, name) => button(section(page, "Jobs"), name);
 
 /** The value of the panel row with this label. */
 export const row = (scope, label) =>

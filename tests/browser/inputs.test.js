@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 
-import { button, fixture, pageTests, paste, section, serve, shows, upload } from "./harness.js";
+import { button, fixture, job, pageTests, paste, section, serve, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const text = (path) => readFileSync(fixture(path), "utf8");
@@ -148,7 +148,7 @@ test("an opening shows how far it has come, and can be cancelled", async (page) 
   assert.ok((await page.getByRole("progressbar").evaluate((bar) => bar.value)) > 0.8);
   await button(page, "Cancel").click();
   await page.getByRole("progressbar").waitFor({ state: "detached" });
-  await button(page, "orders").click();
+  await job(page, "orders").click();
   await section(page, "Job · orders").waitFor();
   await shows(title(page), "1 job");
 });

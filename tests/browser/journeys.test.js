@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 
 import { marked } from "marked";
 
-import { FOLDER, button, example, fixtures, load, pageTests, paste, row, section, seek, sharedLink, saveFrom, shows, upload } from "./harness.js";
+import { FOLDER, button, example, fixtures, job, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const share = (page) => page.getByRole("dialog", { name: "Share" });
@@ -22,7 +22,7 @@ test("an engineer finds a job, rehearses a rescale, plays a new view, and sends 
   await shows(section(page, "What if").getByLabel("SQL"), "ALTER TABLE users SET PARALLELISM = 6;");
 
   await button(page, "Graph").click();
-  await button(page, "users").click();
+  await job(page, "users").click();
   await button(page, "+ Materialized view").click();
   await shows(page.locator(".statements li"), /CREATE MATERIALIZED VIEW .* FROM users/);
   await seek(page, 2300);

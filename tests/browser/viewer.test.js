@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { button, example, pageTests, row, section, seek, seriousViolations, shows } from "./harness.js";
+import { button, example, job, pageTests, row, section, seek, seriousViolations, shows } from "./harness.js";
 
 const test = pageTests();
 
@@ -71,7 +71,7 @@ test(
   "nothing overflows at 360 pixels",
   async (page) => {
     await example(page, "A stuck cluster");
-    await button(page, "slow").waitFor();
+    await job(page, "slow").waitFor();
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
   },
   { viewport: { width: 360, height: 740 } },
@@ -79,10 +79,10 @@ test(
 
 test("if the engine fails, the page says so and keeps the input", async (page) => {
   await example(page, "A bit of everything");
-  await button(page, "top_users").waitFor();
+  await job(page, "top_users").waitFor();
   await page.workers()[0].evaluate(() => self.postMessage("out of memory"));
   await shows(page.getByRole("alert"), /engine failed.*out of memory/s);
-  await button(page, "top_users").click();
+  await job(page, "top_users").click();
   await section(page, "Job · top_users").waitFor();
 });
 
@@ -102,7 +102,7 @@ for (const colorScheme of ["light", "dark"]) {
         await page.keyboard.press("Escape");
       }
       await example(page, "A stuck cluster");
-      await button(page, "slow").waitFor();
+      await job(page, "slow").waitFor();
       await check("diagnosis");
       await button(page, "Placement").click();
       await check("placement");

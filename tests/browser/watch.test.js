@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
-import { button, fixture, fixtures, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
+import { button, fixture, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const SMALL = fixtures("clusters/small/api", /^(fragments_job_|clusters_2)/);
@@ -64,8 +64,8 @@ test("a real dump opens, and a new view backfills in its own graph and merges", 
 
 test("a fragment's details show its observed actors and workers", async (page) => {
   await upload(page, SMALL);
-  await button(page, "big_customers").waitFor();
-  await button(page, "orders").click();
+  await job(page, "big_customers").waitFor();
+  await job(page, "orders").click();
   await page.getByRole("button", { name: /^F1 / }).click();
   const actors = section(page, /^F1 ·/).locator(".row", { has: page.locator("table") });
   await shows(actors.locator(".origin"), "observed");
@@ -102,7 +102,7 @@ test("unreadable input is explained, and what was open stays open", async (page)
   await paste(page, '{"tableId": 9,\n "fragments": {\n"1": ]}}');
   await shows(page.getByRole("alert"), /could not be read.*line 3/s);
   await shows(page.locator(".title"), "5 jobs");
-  await button(page, "big_customers_sink").waitFor();
+  await job(page, "big_customers_sink").waitFor();
 });
 
 test("checkpoint_frequency is one click away", async (page) => {
@@ -115,7 +115,7 @@ test("checkpoint_frequency is one click away", async (page) => {
 
 test("the picture pans, zooms, fits and selects", async (page) => {
   await paste(page, "CREATE TABLE only_table; CREATE SINK only_sink FROM only_table;");
-  await button(page, "only_sink").waitFor();
+  await job(page, "only_sink").waitFor();
   await seek(page, 900);
   const fitted = await picture(page);
   const changes = (from) => page.waitForFunction((from) => document.querySelector("canvas.stage").toDataURL() !== from, from);
