@@ -32,6 +32,11 @@ impl Theme {
     }
 }
 
+/// Device pixels to one CSS pixel.
+pub fn density() -> f64 {
+    web_sys::window().map_or(1.0, |window| window.device_pixel_ratio())
+}
+
 /// `size` is the canvas's, in CSS pixels.
 pub fn paint(canvas: &HtmlCanvasElement, scene: &Scene, camera: Camera, size: Size, theme: &mut Theme) {
     if let Some(mut brush) = Brush::begin(canvas, canvas, theme, camera, size) {
@@ -60,7 +65,7 @@ impl<'a> Brush<'a> {
         size: Size,
     ) -> Option<Self> {
         let context: CanvasRenderingContext2d = target.get_context("2d").ok()??.unchecked_into();
-        let density = web_sys::window().map_or(1.0, |window| window.device_pixel_ratio());
+        let density = density();
         let [width, height] = [size.w, size.h].map(|side| (f64::from(side) * density).round() as u32);
         if (target.width(), target.height()) != (width, height) {
             target.set_width(width);

@@ -3,7 +3,7 @@
 mod brush;
 mod wire;
 
-pub use brush::{Brush, Theme, paint};
+pub use brush::{Brush, Theme, density, paint};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 pub use wire::{Message, READY};

@@ -100,7 +100,12 @@ impl Row {
     ) -> Option<Self> {
         let mut all = all.into_iter();
         let shown: Vec<_> = all.by_ref().take(most).collect();
-        let label = match all.count() {
+        // Panels are made for every frame, and counting would write the title of each link that is left out.
+        let rest = match all.size_hint() {
+            (least, Some(most)) if least == most => least,
+            _ => all.count(),
+        };
+        let label = match rest {
             0 => label.to_owned(),
             rest => format!("{label} ({most} of {})", crate::text::grouped((most + rest) as u64)),
         };

@@ -112,14 +112,13 @@ impl<'a> Ordering<'a> {
                 (sum, weight) = (sum + self.depth(tie) * tie.weight, weight + tie.weight);
             }
             if weight > 0 {
-                tied.push((sum / weight, place));
+                tied.push((sum / weight, place, slot));
                 places.push(place);
             }
         }
         tied.sort_unstable();
-        let before = column.clone();
-        for (place, (_, former)) in places.into_iter().zip(tied) {
-            self.graph.columns[layer][place] = before[former];
+        for (place, (.., slot)) in places.into_iter().zip(tied) {
+            self.graph.columns[layer][place] = slot;
         }
         self.number(layer);
     }

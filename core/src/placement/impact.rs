@@ -194,7 +194,8 @@ impl Impact {
         }
         self.dragged = dragged.into_iter().collect();
         judged.sort_by_key(|&(unnamed, ..)| unnamed);
-        let (Ok(scheduler), mut found) = (placer.render_scheduler(), BTreeSet::new()) else { return };
+        let Ok(scheduler) = placer.render_scheduler() else { return };
+        let mut found = BTreeSet::new();
         for (_, ensemble, entry) in judged {
             let sizes =
                 entry.actor_list().iter().filter_map(|actor| actor.vnodes.as_ref().map(VnodeSet::len));

@@ -1,7 +1,7 @@
 //! Plays a cluster that comes from inputs, with what they observed and what the checks found.
 
 use super::{Dressing, Look, NOTHING_TO_DIAGNOSE, Overlay, Player};
-use crate::diagnose::{Severity, diagnose, fold_trees};
+use crate::diagnose::{Severity, diagnose, diagnose_with_trees, fold_trees};
 use crate::engine::colours::colouring;
 use crate::engine::diagnosis::{Held, marks};
 use crate::import::{Case, Merged};
@@ -23,15 +23,20 @@ pub fn open(case: &Case, text: &str, look: Look) -> Result<Player, String> {
     }
     // Once a scenario acts on the cluster, the picture is no longer of the capture.
     let untouched = !case.is_empty() && scenario.statements.iter().all(|statement| statement.at.is_none());
+    let subject = || case.merged().into();
+    let (diagnosis, trees) = if with_verdict && untouched {
+        Some(diagnose_with_trees(subject())).unzip()
+    } else {
+        (with_verdict.then(|| diagnose(subject())), untouched.then(|| fold_trees(subject())))
+    };
     let mut observed = Observed {
         has_input: !case.is_empty(),
         untouched,
-        held: untouched.then(|| Held::of(&fold_trees(case.merged().into()))).flatten(),
+        held: trees.and_then(|trees| Held::of(&trees)),
         colours: (look.view.colour != ColourBy::Barrier).then(|| (look.view.colour, case.merged().clone())),
         ..Observed::default()
     };
-    if with_verdict {
-        let diagnosis = diagnose(case.merged().into());
+    if let Some(diagnosis) = diagnosis {
         let position = look.view.finding.unwrap_or(0) as usize;
         let chosen = diagnosis.findings.get(position);
         let marked = chosen.filter(|finding| untouched && finding.severity > Severity::Note);

@@ -2,7 +2,7 @@
 
 use barrierscope_core::layout::Rect;
 use barrierscope_core::scene::{Camera, Scene, Shape, Size, contains, intersection};
-use barrierscope_web::{Brush, Theme};
+use barrierscope_web::{Brush, Theme, density};
 use leptos::prelude::document;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlCanvasElement;
@@ -61,8 +61,4 @@ impl Backdrop {
             && (1.0 / MOST_STRETCH..=MOST_STRETCH).contains(&stretch)
             && intersection(camera.visible(size), self.bounds).is_none_or(|seen| contains(self.filled, seen))
     }
-}
-
-fn density() -> f64 {
-    leptos::prelude::window().device_pixel_ratio()
 }

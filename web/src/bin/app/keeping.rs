@@ -15,7 +15,8 @@ use web_sys::Blob;
 use crate::state::App;
 use crate::{host, view_state};
 
-/// New inputs are stored this long after their first requests are answered, so that the picture and the verdict do not wait for it.
+/// New inputs are stored this long after their first requests are answered, so that the picture and the verdict
+/// do not wait for it.
 const PICTURE_FIRST: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -120,6 +121,7 @@ impl Keeper {
         }
         let answered = Box::new(move |_, mut files: Vec<Blob>| store(files.pop()));
         let keep = move || self.app.exchange(Request::Keep, Vec::new(), answered);
+        // Twice, since the first answers lead to further requests.
         self.app.after_changes(move || self.app.after_changes(move || set_timeout(keep, PICTURE_FIRST)));
     }
 
