@@ -24,7 +24,7 @@ impl Engine {
         }
         let (scenario, what_if) =
             (Some(self.workspace.text().to_owned()), self.placement.what_if(&self.workspace));
-        Ok(Setup { scenario, view, what_if, redacted: self.is_redacted })
+        Ok(Setup { scenario, view, what_if, redacted: self.is_redacted, ..Setup::default() })
     }
 
     pub(super) fn save(&mut self, view: ViewState, redacted: bool) -> Result<Box<Saved>, String> {

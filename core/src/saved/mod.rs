@@ -29,6 +29,10 @@ pub const VERSION: u32 = 1;
 /// Everything in a workspace but its inputs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setup {
+    /// What the user calls the case.
+    pub name: Option<String>,
+    /// What the user has written about the case.
+    pub notes: Option<String>,
     pub scenario: Option<String>,
     pub view: ViewState,
     pub what_if: Option<WhatIf>,

@@ -38,6 +38,12 @@ pub struct Document<I> {
     /// Names, hosts and literals are aliases.
     #[serde(default, skip_serializing_if = "is_default")]
     redacted: bool,
+    /// What its author calls the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    /// What its author has written about the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     scenario: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -80,7 +86,15 @@ pub fn begins(bytes: &[u8]) -> bool {
     const MARK: &[u8] = b"\"barrierscope\"";
     let Some(keys) = unframed(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
     let opens_with = |key: &[u8]| keys.trim_ascii_start().starts_with(key);
-    let others: [&[u8]; 5] = [b"\"redacted\"", b"\"scenario\"", b"\"view\"", b"\"what_if\"", b"\"inputs\""];
+    let others: [&[u8]; 7] = [
+        b"\"redacted\"",
+        b"\"name\"",
+        b"\"notes\"",
+        b"\"scenario\"",
+        b"\"view\"",
+        b"\"what_if\"",
+        b"\"inputs\"",
+    ];
     opens_with(MARK) || others.into_iter().any(opens_with) && memchr::memmem::find(keys, MARK).is_some()
 }
 
@@ -89,6 +103,8 @@ impl<I> Document<I> {
         Self {
             barrierscope: VERSION,
             redacted: setup.redacted,
+            name: setup.name.clone(),
+            notes: setup.notes.clone(),
             scenario: setup.scenario.as_deref().map(without_credentials),
             view: Shape::of(&setup.view),
             what_if: Shape::of(&setup.what_if),
@@ -126,7 +142,8 @@ impl<I> Document<I> {
         let view = view.map_err(|cause| Error::Damaged(format!("in its view, {cause}")))?;
         let what_if = self.what_if.restore(&mut Context::default());
         let what_if = what_if.map_err(|cause| Error::Damaged(format!("in its what-if, {cause}")))?;
-        Ok((self.inputs, Setup { scenario: self.scenario, view, what_if, redacted: self.redacted }))
+        let Self { inputs, name, notes, scenario, redacted, .. } = self;
+        Ok((inputs, Setup { name, notes, scenario, view, what_if, redacted }))
     }
 }
 

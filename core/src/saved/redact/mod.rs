@@ -87,7 +87,7 @@ pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
             dropped: dropped.iter().filter(|entry| entry.0).map(|entry| entry.1.to_owned()).collect(),
         },
         case: Case::of(format::restore(inputs, InputId(0))?),
-        setup: Setup { scenario, redacted: true, ..setup },
+        setup: Setup { name: None, notes: None, scenario, redacted: true, ..setup },
     })
 }
 
