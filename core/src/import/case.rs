@@ -86,6 +86,25 @@ impl Case {
         Ok(setup)
     }
 
+    /// An empty case to read new input into, so that it can be looked at before it [joins](Self::join) this one.
+    pub fn continuation(&self) -> Self {
+        Self { next_id: self.next_id, ..Self::default() }
+    }
+
+    /// Takes in the inputs of `added`, which is a [continuation](Self::continuation) of this case as it is now.
+    pub fn join(&mut self, added: Self) {
+        self.inputs.extend(added.inputs);
+        self.next_id = added.next_id;
+        self.merged.take();
+    }
+
+    /// Why `added` is of another cluster than this case, as a clause. `None` if nothing shows that it is.
+    pub fn other_cluster(&self, added: &Self) -> Option<String> {
+        let facts: Vec<_> = self.inputs().chain(added.inputs()).map(|input| &input.facts).collect();
+        let is_mixed = |case: &Self| case.merged().mixture().is_some();
+        super::merge::mixture(&facts).filter(|_| !is_mixed(self)).map(|sign| sign.contrast())
+    }
+
     fn extend(&mut self, inputs: Vec<Input>) {
         self.next_id += inputs.len() as u32;
         self.inputs.extend(inputs.into_iter().map(Arc::new));

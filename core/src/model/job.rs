@@ -80,6 +80,8 @@ pub struct Job {
     pub database: Option<Fact<DatabaseId>>,
     pub status: Option<Fact<JobStatus>>,
     pub settings: JobSettings,
+    /// Its SQL as the input has it, which may hold credentials.
+    pub definition: Option<Fact<String>>,
     /// Ascending. Exactly the fragments whose `job` is this one.
     pub fragments: Vec<FragmentId>,
 }

@@ -7,14 +7,18 @@ use crate::prelude::*;
 pub enum MessageKind {
     Error,
     Notice,
-    /// A log line, or words of a known error with nothing around them.
+    /// A log line that reports an error, or words of a known error with nothing around them.
     Line,
+    /// A log line of a lower level: the node went on.
+    Warning,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub kind: MessageKind,
     pub place: Place,
+    /// When it was logged.
+    pub unix_ms: Option<u64>,
     /// The message and then its causes, the deepest last.
     pub causes: Vec<String>,
     /// The items listed under it.

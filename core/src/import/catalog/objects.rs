@@ -117,7 +117,13 @@ fn job(reader: &mut Reader, id: u32, row: Row) -> Job {
     });
     reader.facts.job_schemas.extend(row.integer("schema_id").map(|schema| (JobId(id), schema)));
     let database = row.fact(row.integer("database_id").map(DatabaseId));
-    Job { name: row.string("name"), database, settings, ..facts::job(id, row.place) }
+    Job {
+        name: row.string("name"),
+        database,
+        settings,
+        definition: row.string("definition"),
+        ..facts::job(id, row.place)
+    }
 }
 
 pub fn jobs(reader: &mut Reader, table: &Table) {

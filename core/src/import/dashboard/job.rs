@@ -238,6 +238,7 @@ fn hint(id: u32, text: &str, place: Place) -> Job {
     Job {
         name: name.map(|name| Fact::observed(name.to_owned(), place)),
         kind: kind.map(|kind| Fact::observed(kind, place)),
+        definition: is_sql.then(|| Fact::observed(text.to_owned(), place)),
         ..facts::job(id, place)
     }
 }

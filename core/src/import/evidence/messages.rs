@@ -144,7 +144,8 @@ impl Reader {
 
     fn begin(&mut self, kind: MessageKind, text: &str, place: Place) {
         self.close();
-        self.open = Some(Message { kind, place, causes: vec![text.to_owned()], details: Vec::new() });
+        self.open =
+            Some(Message { kind, place, unix_ms: None, causes: vec![text.to_owned()], details: Vec::new() });
         (self.in_cause, self.in_statement) = (true, false);
     }
 

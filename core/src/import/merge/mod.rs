@@ -10,7 +10,7 @@ mod unnumbered;
 
 use core::fmt::{self, Debug};
 
-pub use self::identity::strangeness;
+pub use self::identity::{mixture, strangeness};
 use super::evidence::Evidence;
 use super::facts::Facts;
 use crate::model::{Cluster, Fact, Live, Origin, Place};

@@ -79,6 +79,8 @@ fn worker(kept: &mut Worker, new: &Worker, judge: &mut Judge) {
 fn job(kept: &mut Job, new: &Job, judge: &mut Judge) {
     let subject = ("job", Some(new.id.0));
     settle!(judge, subject, kept, new, name "name", schema "schema", status "status");
+    // Routes and releases spell one statement in different ways.
+    fill(&mut kept.definition, &new.definition);
     judge.settle_as(subject, "kind", &mut kept.kind, &new.kind, |kind| kind.name().to_owned());
     judge.settle_as(subject, "database", &mut kept.database, &new.database, ToString::to_string);
     settle!(judge, subject, kept.settings, new.settings, parallelism "parallelism", strategy "parallelism strategy",
@@ -93,6 +95,7 @@ pub fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
             fill(&mut job.kind, &hint.kind);
             fill(&mut job.database, &hint.database);
             fill(&mut job.status, &hint.status);
+            fill(&mut job.definition, &hint.definition);
         }
     }
     let schemas: BTreeMap<_, _> = inputs.iter().rev().flat_map(|facts| &facts.schemas).collect();

@@ -6,7 +6,7 @@ use crate::model::{self, messages};
 use crate::prelude::*;
 
 choices! {
-    MessageKind for messages::MessageKind { Error, Notice, Line };
+    MessageKind for messages::MessageKind { Error, Notice, Line, Warning };
     ChangefeedState for model::ChangefeedState {
         Normal, Warning, Pending, Stopped, Failed, Finished, Removed, Uninitialized,
     };
@@ -24,6 +24,7 @@ records! {
         /// The message and then its causes, the deepest last.
         causes: Vec<Prose>;
         details: Vec<Prose>,
+        unix_ms: Option<u64>,
     };
 
     Changefeed for messages::Changefeed {;

@@ -68,5 +68,5 @@ records! {
         database: Maybe<u32>,
         status: Maybe<JobStatus>,
         settings: JobSettings,
-    } without [label, stub, fragments];
+    } without [label, stub, definition, fragments];
 }
