@@ -137,7 +137,9 @@ impl Meta {
             self.answer(caller, Answer::Done);
             return Err(Halt::Skip);
         }
-        let feeding = self.cluster.edges().filter_map(|(edge, _)| self.cluster.fragments.get(&edge.upstream));
+        // Only a table that stays is told which sinks no longer feed it.
+        let staying = self.cluster.edges().filter(|(_, into)| !ordinary.contains(&into.job));
+        let feeding = staying.filter_map(|(edge, _)| self.cluster.fragments.get(&edge.upstream));
         let sinks = feeding.filter(|fragment| fragment.has(Flags::SINK) && ordinary.contains(&fragment.job));
         let dropped_sink_fragments = sinks.map(|fragment| fragment.id).collect();
         for job in &ordinary {

@@ -55,8 +55,11 @@ fn the_machine_decides_as_risingwave_did_in_every_trace() {
         (traces, barriers, commits) = (traces + 1, barriers + replay.barriers, commits + replay.commits);
         replay.not_checked.into_iter().for_each(|(what, times)| *borrowed.entry(what).or_insert(0) += times);
     }
-    assert_eq!((traces, barriers, commits), (32, 989, 810));
-    assert_eq!(borrowed, [(Borrowed::SplitIds, 3), (Borrowed::WorkerMembership, 2)].into());
+    assert_eq!((traces, barriers, commits), (33, 1_025, 830));
+    assert_eq!(
+        borrowed,
+        [(Borrowed::JobGraph, 2), (Borrowed::SplitIds, 3), (Borrowed::WorkerMembership, 2)].into()
+    );
 }
 
 /// The place of each leaf of an event, and its path with ids and positions left out.
@@ -139,7 +142,7 @@ fn a_change_to_any_compared_field_is_caught_at_its_line() {
             broken.replay().unwrap().differences.iter().map(|difference| difference.line as usize).collect();
         assert!(lines.contains(&(at + 1)), "{path} on line {} of {name}: differences on {lines:?}", at + 1);
     }
-    assert_eq!(earliest.len(), 82);
+    assert_eq!(earliest.len(), 89);
 }
 
 #[test]
