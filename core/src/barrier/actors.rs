@@ -56,7 +56,14 @@ impl Meta {
             self.cluster.fragments.get(id).map_or(&[] as &[Actor], |fragment| fragment.actor_list())
         };
         if told.iter().all(|(id, actors)| *actors.list == *held(id)) {
-            return Err(Halt::NoOp(NoEffect::SplitsUnchanged(self.cluster.job_title(job))));
+            let found: BTreeSet<&String> = splits.iter().collect();
+            let mut kept = told.keys().flat_map(held).flat_map(|actor| &actor.splits);
+            let outcome = if kept.all(|split| found.contains(split)) {
+                NoEffect::SplitsUnchanged
+            } else {
+                NoEffect::SplitsKept
+            };
+            return Err(Halt::NoOp(outcome(self.cluster.job_title(job))));
         }
         self.cluster = Arc::new(cluster);
         Ok(told.keys().filter_map(|id| self.cluster.fragments.get(id)).map(Group::of).collect())

@@ -32,6 +32,8 @@ pub enum NoEffect {
     NotCreating(String),
     #[error("{0} already has these splits")]
     SplitsUnchanged(String),
+    #[error("{0} keeps the splits that it has, since RisingWave drops none for its connector")]
+    SplitsKept(String),
     #[error("{0} is past its snapshot, so the limit is only stored for its next actors")]
     LimitOnlyStored(String),
 }

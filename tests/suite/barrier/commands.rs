@@ -122,6 +122,8 @@ fn new_splits_go_to_the_actors_with_the_fewest() {
     let Some(Mutation::Splits(groups)) = &rig.last("d1").mutation else { panic!("{}", mutation(&rig)) };
     assert_eq!(groups[0].actors.iter().map(|actor| actor.splits.concat()).collect::<Vec<_>>(), ["b", "a"]);
     assert_eq!(rig.ask(1_300, change()), Answer::NoEffect(NoEffect::SplitsUnchanged("j1".into())));
+    let fewer = Command::ChangeSplits { job: JobId(1), splits: splits(&["a"]) };
+    assert_eq!(rig.ask(1_400, fewer), Answer::NoEffect(NoEffect::SplitsKept("j1".into())));
 }
 
 #[test]

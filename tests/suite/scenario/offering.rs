@@ -141,3 +141,14 @@ fn an_offered_name_is_free_for_the_whole_run() {
     let offered = all_offers("CREATE TABLE t; AT 9s CREATE INDEX t_index ON t;");
     assert!(offered.iter().any(|offer| offer.statement == "CREATE INDEX t_index_2 ON t;"));
 }
+
+#[test]
+fn an_offer_names_the_schema_of_its_job() {
+    let offered = all_offers(
+        "WORKERS 1; SET streaming_max_parallelism = 4; CREATE TABLE s.u; CREATE TABLE s.t; CREATE TABLE t;",
+    );
+    let drops =
+        offered.iter().map(|offer| offer.statement.as_str()).filter(|text| text.starts_with("DROP TABLE"));
+    let names: BTreeSet<_> = drops.filter_map(|text| text.split([' ', ';']).nth(2)).collect();
+    assert_eq!(names, ["s.t", "s.u", "t"].into());
+}

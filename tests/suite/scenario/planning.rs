@@ -296,3 +296,16 @@ fn what_the_frontend_would_refuse_is_refused_with_its_reason() {
         assert!(refusal.contains(reason), "{text}: {refusal}");
     }
 }
+
+#[test]
+fn a_name_without_a_schema_never_means_a_job_of_another_schema() {
+    let mut catalog = Catalog::new("CREATE TABLE s.t;");
+    for text in ["CREATE MATERIALIZED VIEW v FROM t;", "ALTER TABLE t ADD COLUMN c;"] {
+        let refusal = catalog.run(text).unwrap_err().0;
+        assert!(refusal.ends_with("not found: t; there is one in schema s"), "{refusal}");
+    }
+    let public = catalog.run("CREATE TABLE t;").unwrap().graph.job.id;
+    let scenario = Scenario::parse("ALTER TABLE t ADD COLUMN c;").unwrap();
+    let Action::Alter { job, .. } = &scenario.statements[0].action else { panic!() };
+    assert_eq!(catalog.planner.find_job(&catalog.cluster, job), Ok(public));
+}

@@ -5,7 +5,7 @@ mod job;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, JobChange, Name, Planner, Refusal, Scenario};
+use super::{Action, JobChange, JobName, JobRef, Name, Planner, Refusal, Scenario};
 use crate::model::{Cluster, DatabaseId, FragmentId, Job, JobId, Known, WorkerId};
 use crate::prelude::*;
 use crate::simulate::{DatabaseState, Moment};
@@ -170,12 +170,19 @@ impl<'a> Menu<'a> {
 
     /// The job's name if that finds it, or else its id.
     fn reference(&self, job: &Job) -> String {
-        let name = job.name.value().filter(|name| !name.is_empty() && !name.contains(char::is_control));
-        let namesakes = self.cluster.jobs.values().filter(|other| other.name.value() == name);
-        match name.filter(|_| namesakes.filter(|other| other.database_id() == job.database_id()).count() == 1)
-        {
-            Some(name) => self.qualified(job.database_id(), name.clone()),
-            None => job.id.to_string(),
+        let Some(name) = job.name.value().cloned() else { return job.id.to_string() };
+        let database = job.database_id();
+        let name = Name {
+            database: (database != self.planner.database()).then(|| self.database_name(database)),
+            schema: job.schema.value().filter(|&schema| schema != "public").cloned(),
+            name,
+        };
+        let (text, is_empty) = (name.to_string(), name.name.is_empty());
+        let found = self.planner.find_job(self.cluster, &JobRef { kind: None, name: JobName::Name(name) });
+        if found == Ok(job.id) && !is_empty && !text.contains(char::is_control) {
+            text
+        } else {
+            job.id.to_string()
         }
     }
 }

@@ -98,12 +98,9 @@ impl Planner {
 
     fn named_job<'a>(&self, cluster: &'a Cluster, name: &Name, noun: &str) -> Result<&'a Job, Refusal> {
         let database = self.database_of(cluster, name)?;
-        let fits = |job: &&Job| name.schema.is_none() || may_be_in_schema(job, name);
-        let (mut here, elsewhere): (Vec<_>, Vec<_>) =
+        let fits = |job: &&Job| may_be_in_schema(job, name);
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
             named_jobs(cluster, &name.name).filter(fits).partition(|job| job.database_id() == database);
-        if here.iter().any(|job| may_be_in_schema(job, name)) {
-            here.retain(|job| may_be_in_schema(job, name));
-        }
         match (&here[..], elsewhere.first()) {
             ([job], _) => Ok(job),
             ([first, second, ..], _) => {
