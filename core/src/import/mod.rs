@@ -24,6 +24,7 @@ mod split;
 mod statement;
 mod suggestion;
 mod table;
+mod unneeded;
 mod unpack;
 mod values;
 
@@ -38,3 +39,4 @@ pub use plan::{PlannedJob, plan_job};
 pub use reader::{Output, Problem};
 pub use suggestion::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, Suggestion};
 pub use unpack::unpack;
+pub(crate) use values::interval_secs;

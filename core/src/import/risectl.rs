@@ -51,7 +51,7 @@ pub fn begins_splits(line: &str) -> bool {
 
 pub fn splits(reader: &mut Reader, cursor: &mut Cursor) {
     let first = cursor.line;
-    let (mut job, mut fragment) = (None, None);
+    let (mut job, mut fragment, mut heading) = (None, None, None);
     let mut rows = Vec::new();
     let mut cut = !cursor.rest.trim_start().starts_with("Table");
     let is_own = |line: &&str| {
@@ -64,12 +64,14 @@ pub fn splits(reader: &mut Reader, cursor: &mut Cursor) {
             .filter(|(before, _)| !before.contains('('))
             .and_then(|(_, rest)| leading_integer(rest));
         match (line.split_whitespace().next(), id) {
+            // Every job has a heading. One with no fragment below it is left out, since a dump of
+            // the same job, which has only its name, would count it twice.
             (Some("Table"), Some(id)) => {
-                (job, fragment) = (Some(id), None);
-                reader.facts.jobs.push(facts::job(id, place));
+                (job, fragment, heading) = (Some(id), None, Some(facts::job(id, place)))
             }
             (Some("Fragment"), Some(id)) => {
                 fragment = Some(id);
+                reader.facts.jobs.extend(heading.take());
                 reader.facts.fragments.push(FragmentFacts::of_job(id, job, place));
             }
             (Some("Actor"), Some(id)) => match split_ids(line) {

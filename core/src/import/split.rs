@@ -6,8 +6,8 @@ use super::evidence::{Reading, await_tree, changefeeds, messages};
 use super::json::{self, Document};
 use super::reader::Reader;
 use super::statement::{self, Statement};
-use super::table::Table;
-use super::{catalog, dashboard, export, frame, plan, risectl, values};
+use super::table::{Table, column_name};
+use super::{catalog, dashboard, export, frame, plan, risectl, unneeded, values};
 use crate::model::{Capture, Clock, Coverage, Fact, Listing, WriteStall};
 use crate::prelude::*;
 
@@ -120,9 +120,7 @@ impl Splitter<'_> {
                 "risectl await-tree analyze",
                 "its verdict is unreliable; send the dump itself",
             );
-        } else if let Some(table) =
-            (frames < MAX_FRAMES).then(|| frame::take(cursor, catalog::is_known)).flatten()
-        {
+        } else if let Some(table) = (frames < MAX_FRAMES).then(|| frame::take(cursor, is_known)).flatten() {
             self.table(table.within_limits()?, frames)?;
         } else if plan::begins(*cursor) {
             let statement = Statement::new(&self.statement);
@@ -181,6 +179,11 @@ impl Splitter<'_> {
         } else if document.keys.contains("root_stage_id") {
             return Err(plan::BATCH_PLAN.at(document.line));
         } else if !dashboard::read(self.reader, &document)? {
+            let keys: Vec<String> = document.keys.iter().map(|key| column_name(key)).collect();
+            if let Some(name) = unneeded::by_columns(&keys) {
+                self.reader.skip(document.line, name, unneeded::REASON);
+                return Ok(true);
+            }
             let unknown = || damaged(document.line, "this JSON is of no kind that Barrierscope knows");
             let fault = match document.parse::<serde::de::IgnoredAny>() {
                 _ if document.cut => {
@@ -201,6 +204,13 @@ impl Splitter<'_> {
     fn table(&mut self, mut table: Table, frames: u32) -> Result<()> {
         let Some((text, first)) = frame::framed_text(&table) else {
             let statement = Statement::new(&self.statement);
+            // A selection of a table's columns is known by its statement, unless a join adds others.
+            let named = unneeded::by_relation(statement.relation())
+                .filter(|_| statement.names_after(&["join"]).next().is_none());
+            if let Some(name) = named.or_else(|| unneeded::by_columns(&table.columns)) {
+                self.reader.skip(table.line, name, unneeded::REASON);
+                return Ok(());
+            }
             if statement.selects() {
                 table.coverage = table.coverage.min(Coverage::Partial);
             }
@@ -291,6 +301,11 @@ impl Splitter<'_> {
         }
         self.failures.extend(complaint.filter(|_| !wanted));
     }
+}
+
+/// Whether a table with these columns is one of RisingWave's.
+fn is_known(columns: &[String]) -> bool {
+    catalog::is_known(columns) || unneeded::by_columns(columns).is_some()
 }
 
 /// The length of a remark that shares its line with a dump, as in chat.

@@ -207,26 +207,72 @@ fn days_since_1970(year: i64, month: i64, day: i64) -> i64 {
     year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
 }
 
-/// `1 day`, `1D`, `2 hours 30 minutes`.
+/// The whole seconds in `1 day`, `1D`, `1.5 hours`, `2 days 03:30:00` or `90`. As in RisingWave, a month has 30 days
+/// and twelve of them 365.25.
 pub fn interval_secs(text: &str) -> Option<u64> {
-    const UNITS: [(&str, u64); 7] = [
-        ("mon", 2_592_000),
-        ("s", 1),
-        ("m", 60),
-        ("h", 3_600),
-        ("d", 86_400),
-        ("w", 604_800),
-        ("y", 31_104_000),
+    const DAY: f64 = 86_400.0;
+    // Each unit's words, months and seconds.
+    const UNITS: [(&str, f64, f64); 8] = [
+        ("ms msec millisecond", 0.0, 0.001),
+        ("s sec second", 0.0, 1.0),
+        ("m min minute", 0.0, 60.0),
+        ("h hr hour", 0.0, 3_600.0),
+        ("d day", 0.0, DAY),
+        ("w week", 0.0, 7.0 * DAY),
+        ("mon month", 1.0, 0.0),
+        ("y yr year", 12.0, 0.0),
     ];
     let text = text.to_ascii_lowercase();
-    let (mut rest, mut total) = (text.trim(), 0_u64);
+    let mut rest = Some(text.trim()).filter(|text| !text.is_empty())?;
+    let (mut months, mut seconds) = (0.0, 0.0);
     while !rest.is_empty() {
-        let (number, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let unit = unit.trim_start();
-        let is_subsecond = ["ms", "mil", "mic"].iter().any(|prefix| unit.starts_with(prefix));
-        let (_, seconds) = UNITS.iter().find(|(prefix, _)| unit.starts_with(prefix) && !is_subsecond)?;
-        total = total.checked_add(number.parse::<u64>().ok()?.checked_mul(*seconds)?)?;
-        rest = unit.trim_start_matches(char::is_alphabetic).trim_start();
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ':');
+        let number = &rest[..rest.len() - after.len()];
+        let after = after.trim_start();
+        rest = after.trim_start_matches(char::is_alphabetic);
+        let word = &after[..after.len() - rest.len()];
+        rest = rest.trim_start();
+        if word.is_empty() {
+            let scales: &[f64] = if number.contains(':') { &[3_600.0, 60.0, 1.0] } else { &[1.0] };
+            for (at, part) in number.split(':').enumerate() {
+                seconds += part.parse::<f64>().ok()? * scales.get(at)?;
+            }
+        } else {
+            let is_word = |name: &str| word == name || name.len() > 1 && word.strip_suffix('s') == Some(name);
+            let (_, unit_months, unit_seconds) = UNITS.iter().find(|unit| unit.0.split(' ').any(is_word))?;
+            let count: f64 = number.parse().ok()?;
+            months += count * unit_months;
+            seconds += count * unit_seconds;
+        }
     }
-    (total > 0).then_some(total)
+    let years = (months / 12.0) as u64 as f64;
+    // Half a microsecond makes up for fractions that binary cannot hold.
+    let total = seconds + (months * 30.0 + years * 5.25) * DAY + 0.000_000_5;
+    (total < u64::MAX as f64).then_some(total as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_interval_is_read_by_its_whole_unit_words() {
+        let cases = [
+            ("500 ms", Some(0)),
+            ("90000 milliseconds", Some(90)),
+            ("500 m", Some(30_000)),
+            ("1D", Some(86_400)),
+            ("1.5 hours", Some(5_400)),
+            ("2 days 30 mins", Some(174_600)),
+            ("1 day 03:30:05", Some(99_005)),
+            ("01:30", Some(5_400)),
+            ("90", Some(90)),
+            ("13 mons", Some(31_557_600 + 2_592_000)),
+            ("1 millennium", None),
+            ("-1 day", None),
+            ("day", None),
+            ("", None),
+        ];
+        for (text, seconds) in cases {
+            assert_eq!(super::interval_secs(text), seconds, "{text}");
+        }
+    }
 }

@@ -2,11 +2,12 @@
 
 use super::driver::{Arrival, Driver};
 use super::files::{Action, Line, keyed};
-use super::sql::{Words, bare, interval_secs};
+use super::sql::{Words, bare};
 use super::{Borrowed, TraceError};
 use crate::barrier::{
     BackfillTarget, Command, Connector, Input, Parameter, Resize, SubscriptionId, ThrottleKind,
 };
+use crate::import::interval_secs;
 use crate::model::{DatabaseId, FragmentId, Job, JobId, Known, SourceId, Strategy};
 use crate::placement::Choice;
 use crate::prelude::*;

@@ -78,16 +78,3 @@ impl Words {
 pub(super) fn bare(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }
-
-/// Reads `1 hour`, `2 days 30 minutes` or `1D`.
-pub(super) fn interval_secs(text: &str) -> Option<u64> {
-    let counts = text.split(|c: char| !c.is_ascii_digit()).filter(|count| !count.is_empty());
-    let mut units = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|unit| !unit.is_empty());
-    let secs = counts.map(|count| {
-        let unit = units.next().unwrap_or("s").to_lowercase();
-        let lengths = [("s", 1), ("mon", 2_592_000), ("m", 60), ("h", 3_600), ("d", 86_400), ("w", 604_800)];
-        let (_, length) = lengths.into_iter().find(|(start, _)| unit.starts_with(start))?;
-        count.parse::<u64>().ok()?.checked_mul(length)
-    });
-    secs.reduce(|total, secs| total?.checked_add(secs?))?
-}

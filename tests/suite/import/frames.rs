@@ -102,3 +102,46 @@ fn tables_that_cannot_be_used_say_why() {
         "line 3: this is not a plan, a query result, dashboard JSON, a dump or a message that Barrierscope knows"
     );
 }
+
+#[test]
+fn a_wide_table_is_read_in_every_frame_up_to_the_limit() {
+    let table = |extra: usize, separator: &str, rule: &str| {
+        let names: String = (0..extra).map(|at| format!("{separator}c{at}")).collect();
+        let row = format!("7{separator}1{separator}2{}", format!("{separator}0").repeat(extra));
+        format!("actor_id{separator}fragment_id{separator}worker_id{names}\n{rule}{row}\n")
+    };
+    let expected = stated(&open(&[&table(0, ",", "")]));
+    assert_eq!(expected["actor 7 worker"], "2");
+    for extra in [500, 49_997] {
+        let rule = format!("---{}\n", "|---".repeat(extra + 2));
+        for (separator, rule) in [(",", ""), (";", ""), ("\t", ""), ("|", ""), (" | ", &rule)] {
+            assert_eq!(stated(&open(&[&table(extra, separator, rule)])), expected, "{extra} {separator}");
+        }
+    }
+    assert_eq!(refusal(&table(60_000, ",", "")), "line 1: it has more than 50,000 columns");
+}
+
+#[test]
+fn an_output_of_no_use_is_named_and_adds_nothing() {
+    let outputs = [
+        ("rw_sink_decouple", "sink_id,is_decouple,watermark_vnode_count\n54,f,\n50,t,256\n"),
+        ("rw_sink_decouple", " sink_id | is_decouple \n---------+-------------\n      54 | f\n(1 row)\n"),
+        ("rw_sink_decouple", r#"[{"sink_id": 54, "is_decouple": false}]"#),
+        (
+            "rw_functions",
+            "dev=> SELECT id, name, schema_id FROM rw_catalog.rw_functions;\nid,name,schema_id\n9,f,2\n",
+        ),
+        ("rw_kafka_job_lag", "job_id,fragment_id,partition_id,consumer_offset,lag\n6,1,0,90,10\n"),
+        ("rw_streaming_job_config", "id,name,database_id,key,value\n6,v,1,streaming.a,1\n"),
+        ("processor and memory use", r#"{"cpuData":[],"memoryData":[]}"#),
+    ];
+    for (name, text) in outputs {
+        let case = open(&[text]);
+        let found = case.inputs().flat_map(|input| &input.outputs);
+        let found: Vec<_> = found.map(|output| (&*output.format, output.skipped.as_deref())).collect();
+        assert_eq!(found, [(name, Some("it adds nothing that Barrierscope uses"))]);
+        assert_eq!((stated(&case).len(), problems(&case)), (0, vec![]), "{text}");
+    }
+    let joined = open(&["sink_id,is_decouple,id,name,sink_type\n5,t,5,out,upsert\n"]);
+    assert_eq!(stated(&joined)["job 5 name"], "\"out\"");
+}

@@ -142,3 +142,19 @@ fn the_dashboard_of_v2_1_is_read() {
             && matches!(tree.0[1].detail, OperatorDetail::Input { upstream: Some(FragmentId(2)), .. })
     );
 }
+
+#[test]
+fn the_worker_state_of_v2_0_is_read_without_a_warning() {
+    let case = open(&["--- Actor Traces ---\n>> Actor 1\nActor 1: `t` [9.000s]\n  Epoch 7 [1.000s]\n\n\
+        --- Barrier Worker States ---\n>> Worker 1\nrunning_actors: 1, \nactor_to_send: 1, \ncreating_actors: \n\
+        has_control_stream_connected: true\nmanaged_barrier_state:\n--- Partial Group 4294967295\n\
+        > Epoch 7: Issued [Barrier]. Remaining actors: [1, ]\n\n"]);
+    assert_eq!(super::problems(&case), [] as [String; 0]);
+}
+
+#[test]
+fn a_list_of_splits_adds_only_the_jobs_that_have_a_source() {
+    let case =
+        open(&["Table #6\n\tFragment #1 (Source)\n\t\tActor #0   (1 splits): [0]\nTable #12\nTable #15\n"]);
+    assert_eq!(case.cluster().jobs.keys().map(|job| job.0).collect::<Vec<_>>(), [6]);
+}

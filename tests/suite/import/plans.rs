@@ -175,3 +175,45 @@ fn a_backfill_order_is_kept_by_name() {
     let case = open(&["digraph G {\n  \"public.a\" -> \"public.b\";\n}\n"]);
     assert_eq!(case.merged().live.backfill_order, [("public.a".to_owned(), "public.b".to_owned())]);
 }
+
+#[test]
+fn a_delta_join_is_one_plan_though_its_operators_have_bare_names() {
+    let plain = sample("plans-with-bare-names/delta-join.txt");
+    let verbose = plain.replace("Lookup\n", "Lookup { output: [ isbn ], stream key: [ isbn ] }\n");
+    for text in [plain.clone(), verbose, plain.replace('\n', "\r\n\r\n")] {
+        let case = open(&[&text]);
+        assert_eq!((counts(&case), problems(&case)), ([6, 5, 0, 0, 2], vec![]));
+        assert_eq!(case.cluster().jobs.values().filter(|job| job.planned).count(), 1);
+    }
+    let cut = &plain[..plain.rfind("├──").unwrap()];
+    assert!(problems(&open(&[cut])).concat().contains("the plan is cut"));
+}
+
+#[test]
+fn a_plan_reads_the_only_shared_source_that_has_its_columns() {
+    let source = |id: u32, columns: &str| {
+        let node =
+            format!(r#"{{"identity":"StreamSource {{ source: s, columns: [{columns}] }}","source":{{}}}}"#);
+        format!(
+            "{{\"tableId\":{id},\"fragments\":{{\"{id}\":{{\"fragmentId\":{id},\"nodes\":{node}}}}},\"actorStatus\":{{}}}}\n\
+             id,name,relation_type\n{id},s{id},source\n"
+        )
+    };
+    let sources = [source(6, "a, b"), source(7, "a, c"), source(8, "payload, _rw_offset, _rw_table_name")];
+    let read_by = |reader: &str| {
+        let plan = format!(
+            "Fragment 0\nStreamMaterialize {{ columns: [a] }}\n└── {reader}\n    └── Upstream\n\nTable 0 {{ distribution key: [] }}\n"
+        );
+        let case = open(&[&plan, &sources[0], &sources[1], &sources[2]]);
+        let cluster = case.cluster();
+        let [(edge, _)] = cluster.edges().collect::<Vec<_>>()[..] else { panic!("{reader}") };
+        assert_eq!(edge.dispatcher.get(), Some(DispatcherType::NoShuffle));
+        let upstream = &cluster.fragments[&edge.upstream];
+        (!upstream.stub).then_some((upstream.job.0, edge.origin))
+    };
+    assert_eq!(read_by("StreamSourceScan { columns: [a, c] }"), Some((7, Origin::Assumed)));
+    assert_eq!(read_by("StreamSourceScan { columns: [b] }"), Some((6, Origin::Assumed)));
+    assert_eq!(read_by("StreamCdcFilter"), Some((8, Origin::Assumed)));
+    assert_eq!(read_by("StreamSourceScan { columns: [a] }"), None);
+    assert_eq!(read_by("StreamSourceScan { columns: [z] }"), None);
+}

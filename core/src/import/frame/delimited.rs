@@ -6,6 +6,7 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
 use super::{ends_rows, give_surplus_to_text, misfit, take_footer, text_column};
 use crate::import::cursor::Cursor;
+use crate::import::error::MAX_COLUMNS;
 use crate::import::json;
 use crate::import::table::{Cells, Table, column_name};
 use crate::model::Coverage;
@@ -13,16 +14,17 @@ use crate::prelude::*;
 
 /// The separator and the columns of a heading.
 fn heading(line: &str, is_known: fn(&[String]) -> bool) -> Option<(u8, Vec<String>)> {
-    const MAX_LENGTH: usize = 2_000;
-    if line.len() > MAX_LENGTH
-        || line.trim_start_matches([' ', '"']).starts_with(|c: char| c.is_ascii_digit())
-    {
+    const MAX_NAME_BYTES: usize = 2_000;
+    if line.trim_start_matches([' ', '"']).starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
     let is_name = |name: &String| name.chars().all(|c| c.is_alphanumeric() || "_?#:.()/".contains(c));
+    let name = |cell: &str| (cell.len() <= MAX_NAME_BYTES).then(|| column_name(cell)).filter(is_name);
     b",|\t;".iter().filter(|&separator| line.as_bytes().contains(separator)).find_map(|&separator| {
-        let columns: Vec<String> = line.split(char::from(separator)).map(column_name).collect();
-        (columns.iter().all(is_name) && is_known(&columns)).then_some((separator, columns))
+        // One column past the limit is enough for the table to be refused.
+        let cells = line.split(char::from(separator)).take(MAX_COLUMNS + 1);
+        let columns: Vec<String> = cells.map(name).collect::<Option<_>>()?;
+        is_known(&columns).then_some((separator, columns))
     })
 }
 

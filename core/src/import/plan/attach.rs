@@ -2,6 +2,7 @@
 
 use super::Plan;
 use super::operator::attribute;
+use super::sources::SharedSource;
 use crate::model::{
     Cluster, DispatcherType, Distribution, Edge, Fact, Flags, Fragment, FragmentId, Job, JobId, JobKind,
     Known, Label, Operator, OperatorDetail, Origin,
@@ -30,6 +31,8 @@ pub struct Installer<'c> {
     /// For each name the job to read, and whether another has that name too. Made when it is first needed.
     named: Option<BTreeMap<String, (JobId, bool)>>,
     roots: BTreeMap<JobId, FragmentId>,
+    /// The shared sources that a plan may read. Made when they are first needed.
+    sources: Option<Vec<SharedSource>>,
 }
 
 /// The first key from `*next` on that is not taken.
@@ -59,7 +62,13 @@ impl<'c> Installer<'c> {
             next_fragment: None,
             named: None,
             roots: BTreeMap::new(),
+            sources: None,
         }
+    }
+
+    /// Leaves a stub for each shared source that is read, for a caller that chooses the source itself.
+    pub fn without_sources(self) -> Self {
+        Self { sources: Some(Vec::new()), ..self }
     }
 
     fn has_fragment(&self, id: u32) -> bool {
@@ -160,8 +169,16 @@ impl<'c> Installer<'c> {
         }
     }
 
-    /// A new stub if the cluster has no job of that name. Also says whether the name fits several.
+    /// A new stub if the cluster has no such job. Also says whether the job is a guess.
     fn job_read_by(&mut self, reader: &Operator, own: JobId, origin: Origin) -> (JobId, bool) {
+        if reader.kind != "StreamScan" {
+            let sources = self.sources.get_or_insert_with(|| SharedSource::all(self.cluster));
+            let mut fitting = sources.iter().filter(|source| source.job != own && source.fits(reader));
+            if let (Some(only), None) = (fitting.next(), fitting.next()) {
+                self.roots.insert(only.job, only.root);
+                return (only.job, true);
+            }
+        }
         let (name, kind) = match &reader.detail {
             OperatorDetail::Scan { table_name, .. } => (table_name.clone(), None),
             _ => (None, Some(Fact::computed(JobKind::Source))),

@@ -23,13 +23,25 @@ pub fn is_heading(line: &str) -> bool {
     fragment_number(line).is_some() || describe::is_heading(line)
 }
 
+/// Whether a fragment's root is at the cursor. Operators that are added after planning, such as a delta join's
+/// `Lookup` and `Union`, have bare names.
+fn begins_operators(cursor: Cursor) -> bool {
+    let line = tree::content(cursor.peek().unwrap_or_default());
+    let (name, rest) = line.split_at(operator::name(line).len());
+    let is_bare =
+        name.starts_with(char::is_uppercase) && (rest.is_empty() || rest.trim_start().starts_with('{'));
+    let mut below = cursor;
+    below.next_line();
+    tree::skip_padding(&mut below);
+    ["Stream", "Merge"].iter().any(|start| name.starts_with(start))
+        || is_bare && below.peek().is_some_and(tree::is_branch)
+}
+
 /// Takes the operators of one fragment, and reports if they break off.
 pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> {
     let heading = cursor.line.saturating_sub(1);
     tree::skip_padding(cursor);
-    let is_operator =
-        |line: &str| ["Stream", "Merge"].iter().any(|start| line.trim_start().starts_with(start));
-    if !cursor.peek().is_some_and(is_operator) {
+    if !begins_operators(*cursor) {
         reader.problem(heading, "the plan is cut: the fragment has no operators");
         return Ok(Vec::new());
     }

@@ -8,6 +8,7 @@ mod blocks;
 mod cut;
 mod describe;
 mod operator;
+mod sources;
 mod structured;
 mod tree;
 
@@ -177,7 +178,7 @@ pub fn plan_job(text: &str, cluster: &Cluster) -> core::result::Result<PlannedJo
     };
     let plan = reader.facts.plans.first().ok_or(wrong_form)?;
     let mut joined = cluster.clone();
-    let mut installer = Installer::new(&mut joined, BTreeSet::new(), BTreeSet::new());
+    let mut installer = Installer::new(&mut joined, BTreeSet::new(), BTreeSet::new()).without_sources();
     let (id, _) = installer.add(plan);
     installer.attach_all(id);
     let graph = joined.remove_job(id).unwrap_or_default();

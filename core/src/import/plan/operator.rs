@@ -104,7 +104,8 @@ pub fn kind(head: &str) -> &str {
 /// Whether an operator at the end of a branch shows that its input is missing.
 pub fn needs_input(node: &Node) -> bool {
     let kind = kind(&node.head);
-    let usual = ["Materialize", "Sink", "Project", "Filter", "RowIdGen", "Dml", "Union", "NoOp", "Expand"];
+    let usual =
+        ["Materialize", "Sink", "Project", "Filter", "RowIdGen", "Dml", "Union", "NoOp", "Expand", "Lookup"];
     let families = ["Agg", "Join", "TopN", "Window", "Dedup", "DynamicFilter", "WatermarkFilter"];
     usual.contains(&kind)
         || families.iter().any(|family| kind.ends_with(family))

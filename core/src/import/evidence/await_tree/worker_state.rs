@@ -46,6 +46,8 @@ impl WorkerStates {
             open_graph(graphs).running = actor_list(list);
         } else if let Some(rest) = line.trim_start_matches(['>', ' ']).strip_prefix("Epoch ") {
             self.barrier(rest, place);
+        } else if ["actor_to_send:", "creating_actors:"].iter().any(|label| line.starts_with(label)) {
+            // Only v2.0 has these lists, and they say nothing about who owes a barrier.
         } else if !["Partial Group", "graph states", "Progress", "Consuming", "managed_barrier_state"]
             .iter()
             .any(|words| line.contains(words))
