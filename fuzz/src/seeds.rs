@@ -70,6 +70,7 @@ pub fn workspaces() -> io::Result<Vec<Vec<u8>>> {
         camera: Some(Camera::default()),
         time_window: Some((500.0, 2_000.0)),
         finding: Some(0),
+        trial: None,
         ..ViewState::default()
     };
     let setup =

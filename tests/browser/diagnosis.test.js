@@ -83,7 +83,7 @@ test("a second report offers Compare, which tells stuck from slow", async (page)
 test("a healthy dump and an unknown message get no finding", async (page) => {
   await paste(page, "ERROR:  the <b>moon</b> is full\n");
   await shows(section(page, "Verdict").getByRole("status"), 'Not enough to tell: the message "the <b>moon</b> is full" is not recognised.');
-  await button(page, "Remove all").click();
+  await button(section(page, "Inputs"), "Close case").click();
   await upload(page, incident("marketplace"));
   await shows(section(page, "Verdict").getByRole("status"), "Barriers are flowing");
   assert.equal(await page.locator(".finding").count(), 0);

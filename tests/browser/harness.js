@@ -140,3 +140,17 @@ export async function sharedLink(page) {
   await button(page, "Share").click();
   return page.getByRole("textbox", { name: "Link" }).inputValue();
 }
+
+/** Waits until the open case is stored. */
+export const kept = (page) => shows(page.locator(".kept"), "Kept in this browser");
+
+/** Every record of one of the page's databases, as text. With that of the cases comes the rest of the page's storage. */
+export const stored = (page, name = "barrierscope.cases") =>
+  page.evaluate(async (name) => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await done(indexedDB.open(name));
+    const stores = await Promise.all(Array.from(database.objectStoreNames, (store) => done(database.transaction(store).objectStore(store).getAll())));
+    database.close();
+    const texts = await Promise.all(stores.flat().map((record) => (record instanceof Blob ? record.text() : JSON.stringify(record))));
+    return name.endsWith("cases") ? [...texts, ...Object.values(sessionStorage), ...Object.values(localStorage)] : texts;
+  }, name);

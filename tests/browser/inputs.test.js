@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 
-import { button, fixture, job, pageTests, paste, section, serve, shows, upload } from "./harness.js";
+import { button, fixture, fixtures, job, pageTests, paste, section, serve, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const text = (path) => readFileSync(fixture(path), "utf8");
@@ -116,10 +116,41 @@ test("a release without a list of jobs is asked for all at once, and the wait ca
 
 test("a cancelled collection leaves what was open", collecting({ "fragments/job_id/6": hang }, async (page, asked) => {
   await shows(page.getByRole("status"), "Reading the jobs: 5 of 5");
-  await page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Stop" }).click();
   await page.locator(".collecting").waitFor({ state: "hidden" });
   assert.match(await title(page).textContent(), /^Example/);
   assert.ok(!asked.includes("monitor/diagnose/"));
+}));
+
+test("a collection shows behind its dialog, and lands in the case that began it", async (page, opened) => {
+  await upload(page, fixture("clusters/small/api/fragments_job_6.json"));
+  await shows(title(page), "1 job");
+  await collecting({}, async () => {
+    await page.keyboard.press("Escape");
+    await shows(page.locator(".notice .collecting"), /into fragments_job_6\.json.*Second sample/);
+    await upload(page, fixtures("incidents/tickets/input"));
+    await shows(section(page, "Verdict"), "rate limit of 0");
+    const size = await title(page).textContent();
+    await page.clock.fastForward(30_000);
+    await shows(page.locator(".offering"), "It is in the case “fragments_job_6.json”");
+    assert.equal(await title(page).textContent(), size);
+    await button(page, "Open that case").click();
+    await shows(title(page), /^fragments_job_6\.json .*5 jobs/);
+  })(page, opened);
+});
+
+const failing = (status) => (response) => response.writeHead(status).end();
+
+test("a list of jobs that fails is named with its status, in the report too", collecting({ streaming_jobs: failing(500) }, async (page) => {
+  await button(page, "Open without rates").click();
+  await shows(alert(page), /^1 request failed.*\/api\/streaming_jobs: the answer was HTTP 500$/s);
+  await page.keyboard.press("Escape");
+  await button(page, "Report").click();
+  await shows(page.getByRole("dialog").locator("pre"), /streaming.{1,2}jobs.*HTTP 500/);
+}));
+
+test("a dashboard that wants a login is not taken for a wrong address", collecting({ "clusters/2": failing(401) }, async (page) => {
+  await shows(alert(page), "answered /api/clusters/2 with HTTP 401");
 }));
 
 test("an address that does not answer, or is none, gets its cause", collecting({ "clusters/2": hang }, async (page) => {

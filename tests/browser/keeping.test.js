@@ -1,25 +1,16 @@
 // What outlasts the page: work across a reload, links, workspace files, and the one-file app.
 
 import assert from "node:assert/strict";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { FOLDER, ROOT, button, example, fixtures, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
+import { FOLDER, ROOT, button, example, fixtures, kept, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, stored, upload } from "./harness.js";
 
 const test = pageTests();
 const verdict = (page) => section(page, "Verdict").getByRole("status");
-const kept = (page) => shows(page.locator(".kept"), "Kept in this browser");
 
-/** Every record of the page's storage. */
-const stored = (page) =>
-  page.evaluate(async () => {
-    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-    const database = await done(indexedDB.open("barrierscope"));
-    const files = await done(database.transaction("inputs").objectStore("inputs").getAll());
-    return [...(await Promise.all(files.map((file) => file.text()))), ...Object.values(sessionStorage), ...Object.values(localStorage)];
-  });
-
-test("work survives a reload in its own tab, until it is forgotten", async (page, { origin }) => {
+test("work survives a reload in its own tab", async (page, { origin }) => {
   await upload(page, fixtures("incidents/adtech/input"));
   await section(page, "Remedy").waitFor();
   await button(page, "+ Materialized view").click();
@@ -38,24 +29,6 @@ test("work survives a reload in its own tab, until it is forgotten", async (page
   await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
   assert.equal(await button(page, "Placement").getAttribute("aria-current"), "page");
   await shows((await load(await page.context().newPage(), origin + FOLDER)).locator(".title"), "Example");
-
-  await button(page, "Forget").click();
-  await shows(page.locator(".title"), "Example");
-  await page.reload();
-  await shows(page.locator(".title"), "Example");
-  assert.deepEqual(await stored(page), []);
-});
-
-test("Forget leaves the work of another open tab", async (page, { origin }) => {
-  await upload(page, fixtures("incidents/adtech/input"));
-  await kept(page);
-  const other = await load(await page.context().newPage(), origin + FOLDER);
-  await paste(other, "CREATE TABLE mine;");
-  await button(other, "Forget").click();
-  await shows(other.locator(".title"), "Example");
-  for (let tries = 0; tries < 200 && (await stored(page)).length < 3; tries++) await page.waitForTimeout(50);
-  await page.reload();
-  await shows(verdict(page), "Actor 8");
 });
 
 test("a scenario survives a reload as it was typed, mistake and all", async (page) => {
@@ -67,12 +40,12 @@ test("a scenario survives a reload as it was typed, mistake and all", async (pag
 
 test("the page works where storage is refused", async (page) => {
   await page.addInitScript(() => {
-    for (const name of ["indexedDB", "sessionStorage"]) Object.defineProperty(window, name, { get: () => JSON.parse("") });
+    for (const name of ["indexedDB", "sessionStorage", "localStorage"]) Object.defineProperty(window, name, { get: () => JSON.parse("") });
   });
   await load(page, page.url());
   await upload(page, fixtures("incidents/adtech/input"));
   await shows(verdict(page), "Actor 8");
-  await shows(page.locator(".kept"), "a reload starts over");
+  await shows(page.locator(".kept"), "a reload loses it");
 });
 
 test("a link and a workspace file bring back the chosen finding", async (page, { origin }) => {
@@ -108,4 +81,21 @@ test("the one-file app works from a file, and can make another", async (page) =>
   await button(page, "Share").click();
   const copy = await load(await page.context().newPage(), pathToFileURL(await saveFrom(page, "HTML file")).href);
   await shows(verdict(copy), "Actor 48");
+});
+
+test("each HTML file opens its own case, also in a tab that has shown another", async (page) => {
+  const files = [];
+  for (const table of ["first", "second"]) {
+    await paste(page, `CREATE TABLE ${table}; RUN 5s;`);
+    await shows(page.locator(".statements li"), table);
+    await button(page, "Share").click();
+    files.push(join(ROOT, `target/downloads/${process.pid}/${table}.html`));
+    renameSync(await saveFrom(page, "HTML file"), files.at(-1));
+    await page.keyboard.press("Escape");
+  }
+  for (const [position, table] of [[0, "first"], [1, "second"], [0, "first"]]) {
+    await load(page, pathToFileURL(files[position]).href);
+    await shows(page.locator(".statements li"), table);
+  }
+  assert.equal(await page.locator("dialog .case").count(), 2);
 });

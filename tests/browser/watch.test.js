@@ -93,7 +93,7 @@ test("a gzipped file can be dropped", async (page) => {
     dataTransfer.items.add(new File([new Uint8Array(bytes)], "job.json.gz"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, bytes);
-  await shows(page.locator(".title"), /^job\.json\.gz .* 1 job · 2 fragments · 8 actors/);
+  await shows(page.locator(".title"), /^job\.json\.gz .*1 job · 2 fragments · 8 actors/);
 });
 
 test("unreadable input is explained, and what was open stays open", async (page) => {

@@ -13,6 +13,8 @@ use barrierscope_synthetic::{self as synthetic, Options};
 
 use crate::support::{entries, fixture, read};
 
+mod cases;
+
 const SIZE: Size = Size { w: 1000.0, h: 640.0 };
 const CHAIN: &str =
     "CREATE TABLE a; CREATE TABLE b; CREATE MATERIALIZED VIEW j FROM a JOIN b; CREATE SINK s FROM a; RUN 9s;";

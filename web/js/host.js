@@ -2,12 +2,10 @@
 
 import { CASE, onePage } from "./offline.js";
 
-export { forget, keepInputs, keepSetup, recall } from "./storage.js";
-
 /** A PNG has two pixels for each unit of the picture, within what every browser's canvas allows. */
 const [MOST_PIXELS, LONGEST_SIDE] = [64e6, 16_000];
 
-/** @type {{ parts: Map<string, Blob>, scripts: Map<string, string> } | undefined} */
+/** @type {{ parts: Map<string, Blob>, scripts: Map<string, string>, mark: string } | undefined} */
 const file = Reflect.get(globalThis, "barrierscopeFile");
 
 /** @param {string} name */
@@ -38,6 +36,9 @@ export function startWorker() {
 
 /** The workspace that this HTML file was saved with. */
 export const enclosedCase = () => file?.parts.get(CASE);
+
+/** Tells this page from others that share its storage: each HTML file with a case inside is a page of its own. */
+export const pageName = () => file?.mark ?? "";
 
 /** @param {string} workspace */
 export const offlinePage = async (workspace) => new Blob([await onePage(read, workspace)], { type: "text/html" });

@@ -2,7 +2,7 @@
 
 /** Every file of `dist/` that the app needs. A test keeps the list whole. */
 export const PARTS = [
-  ...["theme", "controls", "page", "panels", "dialogs", "inputs", "placement", "diagnosis"].map((name) => `${name}.css`),
+  ...["theme", "controls", "page", "panels", "dialogs", "inputs", "placement", "diagnosis", "cases"].map((name) => `${name}.css`),
   ...["offline.js", "storage.js", "host.js", "app.js", "worker.js", "engine.js"],
   ...["app_bg.wasm", "engine_bg.wasm", "icon.svg"],
   ...["mixed/export.json", "large/export.json", "stuck/export.json", "stuck/diagnose.txt", "backfill/trace.jsonl"].map(
@@ -49,6 +49,7 @@ async function boot() {
   const parts = new Map();
   /** @type {Map<string, string>} */
   const scripts = new Map();
+  let mark = 0;
   for (const element of document.querySelectorAll("script[data-part]")) {
     const name = element.getAttribute("data-part") ?? "";
     const [text, type] = [atob(element.textContent ?? ""), name.endsWith(".svg") ? "image/svg+xml" : ""];
@@ -56,6 +57,7 @@ async function boot() {
     const unpacked = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")));
     const blob = new Blob([await unpacked.arrayBuffer()], { type });
     parts.set(name, blob);
+    if (name === "case.json") mark = packed.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 1);
     element.remove();
     if (name.endsWith(".css")) document.head.appendChild(document.createElement("style")).textContent = await blob.text();
     if (type) Object.assign(document.head.appendChild(document.createElement("link")), { rel: "icon", href: URL.createObjectURL(blob) });
@@ -64,7 +66,7 @@ async function boot() {
     const linked = (await blob.text()).replace(/from ["']\.\/([a-z]+\.js)["']/g, (_, other) => `from "${scripts.get(other)}"`);
     scripts.set(name, `data:text/javascript;charset=utf-8,${encodeURIComponent(linked)}`);
   }
-  Object.assign(globalThis, { barrierscopeFile: { parts, scripts } });
+  Object.assign(globalThis, { barrierscopeFile: { parts, scripts, mark: String(mark) } });
   const app = await import(scripts.get("app.js") ?? "");
   await app.default({ module_or_path: await parts.get("app_bg.wasm")?.arrayBuffer() });
 }

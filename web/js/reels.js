@@ -23,7 +23,8 @@ function once(load) {
 
 const player = once(async () => {
   const [module, packed] = await Promise.all([import("./player.js"), download(new URL("./player.bin", import.meta.url).href)]);
-  await module.default({ module_or_path: unpack(packed) });
+  // A quick build leaves the module as it is, and a wasm module begins with a zero.
+  await module.default({ module_or_path: packed[0] === 0 ? packed : unpack(packed) });
   return module;
 });
 

@@ -5,6 +5,7 @@ pub mod diagnosis;
 pub mod export;
 mod glossary;
 pub mod inputs;
+mod keeping;
 mod narration;
 mod opening;
 mod pace;
@@ -25,10 +26,11 @@ mod viewer;
 mod workspace;
 
 pub use glossary::explain_terms;
-pub use opening::{InputFile, as_scenario};
+pub use opening::{InputFile, PASTED, as_scenario};
 pub use pace::Speed;
 pub use protocol::*;
 
+use opening::Destination;
 use viewer::Viewer;
 use workspace::Workspace;
 
@@ -52,20 +54,46 @@ impl Engine {
 
     /// `files` are those that a [`Request::Open`] names.
     pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
+        let mut reply = self.answer(request, files);
+        if let Reply::Overview(overview) = &mut reply {
+            overview.what_if = self.placement.what_if(&self.workspace);
+            overview.has_work |= overview.what_if.is_some();
+            overview.arrival = self.workspace.arrival.take();
+        }
+        reply
+    }
+
+    fn answer(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
         let workspace = &mut self.workspace;
         match request {
-            Request::Open(names) => opening::open(self, &names, files),
+            Request::Open(names) => opening::open(self, &names, files, Destination::Fitting),
+            Request::Join(names) => opening::open(self, &names, files, Destination::Open),
+            Request::OpenAs { name, files: names } => {
+                opening::open(self, &names, files, Destination::New(name))
+            }
             Request::Restore(text) => opening::restore(self, &text),
+            Request::Begin(name) => {
+                workspace.leave(Arrival::Own);
+                workspace.name = Some(name);
+                workspace.restore(None);
+                workspace.overview(alloc::vec::Vec::new())
+            }
+            Request::File(view) => Reply::File(self.file(view)),
+            Request::Keep(key) => self.keep(key),
+            Request::Reinstate(overview) => self.reinstate(*overview),
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
-            Request::WhatIf => Reply::WhatIf(self.placement.what_if(workspace)),
-            Request::Resume(setup) => opening::resume(self, &setup, files.first()),
+            Request::Resume { setup, key } => opening::resume(self, &setup, key, files.first()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
             Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
-            Request::Keep | Request::Wait => Reply::Done,
+            Request::Wait => Reply::Done,
             Request::Redacted(request) => self.handle_redacted(*request),
             Request::Example(lesson) => {
                 workspace.open_example(lesson);
                 workspace.overview(alloc::vec::Vec::new())
+            }
+            Request::Edit(Edit::Try(Some(trial))) => {
+                let notices = self.diagnosis.play_trial(workspace, trial).err().into_iter().collect();
+                workspace.overview(notices)
             }
             Request::Edit(edit) => {
                 let notices = workspace.edit(edit).err().into_iter().collect();

@@ -1,7 +1,8 @@
 //! Sorts what a user opens into workspaces, scenarios, recorded traces and input about a cluster.
 
-use super::recording::Recording;
-use super::{Engine, Notice, Progress, Reply};
+use super::recording::{Recording, Trace};
+use super::workspace::Workspace;
+use super::{Arrival, Engine, Notice, Progress, Reply};
 use crate::import::{Case, MAX_BYTES, Meter};
 use crate::prelude::*;
 use crate::saved::{self, Setup, ViewState};
@@ -10,6 +11,19 @@ use crate::text;
 
 /// Past this many, the files that could not be read are only counted.
 const MOST_NOTICES: usize = 3;
+
+/// How the name of a paste begins.
+pub const PASTED: &str = "Pasted";
+
+/// The case that input goes into.
+#[derive(PartialEq)]
+pub enum Destination {
+    /// The open one, unless the input is of another cluster.
+    Fitting,
+    Open,
+    /// A new one of this name.
+    New(String),
+}
 
 /// A file whose size is known before it is read, so that one too large is refused without reading it.
 pub trait InputFile {
@@ -29,11 +43,11 @@ impl InputFile for &[u8] {
 }
 
 /// Opens every file that can be read, and reports the others. They leave what was open as it was.
-/// A workspace among them takes the place of what was open before.
-pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> Reply {
+pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile], to: Destination) -> Reply {
     let workspace = &mut engine.workspace;
-    let (mut notices, mut scenario, mut added, mut setup) = (Vec::new(), None, false, None);
-    let earlier: Vec<_> = workspace.case.inputs().map(|input| input.id).collect();
+    let (mut notices, mut scenario, mut added, mut setup) =
+        (Vec::new(), None, workspace.case.continuation(), None);
+    let mut taken: BTreeSet<_> = workspace.case.inputs().map(|input| input.name.clone()).collect();
     let mut recording = Recording::default();
     let watcher = engine.watcher;
     let meter =
@@ -47,20 +61,20 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> 
             }
             None if recording.take(name, &bytes) => Ok(()),
             None => {
-                let own =
-                    workspace.case.open(name, bytes.into(), &meter).map_err(|error| error.to_string())?;
-                (added, setup) = (true, setup.take().or(own));
+                let name = distinct(name, &mut taken);
+                let own = added.open(&name, bytes.into(), &meter).map_err(|error| error.to_string())?;
+                setup = setup.take().or(own);
                 Ok(())
             }
         });
         notices.extend(outcome.err().map(|cause| Notice::error(format!("{name} could not be read"), cause)));
     }
     watcher.inspect(|tell| tell(Progress::Placing));
+    let has_others = setup.is_some() || !added.is_empty() || scenario.is_some();
     if let Some(setup) = &setup {
-        earlier.into_iter().for_each(|id| _ = workspace.case.remove(id));
-        workspace.restore(setup.scenario.as_deref());
-    } else if added {
-        workspace.inputs_changed();
+        begin(workspace, added, setup);
+    } else if !added.is_empty() {
+        add(workspace, added, &to);
     }
     if let Some(text) = scenario {
         workspace.open_scenario(text);
@@ -73,34 +87,109 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile]) -> 
             text::list(titles, 8),
         ));
     }
-    notices.extend(recording.open(workspace));
+    match recording.finish() {
+        Ok(None) => {}
+        Ok(Some(_)) if has_others => notices.push(Notice::note(
+            "The trace was left out",
+            "It is a case of its own. Open its three files without the others.",
+        )),
+        Ok(Some((trace, own))) => {
+            let played = trace.open(workspace);
+            if played.is_ok() {
+                setup = own.inspect(|own| describe(workspace, own));
+            }
+            notices.push(played.unwrap_or_else(|refusal| refusal));
+        }
+        Err(refusal) => notices.push(refusal),
+    }
+    if let (Destination::New(name), Some(_)) = (to, &workspace.arrival) {
+        workspace.name = Some(name);
+    }
     overview(engine, notices, setup)
 }
 
+/// `name`, with a number if another input has it.
+fn distinct(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{name} ({number})"));
+    let mut names = core::iter::once(name.to_owned()).chain(numbered);
+    names.find(|name| taken.insert(name.clone())).unwrap_or_default()
+}
+
+fn add(workspace: &mut Workspace, added: Case, to: &Destination) {
+    let arrival = match to {
+        Destination::Open => None,
+        Destination::Fitting if workspace.case.is_empty() && workspace.takes_input() => None,
+        Destination::Fitting if workspace.takes_input() => {
+            workspace.case.other_cluster(&added).map(Arrival::OtherCluster)
+        }
+        Destination::Fitting | Destination::New(_) => Some(Arrival::Own),
+    };
+    if let Some(arrival) = arrival {
+        workspace.leave(arrival);
+    }
+    if workspace.case.is_empty() {
+        workspace.case = added;
+    } else {
+        workspace.case.join(added);
+    }
+    workspace.inputs_changed();
+}
+
+/// Leaves the open case for a workspace's.
+fn begin(workspace: &mut Workspace, case: Case, setup: &Setup) {
+    workspace.leave(Arrival::Own);
+    workspace.case = case;
+    describe(workspace, setup);
+    workspace.restore(setup.scenario.as_deref());
+}
+
+fn describe(workspace: &mut Workspace, setup: &Setup) {
+    (workspace.name, workspace.notes) = (setup.name.clone(), setup.notes.clone().unwrap_or_default());
+}
+
 pub fn restore(engine: &mut Engine, text: &str) -> Reply {
-    take_up(engine, saved::read(text.as_bytes()))
-}
-
-pub fn resume(engine: &mut Engine, setup: &str, inputs: Option<&impl InputFile>) -> Reply {
-    let bytes = inputs.map(|file| file.read().map_err(saved::Error::Damaged));
-    let case = bytes.map(|bytes| Ok(saved::read(&bytes?)?.0)).transpose();
-    take_up(
-        engine,
-        case.and_then(|case| Ok((case.unwrap_or_default(), saved::read_setup(setup.as_bytes())?.0))),
-    )
-}
-
-fn take_up(engine: &mut Engine, read: Result<(Case, Setup), saved::Error>) -> Reply {
-    let workspace = &mut engine.workspace;
-    match read {
+    match saved::read(text.as_bytes()) {
         Ok((case, setup)) => {
             engine.watcher.inspect(|tell| tell(Progress::Placing));
-            workspace.case = case;
-            workspace.restore(setup.scenario.as_deref());
+            begin(&mut engine.workspace, case, &setup);
             overview(engine, Vec::new(), Some(setup))
         }
-        Err(error) => workspace.overview(vec![Notice::error("This could not be opened", error)]),
+        Err(error) => engine.workspace.overview(vec![unopened(error)]),
     }
+}
+
+pub fn resume(
+    engine: &mut Engine,
+    setup: &str,
+    key: Option<String>,
+    inputs: Option<&impl InputFile>,
+) -> Reply {
+    let workspace = &mut engine.workspace;
+    let mut notices = Vec::new();
+    let take_up = || {
+        let (setup, _) = saved::read_setup(setup.as_bytes()).map_err(unopened)?;
+        let shelved = key.as_ref().and_then(|key| workspace.shelf.take(key));
+        let bytes =
+            inputs.filter(|_| shelved.is_none()).map(InputFile::read).transpose().map_err(unopened)?;
+        if let Some((trace, _)) = bytes.as_deref().and_then(Trace::read) {
+            notices.push(trace.open(workspace)?);
+            describe(workspace, &setup);
+        } else {
+            let stored = bytes.map(|bytes| saved::read(&bytes)).transpose().map_err(unopened)?;
+            engine.watcher.inspect(|tell| tell(Progress::Placing));
+            begin(workspace, shelved.or(stored.map(|(case, _)| case)).unwrap_or_default(), &setup);
+        }
+        workspace.kept_as = key;
+        Ok(setup)
+    };
+    match take_up() {
+        Ok(setup) => overview(engine, notices, Some(setup)),
+        Err(refusal) => engine.workspace.overview(vec![refusal]),
+    }
+}
+
+fn unopened(cause: impl ToString) -> Notice {
+    Notice::error("This could not be opened", cause)
 }
 
 fn overview(engine: &mut Engine, mut notices: Vec<Notice>, mut setup: Option<Setup>) -> Reply {
@@ -111,10 +200,11 @@ fn overview(engine: &mut Engine, mut notices: Vec<Notice>, mut setup: Option<Set
         tell(Progress::Arranging);
         viewer.prepare(workspace, setup.as_ref().map_or(&ViewState::default(), |setup| &setup.view));
     }
-    if let Some(Err(cause)) =
-        setup.as_mut().and_then(|setup| Some(placement.restore(workspace, setup.what_if.take()?)))
-    {
-        notices.push(Notice::error("The workspace's changes of placement could not be made", cause));
+    if let Some(trial) = setup.as_ref().and_then(|setup| setup.view.trial) {
+        notices.extend(diagnosis.play_trial(workspace, trial).err());
+    }
+    if let Some(what_if) = setup.as_mut().and_then(|setup| setup.what_if.take()) {
+        placement.restore(workspace, what_if);
     }
     if setup.as_ref().is_some_and(|setup| setup.redacted) {
         notices

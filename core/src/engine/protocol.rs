@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::panel::Section;
 use super::{diagnosis, export, inputs, placement, snippet};
+use crate::diagnose::Health;
 use crate::layout::Rect;
 use crate::model::JobId;
 use crate::prelude::*;
@@ -15,20 +16,36 @@ use crate::simulate::Millis;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Reads the files that come with the request, under these names.
+    /// Reads the files that come with the request, under these names. What does not belong in the open case begins
+    /// another: a workspace, a trace, or input of another cluster.
     Open(Vec<String>),
-    /// Opens the text of a workspace file or of a link, in place of what is open.
+    /// As [`Self::Open`], but input joins the open case whatever its cluster.
+    Join(Vec<String>),
+    /// As [`Self::Open`], in a new case of this name.
+    OpenAs {
+        name: String,
+        files: Vec<String>,
+    },
+    /// Opens the text of a workspace file or of a link, as a case of its own.
     Restore(String),
+    /// Begins a case with nothing in it, under this name.
+    Begin(String),
+    /// The open case as a file, even if it is a trace.
+    File(ViewState),
     Save {
         view: ViewState,
         redacted: bool,
     },
-    /// Does nothing itself. The host sends [`super::Engine::kept`] with the reply.
-    Keep,
-    /// The Placement view's changes, to keep with the scenario.
-    WhatIf,
-    /// Opens what was kept: this workspace file with no inputs and, as a file, any answer to [`Self::Keep`].
-    Resume(String),
+    /// Tells that the inputs are being stored under this key. The host sends them with the reply: see
+    /// [`super::Engine::write_unkept`].
+    Keep(String),
+    /// Opens a stored case: this workspace file with no inputs and, as a file, the inputs that were kept under the key.
+    Resume {
+        setup: String,
+        key: Option<String>,
+    },
+    /// Gives an engine that has taken over the inputs of another all else that was open there.
+    Reinstate(Box<Overview>),
     Draw {
         view: ViewState,
         options: export::Options,
@@ -41,7 +58,7 @@ pub enum Request {
     Wait,
     /// Answers from a redacted copy of what is open. The copy keeps its own chosen finding.
     Redacted(Box<Request>),
-    /// Closes everything and opens a lesson, by its position, or else the first screen's example.
+    /// Leaves the open case for a lesson, by its position, or else the first screen's example.
     Example(Option<usize>),
     Edit(Edit),
     Frame(FrameRequest),
@@ -67,7 +84,7 @@ pub enum Request {
     Diagnosis(diagnosis::Request),
 }
 
-/// A change to the scenario. The text box and the controls all send these.
+/// A change to the case that leaves its inputs as they are. The text boxes and the controls all send these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Edit {
     /// The whole text. Keystrokes that follow one another are undone together.
@@ -87,6 +104,11 @@ pub enum Edit {
     Remove(usize),
     Undo,
     Redo,
+    /// Names the case. With an empty name it is called after its content.
+    Name(String),
+    Notes(String),
+    /// Plays a trial in place of the scenario, or ends it. See [`ViewState::trial`].
+    Try(Option<(u32, bool)>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,7 +152,9 @@ pub enum Reply {
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
-    WhatIf(Option<WhatIf>),
+    File(Result<String, String>),
+    /// The verdict as it may be stored, if the case has inputs.
+    Kept(Option<(Health, String)>),
     Drawn(Result<export::Drawing, String>),
     Snippet(Result<String, String>),
     Done,
@@ -181,8 +205,20 @@ pub struct Overview {
     /// Rises whenever the inputs change.
     pub revision: u32,
     pub source: Source,
+    /// What the case is called: its name, or else one after its content.
     pub title: String,
+    /// The name that the user gave it.
+    pub name: Option<String>,
+    /// How many inputs, workers, jobs, fragments and actors it has.
+    pub size: String,
+    pub notes: String,
+    /// The user's own, even while a trial plays.
     pub scenario: String,
+    /// See [`ViewState::trial`].
+    pub trial: Option<(u32, bool)>,
+    pub what_if: Option<WhatIf>,
+    /// Whether the scenario, the notes or the changes of placement hold anything of the user's.
+    pub has_work: bool,
     /// Why the text does not run. The last scenario that did is still playing.
     pub scenario_error: Option<ScenarioProblem>,
     pub duration: Millis,
@@ -192,6 +228,19 @@ pub struct Overview {
     pub notices: Vec<Notice>,
     /// What to show, if the request opened a workspace.
     pub view: Option<ViewState>,
+    /// Set if the request left the case that was open for another.
+    pub arrival: Option<Arrival>,
+}
+
+/// Why a request led to another case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Arrival {
+    /// What it opened is always a case of its own.
+    Own,
+    /// Its input is of another cluster, as this clause shows.
+    OtherCluster(String),
+    /// Its scenario would have taken the place of the user's. The new case has the same inputs.
+    OtherScenario,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -295,7 +344,7 @@ impl Frame {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StatementRow {
-    /// Its position among the scenario's statements; `None` for an action of a recorded trace.
+    /// Its position among the scenario's statements; `None` in a trial, and for an action of a recorded trace.
     pub position: Option<usize>,
     pub at: Option<Millis>,
     pub text: String,

@@ -1,53 +1,162 @@
-//! Gathers the three files of a recorded trace, and plays them.
+//! Gathers the three files of a recorded trace, plays them, and writes them as one file that holds no secret.
 
-use super::{Notice, Workspace};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Arrival, Notice, Workspace};
 use crate::import::unpack;
 use crate::prelude::*;
 use crate::replay::{Files, replay};
+use crate::saved::{self, Setup};
+use crate::scenario::without_credentials;
 use crate::simulate::Run;
 use crate::text;
 
-/// Each file, with a key that its first line has and the others' lack.
+const FAILED: &str = "The trace could not be played";
+/// The version of [`Document`].
+const VERSION: u32 = 1;
+
+/// Each file, with a key that the object on its first line has and the others' lack.
 const KINDS: [(&str, &str); 3] =
-    [(Files::TRACE, "\"ev\""), (Files::ACTIONS, "\"start_ms\""), (Files::CATALOG, "\"label\"")];
+    [(Files::TRACE, "ev"), (Files::ACTIONS, "start_ms"), (Files::CATALOG, "label")];
+
+/// All that is kept of an action. The rest is what a statement answered, rows included.
+const OF_ACTIONS: [&str; 7] = ["start_ms", "end_ms", "connection", "sql", "risectl", "action", "error"];
+/// The keys whose texts are RisingWave's own words, or the names of objects.
+const NAMING: [&str; 14] = [
+    "ev",
+    "kind",
+    "type",
+    "command",
+    "post_collect_command",
+    "throttleType",
+    "connection",
+    "name",
+    "status",
+    "resource_group",
+    "parallelism",
+    "parallelism_policy",
+    "distribution_type",
+    "flags",
+];
+
+/// The texts of a trace's files, in the order of [`KINDS`].
+pub struct Trace([String; KINDS.len()]);
+
+/// A trace as one file.
+#[derive(Serialize, Deserialize)]
+struct Document {
+    barrierscope_trace: u32,
+    /// A workspace file with no inputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    setup: Option<String>,
+    trace: String,
+    actions: String,
+    catalog: String,
+}
 
 #[derive(Default)]
-pub struct Recording([Option<String>; KINDS.len()]);
+pub struct Recording {
+    parts: [Option<String>; KINDS.len()],
+    setup: Option<Setup>,
+}
 
 impl Recording {
-    /// Keeps the file if it is part of a trace, and says whether it was.
+    /// Keeps the file if it is a trace or part of one, and says whether it was.
     pub fn take(&mut self, name: &str, bytes: &[u8]) -> bool {
+        if let Some((Trace(texts), setup)) = Trace::read(bytes) {
+            *self = Self { parts: texts.map(Some), setup };
+            return true;
+        }
         let unpacked = name.contains(".jsonl").then(|| unpack(bytes).ok()?.pop()).flatten();
         let Some(text) = unpacked.as_ref().and_then(|file| str::from_utf8(&file.bytes).ok()) else {
             return false;
         };
-        let first = text.lines().next().unwrap_or_default();
-        let slot = KINDS.iter().zip(&mut self.0).find(|((_, key), _)| first.contains(key));
+        let keys: BTreeMap<String, IgnoredAny> =
+            lines(text).next().and_then(|first| serde_json::from_str(first).ok()).unwrap_or_default();
+        let slot = KINDS.iter().zip(&mut self.parts).find(|((_, key), _)| keys.contains_key(*key));
         slot.map(|(_, slot)| *slot = Some(text.to_owned())).is_some()
     }
 
-    /// Opens the trace if any of its files was taken, and says how that went.
-    pub fn open(self, workspace: &mut Workspace) -> Option<Notice> {
-        const FAILED: &str = "The trace could not be played";
-        let [Some(trace), Some(actions), Some(catalog)] = &self.0 else {
-            let missing: Vec<_> = KINDS
-                .iter()
-                .zip(&self.0)
-                .filter(|(_, text)| text.is_none())
-                .map(|((name, _), _)| name)
-                .collect();
-            let detail =
-                format!("Open its three files together: it lacks {}.", text::list(&missing, KINDS.len()));
-            return (missing.len() < KINDS.len()).then(|| Notice::error(FAILED, detail));
+    /// The trace if any of its files was taken, and what was saved with it.
+    pub fn finish(self) -> Result<Option<(Trace, Option<Setup>)>, Notice> {
+        match self.parts {
+            [Some(trace), Some(actions), Some(catalog)] => {
+                Ok(Some((Trace([trace, actions, catalog]), self.setup)))
+            }
+            [None, None, None] => Ok(None),
+            parts => {
+                let missing = KINDS.iter().zip(&parts).filter(|(_, text)| text.is_none());
+                let missing = text::list(missing.map(|((name, _), _)| name), KINDS.len());
+                Err(Notice::error(FAILED, format!("Open its three files together: it lacks {missing}.")))
+            }
+        }
+    }
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty())
+}
+
+/// Passes every text through an allow-list, unless it is a number or its key is among [`NAMING`].
+fn clean(key: &str, value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| clean(key, value)),
+        Value::Array(items) => items.iter_mut().for_each(|item| clean(key, item)),
+        Value::String(text) if key == "sql" => *text = without_credentials(text),
+        Value::String(text) if !NAMING.contains(&key) && text.parse::<u64>().is_err() => {
+            *text = crate::import::evidence::scrub::without_secrets(text);
+        }
+        _ => {}
+    }
+}
+
+impl Trace {
+    /// Reads what [`Self::write`] wrote.
+    pub fn read(bytes: &[u8]) -> Option<(Self, Option<Setup>)> {
+        bytes.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"barrierscope_trace\"")?;
+        let Document { barrierscope_trace, setup, trace, actions, catalog } =
+            serde_json::from_slice(bytes).ok()?;
+        let setup = setup.map(|setup| saved::read_setup(setup.as_bytes())).transpose().ok()?;
+        (barrierscope_trace == VERSION)
+            .then(|| (Self([trace, actions, catalog]), setup.map(|(setup, _)| setup)))
+    }
+
+    /// The trace as one file, without credentials or the values of rows.
+    pub fn write(&self, setup: Option<&Setup>) -> String {
+        let cleaned = |text: &str, only: Option<&[&str]>| {
+            let line = |mut value: Value| {
+                if let (Value::Object(fields), Some(only)) = (&mut value, only) {
+                    fields.retain(|key, _| only.contains(&key.as_str()));
+                }
+                clean("", &mut value);
+                format!("{value}\n")
+            };
+            lines(text).filter_map(|text| serde_json::from_str(text).ok()).map(line).collect()
         };
-        let replayed = match replay(&Files { trace, actions, catalog }) {
-            Ok(replayed) => replayed,
-            Err(error) => return Some(Notice::error(FAILED, error)),
+        let [trace, actions, catalog] = &self.0;
+        let document = Document {
+            barrierscope_trace: VERSION,
+            setup: setup.map(saved::write_setup),
+            trace: cleaned(trace, None),
+            actions: cleaned(actions, Some(&OF_ACTIONS)),
+            catalog: cleaned(catalog, None),
         };
-        workspace.open_trace(Run::from_trace(&replayed.playback));
+        // A number and texts can always be written.
+        serde_json::to_string(&document).unwrap_or_default()
+    }
+
+    /// Opens the trace as a case of its own, and says how the state machine fared or why it cannot be played.
+    pub fn open(self, workspace: &mut Workspace) -> Result<Notice, Notice> {
+        let [trace, actions, catalog] = &self.0;
+        let replayed =
+            replay(&Files { trace, actions, catalog }).map_err(|error| Notice::error(FAILED, error))?;
+        workspace.leave(Arrival::Own);
+        workspace.open_trace(self, Run::from_trace(&replayed.playback));
         let (barriers, commits) =
             (text::count(replayed.barriers, "barrier"), text::count(replayed.commits, "commit"));
-        Some(match replayed.differences.first() {
+        Ok(match replayed.differences.first() {
             None => Notice::note(
                 "The state machine agrees with this trace",
                 format!("It decided {barriers} and {commits} as RisingWave did."),

@@ -24,7 +24,9 @@ impl Engine {
         }
         let (scenario, what_if) =
             (Some(self.workspace.text().to_owned()), self.placement.what_if(&self.workspace));
-        Ok(Setup { scenario, view, what_if, redacted: self.is_redacted, ..Setup::default() })
+        let name = self.workspace.name.clone();
+        let notes = Some(self.workspace.notes.clone()).filter(|notes| !notes.is_empty());
+        Ok(Setup { scenario, view, what_if, redacted: self.is_redacted, name, notes })
     }
 
     pub(super) fn save(&mut self, view: ViewState, redacted: bool) -> Result<Box<Saved>, String> {
@@ -83,10 +85,7 @@ impl Engine {
                 let mut engine = Self { is_redacted: true, ..Self::default() };
                 engine.workspace.case = case;
                 engine.workspace.restore(setup.scenario.as_deref());
-                setup
-                    .what_if
-                    .map(|what_if| engine.placement.restore(&mut engine.workspace, what_if))
-                    .transpose()?;
+                engine.placement.restore(&mut engine.workspace, setup.what_if.unwrap_or_default());
                 Box::new(RedactedCopy { original, engine, preview })
             }
         };

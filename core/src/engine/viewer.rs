@@ -42,6 +42,9 @@ impl Viewer {
         placement: &mut PlacementView,
         diagnosis: &mut DiagnosisView,
     ) -> Frame {
+        if request.view == View::Placement {
+            placement.follow(workspace);
+        }
         let revision = workspace.revision();
         let choose = |cluster: &Arc<Cluster>| {
             self.follow(revision, cluster, &request.lens, request.clock_ms);
@@ -69,7 +72,7 @@ impl Viewer {
         );
         let (picture, moving) = match request.view {
             View::Graph | View::Compare => self.graph(&moment, request, ensemble.as_ref(), marks, &colouring),
-            View::Placement => placement.draw(workspace, &moment, request),
+            View::Placement => placement.draw(&moment, request),
         };
         let size = request.timeline_size;
         let scale = TimeScale::new(size, request.time_window, moment.at, run.duration());

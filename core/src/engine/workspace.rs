@@ -1,7 +1,9 @@
-//! What is open: the inputs, the scenario, and the run that the two make.
+//! The open case: its inputs, its scenario, and the run that the two make.
 
+use super::keeping::Shelf;
+use super::recording::Trace;
 use super::script::Script;
-use super::{Edit, Notice, Offer, Overview, Reply, ScenarioProblem, Source};
+use super::{Arrival, Edit, Notice, Offer, Overview, PASTED, Reply, ScenarioProblem, Source};
 use crate::import::Case;
 use crate::model::{Cluster, JobId, JobKind, Known};
 use crate::prelude::*;
@@ -22,12 +24,26 @@ const FRAGMENT_MS_PER_FRAME: Millis = 2_000_000;
 pub struct Workspace {
     /// Call [`Self::inputs_changed`] after changing it.
     pub case: Case,
+    /// What the user calls it.
+    pub name: Option<String>,
+    pub notes: String,
+    /// The files that play, if the case is a recorded trace.
+    pub trace: Option<Trace>,
+    /// The key under which the present inputs are stored.
+    pub kept_as: Option<String>,
+    pub shelf: Shelf,
+    /// Set when another case takes this one's place, until the page has been told.
+    pub arrival: Option<Arrival>,
+    /// How many cases have been left, which tells one from the next.
+    cases: u32,
     revision: u32,
     /// How many runs have been started, which tells one from the next.
     runs: u32,
     source: Source,
     lesson: Option<&'static Lesson>,
     script: Script,
+    /// The trial that plays in place of the script, with its text.
+    trial: Option<((u32, bool), String)>,
     /// The latest scenario that ran. The script's text differs from it while `problem` is set.
     scenario: Scenario,
     problem: Option<ScenarioError>,
@@ -37,6 +53,14 @@ pub struct Workspace {
 impl Workspace {
     pub fn revision(&self) -> u32 {
         self.revision
+    }
+
+    pub fn cases(&self) -> u32 {
+        self.cases
+    }
+
+    pub fn trial(&self) -> Option<(u32, bool)> {
+        self.trial.as_ref().map(|(trial, _)| *trial)
     }
 
     pub fn runs(&self) -> u32 {
@@ -65,17 +89,56 @@ impl Workspace {
         self.case.cluster()
     }
 
-    pub fn open_example(&mut self, lesson: Option<usize>) {
-        self.case = Case::default();
-        self.lesson = lesson.and_then(|position| LESSONS.get(position));
-        self.script.reset(self.lesson.map_or(EXAMPLE, |lesson| lesson.text));
-        self.start(Source::Example);
+    /// Makes room for another case. Nothing of this one carries over.
+    pub fn leave(&mut self, arrival: Arrival) {
+        let Self { case, kept_as, mut shelf, cases, revision, runs, .. } = core::mem::take(self);
+        shelf.put(kept_as, case);
+        *self = Self { shelf, arrival: Some(arrival), cases: cases + 1, revision, runs, ..Self::default() };
     }
 
-    /// Runs `text` on whatever inputs are open.
-    pub fn open_scenario(&mut self, text: String) {
+    pub fn open_example(&mut self, lesson: Option<usize>) {
+        self.leave(Arrival::Own);
+        self.restore(Some(
+            lesson.and_then(|position| LESSONS.get(position)).map_or(EXAMPLE, |lesson| lesson.text),
+        ));
+    }
+
+    /// Whether the scenario holds anything that the user wrote.
+    fn has_own_scenario(&self) -> bool {
+        matches!(self.source, Source::Scenario | Source::Inputs)
+            && !["", BLANK.trim()].contains(&self.text().trim())
+    }
+
+    /// Whether input belongs here: with other input, or in a case that the user has prepared for it.
+    pub fn takes_input(&self) -> bool {
+        let is_prepared = self.name.is_some() || !self.notes.is_empty();
+        self.source == Source::Inputs
+            || is_prepared && self.source != Source::Trace && !self.has_own_scenario()
+    }
+
+    /// Runs `text` on whatever inputs are open. The user's scenario is never lost to it: a few untimed statements are
+    /// added to that, and a whole scenario begins another case.
+    pub fn open_scenario(&mut self, mut text: String) {
+        if self.has_own_scenario() && text.trim() != self.text().trim() {
+            let is_addition = |statement: &scenario::Statement| {
+                statement.at.is_none() && !matches!(statement.action, scenario::Action::Run(_))
+            };
+            let both = format!("{}\n{text}", self.text().trim_end());
+            let adds = Scenario::parse(&text).is_ok_and(|own| own.statements.iter().all(is_addition));
+            if adds && Scenario::parse(&both).is_ok() {
+                text = both;
+            } else {
+                let case = self.case.clone();
+                self.leave(Arrival::OtherScenario);
+                self.case = case;
+                return self.restore(Some(&text));
+            }
+        } else if matches!(self.source, Source::Example | Source::Trace) {
+            self.leave(Arrival::Own);
+            self.script.reset(&text);
+        }
         self.script.replace(text, false);
-        self.start(if self.source == Source::Inputs { Source::Inputs } else { Source::Scenario });
+        self.start(if self.case.is_empty() { Source::Scenario } else { Source::Inputs });
     }
 
     /// Starts afresh with the inputs that are now in the case, and a workspace's scenario.
@@ -90,35 +153,46 @@ impl Workspace {
         });
     }
 
-    pub fn open_trace(&mut self, run: Run) {
-        *self = Self {
-            revision: self.revision + 1,
-            runs: self.runs + 1,
-            source: Source::Trace,
-            run: Some(run),
-            ..Self::default()
-        };
+    /// Plays a recorded trace in a case that has just been begun.
+    pub fn open_trace(&mut self, trace: Trace, run: Run) {
+        (self.revision, self.runs) = (self.revision + 1, self.runs + 1);
+        (self.source, self.trace, self.run) = (Source::Trace, Some(trace), Some(run));
     }
 
-    /// The first input replaces the example and its scenario, and the example returns when the last is removed.
+    /// The scenario stays, unless it is an example's.
     pub fn inputs_changed(&mut self) {
-        if self.case.is_empty() {
-            return self.open_example(None);
+        if self.source == Source::Example {
+            self.script.reset(BLANK);
         }
-        match self.source {
-            Source::Inputs => {}
-            Source::Scenario => self.script.replace(BLANK.to_owned(), false),
-            Source::Example | Source::Trace => self.script.reset(BLANK),
-        }
-        self.start(Source::Inputs);
+        self.start(if self.case.is_empty() { Source::Scenario } else { Source::Inputs });
     }
 
-    pub fn edit(&mut self, change: Edit) -> Result<(), Notice> {
-        if self.source == Source::Trace {
-            return Ok(());
+    /// Plays a trial's text in place of the scenario, or the scenario again.
+    pub fn play_trial(&mut self, trial: Option<((u32, bool), String)>) {
+        if self.trial != trial {
+            self.trial = trial;
+            self.rerun();
         }
+    }
+
+    /// Any change of the scenario ends a trial, and is made to the user's own.
+    pub fn edit(&mut self, change: Edit) -> Result<(), Notice> {
+        match change {
+            Edit::Name(name) => self.name = Some(name.trim().to_owned()).filter(|name| !name.is_empty()),
+            Edit::Notes(notes) => self.notes = notes,
+            _ if self.source == Source::Trace => {}
+            change => {
+                self.play_trial(None);
+                return self.edit_scenario(change);
+            }
+        }
+        Ok(())
+    }
+
+    fn edit_scenario(&mut self, change: Edit) -> Result<(), Notice> {
         let before = self.script.text().to_owned();
         match change {
+            Edit::Name(_) | Edit::Notes(_) | Edit::Try(_) => {}
             Edit::Type(text) => self.script.replace(text, true),
             Edit::Undo => self.script.undo(),
             Edit::Redo => self.script.redo(),
@@ -186,12 +260,17 @@ impl Workspace {
     pub fn overview_with(&self, notices: Vec<Notice>, view: Option<ViewState>) -> Reply {
         let problem = |error: &ScenarioError| ScenarioProblem {
             line: error.line,
-            excerpt: error.render(self.script.text()),
+            excerpt: error.render(self.playing()),
         };
         Reply::Overview(Box::new(Overview {
             revision: self.revision,
             source: self.source,
-            title: self.title(),
+            title: self.name.clone().unwrap_or_else(|| self.title()),
+            name: self.name.clone(),
+            size: self.size(),
+            notes: self.notes.clone(),
+            trial: self.trial(),
+            has_work: self.has_own_scenario() || !self.notes.is_empty(),
             scenario: self.script.text().to_owned(),
             scenario_error: self.problem.as_ref().map(problem),
             duration: self.run.as_ref().map_or(0, Run::duration),
@@ -199,13 +278,18 @@ impl Workspace {
             can_redo: self.script.can_redo(),
             notices,
             view,
+            ..Overview::default()
         }))
+    }
+
+    fn playing(&self) -> &str {
+        self.trial.as_ref().map_or(self.script.text(), |(_, text)| text)
     }
 
     fn start(&mut self, source: Source) {
         self.revision += 1;
         self.source = source;
-        self.run = None;
+        (self.run, self.trial, self.kept_as) = (None, None, None);
         self.rerun();
     }
 
@@ -213,7 +297,7 @@ impl Workspace {
     fn rerun(&mut self) {
         let cluster = self.case.cluster();
         let begin = |scenario: Scenario| Run::new(cluster, &scenario, SEED).map(|run| (scenario, run));
-        let started = Scenario::parse(self.script.text()).and_then(begin);
+        let started = Scenario::parse(self.playing()).and_then(begin);
         self.problem = started.as_ref().err().cloned();
         let fallback = || self.run.is_none().then(|| begin(Scenario::default()).ok()).flatten();
         if let Some((scenario, run)) = started.ok().or_else(fallback) {
@@ -255,28 +339,33 @@ impl Workspace {
         found.map(|offer| offer.statement).ok_or_else(|| Notice::note("No view can be added now", reason))
     }
 
+    /// A name for the case after its content. Further input does not change it.
     fn title(&self) -> String {
-        let name = match self.source {
-            Source::Example => {
-                let example = "Example: a new view backfills in its own graph, then merges";
-                return self.lesson.map_or(example.to_owned(), |lesson| format!("Lesson: {}", lesson.title));
+        match (self.source, self.case.inputs().next()) {
+            (Source::Example, _) => {
+                let example = "Example: a new view backfills, then merges";
+                self.lesson.map_or(example.to_owned(), |lesson| format!("Lesson: {}", lesson.title))
             }
-            Source::Scenario => return "Your scenario".to_owned(),
-            Source::Trace => return "A trace recorded from a real cluster".to_owned(),
-            Source::Inputs => match self.case.inputs().collect::<Vec<_>>()[..] {
-                [input] => input.name.clone(),
-                ref inputs => text::count(inputs.len(), "input"),
+            (Source::Trace, _) => "A recorded trace".to_owned(),
+            (_, None) => "Your scenario".to_owned(),
+            (_, Some(input)) => match (input.name.strip_prefix(PASTED), input.outputs.first()) {
+                (Some(time), Some(output)) => format!("{PASTED} {}{time}", output.format),
+                _ => input.name.clone(),
             },
-        };
+        }
+    }
+
+    fn size(&self) -> String {
         let cluster = self.input_cluster();
         let fragments = || cluster.fragments.values().filter(|fragment| !fragment.stub);
         let counts = [
+            (Some(self.case.inputs().count()).filter(|&inputs| inputs > 1).unwrap_or(0), "input"),
             (cluster.streaming_workers().count(), "worker"),
             (cluster.jobs.values().filter(|job| !job.stub).count(), "job"),
             (fragments().count(), "fragment"),
             (fragments().map(|fragment| fragment.actor_list().len()).sum(), "actor"),
         ];
         let known = counts.into_iter().filter(|&(count, _)| count > 0);
-        known.fold(name, |title, (count, noun)| format!("{title} · {}", text::count(count, noun)))
+        known.map(|(count, noun)| text::count(count, noun)).collect::<Vec<_>>().join(" · ")
     }
 }

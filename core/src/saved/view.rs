@@ -31,6 +31,8 @@ pub struct ViewState {
     pub time_window: Option<(f64, f64)>,
     /// The chosen finding, by its position.
     pub finding: Option<u32>,
+    /// The trial that plays in place of the scenario: its finding's position, and whether it has the remedy.
+    pub trial: Option<(u32, bool)>,
 }
 
 /// The changes being tried in the Placement view.

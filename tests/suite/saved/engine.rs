@@ -66,6 +66,7 @@ fn view() -> ViewState {
         charts: true,
         time_window: Some((100.0 / 3.0, 2_000.0)),
         finding: Some(0),
+        trial: None,
     }
 }
 

@@ -12,7 +12,7 @@ pub use self::finding::{FindingView, InputLines};
 pub(super) use self::held::Held;
 pub use self::trees::TreePage;
 pub use self::trial::{Curve, TrialResult};
-use super::{Source, Workspace};
+use super::{Notice, Source, Workspace};
 use crate::diagnose::{
     Comparison, Diagnosis, JobTrees, Side, compare, diagnose, diagnose_with_trees, fold_trees,
     markdown_report, sides,
@@ -104,6 +104,20 @@ impl DiagnosisView {
         })
     }
 
+    /// The diagnosis of the open inputs.
+    pub fn of(&mut self, workspace: &Workspace) -> &Diagnosis {
+        self.follow(workspace);
+        self.diagnosis.get_or_insert_with(|| diagnose(workspace.case.merged().into()))
+    }
+
+    /// Plays a finding's trial in place of the scenario.
+    pub fn play_trial(&mut self, workspace: &mut Workspace, trial: (u32, bool)) -> Result<(), Notice> {
+        let text = trial_text(self.of(workspace), trial)
+            .ok_or_else(|| Notice::note("The trial is not played", "Its finding no longer has one."))?;
+        workspace.play_trial(Some((trial, text)));
+        Ok(())
+    }
+
     /// Does the slow part of the verdict and of the first frame.
     pub fn prepare(&mut self, workspace: &Workspace) {
         self.follow(workspace);
@@ -139,6 +153,12 @@ impl DiagnosisView {
             *self = Self { revision: workspace.revision(), ..Self::default() };
         }
     }
+}
+
+/// The scenario of a finding's trial, with the remedy or without.
+pub(super) fn trial_text(diagnosis: &Diagnosis, (finding, with_remedy): (u32, bool)) -> Option<String> {
+    let trial = diagnosis.findings.get(finding as usize)?.trial.as_ref()?;
+    Some(if with_remedy { &trial.with_remedy } else { &trial.without_remedy }.clone())
 }
 
 /// A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.

@@ -1,7 +1,7 @@
 //! What is known about the selection.
 
 use super::{barrier, fragment};
-use crate::engine::panel::{Row, Section};
+use crate::engine::panel::{Row, Section, Value};
 use crate::engine::survey::Survey;
 use crate::model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
 use crate::placement::Ensemble;
@@ -84,6 +84,9 @@ fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
     if let Some([reads, feeds]) = survey.neighbours.get(&job.id) {
         section.rows.extend(job_links(cluster, "Reads", reads));
         section.rows.extend(job_links(cluster, "Feeds", feeds));
+    }
+    if let Some(sql) = &job.definition {
+        section.push(Row::new("SQL", Value::Code(sql.value.clone())).known(sql.origin));
     }
     section
 }

@@ -22,7 +22,8 @@ pub fn statements(workspace: &Workspace, history: &History, now: Millis) -> Vec<
     listed
         .take(MOST_ROWS)
         .map(|(position, statement)| {
-            row(Some(position), statement.at, &statement.text, records.get(&position).copied(), now)
+            let own = workspace.trial().is_none().then_some(position);
+            row(own, statement.at, &statement.text, records.get(&position).copied(), now)
         })
         .collect()
 }

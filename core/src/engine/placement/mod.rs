@@ -2,6 +2,7 @@
 
 mod describe;
 mod forms;
+mod lapsing;
 mod picture;
 mod summary;
 mod table;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use forms::{Field, Form, FormKind};
 pub use summary::{Summary, Warning};
 
+use self::lapsing::Wish;
 use super::panel::Section;
 use super::{FrameRequest, View, Workspace};
 use crate::layout::Rect;
@@ -56,6 +58,10 @@ pub struct Reply {
     /// `None` until there is a change.
     pub summary: Option<Summary>,
     pub after: bool,
+    /// Why each of the changes that can no longer be made cannot. They are numbered on from the summary's.
+    pub lapsed: Vec<String>,
+    /// All the changes, to be stored.
+    pub what_if: Option<WhatIf>,
     /// Why the action was not taken. Everything else is as it was.
     pub refusal: Option<String>,
 }
@@ -63,7 +69,6 @@ pub struct Reply {
 /// Changes, and what they do to the cluster of one moment.
 struct Trial {
     base: Arc<Cluster>,
-    at: Millis,
     changes: Vec<Change>,
     before: Arc<Cluster>,
     after: Arc<Cluster>,
@@ -85,8 +90,14 @@ type Look = (Camera, Size, Option<Selection>, bool);
 
 #[derive(Default)]
 pub(super) struct PlacementView {
-    revision: u32,
+    /// The case that the changes belong to, and the run that they were last made to.
+    case: u32,
+    run: u32,
+    /// The time of the run at which they are made.
+    at: Millis,
     trial: Option<Trial>,
+    /// Changes that the cluster no longer allows, each with the reason. They count again once it does.
+    lapsed: Vec<(Wish, String)>,
     shows_before: bool,
     motion: Motion,
     table: Option<Table>,
@@ -102,7 +113,7 @@ impl PlacementView {
     pub fn handle(&mut self, workspace: &mut Workspace, request: Request) -> super::Reply {
         self.follow(workspace);
         let (base, at) = match &self.trial {
-            Some(trial) => (trial.base.clone(), trial.at),
+            Some(trial) => (trial.base.clone(), self.at),
             None => (living(&workspace.moment(request.at).unwrap_or_default()), request.at),
         };
         let refusal = self.act(request.action, &base, at).err();
@@ -111,30 +122,52 @@ impl PlacementView {
             forms: forms::forms(latest, request.selection),
             summary: self.trial.as_ref().map(|trial| trial.summary.clone()),
             after: !self.shows_before,
+            lapsed: self.lapsed.iter().map(|(_, reason)| reason.clone()).collect(),
+            what_if: self.what_if(workspace),
             refusal,
         })
     }
 
     /// The changes being tried, to be saved.
     pub fn what_if(&self, workspace: &Workspace) -> Option<WhatIf> {
-        let trial = self.trial.as_ref().filter(|_| self.revision == workspace.revision())?;
-        Some(WhatIf { at: trial.at, changes: trial.changes.clone(), shows_before: self.shows_before })
+        let made = self.trial.iter().flat_map(|trial| &trial.changes);
+        let changes: Vec<_> = made.chain(self.lapsed.iter().map(|(wish, _)| &wish.change)).cloned().collect();
+        (self.case == workspace.cases() && !changes.is_empty()).then_some(WhatIf {
+            at: self.at,
+            changes,
+            shows_before: self.shows_before,
+        })
     }
 
     /// Makes saved changes again.
-    pub fn restore(&mut self, workspace: &mut Workspace, what_if: WhatIf) -> Result<(), String> {
-        let WhatIf { at, changes, shows_before } = what_if;
-        let base = living(&workspace.moment(at).unwrap_or_default());
-        let trial = (!changes.is_empty()).then(|| Trial::new(base, at, changes)).transpose()?;
-        *self = Self { revision: workspace.revision(), trial, shows_before, ..Self::default() };
-        Ok(())
+    pub fn restore(&mut self, workspace: &mut Workspace, WhatIf { at, changes, shows_before }: WhatIf) {
+        (self.at, self.shows_before) = (at, shows_before);
+        self.rehearse(workspace, changes.into_iter().map(Wish::from).collect());
     }
 
-    /// Forgets changes to a cluster that is no longer open.
-    fn follow(&mut self, workspace: &Workspace) {
-        if self.revision != workspace.revision() {
-            *self = Self { revision: workspace.revision(), ..Self::default() };
+    /// Makes the changes again when the inputs or the scenario have changed, and forgets those of another case.
+    pub fn follow(&mut self, workspace: &mut Workspace) {
+        if self.case != workspace.cases() {
+            *self = Self { case: workspace.cases(), run: workspace.runs(), ..Self::default() };
+        } else if self.run != workspace.runs() {
+            let made = self
+                .trial
+                .iter()
+                .flat_map(|trial| trial.changes.iter().map(|change| Wish::new(change.clone(), &trial.after)));
+            let wishes = made.chain(self.lapsed.iter().map(|(wish, _)| wish.clone())).collect();
+            self.rehearse(workspace, wishes);
         }
+    }
+
+    fn rehearse(&mut self, workspace: &mut Workspace, wishes: Vec<Wish>) {
+        let Self { at, shows_before, .. } = *self;
+        let (trial, lapsed) = if wishes.is_empty() {
+            Default::default()
+        } else {
+            lapsing::rehearse(&living(&workspace.moment(at).unwrap_or_default()), at, wishes)
+        };
+        let (case, run) = (workspace.cases(), workspace.runs());
+        *self = Self { case, run, at, trial, lapsed, shows_before, ..Self::default() };
     }
 
     fn act(&mut self, action: Action, base: &Arc<Cluster>, at: Millis) -> Result<(), String> {
@@ -151,16 +184,25 @@ impl PlacementView {
             }
             Action::Make(change) => forms::add(&mut changes, change),
             Action::Withdraw(position) if position < changes.len() => drop(changes.remove(position)),
-            Action::Withdraw(_) | Action::Clear => changes.clear(),
+            Action::Withdraw(position) => {
+                if position - changes.len() < self.lapsed.len() {
+                    self.lapsed.remove(position - changes.len());
+                }
+                return Ok(());
+            }
+            Action::Clear => {
+                changes.clear();
+                self.lapsed.clear();
+            }
         }
         let trial = if changes.is_empty() { None } else { Some(Trial::new(base.clone(), at, changes)?) };
-        *self = Self { revision: self.revision, trial, motion: Motion::Due, ..Self::default() };
+        let (case, run, lapsed) = (self.case, self.run, core::mem::take(&mut self.lapsed));
+        *self = Self { case, run, at, trial, lapsed, motion: Motion::Due, ..Self::default() };
         Ok(())
     }
 
     /// The view's picture, and whether it is still moving.
-    pub fn draw(&mut self, workspace: &Workspace, moment: &Moment, request: &FrameRequest) -> (Scene, bool) {
-        self.follow(workspace);
+    pub fn draw(&mut self, moment: &Moment, request: &FrameRequest) -> (Scene, bool) {
         let progress = self.progress(request.clock_ms);
         let now = self.living(moment);
         let (before, after) = self.trial.as_ref().map_or((&now, &now), |trial| (&trial.before, &trial.after));
@@ -234,7 +276,7 @@ impl Trial {
         let rehearsal = what_if(&base, &changes).map_err(|refusal| refusal.to_string())?;
         let summary = Summary::new(&rehearsal, &changes, at);
         let (before, after) = (Arc::new(rehearsal.before), Arc::new(rehearsal.after));
-        Ok(Self { base, at, changes, before, after, impact: rehearsal.impact, summary })
+        Ok(Self { base, changes, before, after, impact: rehearsal.impact, summary })
     }
 }
 

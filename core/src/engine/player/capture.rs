@@ -3,7 +3,7 @@
 use super::{Dressing, Look, NOTHING_TO_DIAGNOSE, Overlay, Player};
 use crate::diagnose::{Severity, diagnose, diagnose_with_trees, fold_trees};
 use crate::engine::colours::colouring;
-use crate::engine::diagnosis::{Held, marks};
+use crate::engine::diagnosis::{Held, marks, trial_text};
 use crate::import::{Case, Merged};
 use crate::placement::ensembles;
 use crate::prelude::*;
@@ -13,9 +13,11 @@ use crate::scene::ColourBy;
 use crate::scene::graph::Marks;
 use crate::simulate::{Moment, Run};
 
-/// Runs a scenario on the case's cluster. Either may be empty.
+/// Runs a scenario on the case's cluster. Either may be empty. A trial that the view names plays in its place.
 pub fn open(case: &Case, text: &str, look: Look) -> Result<Player, String> {
     let with_verdict = look.view.name == ViewName::Diagnosis;
+    let trial = look.view.trial.and_then(|trial| trial_text(&diagnose(case.merged().into()), trial));
+    let text = trial.as_deref().unwrap_or(text);
     let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
     let run = Run::new(case.cluster(), &scenario, 0).map_err(|error| error.render(text))?;
     if case.is_empty() && with_verdict {

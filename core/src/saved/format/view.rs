@@ -64,6 +64,8 @@ records! {
         time_window: Option<(Real, Real)>,
         /// The chosen finding, by its position.
         finding: Option<u32>,
+        /// The trial that plays in place of the scenario: its finding's position, and whether it has the remedy.
+        trial: Option<(u32, bool)>,
     } checked(|view| {
         let longest = 1e3 * MAX_RUN_MS as f64;
         let fits = |(start, span): (f64, f64)| start.abs() <= longest && span > 0.0 && span <= longest;

@@ -1,6 +1,10 @@
 //! Buttons and choices that several parts of the page use.
 
+use barrierscope_core::engine::{Edit, Overview};
+use leptos::html::Textarea;
 use leptos::prelude::*;
+
+use crate::state::App;
 
 pub fn button(name: &'static str, class: &'static str, click: impl Fn() + 'static) -> AnyView {
     let click: Box<dyn Fn()> = Box::new(click);
@@ -24,6 +28,21 @@ pub fn copy_button(name: &'static str, class: &'static str, text: String) -> Any
         });
     };
     view! { <button class=class aria-live="polite" on:click=copy>{move || label.get()}</button> }.into_any()
+}
+
+/// Keeps a text box showing one of the engine's texts, which an edit of this kind sets.
+pub fn follow_text(app: App, kind: fn(String) -> Edit, text: fn(&Overview) -> &String) -> NodeRef<Textarea> {
+    let field = NodeRef::<Textarea>::new();
+    Effect::new(move || {
+        let text = app.overview.with(|overview| text(overview).clone());
+        // The engine's echo of what was typed must not overwrite what has been typed since.
+        let own = std::mem::discriminant(&kind(String::new()));
+        let is_behind = app.unanswered_typing().iter().any(|edit| std::mem::discriminant(edit) == own);
+        if let Some(field) = field.get().filter(|field| !is_behind && field.value() != text) {
+            field.set_value(&text);
+        }
+    });
+    field
 }
 
 /// A choice among a few values.

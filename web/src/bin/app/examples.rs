@@ -6,6 +6,7 @@ use barrierscope_web::describe;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
+use crate::cases::{self, Origin};
 use crate::host;
 use crate::state::App;
 
@@ -28,48 +29,52 @@ const CAPTURES: [Capture; 4] = [
 ];
 
 pub fn dialog(app: App) -> AnyView {
-    let card = move |title: &'static str, summary: &'static str, open: Box<dyn Fn()>| {
+    let card = move |title: &'static str, summary: &'static str| {
         let click = move |_| {
             app.examples.close();
-            open();
+            cases::drop_link();
+            wasm_bindgen_futures::spawn_local(open(app, title));
         };
         view! { <button class="card" on:click=click><strong>{title}</strong> <span>{summary}</span></button> }
     };
-    let lesson = move |lesson| Box::new(move || app.change(Request::Example(lesson), Vec::new()));
-    let lessons = LESSONS
-        .iter()
-        .enumerate()
-        .map(|(position, own)| card(own.title, own.summary, lesson(Some(position))));
-    let captures = CAPTURES
-        .map(|(title, summary, files)| card(title, summary, Box::new(move || open_capture(app, files))));
+    let lessons = LESSONS.iter().map(|own| card(own.title, own.summary));
+    let captures = CAPTURES.map(|(title, summary, _)| card(title, summary));
     let content = view! {
         <div class="offers">
             <h3>"Lessons: each is a scenario that you can pause and alter"</h3>
             <div class="cards">
-                {card("Start over", "The example of the first screen.", lesson(None))} {lessons.collect_view()}
+                {card("Start over", "The example of the first screen.")} {lessons.collect_view()}
             </div>
             <h3>"Captured from a running RisingWave"</h3>
             <div class="cards">{captures}</div>
         </div>
-        <p class="note">"Opening one closes what is open now."</p>
+        <p class="note">"Your open case stays in the list. An example joins it there once you change it."</p>
     };
     app.examples.view("Examples".into(), content.into_any())
 }
 
-fn open_capture(app: App, paths: &'static [&'static str]) {
-    wasm_bindgen_futures::spawn_local(async move {
-        let mut files = Vec::new();
-        for &path in paths {
-            match host::read(&format!("examples/{path}")).await {
-                Ok(blob) => files.push((path.to_owned(), blob.unchecked_into())),
-                Err(error) => {
-                    return app
-                        .notices
-                        .set(vec![Notice::error(format!("{path} could not be loaded"), describe(&error))]);
-                }
+/// Opens the lesson or the capture of this title, or else the example of the first screen.
+pub async fn open(app: App, title: &str) {
+    let Some(&(title, _, paths)) = CAPTURES.iter().find(|capture| capture.0 == title) else {
+        let lesson = LESSONS.iter().position(|lesson| lesson.title == title);
+        let title = lesson.map(|position| LESSONS[position].title);
+        return app.change_as(Request::Example(lesson), Vec::new(), Origin::Example(title));
+    };
+    let mut files = Vec::new();
+    for &path in paths {
+        match host::read(&format!("examples/{path}")).await {
+            Ok(blob) => files.push(blob.unchecked_into()),
+            Err(error) => {
+                return app
+                    .notices
+                    .set(vec![Notice::error(format!("{path} could not be loaded"), describe(&error))]);
             }
         }
-        app.change(Request::Example(None), Vec::new());
-        app.open(files);
-    });
+    }
+    app.busy.set(Some(format!("Opening {title}")));
+    let request = Request::OpenAs {
+        name: title.to_owned(),
+        files: paths.iter().map(|&path| path.to_owned()).collect(),
+    };
+    app.change_as(request, files, Origin::Example(Some(title)));
 }

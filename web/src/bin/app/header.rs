@@ -1,11 +1,11 @@
-//! The bar at the top: what is open, the views, and Open.
+//! The bar at the top: the cases, the views, and Open.
 
 use barrierscope_core::engine::View;
 use leptos::prelude::*;
 
 use crate::icons::{Icon, icon};
 use crate::state::App;
-use crate::{host, opener};
+use crate::{cases, host, opener};
 
 pub fn header(app: App) -> AnyView {
     let tab = move |name: &'static str, view: View| {
@@ -13,13 +13,12 @@ pub fn header(app: App) -> AnyView {
         let hidden = move || view == View::Compare && !app.comparable.get();
         view! { <button aria-current=current hidden=hidden on:click=move |_| app.show(view)>{name}</button> }
     };
-    let title = move || app.overview.with(|overview| overview.title.clone());
     view! {
         <header class="header">
             <div class="identity">
                 <img src=host::address("icon.svg") alt="" width="22" height="22" />
                 <h1>"Barrierscope"</h1>
-                <p class="title" title=title>{title}</p>
+                {cases::switcher(app)}
             </div>
             <nav class="tabs" aria-label="Views">
                 {tab("Graph", View::Graph)} {tab("Placement", View::Placement)} {tab("Compare", View::Compare)}

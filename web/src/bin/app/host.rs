@@ -27,15 +27,6 @@ extern "C" {
 
     pub fn download(name: &str, content: &Blob);
 
-    #[wasm_bindgen(catch, js_name = keepInputs)]
-    pub async fn keep_inputs(file: Option<Blob>) -> Result<(), JsValue>;
-
-    #[wasm_bindgen(catch, js_name = keepSetup)]
-    pub fn keep_setup(setup: Option<String>) -> Result<(), JsValue>;
-
-    #[wasm_bindgen(catch)]
-    pub async fn recall() -> Result<JsValue, JsValue>;
-
-    #[wasm_bindgen(catch)]
-    pub async fn forget() -> Result<(), JsValue>;
+    #[wasm_bindgen(js_name = pageName)]
+    pub fn page_name() -> String;
 }

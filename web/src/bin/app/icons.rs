@@ -5,7 +5,9 @@ use leptos::prelude::*;
 #[derive(Clone, Copy)]
 pub enum Icon {
     Back,
+    Bin,
     Close,
+    Down,
     Fit,
     Forward,
     Help,
@@ -23,6 +25,8 @@ pub fn icon(icon: Icon) -> AnyView {
     let (path, solid) = match icon {
         Icon::Back => ("M10 3.5 5.5 8l4.5 4.5", false),
         Icon::Close => ("m4.5 4.5 7 7m0-7-7 7", false),
+        Icon::Bin => ("M3 4.5h10m-6.5 0V3h3v1.5m-5 0 .5 8.5h6l.5-8.5", false),
+        Icon::Down => ("M4 6.2 8 10l4-3.8", false),
         Icon::Fit => ("M2.5 6V2.5H6m4 0h3.5V6m0 4v3.5H10m-4 0H2.5V10", false),
         Icon::Forward => ("M6 3.5 10.5 8 6 12.5", false),
         Icon::Help => ("M5.5 5.8a2.5 2.5 0 1 1 3.8 2.1c-.8.5-1.3.9-1.3 1.9M8 12.5v.1", false),

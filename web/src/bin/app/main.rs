@@ -1,6 +1,7 @@
 //! The Barrierscope page. It draws and listens; the engine, in a Worker, decides.
 
 mod backdrop;
+mod cases;
 mod client;
 mod command_menu;
 mod controls;
@@ -13,7 +14,6 @@ mod help;
 mod host;
 mod icons;
 mod inputs;
-mod keeping;
 mod keys;
 mod minimap;
 mod navigation;
@@ -46,7 +46,7 @@ fn main() {
 fn page() -> impl IntoView {
     let app = App::new();
     app.start();
-    let keeper = keeping::Keeper::start(app);
+    cases::start(app);
     keys::listen(app);
     opener::listen(app);
     navigation::follow(app);
@@ -54,9 +54,11 @@ fn page() -> impl IntoView {
         <div class="app" class:dropping=move || app.dropping.get() data-drawn=move || app.playback.drawn.get()>
             {header::header(app)}
             <aside class="panel left" aria-label="Inputs, scenario and outline">
-                {opener::paste_box(app, keeper.view())}
+                {opener::paste_box(app)}
+                {cases::recent(app)}
                 {move || (app.view.get() == View::Placement).then(|| placement::controls(app))}
                 {diagnosis::verdict(app)}
+                {cases::notes(app)}
                 {scenario::panel(app)}
                 {sections::sections(app, app.outline)}
                 {inputs::panel(app)}

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::icons::{Icon, icon_button};
 use crate::state::App;
+use crate::{cases, inputs};
 
 pub fn notices(app: App) -> AnyView {
     let notice = move |(position, notice): (usize, Notice)| {
@@ -31,6 +32,8 @@ pub fn notices(app: App) -> AnyView {
     view! {
         <div class="notices">
             {move || app.busy.get().map(busy)}
+            {inputs::collecting(app)}
+            {cases::offer(app)}
             {move || app.notices.get().into_iter().enumerate().map(notice).collect_view()}
         </div>
     }

@@ -1,7 +1,7 @@
 //! The three ways in: choose files, drop them, or paste anywhere.
 
-use barrierscope_core::engine::Source;
-use js_sys::Array;
+use barrierscope_core::engine::{PASTED, Source};
+use js_sys::{Array, Date};
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -9,11 +9,9 @@ use web_sys::{
     Blob, ClipboardEvent, DataTransfer, DragEvent, FileList, HtmlInputElement, HtmlTextAreaElement,
 };
 
-use crate::inputs;
 use crate::keys::is_typing;
 use crate::state::App;
-
-const PASTED: &str = "Pasted text";
+use crate::{cases, inputs};
 
 pub fn listen(app: App) {
     window_event_listener(ev::paste, move |event| {
@@ -57,8 +55,7 @@ pub fn open_button(app: App) -> AnyView {
     .into_any()
 }
 
-/// `kept` says where the work is stored.
-pub fn paste_box(app: App, kept: AnyView) -> AnyView {
+pub fn paste_box(app: App) -> AnyView {
     let has_inputs = move || app.overview.with(|overview| overview.source == Source::Inputs);
     // Text that arrives without a paste event: typed, dictated, or from a phone's clipboard bar.
     let entered = move |event: web_sys::Event| {
@@ -66,7 +63,7 @@ pub fn paste_box(app: App, kept: AnyView) -> AnyView {
         let text = field.value();
         if event.type_() == "change" || text.trim().contains('\n') {
             field.set_value("");
-            open_text(app, PASTED, &text);
+            open_text(app, &text);
         }
     };
     view! {
@@ -84,17 +81,20 @@ pub fn paste_box(app: App, kept: AnyView) -> AnyView {
             ></textarea>
             <p class="note" hidden=has_inputs>"It never leaves this browser."</p>
             {inputs::getting_a_dump(app)}
-            {kept}
+            {cases::status(app)}
         </section>
     }
     .into_any()
 }
 
-pub fn open_text(app: App, name: &str, text: &str) {
+/// A paste is named after its time, which tells it from others.
+fn open_text(app: App, text: &str) {
     if let Some(blob) =
         Blob::new_with_str_sequence(&Array::of1(&text.into())).ok().filter(|_| !text.trim().is_empty())
     {
-        app.open(vec![(name.to_owned(), blob)]);
+        let now = Date::new_0();
+        let (hour, minute, second) = (now.get_hours(), now.get_minutes(), now.get_seconds());
+        app.open(vec![(format!("{PASTED} at {hour:02}:{minute:02}:{second:02}"), blob)]);
     }
 }
 
@@ -107,7 +107,7 @@ fn take(app: App, data: Option<DataTransfer>) {
     let Some(data) = data else { return };
     let files = named(data.files());
     if files.is_empty() {
-        open_text(app, PASTED, &data.get_data("text/plain").unwrap_or_default());
+        open_text(app, &data.get_data("text/plain").unwrap_or_default());
     } else {
         app.open(files);
     }

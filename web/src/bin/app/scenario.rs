@@ -1,24 +1,27 @@
 //! The scenario, as a list of statements or as text, with the controls that edit it.
 
-use std::time::Duration;
-
 use barrierscope_core::engine::{Edit, ScenarioProblem, Source, StatementRow, StatementStatus};
 use leptos::prelude::*;
 
 use crate::command_menu::CommandMenu;
+use crate::controls::{button, follow_text};
 use crate::icons::{Icon, icon, icon_button};
 use crate::sections::by_position;
 use crate::state::App;
-
-/// Typing runs the scenario once it rests this long.
-const TYPING_PAUSE: Duration = Duration::from_millis(350);
 
 pub fn panel(app: App) -> AnyView {
     let as_text = RwSignal::new(false);
     let menu = CommandMenu::new(app);
     let recorded = Memo::new(move |_| app.overview.with(|overview| overview.source == Source::Trace));
+    let on_trial = Memo::new(move |_| app.overview.with(|overview| overview.trial.is_some()));
+    let is_fixed = move || recorded.get() || on_trial.get();
+    let heading = move || match (recorded.get(), on_trial.get()) {
+        (true, _) => "Recorded actions",
+        (_, true) => "The trial's scenario",
+        _ => "Scenario",
+    };
     let problem = Memo::new(move |_| app.overview.with(|overview| overview.scenario_error.clone()));
-    let shows_text = Memo::new(move |_| !recorded.get() && (as_text.get() || problem.with(Option::is_some)));
+    let shows_text = Memo::new(move |_| !is_fixed() && (as_text.get() || problem.with(Option::is_some)));
     let add_view = move |_| {
         app.edit(Edit::AddView { at: app.playback.now(), selection: app.selection.get_untracked() });
         app.playback.camera.set(None);
@@ -37,17 +40,20 @@ pub fn panel(app: App) -> AnyView {
     view! {
         <section class="scenario" aria-label="Scenario">
             <div class="heading">
-                <h2>{move || if recorded.get() { "Recorded actions" } else { "Scenario" }}</h2>
-                <div hidden=move || recorded.get()>
+                <h2>{heading}</h2>
+                <div hidden=is_fixed>
                     {history(Icon::Undo, "Undo", Edit::Undo)} {history(Icon::Redo, "Redo", Edit::Redo)}
                 </div>
             </div>
             {move || if shows_text.get() { editor(app, as_text) } else { list(app) }}
             {move || problem.get().map(|ScenarioProblem { excerpt, .. }| view! { <pre class="problem" role="alert">{excerpt}</pre> })}
-            <p class="note" hidden=move || app.overview.with(|overview| overview.source != Source::Inputs)>
+            <p class="note" hidden=move || on_trial.get() || app.overview.with(|overview| overview.source != Source::Inputs)>
                 "The run takes the input's graph, but starts healthy: it has only the faults listed here."
             </p>
-            <div class="buttons" hidden=move || recorded.get()>
+            <p class="note" hidden=move || !on_trial.get()>
+                "Your own scenario is kept. " {button("Go back to it", "link", move || app.edit(Edit::Try(None)))}
+            </p>
+            <div class="buttons" hidden=is_fixed>
                 <button class="button" on:click=add_view>"+ Materialized view"</button>
                 <button class="button" on:click=move |_| menu.open(false)>"+ Command"</button>
                 <button class="button" on:click=move |_| menu.open(true)>"+ Fault"</button>
@@ -62,31 +68,14 @@ pub fn panel(app: App) -> AnyView {
 }
 
 fn editor(app: App, as_text: RwSignal<bool>) -> AnyView {
-    let timer = StoredValue::new(None::<TimeoutHandle>);
-    let field = NodeRef::<leptos::html::Textarea>::new();
-    let sent = StoredValue::new(None::<String>);
-    // The engine's echo of what was typed must not overwrite what has been typed since.
-    let text = Memo::new(move |_| app.overview.with(|overview| overview.scenario.clone()));
-    Effect::new(move || {
-        let text = text.get();
-        if let Some(field) = field.get().filter(|_| sent.write_value().take().as_ref() != Some(&text)) {
-            field.set_value(&text);
-        }
-    });
+    let field = follow_text(app, Edit::Type, |overview| &overview.scenario);
     let typed = move |event| {
-        let text = event_target_value(&event);
-        let run = move || {
-            sent.try_set_value(Some(text.clone()));
-            app.edit(Edit::Type(text));
-        };
-        if let Some(earlier) =
-            std::mem::replace(&mut *timer.write_value(), set_timeout_with_handle(run, TYPING_PAUSE).ok())
-        {
-            earlier.clear();
-        }
+        app.type_in(Edit::Type(event_target_value(&event)));
         as_text.set(true);
     };
-    view! { <textarea class="editor" aria-label="Scenario text" spellcheck="false" wrap="off" node_ref=field on:input=typed></textarea> }
+    // What is opening may be another case, which must not get this one's text.
+    let is_opening = move || app.busy.with(Option::is_some);
+    view! { <textarea class="editor" readonly=is_opening aria-label="Scenario text" spellcheck="false" wrap="off" node_ref=field on:input=typed></textarea> }
         .into_any()
 }
 

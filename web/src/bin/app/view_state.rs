@@ -23,12 +23,14 @@ pub fn capture(app: App) -> ViewState {
         charts: playback.charts.get(),
         time_window: playback.time_window.get(),
         finding: app.finding.get().map(|position| position as u32),
+        trial: app.overview.with(|overview| overview.trial),
     })
 }
 
 /// Shows it, paused.
 pub fn apply(app: App, view: ViewState) {
-    let ViewState { name, at, selection, lens, colour, camera, charts, time_window, finding } = view;
+    let ViewState { name, at, selection, lens, colour, camera, charts, time_window, finding, trial: _ } =
+        view;
     app.view.set(match name {
         ViewName::Graph | ViewName::Diagnosis => View::Graph,
         ViewName::Placement => View::Placement,

@@ -29,7 +29,9 @@ pub fn serve() {
 fn answer(engine: &mut Engine, data: JsValue) -> Result<(), JsValue> {
     let Message::<Request> { number, body, files } = Message::decode(data)?;
     let files: Vec<_> = files.into_iter().map(PostedFile).collect();
-    let kept = matches!(body, Request::Keep).then(|| json_blob(&engine.kept())).transpose()?;
+    let text_blob = |text: String| Blob::new_with_str_sequence(&Array::of1(&text.into()));
+    let write = || engine.write_unkept(|engine| json_blob(&engine.kept()), text_blob);
+    let kept = matches!(body, Request::Keep(_)).then(write).flatten().transpose()?;
     let (body, files) = (engine.handle(body, &files), Vec::from_iter(kept));
     scope().post_message(&Message { number, body, files }.encode()?)
 }

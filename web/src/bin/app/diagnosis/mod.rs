@@ -38,6 +38,7 @@ impl Desk {
             let desk = Self { app, verdict, shown, tried, dialogs: Dialogs::new() };
             provide_context(desk);
             Effect::watch(move || app.revision.get(), move |_, _, _| desk.refresh(), false);
+            trial::follow(desk);
             desk
         })
     }
@@ -61,7 +62,7 @@ impl Desk {
                 self.app.show(View::Graph);
             }
             self.shown.set(None);
-            trial::end(self);
+            self.tried.set(None);
             self.verdict.set(verdict.map(|verdict| *verdict));
             if self.app.view_is_given.get_value() {
                 return self.show(self.app.finding.get_untracked(), false);

@@ -13,27 +13,33 @@ const HEIGHT: f64 = 90.0;
 
 #[derive(Clone)]
 pub struct Tried {
+    /// The revision of the inputs, and the finding's position.
+    subject: (u32, u32),
     trial: Trial,
     result: TrialResult,
-    /// The scenario that was open before, to go back to.
-    before: String,
 }
 
 pub fn begin(desk: Desk, position: usize) {
-    let Some(trial) = untrack(|| desk.finding(position)).and_then(|finding| finding.trial) else { return };
-    let app = desk.app;
+    compare(desk, position as u32, move || {
+        desk.app.edit(Edit::Try(Some((position as u32, true))));
+        desk.app.playback.rewind(true);
+    });
+}
+
+/// Runs both halves of a finding's trial, and calls `then` if they could be run.
+fn compare(desk: Desk, position: u32, then: impl FnOnce() + 'static) {
+    let Some(trial) = untrack(|| desk.finding(position as usize)).and_then(|finding| finding.trial) else {
+        return;
+    };
+    let (app, subject) = (desk.app, (desk.app.revision.get_untracked(), position));
     app.busy.set(Some("Simulating both runs".to_owned()));
-    desk.ask(Request::Try(position), move |reply| {
+    desk.ask(Request::Try(position as usize), move |reply| {
         app.busy.set(None);
         match reply {
+            _ if app.revision.get_untracked() != subject.0 => {}
             Reply::Tried(Ok(result)) => {
-                let earlier = desk.tried.get_untracked().map(|tried| tried.before);
-                let before = earlier
-                    .unwrap_or_else(|| app.overview.with_untracked(|overview| overview.scenario.clone()));
-                app.edit(Edit::Type(trial.with_remedy.clone()));
-
-                app.playback.rewind(true);
-                desk.tried.set(Some(Tried { trial, result, before }));
+                desk.tried.set(Some(Tried { subject, trial, result }));
+                then();
             }
             Reply::Tried(Err(cause)) => app.notices.set(vec![Notice::error("This cannot be tried", cause)]),
             _ => {}
@@ -41,36 +47,37 @@ pub fn begin(desk: Desk, position: usize) {
     });
 }
 
-/// Puts back the scenario from before the trial, unless the user has since written or opened another.
-pub fn end(desk: Desk) {
-    let Some(Tried { trial, before, .. }) = desk.tried.get_untracked() else { return };
-    let scenario = desk.app.overview.with_untracked(|overview| overview.scenario.clone());
-    if scenario == trial.with_remedy || scenario == trial.without_remedy {
-        desk.app.edit(Edit::Type(before));
-        desk.app.playback.rewind(false);
-    }
-    desk.tried.set(None);
+/// Shows the trial that the engine plays, which may have come with the case.
+pub fn follow(desk: Desk) {
+    let app = desk.app;
+    let playing =
+        Memo::new(move |_| app.overview.with(|overview| overview.trial.map(|(finding, _)| finding)));
+    Effect::new(move || {
+        desk.verdict.track();
+        let shown = desk.tried.with_untracked(|tried| tried.as_ref().map(|tried| tried.subject));
+        match playing.get() {
+            None => desk.tried.set(None),
+            Some(position) if shown != Some((app.revision.get_untracked(), position)) => {
+                compare(desk, position, || ())
+            }
+            Some(_) => {}
+        }
+    });
 }
 
-pub fn panel(desk: Desk, Tried { trial, result, .. }: Tried) -> AnyView {
+pub fn panel(desk: Desk, Tried { subject: (_, position), trial, result }: Tried) -> AnyView {
     let app = desk.app;
-    let (calibrated, basis, remedy) = (trial.calibrated, trial.basis.clone(), trial.remedy.clone());
-    let trial = StoredValue::new(trial);
-    let text_of = move |with: bool| {
-        trial.with_value(|trial| if with { trial.with_remedy.clone() } else { trial.without_remedy.clone() })
-    };
-    // Neither, once the scenario has been edited.
-    let playing = Memo::new(move |_| {
-        app.overview
-            .with(|overview| [true, false].into_iter().find(|&with| overview.scenario == text_of(with)))
+    let Trial { calibrated, basis, remedy, .. } = trial;
+    let with_remedy =
+        Signal::derive(move || app.overview.with(|overview| overview.trial.is_none_or(|(_, with)| with)));
+    let options = [("With the remedy", true), ("Without", false)];
+    let choice = segments("The run that plays".to_owned(), &options, with_remedy, move |with| {
+        app.edit(Edit::Try(Some((position, with))));
     });
-    let choice = move || {
-        let options = [("With the remedy", Some(true)), ("Without", Some(false))];
-        segments("The run that plays".to_owned(), &options, Signal::stored(playing.get()), move |with| {
-            app.edit(Edit::Type(text_of(with == Some(true))))
-        })
+    let end = move || {
+        app.edit(Edit::Try(None));
+        app.playback.rewind(false);
     };
-    let end = move || end(desk);
     let (origin, word) =
         if calibrated { ("origin computed", "calibrated") } else { ("origin assumed", "assumed") };
     view! {

@@ -67,14 +67,7 @@ pub async fn collect(
     collector.keep_text(WORKERS, &workers);
     let first_sample = collector.first_sample().await;
     collector.fetch_all("Reading the catalog", LISTS.map(str::to_owned).into()).await;
-    let jobs = match dashboard.get_text(JOB_LIST).await {
-        Ok(list) => {
-            collector.keep_text(JOB_LIST, &list);
-            collection::job_routes(&list)
-        }
-        Err(_) => vec![ALL_JOBS.to_owned()],
-    };
-    collector.fetch_all("Reading the jobs", jobs).await;
+    collector.jobs().await;
     collector.show("Waiting for the diagnose report".to_owned(), 0.0);
     let report = dashboard.get(REPORT).await.map_err(|failure| collector.fail(REPORT, failure)).ok();
     if report.is_none() {
@@ -103,9 +96,17 @@ pub async fn collect(
 fn unreachable(host: &str, failure: Failure) -> String {
     match failure {
         Failure::Absent => format!("{host} answers, but not as a RisingWave dashboard."),
+        Failure::Status(status) => {
+            let hint = if matches!(status, 401 | 403) {
+                " It wants a login, which this page never sends."
+            } else {
+                ""
+            };
+            format!("{host} answered /api/{WORKERS} with HTTP {status}.{hint}")
+        }
         _ => format!(
             "{host} could not be read: {}. Check the address. A browser may also keep a page served over HTTPS from \
-             reaching a plain HTTP address; then forward the port to localhost, or ask for a dump.",
+             reaching a plain HTTP address, or from the local network until you allow that. A dump works in any case.",
             failure.cause()
         ),
     }
@@ -167,6 +168,29 @@ impl Collector {
             Err(Failure::Absent) if LISTS.contains(&route) => {}
             Ok(body) => self.keep(route, &body, body.size() as u64),
             Err(failure) => self.fail(route, failure),
+        }
+    }
+
+    async fn jobs(self: &Rc<Self>) {
+        let failure = match self.dashboard.get_text(JOB_LIST).await {
+            Ok(list) => {
+                self.keep_text(JOB_LIST, &list);
+                return self.fetch_all("Reading the jobs", collection::job_routes(&list)).await;
+            }
+            Err(failure) => failure,
+        };
+        // A release has one of the two routes, and the one that it lacks can also fail as if the connection had.
+        let may_lack = |failure| matches!(failure, Failure::Absent | Failure::Unreachable);
+        self.show("Reading the jobs".to_owned(), 0.0);
+        match self.dashboard.get(ALL_JOBS).await {
+            Ok(body) => {
+                self.keep(ALL_JOBS, &body, body.size() as u64);
+                if !may_lack(failure) {
+                    self.fail(JOB_LIST, failure);
+                }
+            }
+            Err(older) if may_lack(failure) && !may_lack(older) => self.fail(ALL_JOBS, older),
+            Err(_) => self.fail(JOB_LIST, failure),
         }
     }
 

@@ -8,6 +8,8 @@ use barrierscope_core::engine::inputs::{InputList, InputRow, NextInput, Remark, 
 use barrierscope_core::engine::{self, Source};
 use leptos::prelude::*;
 
+pub use self::getting::{Collection, collecting};
+use crate::cases;
 use crate::controls::copy_button;
 use crate::icons::{Icon, icon_button};
 use crate::state::App;
@@ -48,10 +50,10 @@ pub fn panel(app: App) -> AnyView {
     let list = input_list(app);
     let content = move || {
         let InputList { inputs, disagreements, next, .. } = list.get();
-        let close_all = move |_| app.change(engine::Request::Example(None), Vec::new());
+        let is_alone = inputs.len() == 1;
         view! {
-            <div class="heading"><h2>"Inputs"</h2> <button class="link" on:click=close_all>"Remove all"</button></div>
-            <ul class="input-list">{inputs.into_iter().map(|row| input(app, row)).collect_view()}</ul>
+            <div class="heading"><h2>"Inputs"</h2> <button class="link" title="It stays in the list of cases" on:click=move |_| cases::close(app)>"Close case"</button></div>
+            <ul class="input-list">{inputs.into_iter().map(|row| input(app, row, is_alone)).collect_view()}</ul>
             {remarks("The inputs disagree", "trouble", disagreements)}
             {next.map(suggestion)}
         }
@@ -62,8 +64,19 @@ pub fn panel(app: App) -> AnyView {
         .into_any()
 }
 
-fn input(app: App, InputRow { id, name, read, is_cut, problems, skipped }: InputRow) -> AnyView {
-    let remove = move || app.change(engine::Request::Inputs(Request::Remove(id)), Vec::new());
+fn input(
+    app: App,
+    InputRow { id, name, read, is_cut, problems, skipped }: InputRow,
+    is_alone: bool,
+) -> AnyView {
+    let remove = move || {
+        // An input that is all there is to a case takes the case with it, which can be undone.
+        if is_alone && app.overview.with_untracked(|overview| !overview.has_work && overview.name.is_none()) {
+            cases::delete(app, app.cases.id.get_untracked());
+        } else {
+            app.change(engine::Request::Inputs(Request::Remove(id)), Vec::new());
+        }
+    };
     view! {
         <li aria-label=name.clone()>
             <div class="heading">

@@ -27,8 +27,11 @@ pub fn controls(app: App) -> AnyView {
         chosen: RwSignal::new(0),
         values: StoredValue::default(),
     };
+    let run = Memo::new(move |_| {
+        app.overview.with(|overview| (overview.revision, overview.scenario.clone(), overview.trial))
+    });
     Effect::new(move || {
-        app.revision.track();
+        run.track();
         app.selection.track();
         controls.act(Action::Look);
     });
@@ -39,6 +42,7 @@ pub fn controls(app: App) -> AnyView {
             <h2>"What if"</h2>
             {controls.form()}
             {move || refusal().map(|refusal| view! { <p class="refusal" role="alert">{refusal}</p> })}
+            {move || controls.lapsed()}
             {move || summary.get().map(|summary| controls.summary(summary))}
         </section>
     }
@@ -58,9 +62,7 @@ impl Controls {
                 app.playback.camera.set(None);
                 app.playback.playing.set(false);
             }
-            if !looks {
-                app.rehearsed.notify();
-            }
+            app.rehearse(reply.what_if.clone());
             app.playback.refresh();
             // The view may have been left in the meantime.
             self.state.try_set(reply);
@@ -119,6 +121,21 @@ impl Controls {
             <datalist id=list>{suggestions}</datalist>
         }
         .into_any()
+    }
+
+    /// The changes that the cluster no longer allows.
+    fn lapsed(self) -> AnyView {
+        let (made, reasons) = self.state.with(|state| {
+            (state.summary.as_ref().map_or(0, |summary| summary.changes.len()), state.lapsed.clone())
+        });
+        let item = |(position, reason): (usize, String)| {
+            let withdraw = icon_button(Icon::Close, "Withdraw", move || self.act(Action::Withdraw(position)));
+            view! { <li><span>"A change is set aside, since " {reason}</span> {withdraw}</li> }
+        };
+        let items = (!reasons.is_empty()).then(|| (made..).zip(reasons).map(item).collect_view());
+        items
+            .map(|items| view! { <ul class="changes lapsed" aria-label="Changes set aside">{items}</ul> })
+            .into_any()
     }
 
     fn summary(self, summary: Summary) -> AnyView {

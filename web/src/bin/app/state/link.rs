@@ -1,6 +1,8 @@
 //! Keeps a Worker running for the page, and replaces one that fails or is cancelled.
 
-use barrierscope_core::engine::{Edit, Notice, Reply, Request};
+use std::collections::VecDeque;
+
+use barrierscope_core::engine::{Notice, Overview, Reply, Request};
 use leptos::prelude::*;
 use web_sys::Blob;
 
@@ -14,6 +16,9 @@ pub struct Link {
     pub journal: Vec<(Request, Vec<Blob>)>,
     /// The files that are being opened, or wait their turn.
     pub opening: Vec<String>,
+    /// How many pieces of work the answers wait for, and the answers that wait.
+    holds: u32,
+    held: VecDeque<Box<dyn FnOnce()>>,
     /// Failures since the engine last drew a frame.
     failures: u32,
 }
@@ -21,19 +26,49 @@ pub struct Link {
 impl App {
     /// Abandons whatever the engine is doing: a new Worker takes over what was open before.
     pub fn restart_engine(self) {
+        // Answers that have come tell what is open, and may be waiting for the storage.
+        if self.link.with_value(|link| link.holds > 0) {
+            return self
+                .link
+                .update_value(|link| link.held.push_back(Box::new(move || self.restart_engine())));
+        }
         self.connect();
         self.rest();
+        let post = move |request, files, answer| {
+            self.link
+                .with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, answer)));
+        };
         for (request, files) in self.link.with_value(|link| link.journal.clone()) {
-            self.send(request, files, drop);
+            post(request, files, Box::new(|_, _| ()));
         }
-        let scenario = self.overview.with_untracked(|overview| overview.scenario.clone());
-        self.ask(Request::Edit(Edit::Type(scenario)), move |reply| {
+        let taken_over = move |reply, _| {
             if let Reply::Overview(overview) = reply {
-                self.overview.set(*overview);
+                self.overview.set(Overview { arrival: None, ..*overview });
+                self.cases.follow_restart(self, &self.overview.get_untracked());
             }
-        });
+        };
+        let overview = Box::new(self.overview.get_untracked());
+        self.cases.abandon_unshown();
+        post(Request::Reinstate(overview), Vec::new(), Box::new(taken_over));
+        self.type_again();
         self.playback.forget_request();
-        self.restarted.notify();
+    }
+
+    /// Keeps the engine's answers back until `work` is done.
+    pub fn hold_answers(self, work: impl Future<Output = ()> + 'static) {
+        self.link.update_value(|link| link.holds += 1);
+        wasm_bindgen_futures::spawn_local(async move {
+            work.await;
+            self.link.update_value(|link| link.holds -= 1);
+            self.release_answers();
+        });
+    }
+
+    fn release_answers(self) {
+        let next = || self.link.try_update_value(|link| (link.holds == 0).then(|| link.held.pop_front())?);
+        while let Some(answer) = next().flatten() {
+            answer();
+        }
     }
 
     pub fn engine_works(self) {
@@ -52,7 +87,15 @@ impl App {
 
     /// Sends a request whose reply may come with files.
     pub fn exchange(self, request: Request, files: Vec<Blob>, answer: Answer) {
-        self.link.with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, answer)));
+        // Frames are asked for all the time, and would leave typing no rest.
+        if !matches!(request, Request::Frame(_)) {
+            self.send_typed();
+        }
+        let in_turn = Box::new(move |reply, files| {
+            self.link.update_value(|link| link.held.push_back(Box::new(move || answer(reply, files))));
+            self.release_answers();
+        });
+        self.link.with_value(|link| link.client.as_ref().map(|client| client.ask(request, files, in_turn)));
     }
 
     pub(super) fn connect(self) {

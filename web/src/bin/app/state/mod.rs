@@ -1,19 +1,20 @@
-//! The page's state, and the requests that change what is open.
+//! The page's state.
 
+mod changes;
 mod link;
+mod typing;
 
 use barrierscope_core::engine::panel::Section;
-use barrierscope_core::engine::{
-    Edit, Notice, Overview, Progress, Reply, Request, Source, StatementRow, View,
-};
+use barrierscope_core::engine::{Notice, Overview, Progress, Reply, Request, StatementRow, View};
 use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
 use leptos::prelude::*;
-use web_sys::Blob;
 
+use crate::cases::Cases;
 use crate::dialog::Dialog;
+use crate::inputs::Collection;
 use crate::playback::Playback;
-use crate::view_state;
 use link::Link;
+use typing::Typing;
 
 /// Handles to everything that the page's parts share.
 #[derive(Clone, Copy)]
@@ -41,16 +42,16 @@ pub struct App {
     pub view_is_given: StoredValue<bool>,
     /// Whether what is shared or exported gets aliases for its names.
     pub redact: RwSignal<bool>,
-    /// Notified when a new Worker takes over.
-    pub restarted: Trigger,
-    /// Notified when the Placement view's what-ifs change.
-    pub rehearsed: Trigger,
+    pub cases: Cases,
+    pub collection: Collection,
     pub playback: Playback,
+    pub switcher: Dialog,
     pub share: Dialog,
     pub search: Dialog,
     pub examples: Dialog,
     pub help: Dialog,
     link: StoredValue<Link, LocalStorage>,
+    typing: StoredValue<Typing>,
 }
 
 impl App {
@@ -72,14 +73,16 @@ impl App {
             finding: RwSignal::new(None),
             view_is_given: StoredValue::new(false),
             redact: RwSignal::new(false),
-            restarted: Trigger::new(),
-            rehearsed: Trigger::new(),
+            cases: Cases::new(),
+            collection: Collection::new(),
             playback: Playback::new(),
+            switcher: Dialog::new(),
             share: Dialog::new(),
             search: Dialog::new(),
             examples: Dialog::new(),
             help: Dialog::new(),
             link: StoredValue::new_local(Link::default()),
+            typing: StoredValue::default(),
         }
     }
 
@@ -103,58 +106,6 @@ impl App {
     /// Runs `then` once every request so far has been answered.
     pub fn after_changes(self, then: impl FnOnce() + 'static) {
         self.ask(Request::Wait, |_| then());
-    }
-
-    /// Sends a request that may change the inputs or the scenario, and so is answered with an overview.
-    pub fn change(self, request: Request, files: Vec<Blob>) {
-        let entry = (request.clone(), files.clone());
-        self.send(request, files, move |reply| {
-            let Reply::Overview(overview) = reply else { return };
-            if !matches!(entry.0, Request::Edit(_) | Request::Example(_)) {
-                let count = if let Request::Open(names) = &entry.0 { names.len() } else { 0 };
-                self.link.update_value(|link| drop(link.opening.drain(..count.min(link.opening.len()))));
-                self.progress.set(None);
-                self.tell_opening();
-            }
-            if overview.revision != self.revision.get_untracked() {
-                self.link.update_value(|link| {
-                    if matches!(entry.0, Request::Example(_) | Request::Restore(_) | Request::Resume(_)) {
-                        link.journal.clear();
-                    }
-                    link.journal.push(entry);
-                });
-                self.selection.set(None);
-                self.playback.rewind(matches!(overview.source, Source::Example | Source::Scenario));
-                self.view_is_given.set_value(overview.view.is_some());
-                if let Some(view) = overview.view.clone() {
-                    view_state::apply(self, view);
-                }
-            }
-            self.notices.set(overview.notices.clone());
-            self.overview.set(*overview);
-        });
-    }
-
-    pub fn edit(self, edit: Edit) {
-        self.change(Request::Edit(edit), Vec::new());
-    }
-
-    /// Opens files or pasted text, each under its name.
-    pub fn open(self, files: Vec<(String, Blob)>) {
-        let (names, blobs): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        if !names.is_empty() {
-            self.link.update_value(|link| link.opening.extend(names.iter().cloned()));
-            self.tell_opening();
-            self.change(Request::Open(names), blobs);
-        }
-    }
-
-    fn tell_opening(self) {
-        self.busy.set(self.link.with_value(|link| match &link.opening[..] {
-            [] => None,
-            [name] => Some(format!("Opening {name}")),
-            names => Some(format!("Opening {} files", names.len())),
-        }));
     }
 
     /// Selects something, and brings it into view if it is hard to see.

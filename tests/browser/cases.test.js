@@ -1,0 +1,244 @@
+// Cases: each piece of work has its own, and none is lost or mixed with another.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+
+import { FOLDER, button, example, fixture, fixtures, job, kept, load, pageTests, paste, row, saveFrom, section, seriousViolations, sharedLink, shows, stored, upload } from "./harness.js";
+
+const test = pageTests();
+const incident = (name) => fixtures(`incidents/${name}/input`);
+const verdict = (page) => section(page, "Verdict").getByRole("status");
+const switcher = (page) => page.getByRole("button", { name: /^Cases: / });
+const dialog = (page) => page.getByRole("dialog", { name: "Cases" });
+const notes = (page) => page.getByLabel("Notes");
+const newTab = async (page, origin) => load(await page.context().newPage(), origin + FOLDER);
+const [ADTECH, TICKETS] = ["Actor 8 of F3 of campaign_stats", "rate limit of 0"];
+
+async function rename(page, name) {
+  await switcher(page).click();
+  await dialog(page).getByLabel("Name").fill(name);
+  await page.keyboard.press("Enter");
+  await shows(switcher(page), name);
+}
+
+async function act(page, name) {
+  await switcher(page).click();
+  await dialog(page).getByRole("button", { name }).first().click();
+}
+
+/** Waits until the switcher lists just these cases. */
+async function lists(page, names) {
+  await switcher(page).click();
+  await page.waitForFunction((names) => {
+    const listed = Array.from(document.querySelectorAll("dialog .case strong"), (name) => name.textContent);
+    return JSON.stringify(listed.sort()) === JSON.stringify(names.sort());
+  }, names);
+  await page.keyboard.press("Escape");
+}
+
+async function begin(page, name, sentence, title) {
+  await upload(page, incident(name));
+  await shows(verdict(page), sentence);
+  await rename(page, title);
+}
+
+test("two customers' work stays apart, and a new tab lists both with their verdicts", async (page, { origin }) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  assert.equal(await page.title(), "Ticket 1 · Barrierscope");
+  await button(page, "+ Materialized view").click();
+  await notes(page).fill("It began on Monday.");
+  await upload(page, incident("tickets"));
+  await shows(page.locator(".offering"), "does not fit “Ticket 1”");
+  await shows(verdict(page), TICKETS);
+  await page.locator(".statements:empty").waitFor({ state: "attached" });
+  assert.equal(await notes(page).inputValue(), "");
+  await rename(page, "Ticket 2");
+  await lists(page, ["Ticket 1", "Ticket 2"]);
+  await switcher(page).click();
+  assert.deepEqual(await seriousViolations(page), []);
+
+  const other = await newTab(page, origin);
+  const recent = section(other, "Recent cases").getByRole("button");
+  await shows(recent.first(), new RegExp(`^Ticket 2 \\d+ \\w+.*${TICKETS}`));
+  await recent.filter({ hasText: ADTECH }).click();
+  await shows(other.locator(".statements li"), "FROM campaign_stats");
+  assert.equal(await notes(other).inputValue(), "It began on Monday.");
+});
+
+test("input of another cluster joins the first case with one click", async (page) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  await upload(page, incident("tickets"));
+  await button(page, "Join that case instead").click();
+  await shows(page.locator(".input-warning"), "in the inputs");
+  await shows(switcher(page), "Ticket 1");
+  await lists(page, ["Ticket 1"]);
+});
+
+test("a case is duplicated, saved as a file, deleted, and brought back", async (page) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  await act(page, "Duplicate");
+  await shows(switcher(page), "Ticket 1 (copy)");
+  await notes(page).fill("Only in the copy.");
+  await switcher(page).click();
+  const file = await saveFrom(page, "Save as a file");
+  assert.match(readFileSync(file, "utf8"), /Only in the copy/);
+  await act(page, /^Delete$/);
+  await shows(page.locator(".offering"), "Deleted “Ticket 1 (copy)”");
+  await lists(page, ["Ticket 1"]);
+  assert.doesNotMatch(JSON.stringify(await stored(page)), /Only in the copy/);
+  await button(page.locator(".offering"), "Undo").click();
+  await shows(verdict(page), ADTECH);
+  assert.equal(await notes(page).inputValue(), "Only in the copy.");
+  await lists(page, ["Ticket 1", "Ticket 1 (copy)"]);
+});
+
+test("examples leave the open case alone, and are listed only once they are changed", async (page) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  await example(page, "The life of a barrier");
+  await shows(switcher(page), "Lesson: ");
+  await example(page, "A stuck cluster");
+  await shows(verdict(page), "Actor 48");
+  await page.reload();
+  await shows(verdict(page), "Actor 48");
+  await lists(page, ["Ticket 1"]);
+  await button(page, "+ Materialized view").click();
+  await lists(page, ["Ticket 1", "A stuck cluster"]);
+});
+
+test("a job's SQL is on screen, also after a look at another case, and never in the storage", async (page) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  await act(page, "New case");
+  await shows(switcher(page), "New case");
+  await act(page, /^Ticket 1/);
+  await job(page, "campaign_stats").click();
+  await shows(row(section(page, "Job · campaign_stats"), "SQL"), "SELECT");
+  assert.doesNotMatch(JSON.stringify(await stored(page)), /SELECT/);
+});
+
+test("a link opens beside the work that was open, once", async (page) => {
+  await paste(page, "CREATE TABLE theirs;");
+  await rename(page, "Theirs");
+  const link = await sharedLink(page);
+  await page.keyboard.press("Escape");
+  await rename(page, "Mine");
+  await page.evaluate((link) => (location.href = link), link);
+  await shows(switcher(page), "Theirs");
+  await page.waitForURL((url) => !url.hash);
+  await page.reload();
+  await shows(switcher(page), "Theirs");
+  await lists(page, ["Mine", "Theirs"]);
+});
+
+test("a recorded trace is a case, and survives a reload", async (page) => {
+  await upload(page, fixtures("traces/mixed-scan-types"));
+  await shows(page.locator(".notice"), "agrees with this trace");
+  await page.reload();
+  await shows(page.locator(".notice"), "agrees with this trace");
+  await shows(page.locator(".statements li"), "CREATE TABLE ev");
+});
+
+test("a reload brings back both the scenario and the trial", async (page) => {
+  await upload(page, incident("podcasts"));
+  await paste(page, "AT 3s FLUSH; RUN 9s;");
+  await shows(page.locator(".statements li"), "FLUSH");
+  await button(page, "Try it").click();
+  await shows(page.locator(".statements li"), "source_rate_limit");
+  await page.reload();
+  await shows(page.locator(".statements li"), "source_rate_limit");
+  await button(section(page, "Try it"), "End the trial").click();
+  await shows(page.locator(".statements li"), "FLUSH");
+});
+
+test("neither a reload nor Share loses what has only just been done", async (page) => {
+  await upload(page, incident("adtech"));
+  await shows(page.locator(".title"), "workers");
+  await page.reload();
+  await shows(verdict(page), ADTECH);
+
+  // With the clock stopped, typing never rests.
+  await page.clock.install();
+  await page.reload();
+  await shows(verdict(page), ADTECH);
+  await button(page, "Edit as text").click();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.getByLabel("Scenario text").fill("AT 1s FLUSH;");
+  await button(page, "Share").click();
+  assert.match(readFileSync(await saveFrom(page, "Workspace file"), "utf8"), /AT 1s FLUSH/);
+  await page.keyboard.press("Escape");
+  await page.getByLabel("Scenario text").fill("AT 2s PAUSE;");
+  await page.reload();
+  await page.clock.resume();
+  await shows(page.locator(".statements li"), "PAUSE");
+});
+
+test("two tabs that change one case both keep their work", async (page, { origin }) => {
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  const other = await newTab(page, origin);
+  await section(other, "Recent cases").getByRole("button").click();
+  await shows(verdict(other), ADTECH);
+  await notes(other).fill("From the second tab.");
+  await other.reload();
+  await shows(verdict(other), ADTECH);
+  await notes(page).fill("From the first tab.");
+  await shows(page.locator(".notice"), "Another tab has changed “Ticket 1”");
+  await lists(other, ["Ticket 1", "Ticket 1 (copy)"]);
+  for (const [tab, text] of [[page, "From the first tab."], [other, "From the second tab."]]) {
+    await tab.reload();
+    await shows(verdict(tab), ADTECH);
+    assert.equal(await notes(tab).inputValue(), text);
+  }
+});
+
+test("a full storage says so, and the case lasts as long as the page", async (page) => {
+  await page.evaluate(() => {
+    navigator.storage.persist = async () => (window.asked = true);
+    window.put = IDBObjectStore.prototype.put;
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("", "QuotaExceededError");
+    };
+  });
+  await begin(page, "adtech", ADTECH, "Ticket 1");
+  await shows(page.getByRole("alert"), "storage is full");
+  await act(page, "Close case");
+  await section(page, "Recent cases").getByRole("button").click();
+  await shows(page.getByRole("alert"), "storage is full");
+  await page.evaluate(() => (IDBObjectStore.prototype.put = window.put) && null);
+  await notes(page).fill("There is room again.");
+  await kept(page);
+  assert.equal(await page.evaluate(() => window.asked), true);
+  await page.reload();
+  await shows(verdict(page), ADTECH);
+});
+
+test("what version 1 of the storage holds becomes cases", async (page, { origin }) => {
+  const { inputs, tabs } = JSON.parse(gunzipSync(readFileSync(fixture("saved/browser-storage-1.json.gz"))));
+  const other = await newTab(page, origin);
+  await page.evaluate(async (inputs) => {
+    const opening = indexedDB.open("barrierscope", 1);
+    opening.onupgradeneeded = () => {
+      const store = opening.result.createObjectStore("inputs");
+      inputs.forEach(([key, text]) => store.put(new Blob([text]), key));
+    };
+    await new Promise((resolve) => (opening.onsuccess = resolve));
+    opening.result.close();
+  }, inputs);
+  const upgrade = async (tab, session) => {
+    await tab.evaluate((session) => Object.assign(sessionStorage, session) && null, session);
+    await tab.reload();
+  };
+
+  // The tab that has only a scenario comes first, and finds the inputs of the other and of a closed one.
+  await upgrade(other, tabs[1]);
+  await shows(other.locator(".statements li"), "CREATE TABLE mine");
+  for (const sentence of [ADTECH, TICKETS]) await other.locator("dialog .case", { hasText: sentence }).waitFor({ state: "attached" });
+  await upgrade(page, tabs[0]);
+  await page.locator('.app[data-drawn="9500"]').waitFor();
+  await shows(verdict(page), ADTECH);
+  await shows(page.locator(".statements li"), "campaign_stats_view");
+  await row(section(page, "What if"), "Vnodes moved").waitFor();
+  await page.reload();
+  await shows(page.locator(".statements li"), "campaign_stats_view");
+  assert.equal(await page.locator("dialog .case").count(), 3);
+  assert.deepEqual(await stored(page, "barrierscope"), []);
+});
