@@ -20,7 +20,8 @@ fn input_past_a_limit_changes_nothing() {
         "fragment_id,table_id,distribution_type,upstream_fragment_ids,parallelism,max_parallelism\n{rows}"
     );
     let mut visit = on_a_cluster();
-    let (before, picture) = (visit.overview().clone(), visit.frame(FrameRequest::default()).picture);
+    let before = Overview { arrival: None, ..visit.overview().clone() };
+    let picture = visit.frame(FrameRequest::default()).picture;
     for (text, cause) in [
         (counted, "it has more than 1,000,000 actors"),
         ("{\"a\":".repeat(MAX_JSON_DEPTH + 1), "line 1: it has more than 50,000 levels of JSON"),
