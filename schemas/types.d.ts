@@ -404,11 +404,14 @@ export type ProblemReport = {
 /** A message of RisingWave's, as protobuf spells it in JSON. */
 export type Protobuf = Record<string, unknown>;
 
+/** What running something can cost. */
 export type Risk = "safe" | "interrupts" | "destroys";
 
 export type Severity = "note" | "warning" | "error";
 
 export type Step = {
+  /** The database in which to run it. `None` if any will do, or if it is unknown or several, as the statement then says. */
+  database: string | null;
   risk: Risk;
   /** SQL or a shell command. What the input does not name stands in angle brackets. */
   statement: string | null;
@@ -426,6 +429,8 @@ export type Trial = {
   calibrated: boolean;
   /** The remedy that it plays, as a sentence. */
   remedy: string;
+  /** The fragment whose rows a second the remedy changes. `None` if it changes the barriers that are pending. */
+  rows_of: number | null;
   with_remedy: string;
   without_remedy: string;
 };

@@ -29,7 +29,7 @@ test("the statement, the request and the report can be copied", async (page) => 
   await upload(page, incident("tickets"));
   await button(page.getByRole("article", { name: "Rate limit of zero" }), "Copy").click();
   await button(page, "Copied").waitFor();
-  assert.equal(await clipboard(page), "ALTER SINK feed SET sink_rate_limit = DEFAULT;");
+  assert.equal(await clipboard(page), "-- In database dev:\nALTER SINK public.feed SET sink_rate_limit = DEFAULT;");
 
   await button(page, "What to ask for").click();
   await shows(dialog(page, "What was checked").getByRole("listitem"), /^Not run without two samples.*backpressure-bottleneck/);

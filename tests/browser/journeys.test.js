@@ -19,7 +19,7 @@ test("an engineer finds a job, rehearses a rescale, plays a new view, and sends 
   await section(page, "What if").getByLabel("Job", { exact: true }).fill("users");
   await section(page, "What if").getByLabel("Parallelism", { exact: true }).fill("6");
   await button(page, "Rehearse").click();
-  await shows(section(page, "What if").getByLabel("SQL"), "ALTER TABLE users SET PARALLELISM = 6;");
+  await shows(section(page, "What if").getByLabel("SQL"), ".users SET PARALLELISM = 6;");
 
   await button(page, "Graph").click();
   await job(page, "users").click();

@@ -28,7 +28,7 @@ const clickFirstLine = (page, x) => page.locator("canvas.stage").click({ positio
 test("a lopsided parallelism is counted, written as SQL, and mended in one click", async (page) => {
   await open(page, "mixed");
   await rehearse(page, "Set a job's parallelism", { Job: "users", Parallelism: "5" });
-  await shows(whatIf(page).getByLabel("SQL"), "ALTER TABLE users SET PARALLELISM = 5;");
+  await shows(whatIf(page).getByLabel("SQL"), ".users SET PARALLELISM = 5;");
   await shows(row(whatIf(page), "Dragged along"), "enriched");
   await shows(row(whatIf(page), "Actors"), "214 → 218");
   await shows(whatIf(page).locator(".lopsided"), "64, 64, 43, 43 and 42");

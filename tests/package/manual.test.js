@@ -37,7 +37,7 @@ test("every command runs", () => {
 
 test("every script runs", () => {
   const run = (script) => execFileSync("node", ["--input-type=module", "-e", script], { cwd: CONSUMER, encoding: "utf8" });
-  assert.match(blocks("js").map(run).join(""), /^Actor 48 .*ALTER TABLE users SET PARALLELISM = 6;\n\d+\n/s);
+  assert.match(blocks("js").map(run).join(""), /^Actor 48 .*ALTER TABLE \S+\.users SET PARALLELISM = 6;\n\d+\n/s);
 });
 
 test("every link leads to a file and a heading that exist", () => {

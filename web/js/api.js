@@ -17,6 +17,7 @@ import { engine } from "./reels.js";
  * @property {{ job: string | number, parallelism?: string | number, resource_group?: string }[]} [jobs] By name or id.
  * @property {{ id: number, parallelism: string | number }[]} [fragments]
  * @property {{ name: string, plan: string }[]} [attach] New jobs, each with its `EXPLAIN (DISTSQL)` plan.
+ * @property {string} [strategy] The system's `adaptive_parallelism_strategy` on v2.3 to v2.8, such as "bounded(4)".
  * @property {string} [release] Use the rules of this release, such as "2.1".
  */
 

@@ -26,7 +26,7 @@ pub struct Args {
     /// A number, adaptive, bounded(8) or ratio(0.5): one for each --job
     #[arg(long, value_name = "P")]
     parallelism: Vec<String>,
-    /// A job to change, by name or id
+    /// A job to change, by name, schema.name or id
     #[arg(long, value_name = "NAME", conflicts_with = "job_id")]
     job: Vec<String>,
     /// The resource group of every --job, or of the template
@@ -35,6 +35,9 @@ pub struct Args {
     /// A fragment's own parallelism: a number, adaptive or default
     #[arg(long, value_name = "ID=P", value_parser = parse_override, conflicts_with = "job_id")]
     fragment: Vec<(u32, String)>,
+    /// The system's adaptive_parallelism_strategy, on v2.3 to v2.8: auto, bounded(8) or ratio(0.5)
+    #[arg(long, value_name = "S", conflicts_with_all = ["job_id", "why"])]
+    strategy: Option<String>,
     /// Cordon this worker
     #[arg(long, value_name = "ID", conflicts_with = "job_id")]
     cordon: Vec<u32>,
@@ -166,6 +169,7 @@ fn wishes(args: &Args) -> Result<Wishes, Failure> {
         fragments: args.fragment.clone(),
         plans: args.attach.iter().map(|path| named_plan(path)).collect::<Result<_, _>>()?,
         release: args.release.clone(),
+        strategy: args.strategy.clone(),
         keep_actors: args.why.is_some(),
     })
 }
@@ -264,6 +268,8 @@ fn print_impact(Rehearsal { after, impact, sql, notes, .. }: &Rehearsal) -> Resu
             "By the rules of {release}, {moved} of {all} change worker ({}%).",
             impact.percent_moved()
         ));
+    }
+    if !impact.fragments.is_empty() || impact.actors.removed > 0 {
         lines.extend([format!("Actors: {}", impact.actors), format!("Channels: {}", impact.channels)]);
     }
     lines.extend(impact.assumed.then(|| ASSUMED.to_owned()));

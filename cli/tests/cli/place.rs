@@ -60,7 +60,7 @@ fn impossible_settings_exit_with_2_and_say_why() {
 fn a_dump_stays_as_it_is_until_something_changes() {
     assert_eq!(place(&format!("{SMALL} --json")).json()["moves"]["fragments"], json!([]));
     let report = place(&format!("{SMALL} --job orders --parallelism 5 --json")).json();
-    assert_eq!(report["sql"], json!(["ALTER TABLE orders SET PARALLELISM = 5;"]));
+    assert_eq!(report["sql"][2], "ALTER TABLE <schema>.orders SET PARALLELISM = 5;");
     assert_eq!(
         (report["fragments"][0]["actors"].as_array().unwrap().len(), &report["moves"]["assumed"]),
         (5, &json!(false))

@@ -1,262 +1,299 @@
 //! The steps that remedies share, with real names and for the cluster's release.
 
-use super::context::reach;
-use super::trees::{Site, Snapshot};
+use super::context::certain;
+use super::trees::{Class, Site};
 use super::{Context, Risk, Step};
 use crate::model::{
-    Distribution, Flags, Fragment, FragmentId, JobId, JobKind, Known, Label, OperatorDetail, Release,
+    Distribution, Feature, Fragment, JobId, JobKind, Known, Label, Listing, Sql, Support, Target, Variable,
+    VnodeSet, script,
 };
 use crate::prelude::*;
-use crate::text::sql_name;
+use crate::text::count;
 
-/// Rows a second per actor, where nothing was measured.
-pub const TRIAL_LIMIT: u64 = 500;
-pub const MOST_FEEDS: usize = 8;
+const LOSES_WRITES: &str = "RECOVER discards every INSERT and UPDATE that returned but is not yet committed.";
+/// A join that emits this many rows for each that it takes has a key with many matches.
+const AMPLIFIES: f64 = 10.0;
 
-/// A job as a statement names it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target {
-    pub id: Option<JobId>,
-    pub name: Option<String>,
-    pub schema: Option<String>,
-    pub kind: Option<JobKind>,
-}
-
-impl Target {
-    pub fn of_job(context: &Context, id: JobId) -> Self {
-        let Some(job) = context.cluster.jobs.get(&id) else {
-            return Self { id: Some(id), ..Self::default() };
-        };
-        let by_flags = context.cluster.fragments_of(id).find_map(|fragment| {
-            let kinds = [(Flags::SINK, JobKind::Sink), (Flags::DML, JobKind::Table)];
-            kinds.into_iter().find(|&(flag, _)| fragment.has(flag)).map(|(_, kind)| kind)
-        });
-        let id = (job.label == Label::Own).then_some(id);
-        let schema = job.schema.value().filter(|&schema| schema != "public").cloned();
-        Self { id, name: job.name.value().cloned(), schema, kind: job.kind.get().or(by_flags) }
+impl Context<'_> {
+    /// Whether the cluster's release has the feature. `None` if the input names no release.
+    pub fn has(&self, feature: Feature) -> Option<bool> {
+        certain(self.cluster.release).map(|release| release.has(feature))
     }
 
-    pub fn of_site(context: &Context, site: &Site) -> Self {
-        let listed = site.fragment.map(|fragment| Self::of_job(context, fragment.job)).unwrap_or_default();
+    /// Words to add to a step that needs the feature. `None` if the cluster is known to lack it.
+    pub fn since(&self, feature: Feature) -> Option<String> {
+        match self.has(feature) {
+            Some(has) => has.then(String::new),
+            None => Some(feature.when().map(|when| format!(" ({when})")).unwrap_or_default()),
+        }
+    }
+
+    /// Whether the statement may run on this cluster.
+    pub fn accepts(&self, statement: &Sql) -> bool {
+        match statement.support() {
+            Support::Always => true,
+            Support::With(feature) => self.has(feature) != Some(false),
+            Support::Never => false,
+        }
+    }
+
+    /// A step that runs those of the statements that the release accepts. `None` if it accepts none.
+    pub fn step(&self, text: impl AsRef<str>, statements: impl IntoIterator<Item = Sql>) -> Option<Step> {
+        let statements: Vec<_> = statements.into_iter().filter(|statement| self.accepts(statement)).collect();
+        let doubts = statements.iter().filter_map(|statement| match statement.support() {
+            Support::With(feature) if self.has(feature).is_none() => {
+                Some(format!(" {} works {}.", feature.words().replace('`', ""), feature.when()?))
+            }
+            _ => None,
+        });
+        let doubts: String = doubts.collect::<BTreeSet<_>>().into_iter().collect();
+        (!statements.is_empty()).then(|| Step::of(format!("{}{doubts}", text.as_ref()), &statements))
+    }
+
+    /// A job as statements name it.
+    pub fn target(&self, job: JobId) -> Target {
+        Target::of(self.cluster, job)
+    }
+
+    /// The job of some await trees, with what only they tell of it.
+    pub fn target_of_site(&self, site: &Site) -> Target {
+        let listed = site.fragment.map(|fragment| fragment.job).or(site.job);
+        let listed = listed.map(|job| self.target(job)).unwrap_or_default();
         let by_operator =
             [("Sink", JobKind::Sink), ("Dml", JobKind::Table)].into_iter().find(|(kind, _)| site.has(kind));
         let kind = site.job_kind.or(listed.kind).or(by_operator.map(|(_, kind)| kind));
-        Self { id: site.job, name: site.job_name.map(str::to_owned), schema: listed.schema, kind }
+        // A listing that gives the job another name is of another time, so its schema may be another job's.
+        let name = site.job_name.map(str::to_owned).or(listed.name.clone());
+        let listed = if listed.name.is_none() || listed.name == name { listed } else { Target::default() };
+        Target { id: site.job, name, kind, among_databases: self.cluster.databases.len() > 1, ..listed }
     }
 
-    /// `MATERIALIZED VIEW revenue`, with what is unknown in angle brackets.
-    pub fn sql(&self) -> String {
-        let kind = self.kind.map_or("<kind of job>".to_owned(), |kind| kind.name().to_ascii_uppercase());
-        let name = match (&self.name, self.id) {
-            (Some(name), _) => {
-                self.schema.iter().chain([name]).map(|part| sql_name(part)).collect::<Vec<_>>().join(".")
-            }
-            (None, Some(id)) => format!("<name of job {id}>"),
-            (None, None) => "<name>".to_owned(),
-        };
-        format!("{kind} {name}")
+    /// Sets a job's parallelism.
+    pub fn resize(&self, job: JobId, parallelism: impl ToString) -> Sql {
+        Sql::Resize(self.target(job), parallelism.to_string())
     }
 
-    pub fn set(&self, setting: &str, value: impl ToString) -> String {
-        format!("ALTER {} SET {setting} = {};", self.sql(), value.to_string())
-    }
-}
-
-/// A place at which rows enter, and can be limited.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Feed {
-    pub target: Target,
-    pub setting: &'static str,
-    pub fragment: Option<FragmentId>,
-    pub actors: u64,
-}
-
-impl Feed {
-    pub fn limit(&self, rows_per_second: u64) -> String {
-        self.target.set(self.setting, rows_per_second)
-    }
-}
-
-/// The statement that limits the source in `fragment`, which for a source that is not shared names the source.
-pub fn source_target(fragment: Option<&Fragment>, job: Target) -> Target {
-    if matches!(job.kind, None | Some(JobKind::Table | JobKind::Source)) {
-        return job;
-    }
-    let mut operators =
-        fragment.and_then(|fragment| fragment.operators.value()).into_iter().flat_map(|tree| tree.iter());
-    let name = operators.find_map(|operator| match &operator.detail {
-        OperatorDetail::Source { name, .. } => name.clone(),
-        _ => None,
-    });
-    Target { name, kind: Some(JobKind::Source), ..Target::default() }
-}
-
-/// Keeps one feed for each job: a table with a connector is limited there, rather than at its `INSERT`s.
-fn distinct(mut feeds: Vec<Feed>) -> Vec<Feed> {
-    feeds.sort_by_cached_key(|feed| (feed.target.sql(), feed.setting == "dml_rate_limit"));
-    feeds.dedup_by(|later, earlier| later.target == earlier.target);
-    feeds
-}
-
-fn feed(fragment: Option<&Fragment>, job: Target, is_dml: bool, actors: usize) -> Feed {
-    let (target, setting) =
-        if is_dml { (job, "dml_rate_limit") } else { (source_target(fragment, job), "source_rate_limit") };
-    Feed { target, setting, fragment: fragment.map(|fragment| fragment.id), actors: actors.max(1) as u64 }
-}
-
-impl Context<'_> {
-    /// Words to add to a step that needs `release`. `None` if the cluster is too old for the step.
-    pub fn since(&self, major: u16, minor: u16) -> Option<String> {
-        let release = Release::new(major, minor, 0);
-        let label =
-            if self.is_at_least(release) { String::new() } else { format!(" (from v{major}.{minor})") };
-        (!self.is_before(release)).then_some(label)
-    }
-
-    fn backfill_feed(&self, target: Target, actors: usize) -> Option<Vec<Feed>> {
-        let is_creating = target.id.is_some_and(|job| self.is_creating(job) == Some(true));
-        let actors = actors.max(1) as u64;
-        (is_creating && target.kind != Some(JobKind::Source))
-            .then(|| vec![Feed { target, setting: "backfill_rate_limit", fragment: None, actors }])
-    }
-
-    /// Where the rows that reach `id` come from, by the cluster's edges.
-    pub fn feeds_of_fragment(&self, id: FragmentId) -> Vec<Feed> {
-        let Some(fragment) = self.fragment(id) else { return Vec::new() };
-        let inputs = |id| {
-            self.fragment(id).into_iter().flat_map(|fragment| &fragment.inputs).map(|edge| edge.upstream)
-        };
-        let actors = |fragment| self.actor_count(fragment).unwrap_or(1);
-        self.backfill_feed(Target::of_job(self, fragment.job), actors(fragment)).unwrap_or_else(|| {
-            let upstream = reach([id], inputs).into_iter().filter_map(|id| self.fragment(id));
-            let has = |fragment: &Fragment, flag, kind| {
-                fragment.has(flag) || fragment.operators.value().is_some_and(|tree| tree.contains(kind))
-            };
-            let sources = upstream.filter(|from| has(from, Flags::SOURCE | Flags::DML, "Source"));
-            let job = |from: &Fragment| Target::of_job(self, from.job);
-            distinct(
-                sources
-                    .map(|from| feed(Some(from), job(from), has(from, Flags::DML, "Dml"), actors(from)))
-                    .collect(),
-            )
-        })
-    }
-
-    /// Where the rows that reach a site come from, by the edges that its trees show too.
-    pub fn feeds_of_site(&self, snapshot: &Snapshot, site: usize) -> Vec<Feed> {
-        let own = &snapshot.sites[site];
-        self.backfill_feed(Target::of_site(self, own), own.members.len()).unwrap_or_else(|| {
-            let upstream = reach([site], |site| snapshot.sites[site].upstream.iter().copied());
-            let upstream = upstream.into_iter().map(|site| &snapshot.sites[site]);
-            let sources =
-                upstream.filter(|from| from.has("Source") || from.has_flag(Flags::SOURCE | Flags::DML));
-            let as_feed = |from: &Site| {
-                let is_dml = from.has("Dml") || from.has_flag(Flags::DML);
-                feed(from.fragment, Target::of_site(self, from), is_dml, from.members.len())
-            };
-            distinct(sources.map(as_feed).collect())
-        })
-    }
-
-    /// Limits the rows that enter. `total` is the measured number a second that the slow part can take.
-    pub fn throttle(&self, feeds: &[Feed], total: Option<u64>) -> Step {
-        let usable = |feed: &&Feed| feed.setting != "dml_rate_limit" || self.since(2, 2).is_some();
-        let feeds: Vec<&Feed> = feeds.iter().filter(usable).collect();
-        let limit = |feed: &&Feed| feed.limit(limit_per_actor(feed, feeds.len(), total));
-        let rest = (feeds.len() > MOST_FEEDS)
-            .then(|| format!("-- and likewise for {} more", feeds.len() - MOST_FEEDS));
-        let statements: Vec<String> = feeds.iter().take(MOST_FEEDS).map(limit).chain(rest).collect();
-        let figure = match total {
-            Some(_) => "a little under what was measured to get through",
-            None => "only a starting point, since no rate was measured",
-        };
-        let since =
-            feeds.iter().any(|feed| feed.setting == "dml_rate_limit").then(|| self.since(2, 2)).flatten();
-        let text = format!(
-            "Limit the rows that come in{}. The figure is rows a second per actor, and is {figure}. DEFAULT lifts it.",
-            since.unwrap_or_default()
-        );
-        let unknown = format!("ALTER SOURCE <name> SET source_rate_limit = {TRIAL_LIMIT};");
-        Step::run(text, if statements.is_empty() { unknown } else { statements.join("\n") })
-    }
-
-    /// The actor count to which `fragment` could be widened, if it can be.
-    pub fn doubled(&self, fragment: &Fragment) -> Option<usize> {
-        let actors = self.actor_count(fragment)?;
-        let most = fragment.vnode_count.get().unwrap_or(crate::model::VnodeSet::DEFAULT_COUNT) as usize;
-        (fragment.distribution.get() != Some(Distribution::Single) && actors < most)
-            .then(|| most.min(actors.saturating_mul(2)))
-    }
-
-    /// Gives a slow fragment more actors.
+    /// Gives a slow fragment more actors, or says why that would not help.
     pub fn widen(&self, fragment: &Fragment) -> Vec<Step> {
+        let title = fragment.title();
         if fragment.distribution.get() == Some(Distribution::Single) {
             let text = "runs one actor whatever the parallelism. To spread its work, rewrite the query with a key to \
                 group or partition by.";
-            return vec![Step::new(format!("{} {text}", fragment.title()))];
+            return vec![Step::new(format!("{title} {text}"))];
         }
-        let actors = match self.doubled(fragment) {
-            Some(actors) => actors.to_string(),
-            None if self.actor_count(fragment).is_some() => {
-                let text = "It has as many actors as it can. Recreate the job with a higher streaming_max_parallelism.";
-                return vec![Step::new(text).risking(Risk::Destroys)];
+        if let Some(sign) = self.hot_key(fragment) {
+            let text =
+                "Find that key, and filter or split it. More actors will not help, since a key stays on one.";
+            return vec![Step::new(format!("{sign}, which points to one key. {text}"))];
+        }
+        let entry = self.entry_of(fragment);
+        let (job, actors) = (self.target(entry.job), self.actor_count(fragment));
+        let most = fragment.vnode_count.get().unwrap_or(VnodeSet::DEFAULT_COUNT) as usize;
+        let cores = self.cores_for(entry.job);
+        let (wanted, condition) = match (actors, cores) {
+            (Some(actors), _) if actors >= most => {
+                let text =
+                    format!("{title} has an actor for each of its vnodes, so only a new job can have more.");
+                return self
+                    .recreate(text, &job, Variable::MaxParallelism("<maximum>".to_owned()))
+                    .into_iter()
+                    .collect();
             }
-            None => "<actors>".to_owned(),
+            (Some(actors), Some(cores)) if actors >= cores => {
+                let cores = count(cores, "core");
+                return vec![Step::new(format!(
+                    "{title} already has an actor for each of the workers' {cores}. Make its query cheaper, or add compute nodes and then give it more actors."
+                ))];
+            }
+            (Some(actors), Some(cores)) => ((actors * 2).min(most).min(cores).to_string(), ""),
+            (Some(actors), None) => {
+                ((actors * 2).min(most).to_string(), ", if the workers have cores to spare")
+            }
+            (None, _) => ("<actors>".to_owned(), ", if the workers have cores to spare"),
         };
-        let job = Target::of_job(self, fragment.job);
-        let whole = Step::run(
-            "Give the job more actors, if the workers have cores to spare.",
-            job.set("PARALLELISM", &actors),
-        );
-        let alone = self.since(2, 7).filter(|_| fragment.label == Label::Own).map(|since| {
-            let statement = format!("ALTER FRAGMENT {} SET PARALLELISM = {actors};", fragment.id);
-            Step::run(format!("Or widen only that fragment{since}."), statement)
+        let whom = match entry.job == fragment.job {
+            true => "the job".to_owned(),
+            false => format!("{}, whose layout {title} follows,", self.cluster.job_title(entry.job)),
+        };
+        let text = format!("Give {whom} more actors{condition}.");
+        let is_held = self.stalls.iter().any(|stall| !stall.is_moving);
+        let whole = match self.has(Feature::ResizeStoredFirst) {
+            // The job's setting does not reach a fragment that has its own.
+            _ if certain(entry.parallelism_override).is_some() => None,
+            Some(false) if is_held => self.step(
+                format!("{text} DEFERRED only stores the number, for the RECOVER below to apply."),
+                [Sql::ResizeDeferred(job.clone(), wanted.clone())],
+            ),
+            _ => self.step(text, [Sql::Resize(job.clone(), wanted.clone())]),
+        };
+        let text = match whole {
+            Some(_) => "Or widen only that fragment.".to_owned(),
+            None => format!("Give the fragment more actors{condition}."),
+        };
+        let alone = (entry.label == Label::Own).then_some(Sql::ResizeFragment(job, Some(entry.id), wanted));
+        whole.into_iter().chain(self.step(text, alone)).collect()
+    }
+
+    /// The fragment whose parallelism decides this one's: itself, or the first above it by no-shuffle edges.
+    pub fn entry_of<'f>(&'f self, fragment: &'f Fragment) -> &'f Fragment {
+        let above = |fragment: &&'f Fragment| {
+            let is_tie = |edge: &&crate::model::Edge| {
+                certain(edge.dispatcher) == Some(crate::model::DispatcherType::NoShuffle)
+            };
+            self.fragment(fragment.inputs.iter().find(is_tie)?.upstream)
+        };
+        // The bound ends the walk in a graph that has a cycle.
+        core::iter::successors(Some(fragment), above)
+            .take(self.cluster.fragments.len())
+            .last()
+            .unwrap_or(fragment)
+    }
+
+    /// The summed parallelism of the workers that may run the job, if they are all known.
+    fn cores_for(&self, job: JobId) -> Option<usize> {
+        let group = self.cluster.jobs.get(&job).and_then(|job| job.settings.resource_group.value());
+        let workers = self.cluster.streaming_workers().filter(|worker| {
+            worker.listed
+                && worker.is_unschedulable.get() != Some(true)
+                && group.zip(worker.resource_group.value()).is_none_or(|(ours, theirs)| ours == theirs)
         });
-        [whole].into_iter().chain(alone).collect()
+        let cores: Option<usize> = workers.map(|worker| Some(certain(worker.parallelism)? as usize)).sum();
+        cores.filter(|&cores| cores > 0 && self.live.is_complete(Listing::Workers))
+    }
+
+    /// What shows that the fragment's load lies on one key, as the start of a sentence.
+    fn hot_key(&self, fragment: &Fragment) -> Option<String> {
+        let site = self.snapshot.as_ref().and_then(|snapshot| {
+            Some((snapshot, snapshot.sites.iter().find(|site| site.fragment_id() == Some(fragment.id))?))
+        });
+        let joins = site.is_some_and(|(_, site)| site.has("HashJoin"))
+            || fragment.operators.value().is_some_and(|tree| tree.contains("HashJoin"));
+        let amplifies = || {
+            let pressure = self.pressure.as_ref().filter(|_| joins)?;
+            let (taken, sent) = (pressure.intake(fragment.id)?, self.rows_sent(fragment.id)?);
+            (taken > 0.0 && sent >= AMPLIFIES * taken).then(|| {
+                format!(
+                    "The join in {} emits {} rows for each that it takes",
+                    fragment.title(),
+                    (sent / taken) as u64
+                )
+            })
+        };
+        let works_alone = || {
+            let (snapshot, site) = site?;
+            let idles = |class| matches!(class, Class::Starting | Class::Starved);
+            let working = snapshot.at(&site.members).filter(|node| !idles(node.class)).count();
+            (working > 0 && 4 * working <= site.members.len()).then(|| {
+                format!(
+                    "Only {working} of the {} actors of {} had work",
+                    site.members.len(),
+                    fragment.title()
+                )
+            })
+        };
+        amplifies().or_else(works_alone)
+    }
+
+    /// What must follow a throttle or a resize that waits behind barriers.
+    pub fn apply_by_recovery(&self) -> Step {
+        let stored = match self.has(Feature::ResizeStoredFirst) {
+            Some(true) => "but a rate limit or a resize is stored at once".to_owned(),
+            Some(false) => {
+                "but a rate limit is stored at once. A resize is not, and is lost unless it ends in DEFERRED"
+                    .to_owned()
+            }
+            None => format!(
+                "but a rate limit is stored at once. Before {} a resize is not, and is lost unless it ends in DEFERRED",
+                Feature::ResizeStoredFirst.span().0.short()
+            ),
+        };
+        recover(&format!(
+            "An ALTER waits behind the barriers before it, for minutes or for ever, {stored}. To apply it now, leave it \
+            hanging and run this from a second connection; the ALTER then reports an error, but holds. This can hang \
+            too if an actor is deep in one computation."
+        ))
+    }
+
+    /// Removes the job that holds a barrier.
+    pub fn remove_stuck(&self, job: &Target) -> Step {
+        if job.id.is_some_and(|id| self.is_creating(id) == Some(true)) {
+            let text = "Or cancel the job. If that hangs, run RECOVER from a second connection.";
+            return cancel(&format!("{text} {LOSES_WRITES}"), job);
+        }
+        let text = "As a last resort, drop the job, after any that read it. This hangs too: leave it, and run RECOVER \
+            from a second connection.";
+        drop_job(&format!("{text} {LOSES_WRITES}"), job)
+    }
+
+    /// Sets a session variable and makes the job anew. `None` if the release lacks the variable.
+    pub fn recreate(&self, text: impl AsRef<str>, job: &Target, variable: Variable) -> Option<Step> {
+        let text = format!(
+            "{} Run this, then drop the job and create it again in the same session. {}",
+            text.as_ref(),
+            cost_of_recreating(job.kind)
+        );
+        Some(self.step(text, [Sql::Set(job.clone(), variable)])?.risking(Risk::Destroys))
     }
 }
 
-/// A feed's limit per actor, if `feeds` of them are to share a little under `total` rows a second.
-pub fn limit_per_actor(feed: &Feed, feeds: usize, total: Option<u64>) -> u64 {
-    total
-        .map_or(TRIAL_LIMIT, |total| (total.saturating_mul(4) / 5 / feeds.max(1) as u64 / feed.actors).max(1))
+/// Which rows are lost or repeated if a job of this kind is dropped and created again.
+pub fn cost_of_recreating(kind: Option<JobKind>) -> &'static str {
+    match kind {
+        Some(JobKind::Sink) => {
+            "A new sink sends its whole upstream again, which duplicates every row in an append-only target. With \
+            snapshot = false it does not, and loses the changes that the old sink had not delivered or that come in between."
+        }
+        Some(JobKind::Table) => {
+            "The table's rows are deleted, and only those that its connector still has come back."
+        }
+        Some(JobKind::Source) => {
+            "The jobs that read it must go too, and get back only the rows that the source still retains."
+        }
+        Some(JobKind::MaterializedView | JobKind::Index) => {
+            "It is computed anew, without any rows that a source no longer retains. Sinks that read it must be \
+            recreated too, and send every row again."
+        }
+        None => {
+            "A new table or view lacks the rows that its sources no longer retain, and a new sink sends every row again."
+        }
+    }
 }
 
-const LOSES_WRITES: &str = "RECOVER discards every INSERT and UPDATE that returned but is not yet committed.";
-
+/// Runs `RECOVER`, and says what that loses.
 pub fn recover(why: &str) -> Step {
-    Step::run(format!("{why} {LOSES_WRITES}"), "RECOVER;").risking(Risk::Interrupts)
+    Step::of(format!("{why} {LOSES_WRITES}"), &[Sql::Recover])
 }
 
-/// What must follow a throttle or a resize while a barrier is stuck.
-pub fn apply_by_recovery() -> Step {
-    recover(
-        "While barriers are held an ALTER hangs, but it is already in the catalog. Leave it hanging, and run this \
-        from a second connection to apply it. It can hang too if an actor is deep in one computation.",
-    )
-}
-
-/// Removes the job that holds a barrier.
-pub fn remove_stuck(context: &Context, job: &Target) -> Step {
-    let step = match job.id.filter(|&id| context.is_creating(id) == Some(true)) {
-        Some(id) => Step::run(
-            format!("Or cancel the job. If that hangs, run RECOVER from a second connection. {LOSES_WRITES}"),
-            format!("CANCEL JOBS {id};"),
-        ),
-        None => Step::run(
-            format!(
-                "As a last resort, drop the job, after any that read it. This hangs too: leave it, and run RECOVER \
-            from a second connection. {LOSES_WRITES}"
-            ),
-            format!("DROP {};", job.sql()),
-        ),
+/// Cancels a job that is being created, and says what that loses.
+pub fn cancel(why: &str, job: &Target) -> Step {
+    let sent = match job.kind {
+        Some(JobKind::Sink) => ", and a new sink would send again the rows that this one has sent",
+        _ => "",
     };
-    step.risking(Risk::Destroys)
+    Step::of(format!("{why} What it has backfilled is discarded{sent}."), &[Sql::Cancel(job.clone())])
 }
 
-/// Sets a session variable and makes the job anew.
-pub fn recreate(text: impl AsRef<str>, setting: &str) -> Step {
-    let text =
-        format!("{} Run this, then drop the job and create it again in the same session.", text.as_ref());
-    Step::run(text, format!("SET {setting};")).risking(Risk::Destroys)
+/// Drops a job, and says what that loses.
+pub fn drop_job(why: &str, job: &Target) -> Step {
+    let lost = match job.kind {
+        Some(JobKind::Sink) => "The rows that the sink has not yet delivered never reach its target.",
+        Some(JobKind::Source) => "Its read positions are lost.",
+        Some(_) => "Dropping it deletes all its rows.",
+        None => "Dropping it deletes its rows, or for a sink those not yet delivered.",
+    };
+    Step::of(format!("{why} {lost}"), &[Sql::Drop(job.clone())])
+}
+
+impl Step {
+    /// A step that runs these statements, whatever the release. [`Context::step`] asks it first.
+    pub(super) fn of(text: impl Into<String>, statements: &[Sql]) -> Self {
+        let databases: BTreeSet<_> =
+            statements.iter().filter_map(Sql::target).map(|target| &target.database).collect();
+        Self {
+            text: text.into(),
+            statement: Some(script(statements).join("\n")),
+            database: databases.first().filter(|_| databases.len() == 1).and_then(|&name| name.clone()),
+            risk: statements.iter().map(Sql::risk).max().unwrap_or_default(),
+        }
+    }
 }

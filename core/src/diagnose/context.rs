@@ -7,7 +7,7 @@ use crate::import::Disagreement;
 use crate::import::evidence::Evidence;
 use crate::model::{
     Cluster, Coverage, DatabaseId, Fact, Fragment, FragmentId, GraphId, Job, JobId, JobStatus, Known, Label,
-    Listing, Live, Origin, Release,
+    Listing, Live, Origin,
 };
 use crate::prelude::*;
 
@@ -36,15 +36,6 @@ impl<'a> Context<'a> {
         let of_one_cluster = snapshot.as_ref().filter(|_| mixture.is_none());
         let stalls = of_one_cluster.map(|now| now.stalls(snapshots.last())).unwrap_or_default();
         Self { cluster, live, evidence, snapshot, stalls, pressure: Pressure::measure(subject), mixture }
-    }
-
-    /// Whether the cluster is known to run a release before this one.
-    pub fn is_before(&self, release: Release) -> bool {
-        certain(self.cluster.release).is_some_and(|own| own < release)
-    }
-
-    pub fn is_at_least(&self, release: Release) -> bool {
-        certain(self.cluster.release).is_some_and(|own| own >= release)
     }
 
     pub fn fragment(&self, id: FragmentId) -> Option<&'a Fragment> {

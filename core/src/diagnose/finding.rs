@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::model::Risk;
 use crate::model::{ActorId, FragmentId, JobId, Place, WorkerId};
 use crate::prelude::*;
 
@@ -131,34 +132,14 @@ pub struct Quote {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Risk {
-    #[default]
-    Safe,
-    /// It stops streaming for a while.
-    Interrupts,
-    /// It removes a job or loses data.
-    Destroys,
-}
-
-impl Risk {
-    pub fn warning(self) -> Option<&'static str> {
-        match self {
-            Self::Safe => None,
-            Self::Interrupts => Some("interrupts"),
-            Self::Destroys => Some("destroys"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Step {
     pub text: String,
     /// SQL or a shell command. What the input does not name stands in angle brackets.
     pub statement: Option<String>,
+    /// The database in which to run it. `None` if any will do, or if it is unknown or several, as the statement then says.
+    pub database: Option<String>,
     pub risk: Risk,
 }
 
@@ -172,6 +153,8 @@ pub struct Trial {
     pub remedy: String,
     /// Whether its rates were measured. If not, it shows the mechanism and its figures mean nothing.
     pub calibrated: bool,
+    /// The fragment whose rows a second the remedy changes. `None` if it changes the barriers that are pending.
+    pub rows_of: Option<FragmentId>,
     /// What was measured and what was assumed.
     pub basis: String,
 }

@@ -1,12 +1,13 @@
 //! What each known error means, and what to do about it.
 
-use super::advice::recreate;
+use super::advice::{cancel, drop_job};
 use super::checks::remedies::{
     add_compactors, add_nodes, check_uploads, lay_out_afresh, read_failures, replace_worker, start_paused,
     without_snapshot_backfill,
 };
 use super::{Context, Risk, Severity, Step};
 use crate::model::messages::KnownError;
+use crate::model::{Feature, JobKind, Limit, Sql, Target, Variable};
 use crate::prelude::*;
 
 pub struct Explanation {
@@ -68,34 +69,45 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
     let killed =
         || Step::new("Look for a node that was killed: exit code 137 means that it ran out of memory.");
     let nodes = || Step::run("See which nodes are up, and start those that are not.", "SHOW CLUSTER;");
+    let (job, sink) = (Target::default(), Target::some(JobKind::Sink));
     let trees = || Step::new("If barriers are slow, take an await-tree dump and add it here.");
     match error {
-        E::MixedScans | E::FakeEpochMetReal => vec![without_snapshot_backfill()],
+        E::MixedScans | E::FakeEpochMetReal => vec![without_snapshot_backfill(job)],
         E::SnapshotBackfillDisabled => vec![Step::new(
             "Nothing is needed. If upstream jobs slow down meanwhile, set a backfill_rate_limit.",
         )],
         E::SnapshotBackfillWhilePaused => {
             vec![Step::run("Resume the cluster, and create the job again.", "risectl meta resume")]
         }
+        E::UpstreamCordoned if context.has(Feature::Cordon) == Some(false) => vec![Step::new(
+            "This release has no cordons, so the message is from before an upgrade. Try again.",
+        )],
         E::UpstreamCordoned => {
             vec![Step::run("Lift the cordon.", "risectl scale uncordon --workers <worker id>")]
         }
         E::VnodeCountsDiffer => {
-            let statement = "SET streaming_max_parallelism = <the upstream's max_parallelism>;";
-            vec![Step::run("Give the new job its upstream's vnode count, and create it again.", statement)]
+            let same =
+                Sql::Set(job, Variable::MaxParallelism("<max_parallelism of the upstream>".to_owned()));
+            let step =
+                context.step("Give the new job its upstream's vnode count, and create it again.", [same]);
+            vec![step.unwrap_or_else(|| Step::new("Report this to RisingWave, with the job's plan."))]
         }
         E::ActorsUnpaired | E::ActorNotFound => [Step::new("Try again, and see whether it persists.")]
             .into_iter()
             .chain(lay_out_afresh(context))
             .collect(),
         E::Cycle => vec![Step::new("Write into a table that the query does not depend on.")],
-        E::AboveMaxParallelism => vec![
-            Step::new("Ask for no more than the maximum."),
-            recreate("To go higher, the job must be made anew.", "streaming_max_parallelism = <maximum>"),
-        ],
+        E::AboveMaxParallelism => [Step::new("Ask for no more than the maximum.")]
+            .into_iter()
+            .chain(context.recreate(
+                "To go higher, the job must be made anew.",
+                &job,
+                Variable::MaxParallelism("<maximum>".to_owned()),
+            ))
+            .collect(),
         E::StillBackfilling | E::StillCreating => vec![
             Step::run("See how far that job is, and wait for it.", "SHOW JOBS;"),
-            Step::run("Or cancel it.", "CANCEL JOBS <job id>;").risking(Risk::Destroys),
+            cancel("Or cancel it.", &job),
         ],
         E::ActorLimit => vec![
             Step::run(
@@ -107,14 +119,17 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
         E::DepartedWorker => replace_worker().into(),
         E::NoWorkers | E::NodeUnreachable => vec![nodes(), killed()],
         E::JoinAmplification | E::ScanStoppedPolling => vec![trees()],
-        E::SinkNotDecoupled => vec![
-            Step::new("Limit the sources or tables that feed the sink instead."),
-            recreate("Or decouple the sink.", "sink_decouple = true"),
-        ],
-        E::TableWithoutSource => vec![Step::run(
-            "Limit its INSERT statements instead.",
-            "ALTER TABLE <name> SET dml_rate_limit = <rows a second>;",
-        )],
+        E::SinkNotDecoupled => [Step::new("Limit the sources or tables that feed the sink instead.")]
+            .into_iter()
+            .chain(context.recreate("Or decouple the sink.", &sink, Variable::SinkDecouple))
+            .collect(),
+        E::TableWithoutSource => {
+            let limit = context.set_limit(&Target::some(JobKind::Table), Limit::Dml, "<rows a second>");
+            let step = context.step("Limit its INSERT statements instead.", limit);
+            vec![step.unwrap_or_else(|| {
+                Step::new("Slow the clients that write to it: this release cannot limit them.")
+            })]
+        }
         E::Licence => {
             vec![Step::new("Mend the licence as the message's last cause says, or do without the feature.")]
         }
@@ -131,8 +146,7 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
                 "Mend the sink's target as the message's last cause says. Until then each failure starts a recovery.",
             ),
             read_failures(),
-            Step::run("Or drop the sink, which works during recovery.", "DROP SINK <name>;")
-                .risking(Risk::Destroys),
+            drop_job("Or drop the sink, which works during recovery.", &sink),
         ],
         E::ActorFailedItself => vec![
             Step::new("Mend what the message's last cause names. Each such failure starts a recovery."),

@@ -14,6 +14,7 @@ mod markdown;
 mod needs;
 mod particulars;
 mod pressure;
+mod throttle;
 mod trees;
 mod trial;
 mod verdict;

@@ -1,7 +1,7 @@
 //! What a check can lack, and how to ask for it.
 
 use super::Context;
-use crate::model::Release;
+use crate::model::Feature;
 use crate::prelude::*;
 
 /// In the order of how much each usually tells.
@@ -73,15 +73,19 @@ impl Need {
             Self::Graph => {
                 "SELECT fragment_id, table_id, distribution_type, upstream_fragment_ids, flags, parallelism FROM rw_fragments;"
             }
-            Self::RateLimits if !context.is_before(Release::new(2, 1, 0)) => "SELECT * FROM rw_rate_limit;",
-            Self::Splits if !context.is_before(Release::new(2, 1, 0)) => "SELECT * FROM rw_actor_splits;",
+            Self::RateLimits if context.has(Feature::RateLimitTable) != Some(false) => {
+                "SELECT * FROM rw_rate_limit;"
+            }
+            Self::Splits if context.has(Feature::SplitsTable) != Some(false) => {
+                "SELECT * FROM rw_actor_splits;"
+            }
             Self::Progress => "SELECT ddl_id, progress FROM rw_ddl_progress;",
             _ => return None,
         })
     }
 
     fn request(self, context: &Context) -> Option<String> {
-        let old_route = context.is_before(Release::new(2, 3, 0));
+        let old_route = context.has(Feature::StreamingStatsRoute) == Some(false);
         let route = if old_route { "fragment/embedded_back_pressures" } else { "streaming_stats" };
         Some(match self {
             Self::Trees | Self::WorkerStates => REPORT.to_owned(),

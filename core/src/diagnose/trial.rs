@@ -1,11 +1,14 @@
 //! Scenarios that play a fault on the imported cluster, with its remedy and without.
 
-use super::advice::{Feed, MOST_FEEDS, TRIAL_LIMIT, Target, limit_per_actor};
+use super::throttle::{ADMITTED, Feed, MOST_FEEDS};
 use super::{Context, Trial};
-use crate::model::{ActorId, Fragment, JobId, Known, Label};
+use crate::model::{ActorId, Fragment, FragmentId, JobId, Known, Label};
 use crate::prelude::*;
-use crate::text::grouped;
+use crate::text::{grouped, sql_name};
 
+/// The rows a second that each reading actor is limited to, in a trial for which nothing was measured.
+const ASSUMED_LIMIT: u64 = 500;
+const MOST_ROWS: u64 = 100_000_000;
 const MECHANISM: &str = "No rate was measured, so this shows the mechanism and promises no figure.";
 
 /// The statements of a trial. The fault strikes early, and the remedy comes once it has had time to tell.
@@ -16,6 +19,8 @@ pub struct Script {
     pub remedy: Vec<String>,
     /// The remedy in words.
     pub plays: &'static str,
+    /// As in [`Trial`].
+    pub rows_of: Option<FragmentId>,
     /// What was measured, if anything.
     pub measured: Option<String>,
 }
@@ -39,6 +44,7 @@ impl Script {
                 timed(&self.remedy, 30, 1)
             ),
             remedy: self.plays.to_owned(),
+            rows_of: self.rows_of,
             calibrated: self.measured.is_some(),
             basis: self.measured.unwrap_or_else(|| MECHANISM.to_owned()),
         }
@@ -47,13 +53,12 @@ impl Script {
 
 /// A job as a scenario names it: as SQL does where that is unambiguous, and otherwise by its id.
 fn job_words(context: &Context, job: JobId) -> String {
-    let target = Target::of_job(context, job);
+    let target = context.target(job);
     let namesakes = context.cluster.jobs.values().filter(|other| other.name.value() == target.name.as_ref());
-    let is_plain = target.name.is_some() && target.kind.is_some() && target.schema.is_none();
-    if is_plain && context.cluster.databases.len() <= 1 && namesakes.count() == 1 {
-        target.sql()
-    } else {
-        format!("JOB {job}")
+    let is_plain = !target.among_databases && target.schema.as_ref().is_none_or(|schema| schema == "public");
+    match target.kind.zip(target.name.as_ref()).filter(|_| is_plain && namesakes.count() == 1) {
+        Some((kind, name)) => format!("{} {}", kind.name().to_ascii_uppercase(), sql_name(name)),
+        None => format!("JOB {job}"),
     }
 }
 
@@ -62,50 +67,40 @@ fn job_of(context: &Context, feed: &Feed) -> Option<String> {
     (feed.target.id == Some(job)).then(|| job_words(context, job))
 }
 
-/// A fragment, or one hot actor of it, takes half of the rows that are offered; the remedy is a throttle.
-/// `measured` is the number a second that it was seen to take.
-pub fn overload(
-    context: &Context,
-    fragment: &Fragment,
-    feeds: &[Feed],
-    measured: Option<u64>,
-    is_hot: bool,
-) -> Option<Script> {
-    if feeds.len() > MOST_FEEDS {
+/// A fragment, or one hot actor of it, takes half of the rows that are offered. The remedy is a throttle, which waits
+/// behind the barriers that have queued until a recovery applies it.
+pub fn overload(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<Script> {
+    if feeds.is_empty() || feeds.len() > MOST_FEEDS {
         return None;
     }
     let jobs: Vec<String> = feeds.iter().map(|feed| job_of(context, feed)).collect::<Option<_>>()?;
     let actors = context.actor_count(fragment)?.max(1) as u64;
-    let assumed = feeds.iter().map(|feed| feed.actors * TRIAL_LIMIT).sum::<u64>() * 5 / 4;
-    let capacity = measured.unwrap_or(assumed).min(100_000_000);
-    let offered = (capacity * 2).checked_div(jobs.len() as u64)?.max(1);
+    let is_measured = feeds.iter().all(|feed| feed.figure().is_some());
+    let limit = |feed: &Feed| feed.figure().filter(|_| is_measured).unwrap_or(ASSUMED_LIMIT);
+    let passing = |feed: &Feed| {
+        let assumed = (ASSUMED_LIMIT * feed.readers.unwrap_or(1)) as f64 / ADMITTED;
+        ((feed.measured.filter(|_| is_measured).unwrap_or(assumed) + 0.5) as u64).min(MOST_ROWS)
+    };
+    let capacity = feeds.iter().map(passing).sum::<u64>().min(MOST_ROWS);
     let per_actor = if is_hot { capacity } else { capacity.div_ceil(actors) }.max(1);
     let slow = format!("SLOW FRAGMENT {} TO {per_actor} ROWS PER SECOND;", fragment.id);
     let hot = is_hot.then(|| format!("HOT KEY 95% IN FRAGMENT {};", fragment.id));
-    let limit = |(feed, job): (&Feed, &String)| {
-        format!("ALTER {job} SET {} = {};", feed.setting, limit_per_actor(feed, feeds.len(), measured))
-    };
+    let named = || feeds.iter().zip(&jobs);
+    let limits =
+        named().map(|(feed, job)| format!("ALTER {job} SET {} = {};", feed.limit.setting(), limit(feed)));
     Some(Script {
-        set_up: jobs.iter().map(|job| format!("ALTER {job} SET RATE = {offered};")).collect(),
-        fault: [slow].into_iter().chain(hot).collect(),
-        remedy: feeds.iter().zip(&jobs).map(limit).collect(),
-        plays: "The rows that come in are limited.",
-        measured: measured.map(|rows| {
-            let rows = grouped(rows);
-            format!(
-                "{} was measured to take {rows} rows a second. That twice as many are offered is assumed.",
-                fragment.title()
-            )
-        }),
-    })
+ set_up: named().map(|(feed, job)| format!("ALTER {job} SET RATE = {};", 2 * passing(feed))).collect(),
+ fault: [slow].into_iter().chain(hot).collect(),
+ remedy: limits.chain(["RECOVER;".to_owned()]).collect(),
+ plays: "The rows that come in are limited, and RECOVER applies the limit.",
+ rows_of: None,
+measured: is_measured.then(|| format!("{} rows a second were measured to enter above {}. That twice as many are offered is assumed.", grouped(capacity), fragment.title())),
+ })
 }
 
-/// As [`overload`], under a barrier that is stuck, so that only a recovery applies the throttle.
+/// The trial of [`overload`].
 pub fn stuck(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<Trial> {
-    let mut script = overload(context, fragment, feeds, None, is_hot)?;
-    script.remedy.push("RECOVER;".to_owned());
-    script.plays = "The rows that come in are limited, and RECOVER applies the limit.";
-    Some(script.trial())
+    overload(context, fragment, feeds, is_hot).map(Script::trial)
 }
 
 /// Actors stop until something outside the cluster is mended.

@@ -5,7 +5,7 @@ use super::needs::{Need, request};
 use super::trees::{LEAST_PATIENCE_MS, Snapshot};
 use super::wording::agree;
 use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
-use crate::model::{Edge, Fragment, Known, Label, Origin};
+use crate::model::{Edge, Fragment, Label, Origin};
 use crate::prelude::*;
 use crate::text::{count, duration};
 
@@ -88,16 +88,7 @@ fn placed(context: &Context, mut finding: Finding) -> Finding {
     let is_known =
         |(edge, into): (&Edge, &Fragment)| edge.origin != Origin::Assumed || into.operators.is_some();
     finding.trial = finding.trial.filter(|_| context.cluster.edges().any(is_known));
-    let finding = finding.blame_jobs(jobs);
-    let databases: BTreeSet<_> =
-        finding.jobs.iter().filter_map(|job| context.cluster.jobs.get(job)?.database.get()).collect();
-    let has_choice =
-        context.cluster.databases.len() > 1 && finding.remedy.iter().any(|step| step.statement.is_some());
-    let only = databases.first().filter(|_| has_choice && databases.len() == 1);
-    finding.say_if(
-        only.and_then(|&id| context.database_name(id))
-            .map(|name| format!("Run the SQL below in database {name}.")),
-    )
+    finding.blame_jobs(jobs)
 }
 
 fn folded(mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -1,7 +1,8 @@
 //! One search over jobs, fragments, actors, workers, state tables, operators, epochs and commands.
 
 use super::{Hit, HitAction, Offer};
-use crate::model::{Cluster, Fragment, Known};
+use crate::model::{Cluster, Fragment, Known, Target};
+use crate::placement::names_of;
 use crate::prelude::*;
 use crate::scene::{Selection, fragment_summary};
 use crate::simulate::History;
@@ -83,13 +84,26 @@ impl Search {
     }
 
     fn graph(&mut self, cluster: &Cluster) {
+        let mut namesakes = BTreeMap::<String, u32>::new();
+        cluster.jobs.values().for_each(|job| *namesakes.entry(job.title()).or_default() += 1);
         self.add(
             "job",
             cluster.jobs.values(),
-            |search, job| search.is_id(job.id.0).or_else(|| search.rank(&job.title())),
+            |search, job| {
+                search.is_id(job.id.0).or_else(|| {
+                    // A schema or a database counts only in a query that has a dot, or it would match all its jobs.
+                    let is_qualified = search.text.contains('.');
+                    if is_qualified { search.best(names_of(cluster, job)) } else { search.rank(&job.title()) }
+                })
+            },
             |job| {
+                let name = if job.schema.is_some() && namesakes[&job.title()] > 1 {
+                    Target::of(cluster, job.id).full_name()
+                } else {
+                    job.title()
+                };
                 (
-                    job.title(),
+                    name,
                     text::count(job.fragments.len(), "fragment"),
                     HitAction::Select(Selection::Job(job.id)),
                 )

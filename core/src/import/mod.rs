@@ -32,6 +32,7 @@ pub use case::{Case, Input, Location};
 pub use dashboard::TAKEN_AT_KEY;
 pub use decode::text_of;
 pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
+pub use export::EXPORT_PARTS;
 pub use merge::{Disagreement, Merged, strangeness};
 pub use meter::Meter;
 pub(crate) use plan::Plan;

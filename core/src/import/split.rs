@@ -173,7 +173,7 @@ impl Splitter<'_> {
             return Ok(true);
         }
         if export::recognises(&document) {
-            export::read(self.reader, &document)?;
+            export::read(self.reader, &document, cursor)?;
         } else if document.keys.contains("name") && document.keys.contains("fields") && !document.is_array() {
             plan::read_json(self.reader, &document, &Statement::new(&self.statement))?;
         } else if document.keys.contains("root_stage_id") {

@@ -1,12 +1,14 @@
 //! What to ask for next.
 
 use super::merge::Merged;
-use crate::model::{Fragment, Label, Listing, StatsForm};
+use crate::model::{Feature, Fragment, Known, Label, Listing, StatsForm};
 use crate::prelude::*;
 
-/// One statement that exports a cluster without its connector properties or SQL.
+/// The script that exports a cluster without its connector properties or SQL.
 pub const EXPORT_STATEMENT: &str = include_str!("export.sql");
-pub const EXPORT_COMMAND: &str = "psql -At -f export.sql > export.json";
+/// Runs the script, and keeps the errors of single parts with the rest.
+pub const EXPORT_COMMAND: &str =
+    "psql -h HOST -p 4566 -d DATABASE -U root -XAt -f export.sql > export.json 2>&1";
 /// On the meta node's dashboard port.
 pub const DIAGNOSE_PATH: &str = "/api/monitor/diagnose/";
 
@@ -45,6 +47,7 @@ impl Merged {
             .into_iter()
             .filter(|&gap| gap)
             .count();
+        let may_have = |feature| cluster.release.get().is_none_or(|release| release.has(feature));
         let totals = live.stats.iter().filter(|sample| sample.form == StatsForm::Totals).count();
         match () {
             () if cluster.jobs.is_empty() && !evidence.changefeeds.is_empty() => None,
@@ -60,6 +63,9 @@ impl Merged {
             () if lacks_workers => {
                 query("rw_worker_nodes", "the workers and their parallelism", "rw_worker_nodes")
             }
+            () if lacks_names && !may_have(Feature::JobsTable) => {
+                query("rw_relations", "the names of the jobs", "rw_relations")
+            }
             () if lacks_names => {
                 query("rw_streaming_jobs", "the names of the jobs in every database", "rw_streaming_jobs")
             }
@@ -72,9 +78,13 @@ impl Merged {
             () if totals == live.stats.len() && totals < 2 => get(
                 "the counters, twice and 30 s apart",
                 "where back-pressure ends",
-                "/api/metrics/streaming_stats",
+                if may_have(Feature::StreamingStatsRoute) {
+                    "/api/metrics/streaming_stats"
+                } else {
+                    "/api/metrics/fragment/embedded_back_pressures"
+                },
             ),
-            () if live.coverage(Listing::RateLimits).is_none() => {
+            () if live.coverage(Listing::RateLimits).is_none() && may_have(Feature::RateLimitTable) => {
                 query("rw_rate_limit", "which operators are throttled", "rw_rate_limit")
             }
             () if live.coverage(Listing::Events).is_none() => {

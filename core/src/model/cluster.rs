@@ -1,42 +1,10 @@
 //! The cluster: databases, workers, jobs and fragments by id.
 
 use super::{
-    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Strategy, Subscription,
-    Worker, WorkerId,
+    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Release, Strategy,
+    Subscription, Worker, WorkerId,
 };
 use crate::prelude::*;
-
-/// A RisingWave release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release {
-    pub major: u16,
-    pub minor: u16,
-    pub patch: u16,
-}
-
-impl Release {
-    /// The release whose behaviour Barrierscope models, and assumes where the input names none.
-    pub const CURRENT: Self = Self::new(3, 2, 0);
-
-    pub const fn new(major: u16, minor: u16, patch: u16) -> Self {
-        Self { major, minor, patch }
-    }
-
-    /// Reads `2.1`, `v2.6.3` or `3.2.0-alpha`.
-    pub fn parse(text: &str) -> Option<Self> {
-        let number = text.trim().trim_start_matches(['v', 'V']).split(['-', '+', ' ']).next()?;
-        let mut parts = number.split('.').map(str::parse);
-        let release =
-            Self::new(parts.next()?.ok()?, parts.next()?.ok()?, parts.next().unwrap_or(Ok(0)).ok()?);
-        parts.next().is_none().then_some(release)
-    }
-}
-
-impl core::fmt::Display for Release {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        write!(f, "v{}.{}.{}", self.major, self.minor, self.patch)
-    }
-}
 
 /// The system parameters that bear on barriers and placement.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -94,7 +62,7 @@ impl Cluster {
 
     /// Its release, if that is not of the series whose barriers Barrierscope models.
     pub fn other_release(&self) -> Option<Release> {
-        self.release.get().filter(|&own| Release { patch: 0, ..own } != Release::CURRENT)
+        self.release.get().filter(|own| !own.is_current())
     }
 
     pub fn job_title(&self, id: JobId) -> String {

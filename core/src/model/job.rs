@@ -3,7 +3,7 @@
 use super::{DatabaseId, Fact, Fragment, FragmentId, JobId, Known, Label, Origin};
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum JobKind {
     Table,
     MaterializedView,
@@ -78,6 +78,8 @@ pub struct Job {
     pub schema: Option<Fact<String>>,
     pub kind: Option<Fact<JobKind>>,
     pub database: Option<Fact<DatabaseId>>,
+    /// From an input that names its database without giving the id.
+    pub database_name: Option<Fact<String>>,
     pub status: Option<Fact<JobStatus>>,
     pub settings: JobSettings,
     /// Its SQL as the input has it, which may hold credentials.

@@ -53,7 +53,8 @@ known_errors! {
         | "cannot find matched target actor",
     Cycle: "graph is not a dag" | "will result in circular dependency",
     AboveMaxParallelism: "should not exceed max parallelism",
-    StillBackfilling: "unreschedulable backfill",
+    StillBackfilling: "unreschedulable backfill" | "non-reschedulable background backfill job"
+        | "because the related job * is currently being created",
     ActorLimit: "actor count per parallelism exceeds",
     DepartedWorker: "no worker node found for worker slot id" | "worker_id * of actor * do not exist",
     NoWorkers: "empty workers found" | "no active streaming workers" | "no workers to assign"
@@ -63,7 +64,8 @@ known_errors! {
     JoinAmplification: "large rows matched for join key",
     SinkNotDecoupled: "sink rate limit is only supported for kv log store",
     TableWithoutSource: "alter source_rate_limit is not for table without source",
-    Licence: "is not available due to license error",
+    Licence: "is not available due to license error" | "is not available based on your license"
+        | "is only available for tier",
     CompactionBehind: "too many l0 sub levels" | "too many l0 sst files",
     WriteBufferFull: "blocked at requiring memory",
     ScanStoppedPolling: "not polling upstream but timeout",

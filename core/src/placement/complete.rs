@@ -3,11 +3,10 @@
 use super::assign::tally;
 use super::distribution::{feeds_scan, is_single, shuffle_into, solve, vnode_count};
 use super::operators::{ScanTypes, is_scan, job_kind, operators, scanned_job, stated_scan_type};
-use super::release::RENDER_AT_INJECTION;
 use super::{Choice, Ensemble, Placer, Refusal, derived, ensembles, is_guess, release_of, seating, settings};
 use crate::model::{
-    Cluster, Database, DispatcherType, Distribution, Fact, Flags, Fragment, FragmentId, Job, JobId, JobKind,
-    JobStatus, Known, Parallelism, Release, Strategy, VnodeSet, Worker, WorkerId,
+    Cluster, Database, DispatcherType, Distribution, Fact, Feature, Flags, Fragment, FragmentId, Job, JobId,
+    JobKind, JobStatus, Known, Parallelism, Release, Strategy, VnodeSet, Worker, WorkerId,
 };
 use crate::prelude::*;
 
@@ -210,7 +209,7 @@ pub(super) fn default_settings(job: &mut Job, release: Release) {
     if settings.parallelism.is_none() {
         settings.parallelism = Some(Fact::assumed(choice.parallelism()));
         // Earlier releases look to the system's strategy.
-        if release >= RENDER_AT_INJECTION && settings.strategy.is_none() {
+        if release.has(Feature::StrategyByKind) && settings.strategy.is_none() {
             settings.strategy = choice.strategy().map(Fact::assumed);
         }
     }
@@ -262,8 +261,8 @@ fn fill_settings(cluster: &mut Cluster, ensembles: &[Ensemble]) {
     cluster.jobs = jobs;
 }
 
-/// A fragment with another actor count than the rest of its job may follow some job through an edge whose type the
-/// input lacks. It is assumed to have that parallelism of its own, so that it does not seem about to change.
+/// A fragment with another actor count than the rest of its job may have a parallelism of its own, or follow some job
+/// through an edge whose type the input lacks. It is assumed to have its own, so that it does not seem about to change.
 fn excuse_odd_counts(cluster: &mut Cluster, ensembles: &[Ensemble]) {
     let placer = Placer::new(cluster);
     let (mut regular, mut odd) = (BTreeSet::new(), Vec::new());
@@ -276,7 +275,8 @@ fn excuse_odd_counts(cluster: &mut Cluster, ensembles: &[Ensemble]) {
         };
         if placer.sizing(cluster, job, entry, None).actor_count() == count {
             regular.insert(job.id);
-        } else if is_guess(&job.settings.parallelism)
+        } else if placer.release.has(Feature::ResizeFragment)
+            || is_guess(&job.settings.parallelism)
             || entry.inputs.iter().any(|edge| is_guess(&edge.dispatcher))
         {
             odd.extend(ensemble.entries.iter().map(|&id| (id, count)));

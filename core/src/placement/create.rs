@@ -4,17 +4,16 @@ use super::distribution::{is_single, vnode_count};
 use super::ensemble::{Pair, group, is_no_shuffle, upstream_first};
 use super::operators::operators;
 use super::refusal::refuse;
-use super::release::{FULL_RENDER, RENDER_AT_INJECTION};
 use super::{
     ActorIds, Choice, Consequence, NewJob, Placer, Refusal, RefusalKind, Scheduler, Template, partners, root,
 };
-use crate::model::{Cluster, Flags, Fragment, FragmentId, JobGraph, OperatorDetail, TableId};
+use crate::model::{Cluster, Feature, Flags, Fragment, FragmentId, JobGraph, OperatorDetail, TableId};
 use crate::prelude::*;
 
 impl Placer {
     /// Gives every fragment of a prepared job its actors and their splits. A refusal uses no ids.
     pub fn place(&mut self, cluster: &Cluster, job: &mut NewJob, ids: &mut ActorIds) -> Result<(), Refusal> {
-        let at_injection = self.release >= RENDER_AT_INJECTION;
+        let at_injection = self.release.has(Feature::RenderAtInjection);
         let templates = self
             .new_templates(cluster, job)
             .map_err(|refusal| if at_injection { refusal } else { refusal.before_injection() })?;
@@ -84,7 +83,7 @@ impl Placer {
     fn copied(&self, model: &Fragment, others: &[&Fragment]) -> Result<Template, Refusal> {
         match others.iter().find_map(|other| partners(model, other).err()) {
             // The old builder compares whole layouts before it builds anything, and so fails gently.
-            Some(refusal) if self.release < RENDER_AT_INJECTION => Err(Refusal {
+            Some(refusal) if !self.release.has(Feature::RenderAtInjection) => Err(Refusal {
                 kind: RefusalKind::FailedToSchedule,
                 consequence: Consequence::Reject,
                 ..refusal
@@ -107,7 +106,7 @@ impl Placer {
             return Template::copy(old);
         }
         let mut sizing = self.sizing(cluster, &job.graph.job, member, None);
-        if self.release < FULL_RENDER {
+        if !self.release.has(Feature::FullRender) {
             if let Some(old) = job.replaces.and_then(|old| root(cluster, old)) {
                 sizing.choice = Choice::Fixed(old.actor_list().len() as u32);
             }

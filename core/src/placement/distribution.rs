@@ -2,11 +2,10 @@
 
 use super::ensemble::{Pair, group, is_no_shuffle};
 use super::operators::{cdc_parallelism, operators};
-use super::release::VNODE_DEMANDS;
 use super::{Refusal, RefusalKind, derived, is_guess};
 use crate::model::{
-    DispatcherType, Distribution, Edge, Fact, Flags, Fragment, FragmentId, Known, Operator, OperatorDetail,
-    Origin, Release, StateTable, VnodeSet,
+    DispatcherType, Distribution, Edge, Fact, Feature, Flags, Fragment, FragmentId, Known, Operator,
+    OperatorDetail, Origin, Release, StateTable, VnodeSet,
 };
 use crate::prelude::*;
 
@@ -23,8 +22,8 @@ pub(super) fn vnode_count(fragment: &Fragment) -> u32 {
 /// The vnode count of a state table of `fragment`.
 pub fn table_vnode_count(table: &StateTable, fragment: &Fragment, release: Release) -> u32 {
     match () {
-        () if release < VNODE_DEMANDS && is_single(fragment) => VnodeSet::DEFAULT_COUNT,
-        () if release >= VNODE_DEMANDS && table.distributed == Some(false) => 1,
+        () if !release.has(Feature::VnodeDemands) && is_single(fragment) => VnodeSet::DEFAULT_COUNT,
+        () if release.has(Feature::VnodeDemands) && table.distributed == Some(false) => 1,
         () => vnode_count(fragment),
     }
 }
@@ -50,7 +49,7 @@ fn operator_demand(operator: &Operator, release: Release) -> Option<u32> {
         (_, OperatorDetail::Lookup { vnode_count, .. }) => vnode_count.filter(|&count| count > 0)?,
         _ => return None,
     };
-    (count == 1 || release >= VNODE_DEMANDS).then_some(count)
+    (count == 1 || release.has(Feature::VnodeDemands)).then_some(count)
 }
 
 /// A settled fragment demands what it has; any other, what its operators and inputs need.
@@ -133,7 +132,8 @@ pub(super) fn solve<'a>(
     let shares = |&(edge, into): &(&Edge, FragmentId)| {
         let ends = fragments.get(&edge.upstream).zip(fragments.get(&into));
         ends.is_some_and(|(upstream, into)| {
-            let scan = feeds_scan(upstream, into) && (release >= VNODE_DEMANDS || is_single(upstream));
+            let scan =
+                feeds_scan(upstream, into) && (release.has(Feature::VnodeDemands) || is_single(upstream));
             // A scan whose count is known has nothing to learn from its upstream, nor to pass on to other readers.
             is_no_shuffle(edge) || (scan && !(is_settled(upstream) && is_settled(into)))
         })

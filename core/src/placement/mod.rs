@@ -47,7 +47,7 @@ pub use render::{Rendering, apply, set_override, twins};
 pub use settings::{Choice, Session};
 pub use splits::{cdc_split_runs, discover_splits};
 pub use template::{ActorIds, Seat, Template, partners};
-pub use what_if::{Change, Rehearsal, find_job, what_if};
+pub use what_if::{Change, Rehearsal, find_job, names_of, what_if};
 pub use why::{Step, Why, why};
 pub use wiring::{DispatcherUpdate, HashMapping, Link, MergeUpdate, Wiring, merge_wiring, reschedule_wiring};
 

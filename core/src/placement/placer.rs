@@ -3,12 +3,11 @@
 use super::assign::{actor_quotas, assign, total};
 use super::distribution::{is_single, vnode_count};
 use super::refusal::refuse;
-use super::release::{GROUPS_AND_STRATEGIES, NO_CORDON, RENDER_AT_INJECTION};
 use super::settings::max_parallelism;
 use super::{Choice, Refusal, Scheduler, Seat, Share, Template, derived, is_guess, release_of, slots};
 use crate::model::{
-    Cluster, DEFAULT_RESOURCE_GROUP, Fragment, Job, JobId, JobStatus, Known, Label, Origin, Parallelism,
-    Release, Strategy, TemplateSource, WorkerId,
+    Cluster, DEFAULT_RESOURCE_GROUP, Feature, Fragment, Job, JobId, JobStatus, Known, Label, Origin,
+    Parallelism, Release, Strategy, TemplateSource, WorkerId,
 };
 use crate::prelude::*;
 
@@ -125,10 +124,13 @@ impl Placer {
         let mut assumed = is_guess(&cluster.release);
         for worker in cluster.streaming_workers().filter(|worker| available(worker.id)) {
             let amount = worker.parallelism.get().unwrap_or(1);
-            let cordoned = release < NO_CORDON && worker.is_unschedulable.get() == Some(true);
+            let cordoned = release.has(Feature::Cordon) && worker.is_unschedulable.get() == Some(true);
             if amount > 0 && !cordoned {
-                let group =
-                    if release < GROUPS_AND_STRATEGIES { DEFAULT_RESOURCE_GROUP } else { worker.group() };
+                let group = if !release.has(Feature::ResourceGroups) {
+                    DEFAULT_RESOURCE_GROUP
+                } else {
+                    worker.group()
+                };
                 groups.entry(group).or_default().push(Share { worker: worker.id, amount });
                 assumed |= is_guess(&worker.parallelism) || worker.origin == Origin::Assumed;
             }
@@ -158,9 +160,9 @@ impl Placer {
             .parameters
             .adaptive_parallelism_strategy
             .get()
-            .filter(|_| self.release < RENDER_AT_INJECTION);
+            .filter(|_| !self.release.has(Feature::StrategyByKind));
         let strategy = backfill_strategy.or(settings.strategy.get()).or(system);
-        let strategy = strategy.filter(|_| self.release >= GROUPS_AND_STRATEGIES).unwrap_or(Strategy::Auto);
+        let strategy = strategy.filter(|_| self.release.has(Feature::Strategies)).unwrap_or(Strategy::Auto);
         let choice = match fixed_by.or(backfill).or(settings.parallelism.get()) {
             Some(Parallelism::Fixed(count)) => Choice::Fixed(count),
             _ => Choice::Adaptive(strategy),
@@ -174,7 +176,7 @@ impl Placer {
         let group =
             settings.resource_group.value().or(database.and_then(|database| database.resource_group.value()));
         let group = group
-            .filter(|_| self.release >= GROUPS_AND_STRATEGIES)
+            .filter(|_| self.release.has(Feature::ResourceGroups))
             .map_or(DEFAULT_RESOURCE_GROUP, String::as_str);
         let guessed_strategy = settings.strategy.is_some() && is_guess(&settings.strategy);
         let guessed_count =

@@ -7,14 +7,13 @@ use super::operators::{
     ScanTypes, cdc_parallelism, is_scan, job_kind, operators, scanned_job, stated_scan_type,
 };
 use super::refusal::refuse;
-use super::release::RENDER_AT_INJECTION;
 use super::{
     Output, Refusal, RefusalKind, complete, derived, is_guess, release_of, rewrite, settings,
     table_vnode_count,
 };
 use crate::model::{
-    Cluster, Edge, Fact, Flags, Fragment, FragmentId, Job, JobGraph, JobId, JobKind, JobStatus, Known,
-    OperatorDetail, Origin, Parallelism, ScanType, TableId,
+    Cluster, Edge, Fact, Feature, Flags, Fragment, FragmentId, Job, JobGraph, JobId, JobKind, JobStatus,
+    Known, OperatorDetail, Origin, Parallelism, ScanType, TableId,
 };
 use crate::prelude::*;
 
@@ -184,7 +183,7 @@ impl NewJob {
         let release = release_of(cluster);
         let mut solution = solve(&fragments, self.edges(), |_| default, release);
         if let Some(conflict) = solution.conflicts.drain(..).next() {
-            let kind = if release < super::release::VNODE_DEMANDS {
+            let kind = if !release.has(Feature::VnodeDemands) {
                 RefusalKind::FailedToSchedule
             } else {
                 conflict.kind
@@ -198,7 +197,7 @@ impl NewJob {
                 edge.dispatcher.get_or_insert(shuffle);
             }
         }
-        if release < RENDER_AT_INJECTION {
+        if !release.has(Feature::RenderAtInjection) {
             self.check_schedulable(cluster)?;
         }
         Ok(())

@@ -1,20 +1,11 @@
-//! What differs between RisingWave's releases.
+//! The scheduler of each release.
 
 use super::Refusal;
 use super::refusal::refuse;
-use crate::model::{Cluster, Known, Release};
+use crate::model::{Cluster, Feature, Known, Release};
 use crate::prelude::*;
 
-/// Operators demand vnode counts, and undistributed state tables have one vnode.
-pub(super) const VNODE_DEMANDS: Release = Release::new(2, 2, 0);
-pub(super) const GROUPS_AND_STRATEGIES: Release = Release::new(2, 3, 0);
-/// A reschedule lays a job out from nothing, rather than editing its actors.
-pub(super) const FULL_RENDER: Release = Release::new(2, 7, 0);
-/// A new job's actors are made at injection, and each kind of job has its own default strategy.
-pub(super) const RENDER_AT_INJECTION: Release = Release::new(3, 0, 0);
-pub(super) const NO_CORDON: Release = Release::new(3, 2, 0);
-const LAST_OF_V2: u16 = 8;
-
+/// The release whose rules place the cluster.
 pub fn release_of(cluster: &Cluster) -> Release {
     cluster.release.get().unwrap_or(Release::CURRENT)
 }
@@ -36,16 +27,17 @@ pub enum Scheduler {
 impl Scheduler {
     /// The one that lays out a new job.
     pub fn of(release: Release) -> Result<Self, Refusal> {
-        Ok(match (release.major, release.minor, release.patch) {
-            (0..2, ..) => {
-                refuse!(NotInRelease, [], "Barrierscope places actors for v2.0 and later, not for {release}")
-            }
-            (2, 0..5, _) => Self::Ring,
-            (2, 5, _) => Self::WeightedSlots,
-            (2, 6, 3..) => Self::VnodesByActors,
-            (2, ..) => Self::WideIndex,
-            _ => Self::Current,
-        })
+        if release.predates_table() {
+            refuse!(NotInRelease, [], "Barrierscope places actors for v2.0 and later, not for {release}")
+        }
+        let by_feature = [
+            (Feature::RenderAtInjection, Self::Current),
+            (Feature::VnodesByActors, Self::VnodesByActors),
+            (Feature::AssignedVnodes, Self::WideIndex),
+            (Feature::HashRing, Self::Ring),
+        ];
+        let found = by_feature.into_iter().find(|&(feature, _)| release.has(feature));
+        Ok(found.map_or(Self::WeightedSlots, |(_, scheduler)| scheduler))
     }
 
     pub fn uses_slots(self) -> bool {
@@ -55,13 +47,7 @@ impl Scheduler {
 
 /// Whether a reschedule keeps actors and edits their vnodes, as it did up to v2.6.
 pub fn edits_in_place(release: Release) -> bool {
-    release < FULL_RENDER
-}
-
-/// Whether the release is one whose rules were read.
-pub(super) fn is_known(release: Release) -> bool {
-    let series = Release { patch: 0, ..release };
-    series <= Release::CURRENT && (release.major != 2 || release.minor <= LAST_OF_V2)
+    !release.has(Feature::FullRender)
 }
 
 /// Reads a release that Barrierscope can place actors for.
@@ -70,13 +56,8 @@ pub fn parse_release(text: &str) -> Result<Release, Refusal> {
         refuse!(NotInRelease, [], "`{text}` is not a release: write one like 2.1 or 2.6.3")
     };
     Scheduler::of(release)?;
-    if !is_known(release) {
-        let Release { major, minor, .. } = Release::CURRENT;
-        refuse!(
-            NotInRelease,
-            [],
-            "Barrierscope knows v2.0 to v2.{LAST_OF_V2} and v3.0 to v{major}.{minor}, and not {release}"
-        );
+    if !release.is_known() {
+        refuse!(NotInRelease, [], "Barrierscope knows {}, and not {release}", Release::KNOWN);
     }
     Ok(release)
 }

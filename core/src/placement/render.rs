@@ -3,11 +3,11 @@
 use super::blocking::{blocked_jobs, blocked_refusal};
 use super::distribution::{is_single, vnode_count};
 use super::refusal::refuse;
-use super::release::FULL_RENDER;
 use super::template::partner_key;
 use super::{ActorIds, Ensemble, Placer, Refusal, Scheduler, Sizing, ensembles, settings, splits};
 use crate::model::{
-    Actor, Actors, Cluster, Fact, Fragment, FragmentId, Job, JobId, JobStatus, Known, Origin, Parallelism,
+    Actor, Actors, Cluster, Fact, Feature, Fragment, FragmentId, Job, JobId, JobStatus, Known, Origin,
+    Parallelism,
 };
 use crate::prelude::*;
 use crate::text::list;
@@ -121,7 +121,11 @@ impl Placer {
 
     /// The scheduler that lays out a running job.
     pub(super) fn render_scheduler(&self) -> Result<Scheduler, Refusal> {
-        if self.release >= FULL_RENDER { Ok(Scheduler::Current) } else { Scheduler::of(self.release) }
+        if self.release.has(Feature::FullRender) {
+            Ok(Scheduler::Current)
+        } else {
+            Scheduler::of(self.release)
+        }
     }
 
     /// New actors for every ensemble that enters one of `jobs`, as a recovery makes them. A refusal uses no ids.

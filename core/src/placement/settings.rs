@@ -4,8 +4,7 @@ use core::fmt;
 
 use super::Refusal;
 use super::refusal::refuse;
-use super::release::RENDER_AT_INJECTION;
-use crate::model::{Fact, JobKind, JobSettings, Known, Parallelism, Release, Strategy, VnodeSet};
+use crate::model::{Fact, Feature, JobKind, JobSettings, Known, Parallelism, Release, Strategy, VnodeSet};
 use crate::prelude::*;
 
 /// A parallelism as SQL spells it.
@@ -50,7 +49,7 @@ impl Choice {
     /// What a job of this kind gets when nothing is set.
     pub fn default_for(kind: JobKind, release: Release) -> Self {
         Self::Adaptive(match kind {
-            _ if release < RENDER_AT_INJECTION => Strategy::Auto,
+            _ if !release.has(Feature::StrategyByKind) => Strategy::Auto,
             JobKind::Table | JobKind::Source => Strategy::Bounded(4),
             JobKind::Sink => Strategy::Bounded(8),
             JobKind::MaterializedView | JobKind::Index => Strategy::Bounded(64),

@@ -15,6 +15,8 @@ pub struct Wishes {
     pub fragments: Vec<(u32, String)>,
     /// A new job's name, and its `EXPLAIN (DISTSQL)` plan.
     pub plans: Vec<(String, String)>,
+    /// The system's `adaptive_parallelism_strategy`.
+    pub strategy: Option<String>,
     pub release: Option<String>,
     /// Leave observed actors where they are, rather than placing them afresh.
     pub keep_actors: bool,
@@ -29,7 +31,7 @@ pub struct JobWish {
 }
 
 pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> {
-    let Wishes { workers, cordon, jobs, fragments, plans, release, keep_actors } = wishes;
+    let Wishes { workers, cordon, jobs, fragments, plans, strategy, release, keep_actors } = wishes;
     if cluster.fragments.is_empty() && plans.is_empty() {
         return Err(
             "the input has no fragments to place: add rw_fragment_infos, a job's JSON or a plan".to_owned()
@@ -39,6 +41,7 @@ pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> 
     let workers = workers.map(|workers| worker_changes(&mut cluster, &workers));
     let mut changes = workers.transpose().map_err(|refusal| refusal.to_string())?.unwrap_or_default();
     changes.extend(cordon.into_iter().map(|id| Change::Cordon { worker: WorkerId(id), cordoned: true }));
+    changes.extend(strategy.map(|strategy| Change::Strategy { strategy }));
     for JobWish { job, parallelism, resource_group } in jobs {
         let job = find_job(&cluster, &job).map_err(|refusal| refusal.to_string())?;
         changes.extend(resource_group.map(|group| Change::ResourceGroup { job, group }));
@@ -47,10 +50,9 @@ pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> 
     for (id, parallelism) in fragments {
         changes.push(Change::FragmentParallelism { fragment: FragmentId(id), parallelism });
     }
-    // An old release edits the actors that it has, so its answer to a change is not a fresh layout.
-    let unchanged = changes.is_empty() && plans.is_empty();
-    let edits = release.is_none() && !unchanged && edits_in_place(release_of(&cluster));
-    if !keep_actors && !edits {
+    // With no change asked for, the answer is what a recovery would do. On an old release that moves nothing.
+    let recovers = changes.is_empty() && plans.is_empty() && !edits_in_place(release_of(&cluster));
+    if !keep_actors && (recovers || release.is_some()) {
         changes.push(Change::Afresh);
     }
     changes.extend(plans.into_iter().map(|(name, plan)| Change::AttachPlan { name, plan }));

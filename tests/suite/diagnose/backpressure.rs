@@ -10,7 +10,7 @@ const ID: &str = "backpressure-bottleneck";
 
 /// The counters after `seconds`. An edge has its blocked share and its rows a second; `stuck` gives the second on
 /// whose epoch a fragment stands still.
-fn sample(seconds: u64, edges: &[(u32, u32, f64, u64)], stuck: &[(u32, u64)]) -> String {
+pub fn sample(seconds: u64, edges: &[(u32, u32, f64, u64)], stuck: &[(u32, u64)]) -> String {
     let channel = |&(from, to, blocked, rows): &(u32, u32, f64, u64)| {
         (
             format!("{from}_{to}"),
@@ -90,11 +90,11 @@ fn the_remedy_is_calibrated_and_fits_the_release() {
     let finding = diagnosis.fires(ID, Warning, &[7]);
     assert_eq!(
         statements(finding),
-        "ALTER TABLE plays SET source_rate_limit = 73;\nALTER MATERIALIZED VIEW tagged SET PARALLELISM = 4;\nALTER FRAGMENT 7 SET PARALLELISM = 4;"
+        "ALTER TABLE public.plays SET source_rate_limit = 73;\nALTER MATERIALIZED VIEW public.tagged SET PARALLELISM = 4;\nALTER FRAGMENT 7 SET PARALLELISM = 4;\nRECOVER;"
     );
     assert!(finding.trial.as_ref().unwrap().calibrated);
     let old = edited(&case, |merged| merged.cluster.release.as_mut().unwrap().value.major = 2);
     assert!(!statements(&old.findings[0]).contains("FRAGMENT"));
     let unknown = edited(&case, |merged| merged.cluster.release = None);
-    assert!(unknown.findings[0].remedy[2].text.contains("(from v2.7)"));
+    assert!(unknown.findings[0].remedy[2].text.contains("works from v2.7"));
 }

@@ -7,7 +7,7 @@ use barrierscope_core::model::{ActorId, Epoch, WorkerId};
 use super::inputs::*;
 
 /// Actor 1 is F1, actors 10 to 13 are F2, and actor 20 is F3.
-fn actors() -> String {
+pub fn actors() -> String {
     actors_among(&[1, 10, 11, 12, 13, 20])
 }
 
@@ -17,7 +17,7 @@ fn actors_among(ids: &[u32]) -> String {
 }
 
 /// Table `t` feeds view `v`, which feeds `w`. The first `holding` actors of `v` have had `spans` for `age` seconds.
-fn chain(holding: u32, age: f64, spans: &str) -> String {
+pub fn chain(holding: u32, age: f64, spans: &str) -> String {
     let mut trees =
         vec![tree(1, "t", epoch(2), age - 2.0, "dispatch_chunk; >Output (actor 10); Dml; >Source")];
     trees.extend((10..14).map(|actor| match actor - 10 < holding {
@@ -55,7 +55,10 @@ fn stuck_barrier_blames_the_busy_and_never_those_that_wait() {
         "{}",
         finding.detail
     );
-    assert!(statements(finding).starts_with("ALTER TABLE t SET dml_rate_limit = 500;\nRECOVER;\nDROP "));
+    assert!(
+        statements(finding)
+            .starts_with("ALTER TABLE <schema>.t SET dml_rate_limit = <rows a second>;\nRECOVER;\nDROP ")
+    );
     held(4, 60.0, "Materialize; >Filter").fires("stuck-barrier", Error, &[2]);
 }
 

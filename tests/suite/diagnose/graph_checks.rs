@@ -13,7 +13,7 @@ fn small() -> Case {
     load(&[fixture("clusters/small/api")])
 }
 
-fn edit_actors(fragment: u32, edit: impl FnOnce(&mut Vec<Actor>)) -> impl FnOnce(&mut Merged) {
+pub fn edit_actors(fragment: u32, edit: impl FnOnce(&mut Vec<Actor>)) -> impl FnOnce(&mut Merged) {
     move |merged| {
         let actors =
             merged.cluster.fragments.get_mut(&FragmentId(fragment)).unwrap().actors.as_mut().unwrap();
@@ -145,7 +145,7 @@ fn fragment_cycle() {
     ]);
     assert!(
         statements(of(&[&ring]).fires("fragment-cycle", Error, &[1, 3]))
-            .contains("DROP SINK <name of job 8>;")
+            .contains("DROP SINK <schema>.<name of job 8>;")
     );
     of(&[&fragments(&["1;6;HASH;{1};{};1;1"])]).fires("fragment-cycle", Error, &[1]);
     let diamond = fragments(&[

@@ -85,9 +85,10 @@ pub fn summary(diagnosis: &Diagnosis) -> String {
     format!("{} {findings:#?}, passed {:?}", diagnosis.verdict, diagnosis.passed)
 }
 
-/// Every statement of a finding's remedy.
+/// Every statement of a finding's remedy, without the comments above them.
 pub fn statements(finding: &Finding) -> String {
-    finding.remedy.iter().filter_map(|step| step.statement.as_deref()).collect::<Vec<_>>().join("\n")
+    let lines = finding.remedy.iter().filter_map(|step| step.statement.as_deref()).flat_map(str::lines);
+    lines.filter(|line| !line.starts_with("--")).collect::<Vec<_>>().join("\n")
 }
 
 /// A result as psql prints it. Columns and cells are separated by `;`.

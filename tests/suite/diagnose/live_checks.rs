@@ -59,7 +59,7 @@ fn a_report_cannot_rule_a_recovery_loop_out() {
     let whole = of_case(&incident("shipping/input"));
     assert!(
         whole.findings[0].detail.contains("Message timed out")
-            && statements(&whole.findings[0]).ends_with("DROP SINK manifests;")
+            && statements(&whole.findings[0]).ends_with("DROP SINK public.manifests;")
     );
 }
 
@@ -90,7 +90,7 @@ fn rate_limit_zero() {
     let sink = with("SINK;0", "CREATED", "2.6.0");
     assert_eq!(
         statements(sink.fires(ID, Warning, &[1])),
-        "ALTER SINK \"My Sink\" SET sink_rate_limit = DEFAULT;"
+        "ALTER SINK <schema>.\"My Sink\" SET sink_rate_limit = DEFAULT;"
     );
     with("SINK;0", "CREATED", "2.5.1").fires(ID, Error, &[1]);
     with("STREAM_SCAN;0", "CREATING", "2.6.0").fires(ID, Warning, &[1]);

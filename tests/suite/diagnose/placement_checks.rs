@@ -8,13 +8,13 @@ use super::inputs::*;
 use crate::support::{fixture, read_text};
 
 /// Compute nodes from rows of `id;parallelism;is_streaming;is_unschedulable;resource_group`.
-fn workers(rows: &[&str]) -> String {
+pub fn workers(rows: &[&str]) -> String {
     let rows = rows.iter().map(|row| format!("{row};WORKER_TYPE_COMPUTE_NODE;RUNNING;h"));
     table("id;parallelism;is_streaming;is_unschedulable;resource_group;type;state;host", rows)
 }
 
 /// Fragments numbered from 1, each with an actor on every one of these workers.
-fn actors(fragments: u32, seats: &[u32]) -> String {
+pub fn actors(fragments: u32, seats: &[u32]) -> String {
     let rows = (1..=fragments)
         .flat_map(|fragment| seats.iter().zip(0..).map(move |(worker, seat)| (fragment, worker, seat)));
     table(
@@ -31,7 +31,7 @@ pub fn fragments(rows: &[&str]) -> String {
     )
 }
 
-fn jobs(rows: &[&str]) -> String {
+pub fn jobs(rows: &[&str]) -> String {
     table("id;name;status;parallelism;resource_group", rows)
 }
 
@@ -135,7 +135,8 @@ fn parallelism_mismatch() {
         |job: &str, fragment: &str| pasted(&[&jobs(&[job]), &fragments(&["1;6;HASH;{};{};3;256", fragment])]);
     let (fixed, four) = ("7;v;CREATED;FIXED(8);default", "2;7;HASH;{1};{};4;256");
     assert!(
-        statements(of_case(&with(fixed, four)).fires(ID, Warning, &[2])).ends_with(" v SET PARALLELISM = 8;")
+        statements(of_case(&with(fixed, four)).fires(ID, Warning, &[2]))
+            .ends_with(" <schema>.v SET PARALLELISM = 8;")
     );
     of_case(&with(fixed, "2;7;HASH;{1};{};4;4")).passes(ID);
     of_case(&with(fixed, "2;7;SINGLE;{1};{};1;1")).passes(ID);

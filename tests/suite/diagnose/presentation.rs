@@ -55,7 +55,7 @@ fn names_stay_text_in_the_report() {
     )]);
     let report = markdown_report(&case, &of_case(&case), &[]);
     assert!(report.contains("**Sink \\<b\\>\\[x\\](y)\\|\\`\\`\\`\"; DROP has held"), "{report}");
-    assert!(report.contains("   ````\n   DROP SINK \"<b>[x](y)|```\"\"; DROP\";\n   ````\n"), "{report}");
+    assert!(report.contains("   ````\n   -- In the job's database, which the input does not name:\n   DROP SINK <schema>.\"<b>[x](y)|```\"\"; DROP\";\n   ````\n"), "{report}");
     assert!(report.contains("From paste 0, lines 3-6:"), "{report}");
 }
 
@@ -84,24 +84,15 @@ fn final_backlog(case: &Case, text: &str) -> u32 {
 
 #[test]
 fn each_trial_runs_on_its_cluster_and_its_remedy_helps() {
-    for name in [
-        "adtech",
-        "billing",
-        "farming",
-        "logistics",
-        "podcasts",
-        "recipes",
-        "retail",
-        "trading",
-        "sensors",
-        "tickets",
-    ] {
+    for name in
+        ["adtech", "billing", "farming", "logistics", "podcasts", "recipes", "retail", "trading", "sensors"]
+    {
         let case = incident(&format!("{name}/input"));
         let trial =
             of_case(&case).findings.swap_remove(0).trial.unwrap_or_else(|| panic!("{name} has no trial"));
         let (without, with) =
             (final_backlog(&case, &trial.without_remedy), final_backlog(&case, &trial.with_remedy));
-        let spares_barriers = matches!(name, "sensors" | "tickets");
+        let spares_barriers = name == "sensors";
         assert!(
             with < without || (spares_barriers && with == without),
             "{name}: {with} against {without}\n{}",

@@ -7,5 +7,6 @@ mod jobs;
 mod properties;
 mod refusals;
 mod releases;
+mod rescales;
 mod vectors;
 mod what_if;

@@ -61,7 +61,10 @@ fn an_upstream_on_a_cordoned_worker_stops_a_new_job_until_v3() {
         world.worker_mut(2).is_unschedulable = Some(Fact::computed(true));
         let result = world.create(view(2, "2", 1, ArrangementBackfill));
         if release == "3.0" {
-            assert!(layout(world.fragment(20)).iter().all(|&(worker, _)| worker == 1));
+            assert!(
+                layout(world.fragment(20)).iter().any(|&(worker, _)| worker == 2),
+                "cordons ended with v2.8"
+            );
         } else {
             refused(result, UnschedulableWorker, Reject, &["F10 of j1", "worker 2"]);
         }

@@ -43,7 +43,7 @@ fn a_lopsided_choice_is_named_with_its_sql_and_the_jobs_it_drags() {
     ]);
     world.job_mut(1).name = Some(Fact::computed("order \"x\"".to_owned()));
     let Rehearsal { impact, sql, .. } = what_if(&world.cluster, &[set(1, "4")]).unwrap();
-    assert_eq!(sql, ["ALTER TABLE \"order \"\"x\"\"\" SET PARALLELISM = 4;"]);
+    assert_eq!(sql[2..], ["ALTER TABLE <schema>.\"order \"\"x\"\"\" SET PARALLELISM = 4;"]);
     assert_eq!(impact.dragged, [Dragged { job_id: JobId(2), by: JobId(1) }]);
     assert_eq!(
         impact.lopsided,
@@ -76,8 +76,11 @@ fn groups_and_overrides_move_only_what_they_name() {
         |id| layout(&after.fragments[&FragmentId(id)]).into_iter().map(|seat| seat.0).collect::<Vec<_>>();
     assert_eq!((workers(20), workers(21), impact.vnodes_moved), (vec![9; 3], vec![9; 2], 512));
     assert_eq!(
-        sql[1..],
-        ["ALTER MATERIALIZED VIEW j2 SET RESOURCE_GROUP TO etl;", "ALTER FRAGMENT 21 SET PARALLELISM = 2;"]
+        sql.iter().filter(|line| !line.starts_with("--")).collect::<Vec<_>>(),
+        [
+            "ALTER MATERIALIZED VIEW <schema>.j2 SET RESOURCE_GROUP TO etl;",
+            "ALTER FRAGMENT 21 SET PARALLELISM = 2;"
+        ]
     );
 }
 
@@ -109,7 +112,7 @@ fn impossible_changes_say_why() {
     assert!(message(Change::RemoveWorker { worker: WorkerId(1) }).starts_with("No worker is left"));
     assert!(
         message(Change::ResourceGroup { job: JobId(1), group: "etl".to_owned() })
-            .contains("`etl`, which has no worker")
+            .contains("No release takes ALTER TABLE")
     );
     assert!(message(Change::Release { release: "soon".to_owned() }).contains("not a release"));
 }

@@ -127,8 +127,8 @@ fn any_request_can_be_answered_from_a_redacted_copy() {
     let (plain, redacted) =
         (page.report(|request| request), page.report(|request| Request::Redacted(request.into())));
     let replaced = saved.preview.unwrap().replaced;
-    let job = replaced.iter().find(|pair| plain.contains(&format!("ALTER SINK {} ", pair.original))).unwrap();
-    assert!(redacted.contains(&format!("ALTER SINK {} ", job.alias)), "{redacted}");
+    let job = replaced.iter().find(|pair| plain.contains(&format!(".{} SET ", pair.original))).unwrap();
+    assert!(redacted.contains(&format!(".{} SET ", job.alias)), "{redacted}");
 
     let mut other = Page::default();
     assert_eq!(other.change(Request::Restore(saved.file)).notices[0].title, "This workspace is redacted");

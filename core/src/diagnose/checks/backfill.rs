@@ -2,16 +2,17 @@
 
 use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, Outcome, unless_lacking};
-use crate::diagnose::advice::{Target, recover, recreate, source_target};
+use crate::diagnose::advice::{cancel, cost_of_recreating, recover};
 use crate::diagnose::needs::Need;
+use crate::diagnose::throttle::source_target;
 use crate::diagnose::trees::Basis;
 use crate::diagnose::trial::Script;
 use crate::diagnose::wording::{capitalised, shortened};
 use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
 use crate::import::evidence::{leading_number, number_after};
 use crate::model::{
-    Fragment, FragmentId, Job, JobId, JobKind, Known, Label, Listing, Operator, OperatorDetail, Origin,
-    Progress, RateLimit, Release, ScanType,
+    Feature, Fragment, FragmentId, Job, JobId, JobKind, Known, Label, Limit, Listing, Operator,
+    OperatorDetail, Origin, Progress, RateLimit, ScanType, Sql, Target, Variable,
 };
 use crate::prelude::*;
 use crate::text::{duration, list};
@@ -42,10 +43,11 @@ fn operators(fragment: &Fragment) -> impl Iterator<Item = &Operator> {
     fragment.operators.value().into_iter().flat_map(|tree| tree.iter())
 }
 
-pub fn without_snapshot_backfill() -> Step {
-    Step::run(
+/// The remedy for a job whose scans do not go with snapshot backfill.
+pub fn without_snapshot_backfill(job: Target) -> Step {
+    Step::of(
         "Turn snapshot backfill off, and create the job again in the same session.",
-        "SET streaming_use_snapshot_backfill = false;",
+        &[Sql::Set(job, Variable::NoSnapshotBackfill)],
     )
 }
 
@@ -86,7 +88,7 @@ fn mixed(context: &Context, job: &Job) -> Option<Finding> {
     .say("The planner avoids this by itself for shared sources from v2.5, and for temporal joins from v2.8.")
     .blame(all.map(|(fragment, _)| fragment.id))
     .quote(quotes);
-    Some(finding.advise([without_snapshot_backfill()]))
+    Some(finding.advise([without_snapshot_backfill(context.target(job.id))]))
 }
 
 pub const SNAPSHOT_BACKFILL_DEADLOCK: Check = Check {
@@ -106,11 +108,8 @@ fn deadlock(holder: &Holder) -> Option<Finding> {
     };
     let is_blocked_database = holder.stall.basis == Basis::Commit && holder.stall.graph.job.is_none();
     let graph_job = holder.snapshot.graphs.iter().filter(|_| is_blocked_database).find_map(in_own_graph)?;
-    let id = holder
-        .site
-        .job
-        .or((graph_job != JobId(0)).then_some(graph_job))
-        .map_or("<job id>".to_owned(), |id| id.to_string());
+    let job = holder.job();
+    let job = Target { id: job.id.or((graph_job != JobId(0)).then_some(graph_job)), ..job };
     let headline = format!(
         "The backfill of {} has deadlocked with its upstream, and held {}",
         holder.site.job_title(),
@@ -124,10 +123,9 @@ fn deadlock(holder: &Holder) -> Option<Finding> {
         ))
         .say("So the upstream cannot pass the barrier that this commit needs.")
         .advise([
-            Step::run("Cancel the job, which frees its database.", format!("CANCEL JOBS {id};"))
-                .risking(Risk::Destroys),
+            cancel("Cancel the job, which frees its database.", &job),
             recover("If that hangs, leave it and run this from a second connection.").risking(Risk::Destroys),
-            recreate("Avoid snapshot backfill for this job.", "streaming_use_snapshot_backfill = false"),
+            without_snapshot_backfill(job).risking(Risk::Destroys),
         ]);
     Some(finding)
 }
@@ -179,10 +177,12 @@ fn merge_waiting(context: &Context, job: JobId, samples: &[&Progress]) -> Findin
     .say_if(lasted)
     .blame_jobs([job])
     .quote(samples.iter().map(|sample| Quote::line(sample.place, shortened(&sample.text))))
-    .advise([
-        context.throttle(&feeds, None),
-        Step::new("Or raise streaming.snapshot_backfill_finish_max_lagged_barriers in the configuration."),
-    ])
+    .advise([context.throttle(&feeds)])
+    .advise(context.since(Feature::MergeLagKey).map(|since| {
+        Step::new(format!(
+            "Or raise streaming.snapshot_backfill_finish_max_lagged_barriers in the configuration{since}."
+        ))
+    }))
 }
 
 pub const RATE_LIMIT_ZERO: Check = Check {
@@ -197,18 +197,18 @@ pub const RATE_LIMIT_ZERO: Check = Check {
 };
 
 /// The setting that governs an operator, by its name in `rw_rate_limit` or its kind in a plan.
-fn setting_of(operator: &str) -> &'static str {
+fn setting_of(operator: &str) -> Limit {
     let operator = operator.to_ascii_lowercase();
     let settings = [
-        ("scan", "backfill_rate_limit"),
-        ("backfill", "backfill_rate_limit"),
-        ("sink", "sink_rate_limit"),
-        ("dml", "dml_rate_limit"),
+        ("scan", Limit::Backfill),
+        ("backfill", Limit::Backfill),
+        ("sink", Limit::Sink),
+        ("dml", Limit::Dml),
     ];
     settings
         .into_iter()
         .find(|(word, _)| operator.contains(word))
-        .map_or("source_rate_limit", |(_, setting)| setting)
+        .map_or(Limit::Source, |(_, setting)| setting)
 }
 
 fn zero_limits(context: &Context) -> Outcome {
@@ -226,7 +226,7 @@ fn zero_limits(context: &Context) -> Outcome {
     let is_whole = context.live.is_complete(Listing::RateLimits);
     let in_plans =
         in_plans.filter(|limit| !listed.contains(&limit.fragment) && (!is_whole || limit.operator == "Dml"));
-    let mut groups: BTreeMap<(Option<JobId>, &str), Vec<RateLimit>> = BTreeMap::new();
+    let mut groups: BTreeMap<(Option<JobId>, Limit), Vec<RateLimit>> = BTreeMap::new();
     for limit in
         context.live.rate_limits.iter().filter(|limit| limit.rows_per_second == 0).cloned().chain(in_plans)
     {
@@ -240,33 +240,37 @@ fn zero_limits(context: &Context) -> Outcome {
     unless_lacking(findings, is_whole, Need::RateLimits)
 }
 
-fn paused(context: &Context, job: Option<JobId>, setting: &str, limits: &[RateLimit]) -> Option<Finding> {
+fn paused(context: &Context, job: Option<JobId>, setting: Limit, limits: &[RateLimit]) -> Option<Finding> {
     let is_creating = job.and_then(|job| context.is_creating(job));
-    let target = job.map(|job| Target::of_job(context, job)).unwrap_or_default();
+    let target = job.map(|job| context.target(job)).unwrap_or_default();
     let fragment = limits.first()?.fragment.and_then(|id| context.fragment(id));
     let (what, effect, target) = match setting {
-        "backfill_rate_limit" if is_creating == Some(false) => return None,
-        "backfill_rate_limit" => ("backfill", "it will never finish", target),
-        "sink_rate_limit" => ("sink", "it delivers nothing", Target { kind: Some(JobKind::Sink), ..target }),
-        "dml_rate_limit" => ("table", "an INSERT hangs", Target { kind: Some(JobKind::Table), ..target }),
+        Limit::Backfill if is_creating == Some(false) => return None,
+        Limit::Backfill => ("backfill", "it will never finish", target),
+        Limit::Sink => ("sink", "it delivers nothing", Target { kind: Some(JobKind::Sink), ..target }),
+        Limit::Dml => ("table", "an INSERT hangs", Target { kind: Some(JobKind::Table), ..target }),
         _ => ("source", "it reads nothing", source_target(fragment, target)),
     };
-    let freezes = setting == "sink_rate_limit" && context.is_before(Release::new(2, 6, 0));
-    let is_doubtful = setting == "backfill_rate_limit" && is_creating.is_none();
+    let freezes = setting == Limit::Sink && context.has(Feature::OnlyDecoupledSinksLimited) == Some(false);
+    let is_doubtful = setting == Limit::Backfill && is_creating.is_none();
     let subject = match (job.and_then(|job| context.job_name(job)), fragment) {
         (Some(name), _) if matches!(what, "sink" | "table") => format!("{} {name}", capitalised(what)),
         (Some(name), _) => format!("The {what} of {name}"),
         (None, Some(fragment)) => format!("The {what} in {}", context.title(fragment.id)),
         (None, None) => format!("A {what}"),
     };
+    // A run has no rate at which a sink delivers, so it could not show that limit being lifted.
     let trial = job
-        .filter(|&job| target.id == Some(job) && setting != "backfill_rate_limit" && fragment.is_some())
+        .filter(|&job| {
+            target.id == Some(job) && matches!(setting, Limit::Source | Limit::Dml) && fragment.is_some()
+        })
         .map(|job| {
-            let limit = |value| vec![format!("ALTER JOB {job} SET {setting} = {value};")];
+            let limit = |value| vec![format!("ALTER JOB {job} SET {} = {value};", setting.setting())];
             Script {
                 fault: limit("0"),
                 remedy: limit("DEFAULT"),
                 plays: "The rate limit is lifted.",
+                rows_of: fragment.map(|fragment| fragment.id),
                 ..Script::default()
             }
             .trial()
@@ -274,7 +278,7 @@ fn paused(context: &Context, job: Option<JobId>, setting: &str, limits: &[RateLi
     let severity = if freezes { Severity::Error } else { Severity::Warning };
     let finding =
         Finding { trial, ..Finding::new(severity, format!("{subject} has a rate limit of 0, so {effect}")) }
-            .say_if(freezes.then_some("Before v2.6 such a sink can also freeze barriers."))
+            .say_if(freezes.then_some("On this release such a sink can also freeze barriers."))
             .say_if(is_doubtful.then_some("If the job has already been created, the limit does nothing."))
             .likely_if(is_doubtful)
             .blame(limits.iter().filter_map(|limit| limit.fragment))
@@ -284,10 +288,11 @@ fn paused(context: &Context, job: Option<JobId>, setting: &str, limits: &[RateLi
                     .iter()
                     .map(|limit| Quote::line(limit.place, format!("{} rate limit 0", limit.operator))),
             );
-    Some(
-        finding.advise([Step::run(
-            "Lift the limit, unless the pause is meant.",
-            target.set(setting, "DEFAULT"),
-        )]),
-    )
+    let text = "Lift the limit, unless the pause is meant.";
+    let lift = context.step(text, context.set_limit(&target, setting, "DEFAULT")).unwrap_or_else(|| {
+ let cost = cost_of_recreating(target.kind);
+ let text = format!("This release cannot lift that limit. Unless the pause is meant, create the job again without it. {cost}");
+ Step::new(text).risking(Risk::Destroys)
+ });
+    Some(finding.advise([lift]))
 }

@@ -1,12 +1,12 @@
 //! The fragment at which back-pressure ends.
 
 use super::Check;
-use crate::diagnose::advice::{Feed, apply_by_recovery};
+
 use crate::diagnose::needs::Need;
 use crate::diagnose::pressure::{Bottleneck, Measure, Pressure};
 use crate::diagnose::wording::percent;
 use crate::diagnose::{Context, Finding, Link, Quote, Severity, Step, trial};
-use crate::model::{FragmentId, Known};
+use crate::model::Known;
 use crate::prelude::*;
 use crate::text::{duration, grouped, list};
 
@@ -89,26 +89,15 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
         return finding
             .advise((!backfills).then(|| Step::run("Find its job, and give that more actors.", find_job)));
     };
-    let feeds = flowing(pressure, context.feeds_of_fragment(id));
-    // Where rows are filtered or multiplied on the way, the lower of the two rates is the safe limit.
-    let sent: f64 = feeds.iter().filter_map(|feed| sent(pressure, feed.fragment?)).sum();
-    let total = intake.map(|rows| if sent >= 1.0 { rows.min(sent as u64) } else { rows });
-    let trial = trial::overload(context, fragment, &feeds, total, false).map(trial::Script::trial);
+    let feeds = context.feeds_of_fragment(id);
+    let trial = trial::overload(context, fragment, &feeds, false).map(trial::Script::trial);
+    let means =
+        "These rates are means over the actors, and one hot actor looks the same. Await trees would show it.";
     Finding { trial, ..finding }
-        .advise([context.throttle(&feeds, total)])
+        .advise([context.throttle(&feeds)])
         .advise(context.widen(fragment))
-        .advise([Step::new("These rates are means over the actors, and one hot actor looks the same. Await trees would show it.")])
-        .advise((!context.stalls.is_empty()).then(apply_by_recovery))
-}
-
-fn sent(pressure: &Pressure, fragment: FragmentId) -> Option<f64> {
-    pressure.outputs(fragment).filter_map(|(_, flow)| flow.rows_per_second).reduce(f64::max)
-}
-
-/// The feeds that were seen to send rows, or all of them if none was.
-fn flowing(pressure: &Pressure, feeds: Vec<Feed>) -> Vec<Feed> {
-    let sends = |feed: &Feed| feed.fragment.and_then(|id| sent(pressure, id)).is_some_and(|rows| rows > 0.0);
-    if feeds.iter().any(sends) { feeds.into_iter().filter(sends).collect() } else { feeds }
+        .advise(context.snapshot.is_none().then(|| Step::new(means)))
+        .advise([context.apply_by_recovery()])
 }
 
 fn timing(measure: Measure) -> Option<String> {

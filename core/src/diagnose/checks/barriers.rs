@@ -3,13 +3,13 @@
 use super::holders::{Holder, blame_all, confidence, held, holders_of, of_all_actors, trees, waiting};
 use super::incomplete::{fetch_missing, missing_workers};
 use super::{Check, Outcome, unless_lacking};
-use crate::diagnose::advice::{apply_by_recovery, recover, remove_stuck};
+use crate::diagnose::advice::recover;
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Basis, Class, Graph, Node, PILEUP, Snapshot, Stall};
 use crate::diagnose::trial::{self, Script};
 use crate::diagnose::wording::{agree, capitalised, epoch, numbered};
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
-use crate::model::GraphId;
+use crate::model::{GraphId, Known, Sql};
 use crate::prelude::*;
 use crate::text::{count, duration, list};
 
@@ -130,9 +130,9 @@ fn explained(holders: &[Holder], first: &Holder, severity: Severity) -> Finding 
                 first.site.fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, false));
             let steps = [
                 look,
-                context.throttle(&feeds, None),
-                apply_by_recovery(),
-                remove_stuck(context, &first.job()),
+                context.throttle(&feeds),
+                context.apply_by_recovery(),
+                context.remove_stuck(&first.job()),
             ];
             Finding { trial, ..finding.advise(steps) }
         }
@@ -245,18 +245,18 @@ fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) ->
     let interval_ms = graph.interval_ms.unwrap_or(1_000).saturating_mul(2).max(5_000);
     let own_interval =
         context.cluster.databases.get(&id.database).filter(|database| database.barrier_interval_ms.is_some());
-    let scope = match own_interval.and_then(|database| database.name.as_ref()) {
-        Some(name) => format!("DATABASE {}", crate::text::sql_name(&name.value)),
-        None => "SYSTEM".to_owned(),
-    };
-    let slower = format!("ALTER {scope} SET barrier_interval_ms = {interval_ms};");
+    let slower =
+        Sql::BarrierInterval(own_interval.and_then(|database| database.name.value().cloned()), interval_ms);
     let feeds = sites.keys().next().map(|&site| context.feeds_of_site(snapshot, site)).unwrap_or_default();
     let (queued, database) = (count(graph.queued, "barrier"), context.of_graph(id));
     let lag = duration(graph.lag_ms);
+    let sent = feeds.iter().filter_map(|feed| context.rows_sent(feed.fragment?)).reduce(f64::max);
+    let backs_up = context.stalls.iter().any(|stall| stall.graph == id && !stall.roots.is_empty());
+    let flows = if backs_up { Some(true) } else { sent.map(|rows| rows > 0.0) };
     let commit_ms = graph.interval_ms.unwrap_or(1_000).clamp(50, 5_000) * 3;
     let script = Script {
         fault: vec![format!("SLOW COMMIT TO {commit_ms}ms;")],
-        remedy: vec![slower.clone()],
+        remedy: vec![slower.to_string()],
         plays: "A longer barrier interval, with a slow commit standing in for whatever delays each barrier.",
         ..Script::default()
     };
@@ -271,11 +271,12 @@ fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) ->
     .say_if(graph.interval_ms.map(|ms| format!("One is issued every {}.", duration(ms))))
     .say_if((!behind.is_empty()).then(|| format!("Furthest behind: {behind}.")))
     .quote(queue_quote(graph))
-    .advise([
-        Step::run("Issue barriers less often. Those already queued must still drain.", slower),
-        context.throttle(&feeds, None),
+    .advise(context.step("Issue barriers less often. Those already queued must still drain.", [slower]))
+    .advise((flows != Some(false)).then(|| context.throttle(&feeds)))
+    .advise((flows != Some(true)).then(|| {
         Step::new(
             "If no rows are flowing, give the jobs fewer actors, since every barrier crosses every channel.",
-        ),
-    ])
+        )
+    }))
+    .advise((flows != Some(false)).then(|| context.apply_by_recovery()))
 }

@@ -1,12 +1,12 @@
 //! The actors that hold a barrier, fragment by fragment, as the checks on await trees share them.
 
 use super::{Outcome, unless_lacking};
-use crate::diagnose::advice::{Feed, Target};
 use crate::diagnose::needs::Need;
+use crate::diagnose::throttle::Feed;
 use crate::diagnose::trees::{Basis, Class, Node, Site, Snapshot, Stall};
 use crate::diagnose::wording::{agree, share};
 use crate::diagnose::{Confidence, Context, Finding, Severity};
-use crate::model::{ActorId, WorkerId};
+use crate::model::{ActorId, Target, WorkerId};
 use crate::prelude::*;
 use crate::text::{count, duration};
 
@@ -132,7 +132,7 @@ impl<'c> Holder<'c> {
     }
 
     pub fn job(&self) -> Target {
-        Target::of_site(self.context, self.site)
+        self.context.target_of_site(self.site)
     }
 
     pub fn feeds(&self) -> Vec<Feed> {

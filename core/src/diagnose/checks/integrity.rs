@@ -1,12 +1,13 @@
 //! Graphs that RisingWave should never produce.
 
 use super::{Check, Outcome, require, unless_lacking};
-use crate::diagnose::advice::{Target, recover, recreate};
+use crate::diagnose::advice::{cost_of_recreating, drop_job, recover};
 use crate::diagnose::context::{certain, cycles};
 use crate::diagnose::needs::Need;
 use crate::diagnose::{Context, Finding, Link, Quote, Risk, Severity, Step};
 use crate::model::{
-    Actor, Coverage, DispatcherType, Distribution, Edge, Flags, Fragment, FragmentId, Label, Listing, Origin,
+    Actor, Coverage, DispatcherType, Distribution, Edge, Feature, Flags, Fragment, FragmentId, Label,
+    Listing, Origin, Variable,
 };
 use crate::placement::{Ensemble, ensembles};
 use crate::prelude::*;
@@ -20,13 +21,17 @@ pub fn impossible(headline: String) -> Finding {
 }
 
 pub fn lay_out_afresh(context: &Context) -> [Step; 2] {
-    let why = match context.since(2, 7) {
+    let why = match context.since(Feature::FullRender) {
         Some(since) => format!("If it does, a recovery lays all actors out afresh{since}."),
         None => "If it does, try a recovery.".to_owned(),
     };
     [
         recover(&why),
-        Step::new("Failing that, recreate the job, and report it to RisingWave.").risking(Risk::Destroys),
+        Step::new(format!(
+            "Failing that, recreate the job, and report it to RisingWave. {}",
+            cost_of_recreating(None)
+        ))
+        .risking(Risk::Destroys),
     ]
 }
 
@@ -108,13 +113,14 @@ fn misaligned(context: &Context, ensemble: &Ensemble, from: &Fragment, into: &Fr
             .blame_actors([actor])
     };
     let entry = context.fragment(*ensemble.entries.first()?)?;
-    let resize =
-        Target::of_job(context, entry.job).set("PARALLELISM", context.actor_count(entry).unwrap_or(senders));
+    let resize = context.resize(entry.job, context.actor_count(entry).unwrap_or(senders));
     let finding = finding
         .say(format!("The ensemble is {}.", list(ensemble.fragments.iter().map(|&id| context.title(id)), 6)));
     Some(
         finding
-            .advise([Step::run("If it does, resize the ensemble's entry job. The others follow it.", resize)])
+            .advise(
+                context.step("If it does, resize the ensemble's entry job. The others follow it.", [resize]),
+            )
             .advise(lay_out_afresh(context)),
     )
 }
@@ -142,7 +148,11 @@ pub const ENSEMBLE_VNODE_COUNT_MISMATCH: Check = Check {
             let finding = impossible(format!(
                 "{one} and {other} must share a layout, but have {ours} and {theirs} vnodes"
             ));
-            Some(finding.advise([recreate(text, &format!("streaming_max_parallelism = {ours}"))]))
+            Some(finding.advise(context.recreate(
+                text,
+                &context.target(into.job),
+                Variable::MaxParallelism(ours.to_string()),
+            )))
         })
     },
 };
@@ -188,9 +198,10 @@ fn shortest_cycle(context: &Context, group: &[u32]) -> Option<Vec<FragmentId>> {
 fn cycle(context: &Context, path: &[FragmentId]) -> Finding {
     let fragments = path.iter().filter_map(|&id| context.fragment(id));
     let sink = fragments.clone().find(|fragment| fragment.has(Flags::SINK)).map(|sink| {
-        let statement = format!("DROP {};", Target::of_job(context, sink.job).sql());
-        Step::run("The cycle runs through a sink into a table. Dropping that breaks it.", statement)
-            .risking(Risk::Destroys)
+        drop_job(
+            "The cycle runs through a sink into a table. Dropping that breaks it.",
+            &context.target(sink.job),
+        )
     });
     let link = |&id: &FragmentId| Link {
         fragment: Some(id),

@@ -2,14 +2,14 @@
 
 use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, Outcome, unless_lacking};
-use crate::diagnose::advice::{apply_by_recovery, recreate};
+
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Class, Node, OLD_MS};
 use crate::diagnose::wording::shortened;
 use crate::diagnose::{Confidence, Context, Finding, Quote, Severity, Step, trial};
 use crate::import::evidence::number_after;
 use crate::model::messages::KnownError;
-use crate::model::{ActorId, FragmentId, Place};
+use crate::model::{ActorId, FragmentId, Place, Variable};
 use crate::prelude::*;
 use crate::text::grouped;
 
@@ -82,7 +82,7 @@ fn amplification(context: &Context) -> Outcome {
         let finding = Finding { trial, ..holder.inference(Severity::Warning, headline) }
             .say("Rows that share a join key are all paired within one epoch.")
             .quote(sibling.map(Node::excerpt))
-            .advise([split_key(), context.throttle(&feeds, None), apply_by_recovery()]);
+            .advise([split_key(), context.throttle(&feeds), context.apply_by_recovery()]);
         findings.push(match logged.remove(&holder.site.fragment_id()) {
             Some(worst) => with_match(Finding { confidence: Confidence::Observed, ..finding }, &worst),
             None => {
@@ -96,17 +96,15 @@ fn amplification(context: &Context) -> Outcome {
             Severity::Warning,
             format!("A join{site} matches {} rows for one key", grouped(worst.rows)),
         );
-        findings.push(with_match(finding.blame(fragment).advise([split_key()]), &worst));
+        let mut slow = context.pressure.iter().flat_map(|pressure| &pressure.bottlenecks);
+        let is_slow_itself = slow.any(|found| Some(found.fragment) == fragment);
+        let job =
+            fragment.and_then(|id| context.job_of(id)).map(|job| context.target(job.id)).unwrap_or_default();
+        let text = "If what follows the join is the slow part, an unaligned join lets barriers pass. It does not help when the join itself is.";
+        let unaligned = context.recreate(text, &job, Variable::UnalignedJoin).filter(|_| !is_slow_itself);
+        findings.push(with_match(finding.blame(fragment).advise([split_key()]).advise(unaligned), &worst));
     }
-    let unaligned = context.since(2, 3).map(|since| {
-        let text = format!("If what follows the join is the slow part, an unaligned join lets barriers pass{since}. It does not help when the join itself is.");
-        recreate(text, "streaming_enable_unaligned_join = true")
-    });
-    let advised = |finding: Finding| finding.advise(unaligned.clone());
-    of_all_actors(
-        context,
-        unless_lacking(findings.into_iter().map(advised).collect(), holders.is_ok(), Need::Trees)?,
-    )
+    of_all_actors(context, unless_lacking(findings, holders.is_ok(), Need::Trees)?)
 }
 
 fn split_key() -> Step {

@@ -2,12 +2,12 @@
 
 use super::workers::{is_usable, seats};
 use super::{Check, Outcome, require, unless_lacking};
-use crate::diagnose::advice::{Target, recover};
+use crate::diagnose::advice::recover;
 use crate::diagnose::context::certain;
 use crate::diagnose::needs::Need;
 use crate::diagnose::wording::{agree, capitalised, numbered};
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
-use crate::model::{Fragment, FragmentId, JobId, Known, Listing, Parallelism, Release, Worker, WorkerId};
+use crate::model::{Feature, Fragment, FragmentId, JobId, Known, Listing, Parallelism, Worker, WorkerId};
 use crate::prelude::*;
 use crate::text::{grouped, list};
 
@@ -17,13 +17,15 @@ const HARD_LIMIT: u64 = 400;
 const JUST_STARTED_MS: u64 = 60_000;
 const MOST_STATEMENTS: usize = 10;
 
-/// One statement a line for the jobs with the highest counts.
-fn resize_each(context: &Context, jobs: &[(JobId, u64)], value: impl Fn(JobId) -> String) -> String {
-    let statements = jobs
-        .iter()
-        .take(MOST_STATEMENTS)
-        .map(|&(job, _)| Target::of_job(context, job).set("PARALLELISM", value(job)));
-    statements.collect::<Vec<_>>().join("\n")
+/// A step that resizes the jobs with the highest counts, as far as the release can.
+fn resize_each(
+    context: &Context,
+    text: &str,
+    jobs: &[(JobId, u64)],
+    value: impl Fn(JobId) -> String,
+) -> Step {
+    let statements = jobs.iter().take(MOST_STATEMENTS).map(|&(job, _)| context.resize(job, value(job)));
+    context.step(text, statements).unwrap_or_else(|| Step::new(text))
 }
 
 /// The worker that a check would find may be one that the list leaves out.
@@ -101,7 +103,9 @@ fn actor_limit(context: &Context) -> Outcome {
         context.cluster.fragments_of(job).map(|fragment| fragment.actor_list().len()).max().unwrap_or(0)
     };
     let wide: Vec<_> = jobs.iter().copied().filter(|&(job, _)| width(job) > 1).collect();
-    let fewer = resize_each(context, &wide, |job| (width(job) / 2).min(cores).max(1).to_string());
+    let fewer = resize_each(context, "Give the largest jobs fewer actors.", &wide, |job| {
+        (width(job) / 2).min(cores).max(1).to_string()
+    });
     let headline = format!(
         "Worker {worst} runs {} actors at parallelism {parallelism}, above the limit of {limit} for each unit",
         grouped(actors)
@@ -116,13 +120,7 @@ fn actor_limit(context: &Context) -> Outcome {
         .blame_jobs(jobs.iter().take(4).map(|&(job, _)| job))
         .blame_workers(workers)
         .quote(Quote::of(origin, format!("Worker {worst}: parallelism {parallelism}")))
-        .advise([
-            Step {
-                statement: (!fewer.is_empty()).then_some(fewer),
-                ..Step::new("Give the largest jobs fewer actors.")
-            },
-            add_nodes(),
-        ]);
+        .advise([fewer, add_nodes()]);
     Ok(vec![finding])
 }
 
@@ -207,11 +205,14 @@ fn uneven(
     };
     let jobs = most_first(seats(context).filter(spread).filter(avoids).map(|(fragment, _)| fragment.job));
     let fixed = |job| context.cluster.jobs.get(&job).and_then(|job| job.settings.parallelism.get());
-    let resize = resize_each(context, &jobs, |job| match fixed(job) {
-        Some(Parallelism::Fixed(actors)) => actors.to_string(),
-        _ => "ADAPTIVE".to_owned(),
+    let resize = resize_each(context, "Resize each job, which places its actors afresh.", &jobs, |job| {
+        match fixed(job) {
+            Some(Parallelism::Fixed(actors)) => actors.to_string(),
+            _ => "ADAPTIVE".to_owned(),
+        }
     });
-    let group_unknown = short.first()?.resource_group.is_none() && !context.is_before(Release::new(2, 3, 0));
+    let group_unknown =
+        short.first()?.resource_group.is_none() && context.has(Feature::ResourceGroups) != Some(false);
     let loads = list(
         workers.values().map(|worker| {
             format!("worker {} has {} for a share of {}", worker.id, holds(worker), share(worker))
@@ -234,10 +235,11 @@ fn uneven(
     .quote(short.iter().filter_map(|worker| {
         Quote::of(worker.origin, format!("Worker {}: parallelism {}", worker.id, weight(worker)))
     }))
-    .advise([Step {
-        statement: (!resize.is_empty()).then_some(resize),
-        ..Step::new("Resize each job, which places its actors afresh.")
-    }])
-    .advise(context.since(3, 2).map(|since| recover(&format!("Or spread them all at once{since}."))));
+    .advise([resize])
+    .advise(
+        context
+            .since(Feature::FullRender)
+            .map(|since| recover(&format!("Or spread them all at once{since}."))),
+    );
     Some(finding)
 }

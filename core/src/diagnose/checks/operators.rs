@@ -2,13 +2,13 @@
 
 use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, unless_lacking};
-use crate::diagnose::advice::{Target, apply_by_recovery, recreate, remove_stuck};
+
 use crate::diagnose::needs::Need;
 use crate::diagnose::trees::{Basis, Class, Node};
 use crate::diagnose::wording::{capitalised, numbered};
 use crate::diagnose::{Context, Finding, Quote, Severity, Step, trial};
 use crate::import::evidence::number_after;
-use crate::model::{Flags, JobKind, Known};
+use crate::model::{Feature, Flags, JobKind, Known, Sql, Target, Variable};
 use crate::prelude::*;
 use crate::text::{duration, list};
 
@@ -59,10 +59,10 @@ fn sink(holder: &Holder) -> Finding {
         .say("A sink without decoupling passes a barrier only once its target has taken every row before it.")
         .quote(threads.take(2).map(|thread| Quote::line(thread.place, format!("Java thread:\n  {}", thread.frames.join("\n  ")))))
         .advise([
-            Step::new("Look for locks, load or an outage in the sink's target. RECOVER alone does not help, and such a sink cannot be rate-limited."),
-            remove_stuck(holder.context, &job),
-            recreate("To keep the target from holding barriers again, decouple the sink.", "sink_decouple = true"),
+            Step::new("Look for locks, load or an outage in the sink's target. Neither RECOVER alone nor a rate limit on the sink helps."),
+            holder.context.remove_stuck(&job),
         ])
+        .advise(holder.context.recreate("To keep the target from holding barriers again, decouple the sink.", &job, Variable::SinkDecouple))
 }
 
 pub const UDF_STALL: Check = Check {
@@ -91,8 +91,8 @@ fn function(holder: &Holder) -> Finding {
         }))
         .advise([
             Step::new("Repair the function or its server, or give the server more capacity."),
-            holder.context.throttle(&holder.feeds(), None),
-            apply_by_recovery(),
+            holder.context.throttle(&holder.feeds()),
+            holder.context.apply_by_recovery(),
         ])
 }
 
@@ -139,19 +139,15 @@ fn reads_clock(holder: &Holder) -> bool {
 
 fn burst(holder: &Holder) -> Finding {
     let context = holder.context;
-    let in_file = context.since(2, 6).map(|since| {
-        Step::new(format!("To spread later bursts over several epochs, set streaming.developer.now_progress_ratio above 1 in the configuration{since}."))
-    });
-    let in_sql = context.since(3, 2).map(|since| {
-        let statement = format!(
-            "ALTER {} SET CONFIG (streaming.developer.now_progress_ratio = 2.0);",
-            holder.job().sql()
-        );
-        Step::run(
-            format!("Or set it for this job alone{since}. It takes effect at the next recovery."),
-            statement,
-        )
-    });
+    // The key with the prefix is read by every release that has the setting.
+    let prefix = if context.has(Feature::UnprefixedKeys) == Some(true) { "" } else { "stream_" };
+    let in_file = context.since(Feature::NowProgressRatio).map(|since| {
+        Step::new(format!("To spread later bursts over several epochs, set streaming.developer.{prefix}now_progress_ratio above 1 in the configuration{since}."))
+ });
+    let in_sql = context.step(
+        "Or set it for this job alone. It takes effect at the next recovery.",
+        [Sql::Configure(holder.job(), "streaming.developer.now_progress_ratio = 2.0")],
+    );
     holder
         .inference(
             Severity::Warning,
@@ -214,12 +210,13 @@ fn hot(holder: &Holder) -> Finding {
         }),
         2,
     );
-    let distinct = (holder.site.has("HashAgg")).then(|| {
-        recreate(
+    let distinct = context
+        .recreate(
             "If the query has a DISTINCT aggregate, split it in two phases.",
-            "rw_force_split_distinct_agg = true",
+            &holder.job(),
+            Variable::SplitDistinct,
         )
-    });
+        .filter(|_| holder.site.has("HashAgg"));
     let trial = fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, true));
     Finding { trial, ..holder.inference(Severity::Warning, headline) }
         .say("The fragment's other actors have passed the barrier, or have nothing to do.")
@@ -227,8 +224,8 @@ fn hot(holder: &Holder) -> Finding {
         .say_if((!keys.is_empty()).then(|| format!("Rows are spread by {keys}, counted from 0.")))
         .advise([
             Step::new("Count the input's rows by the key that spreads them, and filter or split the one that stands out. If none does, look for a row that never finishes. More actors will not help, since a key stays on one."),
-            context.throttle(&feeds, None),
-            apply_by_recovery(),
+            context.throttle(&feeds),
+            context.apply_by_recovery(),
         ])
         .advise(distinct)
 }

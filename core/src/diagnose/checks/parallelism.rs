@@ -1,7 +1,7 @@
 //! Jobs with more actors than is good, or another number than was asked for.
 
 use super::{Check, Outcome, require};
-use crate::diagnose::advice::Target;
+
 use crate::diagnose::context::certain;
 use crate::diagnose::needs::Need;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
@@ -43,27 +43,39 @@ fn excess(context: &Context) -> Outcome {
         let channels = senders * receivers;
         (is_hash && channels > MOST_CHANNELS).then_some((into, (channels, edge)))
     });
-    let describe = |(job, edges): (_, Vec<(&Fragment, (u64, &Edge))>)| {
-        let &(into, (channels, edge)) = edges.iter().max_by_key(|(_, (channels, _))| channels)?;
-        let (from, to) = (context.title(edge.upstream), context.title(into.id));
-        let finding = Finding::new(
-            Severity::Note,
-            format!(
-                "The edge from {from} to {to} has {} channels, and every barrier crosses each",
-                grouped(channels)
-            ),
-        )
-        .say_if(
-            edge.dispatcher
-                .is_none()
-                .then_some("The input does not give the edge's kind, so it is taken to be a shuffle."),
-        )
-        .likely_if(edge.dispatcher.is_none())
-        .blame(edges.iter().map(|(fragment, _)| fragment.id))
-        .quote(Quote::of(edge.origin, format!("{from} feeds {to}")));
-        let fewer = Target::of_job(context, job).set("PARALLELISM", AMPLE_PARALLELISM);
-        Some(finding.advise([Step::run("If barriers are slow, give the job fewer actors.", fewer)]))
-    };
+    let describe =
+        |(_, edges): (_, Vec<(&Fragment, (u64, &Edge))>)| {
+            let &(into, (channels, edge)) = edges.iter().max_by_key(|(_, (channels, _))| channels)?;
+            let (from, to) = (context.title(edge.upstream), context.title(into.id));
+            let finding = Finding::new(
+                Severity::Note,
+                format!(
+                    "The edge from {from} to {to} has {} channels, and every barrier crosses each",
+                    grouped(channels)
+                ),
+            )
+            .say_if(
+                edge.dispatcher
+                    .is_none()
+                    .then_some("The input does not give the edge's kind, so it is taken to be a shuffle."),
+            )
+            .likely_if(edge.dispatcher.is_none())
+            .blame(edges.iter().map(|(fragment, _)| fragment.id))
+            .quote(Quote::of(edge.origin, format!("{from} feeds {to}")));
+            let ends = [into].into_iter().chain(context.fragment(edge.upstream));
+            let wide = ends.filter(|end| context.actor_count(end) > Some(AMPLE_PARALLELISM as usize));
+            let jobs: BTreeSet<_> = wide.map(|end| context.entry_of(end).job).collect();
+            let fewer = jobs.into_iter().map(|job| context.resize(job, AMPLE_PARALLELISM));
+            let is_prompt = context.stalls.is_empty()
+                && context.snapshot.as_ref().is_some_and(|snapshot| {
+                    snapshot.has_worker_states()
+                        && !snapshot.gaps.is_partial
+                        && snapshot.graphs.values().all(|graph| graph.lag_ms < graph.patience_ms)
+                });
+            Some(finding.advise(
+                context.step("If barriers are slow, use fewer actors.", fewer).filter(|_| !is_prompt),
+            ))
+        };
     Ok(context.by_job(wide).into_iter().filter_map(describe).collect())
 }
 
@@ -151,8 +163,10 @@ fn mismatch(context: &Context, job: &Job, exempt: &BTreeSet<FragmentId>) -> Opti
     .say_if((expected < declared as usize).then(|| format!("Its maximum parallelism allows {expected}.")))
     .blame(wrong.iter().map(|(fragment, ..)| fragment.id))
     .quote(Quote::of(setting.origin, format!("{}: parallelism {declared}", job.title())));
-    Some(finding.advise([Step::run(
-        "Resize it again.",
-        Target::of_job(context, job.id).set("PARALLELISM", expected),
-    )]))
+    let resize = context.step("Resize it again.", [context.resize(job.id, expected)]);
+    Some(finding.advise([
+        resize.unwrap_or_else(|| {
+            Step::new("This release cannot resize a source: leave it, or create it again.")
+        }),
+    ]))
 }

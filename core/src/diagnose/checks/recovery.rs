@@ -1,14 +1,14 @@
 //! A cluster that keeps recovering.
 
 use super::{Check, Outcome, unless_lacking};
-use crate::diagnose::advice::Target;
+use crate::diagnose::advice::drop_job;
 use crate::diagnose::context::certain;
 use crate::diagnose::known_errors::explain;
 use crate::diagnose::needs::Need;
 use crate::diagnose::wording::{numbered, shortened, utc};
-use crate::diagnose::{Context, Finding, Quote, Risk, Severity, Step};
+use crate::diagnose::{Context, Finding, Quote, Severity, Step};
 use crate::model::messages::KnownError;
-use crate::model::{DatabaseId, Event, EventKind, Flags, JobKind, Listing, WorkerId};
+use crate::model::{DatabaseId, Event, EventKind, Flags, JobKind, Listing, Sql, Target, WorkerId};
 use crate::prelude::*;
 
 const WINDOW_MS: u64 = 600_000;
@@ -117,7 +117,7 @@ fn run(context: &Context) -> Outcome {
     let cause = first_cause(&events);
     let sink = cause.map(|(event, _)| event).filter(|event| event.kind == EventKind::SinkFail);
     let sink = sink.map(|event| {
-        let listed = event.job.map(|job| Target::of_job(context, job)).unwrap_or_default();
+        let listed = event.job.map(|job| context.target(job)).unwrap_or_default();
         Target { name: listed.name.clone().or(event.name.clone()), kind: Some(JobKind::Sink), ..listed }
     });
     let because = sink
@@ -140,7 +140,11 @@ fn run(context: &Context) -> Outcome {
                 cause.map(|(_, text)| format!("The first telling failure reads \"{}\".", shortened(text))),
             )
             .say_if(known.map(|known| explain(context, known).meaning))
-            .say_if(hides_sink.then_some("A sink is failing, but the export leaves out which and why."))
+            .say_if(
+                hides_sink.then_some(
+                    "A sink is failing, but this export leaves out which and why: take a new one.",
+                ),
+            )
             .say_if(
                 (!restarted.is_empty())
                     .then(|| format!("Recently restarted: {}.", numbered("worker", &restarted))),
@@ -156,10 +160,7 @@ fn run(context: &Context) -> Outcome {
             .advise(sink.as_ref().map(|_| Step::new("Mend the sink's target, which ends the loop.")))
             .advise((sink.is_none() && (hides_sink || known.is_none())).then(read_failures))
             .advise([start_paused()])
-            .advise(sink.map(|sink| {
-                Step::run("Or drop the sink, which works during recovery.", format!("DROP {};", sink.sql()))
-                    .risking(Risk::Destroys)
-            }));
+            .advise(sink.map(|sink| drop_job("Or drop the sink, which works during recovery.", &sink)));
     Ok(vec![finding])
 }
 
@@ -173,5 +174,5 @@ pub fn read_failures() -> Step {
 pub fn start_paused() -> Step {
     let text = "To gain time, run this and restart the meta node: it comes up with sources paused. After the repair, run \
         `risectl meta resume`.";
-    Step::run(text, "ALTER SYSTEM SET pause_on_next_bootstrap TO true;").risking(Risk::Interrupts)
+    Step::of(text, &[Sql::PauseOnBootstrap])
 }

@@ -1,11 +1,11 @@
 //! How a source's splits are dealt to its actors.
 
 use super::{Check, Outcome, require};
-use crate::diagnose::advice::Target;
+
 use crate::diagnose::needs::Need;
 use crate::diagnose::wording::share;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
-use crate::model::{Coverage, Flags, Fragment, Known, Listing, WorkerId};
+use crate::model::{Coverage, Flags, Fragment, Known, Listing, Parallelism, WorkerId};
 use crate::prelude::*;
 use crate::text::{count, list};
 
@@ -87,9 +87,17 @@ fn uneven(context: &Context, fragment: &Fragment, counts: &[usize]) -> Option<Fi
             .for_each(|worker| *by_worker.entry(worker).or_default() += actor.splits.len());
     }
     let by_worker = list(by_worker.iter().map(|(worker, splits)| format!("{splits} on worker {worker}")), 6);
-    let job = Target::of_job(context, fragment.job);
-    let there_and_back =
-        format!("{}\n{}", job.set("PARALLELISM", counts.len() - 1), job.set("PARALLELISM", counts.len()));
+    let declared = context.cluster.jobs.get(&fragment.job).and_then(|job| job.settings.parallelism.get());
+    let back = if declared == Some(Parallelism::Adaptive) {
+        "ADAPTIVE".to_owned()
+    } else {
+        counts.len().to_string()
+    };
+    let doubt = if declared.is_none() { " Use ADAPTIVE in the second if it was so." } else { "" };
+    let resize = context.step(
+        format!("Resize the job and back, which deals the splits afresh.{doubt}"),
+        [context.resize(fragment.job, counts.len() - 1), context.resize(fragment.job, back)],
+    );
     let title = context.title(fragment.id);
     let finding = Finding::new(
         Severity::Warning,
@@ -100,8 +108,5 @@ fn uneven(context: &Context, fragment: &Fragment, counts: &[usize]) -> Option<Fi
     .blame_actors(
         fragment.actor_list().iter().filter(|actor| actor.splits.len() == most).map(|actor| actor.id),
     );
-    Some(finding.advise([Step::run(
-        "Resize the job and back, which deals the splits afresh. Use ADAPTIVE in the second if it was so.",
-        there_and_back,
-    )]))
+    Some(finding.advise([resize.unwrap_or_else(|| Step::new("This release cannot resize a source. Its splits are dealt afresh when a compute node joins or leaves."))]))
 }

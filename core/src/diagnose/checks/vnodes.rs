@@ -4,11 +4,11 @@ use roaring::RoaringBitmap;
 
 use super::integrity::{impossible, lay_out_afresh};
 use super::{Check, Outcome, require};
-use crate::diagnose::advice::Target;
+
 use crate::diagnose::context::certain;
 use crate::diagnose::needs::Need;
 use crate::diagnose::wording::shortened;
-use crate::diagnose::{Context, Finding, Quote, Severity, Step};
+use crate::diagnose::{Context, Finding, Quote, Severity};
 use crate::model::{ActorId, Distribution, Fragment, Known, Listing, Origin, VnodeSet};
 use crate::placement::{Ensemble, Placer, Scheduler, ensembles, release_of};
 use crate::prelude::*;
@@ -144,8 +144,10 @@ fn skew(context: &Context, layout: &Layout) -> Option<Finding> {
     let is_by_design = knows_workers
         && largest_when_placed(context, layout).is_some_and(|placed| u64::from(placed) + 1 >= most);
     let workers = context.cluster.streaming_workers().count().max(1) as u64;
-    let resize =
-        Target::of_job(context, layout.fragment.job).set("PARALLELISM", actors.next_multiple_of(workers));
+    let even = actors.next_multiple_of(workers);
+    // The same number again would change nothing where RisingWave itself lays it out so.
+    let helps = even <= total && !(is_by_design && even == actors);
+    let resize = helps.then(|| context.resize(context.entry_of(layout.fragment).job, even));
     let headline = format!(
         "An actor of {} owns {most} vnodes, where the mean is {}",
         context.title(layout.fragment.id),
@@ -166,5 +168,5 @@ fn skew(context: &Context, layout: &Layout) -> Option<Finding> {
                 .filter(|(_, vnodes)| u64::from(vnodes.len()) == most)
                 .map(|&(actor, _)| actor),
         );
-    Some(finding.advise([Step::run("Resize the job to a multiple of the number of workers.", resize)]))
+    Some(finding.advise(context.step("Resize the job to a multiple of the number of workers.", resize)))
 }

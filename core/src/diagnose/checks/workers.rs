@@ -1,17 +1,17 @@
 //! Workers that are missing or cordoned.
 
 use super::{Check, Outcome, require};
-use crate::diagnose::advice::{Target, recover};
+use crate::diagnose::advice::recover;
 use crate::diagnose::needs::Need;
 use crate::diagnose::wording::agree;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
 use crate::model::{
-    Coverage, DEFAULT_RESOURCE_GROUP, Fragment, FragmentId, Job, JobId, Known, Label, Listing,
-    OperatorDetail, Origin, Release, Worker, WorkerId, WorkerRole,
+    Coverage, DEFAULT_RESOURCE_GROUP, Feature, Fragment, FragmentId, Job, JobId, Known, Label, Listing,
+    OperatorDetail, Origin, Sql, Worker, WorkerId, WorkerRole,
 };
 use crate::placement::root;
 use crate::prelude::*;
-use crate::text::{count, list, sql_name};
+use crate::text::{count, list};
 
 /// Each observed actor's fragment and worker.
 pub fn seats<'c>(context: &'c Context) -> impl Iterator<Item = (&'c Fragment, WorkerId)> {
@@ -115,6 +115,8 @@ pub const NO_STREAMING_WORKER: Check = Check {
     run: no_worker,
 };
 
+const MOST_MOVES: usize = 10;
+
 fn no_worker(context: &Context) -> Outcome {
     has_workers(context)?;
     let jobs: Vec<&Job> =
@@ -135,18 +137,13 @@ fn no_worker(context: &Context) -> Outcome {
         }
     }
     let describe = |(group, jobs): (&str, Vec<JobId>)| {
-        let moved =
-            context.since(2, 3).zip(usable.first()).zip(jobs.first()).map(|((since, worker), &job)| {
-                let statement = format!(
-                    "ALTER {} SET RESOURCE_GROUP TO {};",
-                    Target::of_job(context, job).sql(),
-                    sql_name(worker.group())
-                );
-                Step::run(
-                    format!("Or move each job to a group that has workers{since}. This needs a licence."),
-                    statement,
-                )
-            });
+        let moves = usable.first().into_iter().flat_map(|worker| {
+            jobs.iter().map(|&job| Sql::Move(context.target(job), worker.group().to_owned()))
+        });
+        let moved = context.step(
+            "Or move the jobs that can be moved to a group that has workers. This needs a licence.",
+            moves.filter(|statement| context.accepts(statement)).take(MOST_MOVES),
+        );
         let names = list(jobs.iter().map(|&job| context.cluster.job_title(job)), 4);
         Finding::new(
             Severity::Error,
@@ -202,7 +199,7 @@ fn attachments(context: &Context) -> BTreeSet<FragmentId> {
 }
 
 fn cordoned(context: &Context) -> Outcome {
-    if context.is_at_least(Release::new(3, 0, 0)) {
+    if context.has(Feature::Cordon) == Some(false) {
         return Ok(Vec::new());
     }
     require(context.cluster.workers.values().any(|worker| worker.is_unschedulable.is_some()), Need::Workers)?;

@@ -3,7 +3,7 @@
 mod finding;
 mod held;
 mod trees;
-mod trial;
+pub mod trial;
 
 use serde::{Deserialize, Serialize};
 

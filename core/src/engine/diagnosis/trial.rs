@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnose::Trial;
-use crate::model::Cluster;
+use crate::model::{Cluster, FragmentId};
 use crate::prelude::*;
 use crate::scenario::Scenario;
 use crate::simulate::{Millis, Run};
 
 const STEP_MS: Millis = 1_000;
 
-/// The most barriers that were pending in any graph, for each second of a run.
+/// What a trial measures, for each second of a run.
 pub type Curve = Vec<u32>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct TrialResult {
     pub with_remedy: Curve,
     /// When the remedy's first statement is issued.
     pub remedy_at: Millis,
+    /// What the curves show, such as `Barriers pending`.
+    pub measure: String,
 }
 
 pub fn run(cluster: &Cluster, trial: &Trial) -> Result<TrialResult, String> {
@@ -28,15 +30,25 @@ pub fn run(cluster: &Cluster, trial: &Trial) -> Result<TrialResult, String> {
     let remedy_at =
         pairs.find(|(own, other)| own.text != other.text).and_then(|(own, _)| own.at).unwrap_or(0);
     Ok(TrialResult {
-        without_remedy: curve(cluster, &without)?,
-        with_remedy: curve(cluster, &with)?,
+        without_remedy: curve(cluster, &without, trial.rows_of)?,
+        with_remedy: curve(cluster, &with, trial.rows_of)?,
         remedy_at,
+        measure: trial
+            .rows_of
+            .map_or("Barriers pending".to_owned(), |id| format!("Rows a second through F{id}")),
     })
 }
 
-fn curve(cluster: &Cluster, scenario: &Scenario) -> Result<Curve, String> {
+fn curve(cluster: &Cluster, scenario: &Scenario, rows_of: Option<FragmentId>) -> Result<Curve, String> {
     let mut run = Run::new(cluster, scenario, 0).map_err(|error| error.to_string())?;
     run.advance(run.duration());
+    if let Some(id) = rows_of {
+        let seconds = 0..=run.simulated() / STEP_MS;
+        let rows = |second: Millis| {
+            run.moment(second * STEP_MS).fragments.get(&id).map_or(0, |fragment| fragment.rows_per_second)
+        };
+        return Ok(seconds.map(rows).map(|rows| rows.try_into().unwrap_or(u32::MAX)).collect());
+    }
     let mut samples = run.history().samples.iter().peekable();
     let mut pending = BTreeMap::new();
     let of_second = |second: Millis| {

@@ -81,7 +81,7 @@ pub fn request_for_customer() -> String {
 
    curl http://META:{DEFAULT_PORT}{DIAGNOSE_PATH} > diagnose.txt
 
-2. export.json. Save the statement below as export.sql, and run it as a superuser:
+2. export.json. Save the script below as export.sql, and run it as a superuser, in the database concerned:
 
    {EXPORT_COMMAND}
 

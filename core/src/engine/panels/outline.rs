@@ -126,7 +126,7 @@ fn assumed(workspace: &Workspace, cluster: &Cluster) -> Section {
         Source::Inputs => "The input does not give these. Change any of them.",
         _ => "The figures behind the timings. Change any of them.",
     }));
-    if let Some(release) = input.release.get().filter(|release| release.major < Release::CURRENT.major) {
+    if let Some(release) = input.other_release() {
         let current = Release::CURRENT;
         section.push(Row::note(format!(
             "The input is from {release}, but barriers play by the rules of {current}."

@@ -183,7 +183,7 @@ pub fn add(changes: &mut Vec<Change>, change: Change) {
         Change::ResizeWorker { worker, .. } | Change::Cordon { worker, .. } => Some(worker.0),
         Change::JobParallelism { job, .. } | Change::ResourceGroup { job, .. } => Some(job.0),
         Change::FragmentParallelism { fragment, .. } => Some(fragment.0),
-        Change::Release { .. } | Change::Afresh => Some(0),
+        Change::Strategy { .. } | Change::Release { .. } | Change::Afresh => Some(0),
         _ => None,
     };
     changes.retain(|old| {

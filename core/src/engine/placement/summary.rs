@@ -129,6 +129,7 @@ fn label(cluster: &Cluster, change: &Change) -> String {
         Change::ResourceGroup { job, group } => format!("Move {} to {group}", cluster.job_title(*job)),
         Change::AttachPlan { name, .. } => format!("Attach the plan {name}"),
         Change::Release { release } => format!("Use the rules of {release}"),
+        Change::Strategy { strategy } => format!("Set the system's strategy to {strategy}"),
         Change::Afresh => "Place every job afresh".to_owned(),
     }
 }

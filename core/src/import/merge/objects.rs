@@ -81,6 +81,7 @@ fn job(kept: &mut Job, new: &Job, judge: &mut Judge) {
     settle!(judge, subject, kept, new, name "name", schema "schema", status "status");
     // Routes and releases spell one statement in different ways.
     fill(&mut kept.definition, &new.definition);
+    fill(&mut kept.database_name, &new.database_name);
     judge.settle_as(subject, "kind", &mut kept.kind, &new.kind, |kind| kind.name().to_owned());
     judge.settle_as(subject, "database", &mut kept.database, &new.database, ToString::to_string);
     settle!(judge, subject, kept.settings, new.settings, parallelism "parallelism", strategy "parallelism strategy",
@@ -94,6 +95,7 @@ pub fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
             fill(&mut job.name, &hint.name);
             fill(&mut job.kind, &hint.kind);
             fill(&mut job.database, &hint.database);
+            fill(&mut job.database_name, &hint.database_name);
             fill(&mut job.status, &hint.status);
             fill(&mut job.definition, &hint.definition);
         }

@@ -2,28 +2,41 @@
 
 use super::Stage;
 use crate::model::{
-    Cluster, Fact, Fragment, FragmentId, Job, JobId, JobKind, JobStatus, Known, Label, Strategy,
+    Cluster, Fact, Feature, Fragment, FragmentId, Job, JobId, JobKind, JobStatus, Known, Label, Sql,
+    Strategy, Target,
 };
 use crate::placement::attach::{columns, root};
 use crate::placement::operators::follows_source;
 use crate::placement::refusal::refuse;
-use crate::placement::release::{FULL_RENDER, RENDER_AT_INJECTION};
 use crate::placement::{
-    Choice, Placer, Refusal, RefusalKind, SettingSource, ensembles, is_guess, prepare, release_of,
-    set_override, settings,
+    Choice, Placer, Refusal, RefusalKind, SettingSource, ensembles, prepare, release_of, set_override,
+    settings,
 };
 use crate::prelude::*;
 use crate::text::{list, sql_name};
 
-/// The job that a user means by a name, a name after its schema or database, or an id.
+/// Every way to write a job's name: alone, after its schema, its database or both, and each as SQL quotes it.
+pub fn names_of(cluster: &Cluster, job: &Job) -> Vec<String> {
+    let (name, database) = (
+        job.title(),
+        Target::of(cluster, job.id).database.unwrap_or_else(|| cluster.database_title(job.database_id())),
+    );
+    let mut paths = vec![vec![&name], vec![&database, &name]];
+    if let Some(schema) = job.schema.value() {
+        paths.extend([vec![schema, &name], vec![&database, schema, &name]]);
+    }
+    let spell = |path: &[&String], part: fn(&str) -> String| {
+        path.iter().map(|word| part(word)).collect::<Vec<_>>().join(".")
+    };
+    paths.iter().flat_map(|path| [spell(path, str::to_owned), spell(path, sql_name)]).collect()
+}
+
+/// The job that a user means by one of its [`names_of`], or by an id.
 pub fn find_job(cluster: &Cluster, text: &str) -> Result<JobId, Refusal> {
-    let is_meant = |job: &&Job| {
-        let qualifies = |prefix: &str| {
-            job.schema.value().is_some_and(|schema| schema == prefix)
-                || cluster.database_title(job.database_id()) == prefix
-        };
-        let prefix = text.strip_suffix(job.title().as_str());
-        prefix.is_some_and(|prefix| prefix.is_empty() || prefix.strip_suffix('.').is_some_and(qualifies))
+    let is_meant = |job: &&Job| names_of(cluster, job).iter().any(|name| name == text);
+    let described = |job: &&Job| match job.schema {
+        Some(_) => format!("{} (job {})", Target::of(cluster, job.id).full_name(), job.id),
+        None => format!("job {}", job.id),
     };
     let by_id = text.parse().ok().map(JobId).filter(|id| cluster.jobs.contains_key(id));
     match (&cluster.jobs.values().filter(is_meant).collect::<Vec<_>>()[..], by_id) {
@@ -38,8 +51,8 @@ pub fn find_job(cluster: &Cluster, text: &str) -> Result<JobId, Refusal> {
         (several, _) => refuse!(
             BadRequest,
             [],
-            "`{text}` could be job {}: give the id",
-            list(several.iter().map(|job| job.id), 8)
+            "`{text}` could be any of {}: give the full name or the id",
+            list(several.iter().map(described), 8)
         ),
     }
 }
@@ -53,32 +66,18 @@ impl Stage {
                 "Parallelism 0 would leave no actors: write 1 or more, or adaptive, which is what 0 means in SQL"
             ),
             choice @ Choice::Adaptive(Strategy::Bounded(_) | Strategy::Ratio(_)) => {
-                self.needs(RENDER_AT_INJECTION, "Setting a job's strategy with ALTER").map(|()| choice)
+                self.needs(Feature::ResizeByStrategy).map(|()| choice)
             }
             choice => Ok(choice),
         }
     }
 
     /// Marks the job as altered, and writes the statement.
-    fn alter(&mut self, id: JobId, clause: &str) -> Result<&mut Job, Refusal> {
+    fn alter(&mut self, id: JobId, statement: impl FnOnce(Target) -> Sql) -> Result<&mut Job, Refusal> {
+        self.write(statement(Target::of(&self.cluster, id)))?;
         let Some(job) = self.cluster.jobs.get_mut(&id) else {
             refuse!(BadRequest, [], "There is no job {id}")
         };
-        let kind = job.kind.get().unwrap_or(JobKind::MaterializedView).name().to_uppercase();
-        let schema =
-            job.schema.value().filter(|schema| *schema != "public").map(|schema| sql_name(schema) + ".");
-        let name =
-            job.name.value().map_or_else(|| format!("/* the name of job {id} */"), |name| sql_name(name));
-        if let Some(database) =
-            self.cluster.databases.get(&job.database_id()).filter(|_| self.cluster.databases.len() > 1)
-        {
-            let name =
-                database.name.value().map_or_else(|| database.id.to_string(), |name| format!("{name:?}"));
-            self.sql.push(format!("-- In database {name}:"));
-        }
-        let doubt =
-            if is_guess(&job.kind) { " -- The input does not say what kind of job this is." } else { "" };
-        self.sql.push(format!("ALTER {kind} {}{name} {clause};{doubt}", schema.unwrap_or_default()));
         self.due.altered.insert(id);
         self.named.insert(id);
         Ok(job)
@@ -86,8 +85,8 @@ impl Stage {
 
     pub(super) fn set_parallelism(&mut self, id: JobId, text: &str) -> Result<(), Refusal> {
         let choice = self.choice(text)?;
-        let old_release = release_of(&self.cluster) < RENDER_AT_INJECTION;
-        let job = self.alter(id, &format!("SET PARALLELISM = {choice}"))?;
+        let old_release = !release_of(&self.cluster).has(Feature::StrategyByKind);
+        let job = self.alter(id, |job| Sql::Resize(job, choice.to_string()))?;
         settings::check_request(
             choice.parallelism(),
             settings::max_parallelism(&job.settings),
@@ -132,7 +131,7 @@ impl Stage {
     }
 
     pub(super) fn set_own_parallelism(&mut self, id: FragmentId, text: &str) -> Result<(), Refusal> {
-        self.needs(FULL_RENDER, "ALTER FRAGMENT … SET PARALLELISM")?;
+        self.needs(Feature::ResizeFragment)?;
         let choice =
             if text.trim().eq_ignore_ascii_case("default") { None } else { Some(self.choice(text)?) };
         if let Some(Choice::Adaptive(Strategy::Bounded(_) | Strategy::Ratio(_))) = choice {
@@ -142,19 +141,44 @@ impl Stage {
                 "A fragment has no strategy of its own: write a number, adaptive or default"
             );
         }
+        let own = |cluster: &Cluster| {
+            cluster.fragments.get(&id).and_then(|fragment| fragment.parallelism_override.get())
+        };
+        let before = own(&self.cluster);
         let jobs = set_override(&mut self.cluster, &[(id, choice.map(Choice::parallelism))])?;
         self.named.extend(&jobs);
-        self.due.altered.extend(jobs);
-        let known = self.cluster.fragments.get(&id).is_some_and(|fragment| fragment.label == Label::Own);
-        let number = if known { id.to_string() } else { "/* the fragment's id in the cluster */".to_owned() };
-        let value = choice.map_or("default".to_owned(), |choice| choice.to_string());
-        self.sql.push(format!("ALTER FRAGMENT {number} SET PARALLELISM = {value};"));
+        self.due.fragments.extend((own(&self.cluster) != before).then_some(id));
+        let Some(fragment) = self.cluster.fragments.get(&id) else { return Ok(()) };
+        let (job, number) =
+            (Target::of(&self.cluster, fragment.job), (fragment.label == Label::Own).then_some(id));
+        self.write(Sql::ResizeFragment(
+            job,
+            number,
+            choice.map_or("default".to_owned(), |choice| choice.to_string()),
+        ))
+    }
+
+    pub(super) fn set_strategy(&mut self, text: &str) -> Result<(), Refusal> {
+        let Some(strategy) = Choice::parse(text)?.strategy() else {
+            refuse!(InvalidSetting, [], "`{text}` is not a strategy: write auto, bounded(n) or ratio(r)")
+        };
+        let release = release_of(&self.cluster);
+        if release.has(Feature::StrategyByKind) {
+            refuse!(
+                NotInRelease,
+                [],
+                "In {release} each job has its own strategy: set the job's parallelism to {text}"
+            );
+        }
+        self.write(Sql::SystemStrategy(format!("{strategy:?}")))?;
+        self.cluster.parameters.adaptive_parallelism_strategy = Some(Fact::computed(strategy));
+        self.due.scaling = true;
         Ok(())
     }
 
     pub(super) fn set_group(&mut self, id: JobId, name: &str) -> Result<(), Refusal> {
         let group = self.group(name)?;
-        let job = self.alter(id, &format!("SET RESOURCE_GROUP TO {}", sql_name(name)))?;
+        let job = self.alter(id, |job| Sql::Move(job, name.to_owned()))?;
         job.settings.resource_group = Some(group);
         self.note("Resource groups need a RisingWave licence.".to_owned());
         Ok(())

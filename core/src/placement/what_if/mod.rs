@@ -3,7 +3,7 @@
 mod jobs;
 mod workers;
 
-pub use jobs::find_job;
+pub use jobs::{find_job, names_of};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,13 +12,15 @@ use super::blocking::{
 };
 use super::prepare::check_scans;
 use super::refusal::refuse;
-use super::release::{GROUPS_AND_STRATEGIES, is_known};
 use super::render::{changes_nothing, is_created};
 use super::{
     ActorIds, Completed, Ensemble, Impact, Placer, Refusal, Rendering, apply, complete, edits_in_place,
     ensembles, is_guess, parse_release, release_of,
 };
-use crate::model::{Cluster, DatabaseId, Fact, FragmentId, Job, JobId, Known, Origin, Release, WorkerId};
+use crate::model::{
+    Cluster, DatabaseId, Fact, Feature, FragmentId, Job, JobId, Known, Origin, Release, Sql, Support,
+    WorkerId, script,
+};
 use crate::prelude::*;
 use crate::text::list;
 
@@ -59,6 +61,10 @@ pub enum Change {
     ResourceGroup {
         job: JobId,
         group: String,
+    },
+    /// The system's `adaptive_parallelism_strategy`: `auto`, `bounded(8)` or `ratio(0.5)`.
+    Strategy {
+        strategy: String,
     },
     /// Creates the job that an `EXPLAIN (DISTSQL)` describes.
     AttachPlan {
@@ -105,7 +111,7 @@ pub fn what_if(cluster: &Cluster, changes: &[Change]) -> Result<Rehearsal, Refus
         stage.settle()?;
     }
     stage.note_refusals(refusals);
-    if !is_known(release_of(&stage.cluster)) {
+    if !release_of(&stage.cluster).is_known() {
         let (own, latest) = (release_of(&stage.cluster), Release::CURRENT);
         stage.note(format!(
             "Barrierscope does not know {own}. The latest rules that it has are those of {latest}."
@@ -137,6 +143,8 @@ fn taken_as(cluster: &Cluster, release: Release) -> Cluster {
 struct Due {
     /// By a statement, which fails if the job cannot move.
     altered: BTreeSet<JobId>,
+    /// The same, for the ensemble of one fragment alone.
+    fragments: BTreeSet<FragmentId>,
     /// All jobs that can move, by automatic scaling.
     scaling: bool,
     /// Databases that lost actors with a worker.
@@ -174,6 +182,7 @@ impl Stage {
             }
             Change::ResourceGroup { job, group } => self.set_group(*job, group)?,
             Change::AttachPlan { name, plan } => self.attach(name, plan)?,
+            Change::Strategy { strategy } => self.set_strategy(strategy)?,
             Change::Release { .. } => {}
             Change::Afresh => self.due.afresh = true,
         }
@@ -196,16 +205,30 @@ impl Stage {
         refusals.iter().take(MOST).for_each(|refusal| self.note(refusal.to_string()));
     }
 
-    fn needs(&self, first: Release, feature: &str) -> Result<(), Refusal> {
+    fn needs(&self, feature: Feature) -> Result<(), Refusal> {
         let release = release_of(&self.cluster);
-        if release < first {
-            refuse!(NotInRelease, [], "{feature} came with {first}, and this cluster is placed as {release}");
+        if !release.has(feature) {
+            let (words, (first, _)) = (feature.words().replace('`', ""), feature.span());
+            refuse!(NotInRelease, [], "{words} came with {first}, and this cluster is placed as {release}");
         }
         Ok(())
     }
 
+    /// Adds a statement to the SQL, unless the release would not take it.
+    fn write(&mut self, statement: Sql) -> Result<(), Refusal> {
+        match statement.support() {
+            Support::Always => {}
+            Support::With(feature) => self.needs(feature)?,
+            Support::Never => {
+                refuse!(NotInRelease, [], "No release takes {}", statement.to_string().trim_end_matches(';'))
+            }
+        }
+        self.sql.extend(script(&[statement]));
+        Ok(())
+    }
+
     fn group(&self, name: &str) -> Result<Fact<String>, Refusal> {
-        self.needs(GROUPS_AND_STRATEGIES, "Resource groups")?;
+        self.needs(Feature::ResourceGroups)?;
         if name.is_empty() {
             refuse!(InvalidSetting, [], "A resource group needs a name");
         }
@@ -225,27 +248,33 @@ impl Stage {
         let blocked = blocked_jobs(&self.cluster, &all);
         let bordering = bordering_jobs(&self.cluster, &all, &blocked);
         let held = self.held_jobs(&blocked, &bordering);
-        let is_reschedule = due.scaling || !due.altered.is_empty();
+        let partly = due.fragments.iter().filter_map(|id| self.cluster.fragments.get(id));
+        let altered: BTreeSet<JobId> =
+            partly.map(|fragment| fragment.job).chain(due.altered.iter().copied()).collect();
+        let is_reschedule = due.scaling || !altered.is_empty();
         let mut by_job: BTreeMap<JobId, Vec<Ensemble>> = BTreeMap::new();
         for ensemble in all {
             if let Some(entry) = self.cluster.fragments.get(&ensemble.entries[0]) {
                 by_job.entry(entry.job).or_default().push(ensemble);
             }
         }
-        if let Some((&job, scan)) = blocked.iter().find(|(job, _)| due.altered.contains(job)) {
+        if let Some((&job, scan)) = blocked.iter().find(|(job, _)| altered.contains(job)) {
             return Err(blocked_refusal(&self.cluster, job, scan));
         }
         let (mut rendering, mut waiting) = (Rendering::new(), Vec::new());
-        for (id, ensembles) in by_job {
+        for (id, mut ensembles) in by_job {
             let Some(job) = self.cluster.jobs.get(&id) else { continue };
-            let (altered, recovers) =
-                (due.altered.contains(&id), due.recovering.contains(&job.database_id()));
+            let (altered, recovers) = (altered.contains(&id), due.recovering.contains(&job.database_id()));
             if !(altered || recovers) {
                 let is_held = is_reschedule && (held.contains(&id) || (in_place && !is_created(job)));
                 waiting.extend((due.scaling && is_held).then(|| job.title()));
                 if is_held || !(due.scaling || due.afresh) {
                     continue;
                 }
+            }
+            if !(due.altered.contains(&id) || recovers || due.scaling || due.afresh) {
+                ensembles
+                    .retain(|ensemble| ensemble.entries.iter().any(|entry| due.fragments.contains(entry)));
             }
             let mut ids = self.ids;
             let new = if in_place {
@@ -254,8 +283,11 @@ impl Stage {
                 placer.render_ensembles(&self.cluster, &ensembles, &mut ids)
             };
             let new = new.map_err(|refusal| if recovers { refusal } else { refusal.before_injection() })?;
-            if recovers || !changes_nothing(&self.cluster, &new) {
-                if let Some(&beside) = bordering.get(&id).filter(|_| altered) {
+            let replaces_anyway =
+                (altered || due.scaling) && !in_place && !placer.release.has(Feature::UnchangedLayoutKept);
+            let changes = !changes_nothing(&self.cluster, &new);
+            if recovers || replaces_anyway || changes {
+                if let Some(&beside) = bordering.get(&id).filter(|_| altered && changes) {
                     return Err(bordering_refusal(&self.cluster, id, beside));
                 }
                 rendering.extend(new);

@@ -1,9 +1,8 @@
 //! Changes to the workers.
 
 use super::Stage;
-use crate::model::{Fact, Job, Worker, WorkerId};
+use crate::model::{Fact, Feature, Job, Worker, WorkerId};
 use crate::placement::refusal::refuse;
-use crate::placement::release::NO_CORDON;
 use crate::placement::{Refusal, derived, release_of};
 use crate::prelude::*;
 
@@ -72,7 +71,7 @@ impl Stage {
 
     pub(super) fn cordon(&mut self, id: WorkerId, cordoned: bool) -> Result<(), Refusal> {
         let release = release_of(&self.cluster);
-        if release >= NO_CORDON && cordoned {
+        if !release.has(Feature::Cordon) && cordoned {
             self.note(format!("{release} cannot cordon a worker, so this shows worker {id} removed."));
             return self.remove_worker(id);
         }

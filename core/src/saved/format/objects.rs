@@ -66,6 +66,7 @@ records! {
         schema: Maybe<SchemaName>,
         kind: Maybe<JobKind>,
         database: Maybe<u32>,
+        database_name: Maybe<DatabaseName>,
         status: Maybe<JobStatus>,
         settings: JobSettings,
     } without [label, stub, definition, fragments];

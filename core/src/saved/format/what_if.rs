@@ -18,6 +18,7 @@ choices! {
         FragmentParallelism { fragment: u32, parallelism: Setting },
         ResourceGroup { job: u32, group: GroupName },
         AttachPlan { name: JobName, plan: PastedPlan },
+        Strategy { strategy: Setting },
         Release { release: Setting },
         Afresh,
     };

@@ -39,7 +39,10 @@ impl Planner {
     /// It refuses a job that is given as a pasted plan.
     pub fn without_plans(cluster: &Cluster) -> Self {
         Self {
-            session: session::Session::new(catalog::first_database(cluster)),
+            session: session::Session::new(
+                catalog::first_database(cluster),
+                crate::placement::release_of(cluster),
+            ),
             ids: ids::Ids::after(cluster),
             schema_followers: BTreeSet::new(),
             read_plan: None,

@@ -1,7 +1,7 @@
 //! A session's variables, and the settings that they give a new job.
 
 use super::{Planner, refuse};
-use crate::model::{Cluster, DatabaseId, JobKind, JobSettings, VnodeSet};
+use crate::model::{Cluster, DatabaseId, Feature, JobKind, JobSettings, Release, VnodeSet};
 use crate::placement::{self, Choice};
 use crate::scenario::{MetaSetting, RateLimitKind, Refusal, Variable};
 
@@ -20,14 +20,15 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(database: DatabaseId) -> Self {
+    /// With the defaults of `release`.
+    pub fn new(database: DatabaseId, release: Release) -> Self {
         Self {
             database,
             sizing: placement::Session::default(),
             parallelism_by_kind: [None; 5],
             rate_limits: [None; 4],
             implicit_flush: false,
-            use_snapshot_backfill: true,
+            use_snapshot_backfill: release.has(Feature::SnapshotBackfillByDefault),
             background_ddl: false,
             sink_decouple: None,
         }

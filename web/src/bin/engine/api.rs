@@ -50,6 +50,7 @@ struct PlaceOptions {
     jobs: Vec<Job>,
     fragments: Vec<Fragment>,
     attach: Vec<Plan>,
+    strategy: Option<String>,
     release: Option<String>,
 }
 
@@ -98,6 +99,7 @@ fn place(case: &Case, options: PlaceOptions) -> Result<JsValue, JsValue> {
         fragments: options.fragments.into_iter().map(|own| (own.id, word(own.parallelism))).collect(),
         plans: options.attach.into_iter().map(|own| (own.name, own.plan)).collect(),
         release: options.release,
+        strategy: options.strategy,
         keep_actors: false,
     };
     let rehearsal = rehearse(case.cluster(), wishes).map_err(exception)?;

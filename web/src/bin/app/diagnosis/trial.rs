@@ -92,7 +92,10 @@ pub fn panel(desk: Desk, Tried { subject: (_, position), trial, result }: Tried)
     .into_any()
 }
 
-fn chart(desk: Desk, TrialResult { without_remedy, with_remedy, remedy_at }: TrialResult) -> AnyView {
+fn chart(
+    desk: Desk,
+    TrialResult { without_remedy, with_remedy, remedy_at, measure }: TrialResult,
+) -> AnyView {
     let most = without_remedy.iter().chain(&with_remedy).copied().max().unwrap_or(0).max(4);
     let seconds = without_remedy.len().max(with_remedy.len()).max(2) as f64 - 1.0;
     let across = move |second: f64| (second / seconds).min(1.0) * WIDTH;
@@ -109,7 +112,7 @@ fn chart(desk: Desk, TrialResult { without_remedy, with_remedy, remedy_at }: Tri
     let upright = move |ms: f64| format!("M{:.1} 0V{HEIGHT}", across(ms / 1_000.0));
     let [without, with] = [&without_remedy, &with_remedy].map(|curve| curve.last().copied().unwrap_or(0));
     view! {
-        <p class="note">{format!("Barriers pending over {seconds} s, simulated. The remedy comes at {} s.", remedy_at / 1_000)}</p>
+        <p class="note">{format!("{measure} over {seconds} s, simulated. The remedy comes at {} s.", remedy_at / 1_000)}</p>
         <svg viewBox=format!("0 0 {WIDTH} {HEIGHT}") preserveAspectRatio="none" aria-hidden="true">
             <path class="remedy-at" d=upright(remedy_at as f64) />
             <polyline class="without" points=line(&without_remedy) />
@@ -118,6 +121,7 @@ fn chart(desk: Desk, TrialResult { without_remedy, with_remedy, remedy_at }: Tri
         </svg>
         <p class="key without">{format!("Without the remedy: {without} at the end")}</p>
         <p class="key with">{format!("With it: {with} at the end")}</p>
+        {(without_remedy == with_remedy).then(|| view! { <p class="note">"In this model the remedy changes nothing in that time, so the trial says nothing for it."</p> })}
     }
     .into_any()
 }
