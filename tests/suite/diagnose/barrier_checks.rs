@@ -11,7 +11,7 @@ pub fn actors() -> String {
     actors_among(&[1, 10, 11, 12, 13, 20])
 }
 
-fn actors_among(ids: &[u32]) -> String {
+pub fn actors_among(ids: &[u32]) -> String {
     let rows = ids.iter().map(|id| format!("{id};{};{}", 1 + id / 10, 1 + u32::from(*id > 11)));
     table("actor_id;fragment_id;worker_id", rows)
 }

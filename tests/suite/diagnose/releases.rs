@@ -7,7 +7,7 @@ use std::process::Command;
 use barrierscope_core::diagnose::{Diagnosis, diagnose};
 use barrierscope_core::import::{Case, Merged};
 use barrierscope_core::model::messages::KnownError;
-use barrierscope_core::model::{Fact, Feature, JobKind, JobStatus, Release};
+use barrierscope_core::model::{Epoch, Fact, Feature, JobKind, JobStatus, Release};
 
 use super::barrier_checks::{self, chain};
 use super::graph_checks::edit_actors;
@@ -154,6 +154,13 @@ fn inputs() -> Vec<Merged> {
     for trees in waits.iter().chain([&burst, &commit, &chain(1, 20.0, "HashAgg")]) {
         cases.push(pasted(&[&barrier_checks::actors(), trees]));
     }
+    let deadlocked = [
+        tree(1, "t", epoch(0), 20.0, "dispatch_barrier_batch; >Output (actor 10)"),
+        tree(10, "v", Epoch(65_536), 20.0, "StreamScan"),
+    ];
+    let graphs =
+        graph_state(None, &[1], [epoch(0), epoch(1)]) + &graph_state(Some(7), &[10], [Epoch(65_536)]);
+    cases.push(pasted(&[&barrier_checks::actors_among(&[1, 10]), &dump(&deadlocked, &[graphs])]));
     let (one, night) = (workers(&["1;1;t;f;default"]), jobs(&["7;v;CREATED;FIXED(8);night"]));
     let graph = fragments(&[
         "1;7;HASH;{};{SOURCE};6;256",
