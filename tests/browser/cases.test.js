@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 
-import { FOLDER, button, example, fixture, fixtures, job, kept, load, pageTests, paste, row, saveFrom, section, seriousViolations, sharedLink, shows, stored, upload } from "./harness.js";
+import { FOLDER, button, example, fixture, fixtures, job, kept, load, pageTests, paste, row, saveFrom, section, seek, seriousViolations, sharedLink, shows, stored, upload } from "./harness.js";
 
 const test = pageTests();
 const incident = (name) => fixtures(`incidents/${name}/input`);
@@ -172,6 +172,43 @@ test("neither a reload nor Share loses what has only just been done", async (pag
   await shows(page.locator(".statements li"), "PAUSE");
 });
 
+test("large input is shown first, and stored before another case takes its place", async (page) => {
+  const text = readFileSync(fixture("incidents/adtech/input/export.json"), "utf8") + " ".repeat(9e6);
+  await upload(page, { name: "large.json", mimeType: "application/json", buffer: Buffer.from(text) });
+  await shows(switcher(page), "large.json");
+  await paste(page, '{"barrierscope":1,"name":"Other","scenario":"CREATE TABLE t;"}');
+  await shows(switcher(page), "Other");
+  await page.reload();
+  await shows(switcher(page), "Other");
+  await act(page, /^large\.json/);
+  await job(page, "campaign_stats").waitFor();
+});
+
+test("a rehearsal on a view that is undone is set aside, and counts again with it", async (page) => {
+  await upload(page, incident("adtech"));
+  await shows(verdict(page), ADTECH);
+  await button(page, "+ Materialized view").click();
+  await shows(page.locator(".statements li"), "campaign_stats_view");
+  await button(page, "Placement").click();
+  await seek(page, 9500);
+  await button(page, "Rehearse").click();
+  const whatIf = section(page, "What if");
+  await whatIf.getByLabel("Change", { exact: true }).selectOption({ label: "Set a job's parallelism" });
+  await whatIf.getByLabel("Job", { exact: true }).fill("campaign_stats_view");
+  await whatIf.getByLabel("Parallelism", { exact: true }).fill("3");
+  await button(page, "Rehearse").click();
+  await shows(whatIf.getByLabel("SQL"), "campaign_stats_view");
+  await button(page, "Undo").click();
+  await shows(whatIf.getByLabel("Changes set aside"), "no job campaign_stats_view");
+  await button(page, "Redo").click();
+  await shows(whatIf.getByLabel("SQL"), "campaign_stats_view");
+  await button(page, "Undo").click();
+  await whatIf.getByLabel("Changes set aside").waitFor();
+  await page.reload();
+  await whatIf.getByLabel("Changes set aside").waitFor();
+  await shows(whatIf.getByLabel("Changes", { exact: true }), /worker/i);
+});
+
 test("two tabs that change one case both keep their work", async (page, { origin }) => {
   await begin(page, "adtech", ADTECH, "Ticket 1");
   const other = await newTab(page, origin);
@@ -209,6 +246,24 @@ test("a full storage says so, and the case lasts as long as the page", async (pa
   assert.equal(await page.evaluate(() => window.asked), true);
   await page.reload();
   await shows(verdict(page), ADTECH);
+});
+
+test("what version 2 of the storage holds still opens, a trace included", async (page) => {
+  const sample = JSON.parse(gunzipSync(readFileSync(fixture("saved/browser-storage-2.json.gz"))));
+  await page.evaluate(async ({ entries, inputs }) => {
+    const opening = indexedDB.open("barrierscope.cases", 2);
+    await new Promise((resolve) => (opening.onsuccess = resolve));
+    const transaction = opening.result.transaction(["entries", "inputs"], "readwrite");
+    entries.forEach(([id, entry]) => transaction.objectStore("entries").put(entry, id));
+    inputs.forEach(([id, text]) => transaction.objectStore("inputs").put(new Blob([text]), id));
+    await new Promise((resolve) => (transaction.oncomplete = resolve));
+  }, sample);
+  await page.reload();
+  await section(page, "Recent cases").getByRole("button", { name: /^Ticket 1/ }).click();
+  await shows(verdict(page), TICKETS);
+  assert.equal(await notes(page).inputValue(), "It began on Monday.");
+  await act(page, /^A recorded trace/);
+  await shows(page.locator(".notice"), "agrees with this trace");
 });
 
 test("what version 1 of the storage holds becomes cases", async (page, { origin }) => {

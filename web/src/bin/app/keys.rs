@@ -78,7 +78,9 @@ pub fn listen(app: App) {
             _ => "select",
         };
         let mut shortcuts = SHORTCUTS.iter().flat_map(|(_, group)| *group);
-        let free = !is_typing(&event) && !is_within(&event, "dialog[open]") && !is_within(&event, own_key);
+        // The focus may have left an open dialog, with a button that was removed.
+        let has_dialog = matches!(document().query_selector("dialog[open]"), Ok(Some(_)));
+        let free = !is_typing(&event) && !has_dialog && !is_within(&event, own_key);
         if let Some((.., act)) = shortcuts.find(|(keys, ..)| keys.contains(&key.as_str())).filter(|_| free) {
             event.prevent_default();
             act(app);

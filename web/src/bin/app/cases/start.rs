@@ -58,14 +58,18 @@ async fn open_first(app: App) {
     let old_work = migration::find().await;
     let (own, others): (Vec<_>, Vec<_>) = old_work.into_iter().partition(migration::OldWork::is_own);
     let migrated = migration::migrate(app, own).await;
-    match migrated.or_else(|| storage::shown(&page)) {
+    let is_found = match migrated.or_else(|| storage::shown(&page)) {
         Some(shown) => match shown.strip_prefix(EXAMPLE) {
-            Some(title) => examples::open(app, title).await,
-            None => drop(actions::switch(app, &shown).await),
+            Some(title) => {
+                examples::open(app, title).await;
+                !title.is_empty()
+            }
+            None => actions::switch(app, &shown).await,
         },
-        None => {
-            app.open(Vec::from_iter(host::enclosed_case().map(|case| ("The enclosed case".to_owned(), case))))
-        }
+        None => false,
+    };
+    if let Some(case) = host::enclosed_case().filter(|_| !is_found) {
+        app.open(vec![("The enclosed case".to_owned(), case)]);
     }
     open_link(app, link);
     migration::migrate(app, others).await;
@@ -83,11 +87,11 @@ fn leave(app: App) {
     app.unanswered_typing().into_iter().for_each(|edit| open.take_typed(edit));
     // The scenario and the notes are worth keeping even with the inputs as they were last stored.
     let had_inputs = std::mem::replace(&mut open.has_inputs, true);
-    if had_inputs || open.record.inputs.is_some() {
-        if let Some(is_change) = open.prepare(view) {
-            open.slot.leave(&open.record.entry, is_change);
-            remember(&open.slot.id());
-        }
+    if (had_inputs || open.record.inputs.is_some())
+        && let Some(is_change) = open.prepare(view)
+    {
+        open.slot.leave(&open.record.entry, is_change);
+        remember(&open.slot.id());
     }
     open.has_inputs = had_inputs;
 }

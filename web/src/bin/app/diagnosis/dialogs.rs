@@ -86,7 +86,7 @@ fn lines(InputLines { lines, .. }: InputLines) -> AnyView {
     };
     view! {
         <ol class="input-lines scrolls" tabindex="0">{lines.into_iter().map(line).collect_view()}</ol>
-        <p class="note">"SQL and credentials are left out, and long lines are cut."</p>
+        <p class="note">"Long lines are cut."</p>
     }
     .into_any()
 }
