@@ -123,19 +123,19 @@ test("a cancelled collection leaves what was open", collecting({ "fragments/job_
 }));
 
 test("a collection shows behind its dialog, and lands in the case that began it", async (page, opened) => {
-  await upload(page, fixture("clusters/small/api/fragments_job_6.json"));
-  await shows(title(page), "1 job");
+  await upload(page, fixture("formats/small/export.json"));
+  await shows(title(page), "5 jobs");
   await collecting({}, async () => {
     await page.keyboard.press("Escape");
-    await shows(page.locator(".notice .collecting"), /into fragments_job_6\.json.*Second sample/);
+    await shows(page.locator(".notice .collecting"), /into export\.json.*Second sample/);
     await upload(page, fixtures("incidents/tickets/input"));
     await shows(section(page, "Verdict"), "rate limit of 0");
     const size = await title(page).textContent();
     await page.clock.fastForward(30_000);
-    await shows(page.locator(".offering"), "It is in the case “fragments_job_6.json”");
+    await shows(page.locator(".offering"), "It is in the case “export.json”");
     assert.equal(await title(page).textContent(), size);
     await button(page, "Open that case").click();
-    await shows(title(page), /^fragments_job_6\.json .*5 jobs/);
+    await shows(title(page), /^export\.json 3 inputs .*5 jobs/);
   })(page, opened);
 });
 

@@ -31,7 +31,8 @@ pub fn controls(app: App) -> AnyView {
         app.overview.with(|overview| (overview.revision, overview.scenario.clone(), overview.trial))
     });
     Effect::new(move || {
-        run.track();
+        // A memo follows its sources only once it has been read.
+        run.with(|_| ());
         app.selection.track();
         controls.act(Action::Look);
     });
