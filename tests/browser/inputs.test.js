@@ -123,7 +123,7 @@ test("a cancelled collection leaves what was open", collecting({ "fragments/job_
 }));
 
 test("a collection shows behind its dialog, and lands in the case that began it", async (page, opened) => {
-  await upload(page, fixture("formats/small/export.json"));
+  await upload(page, fixture("formats/small/export.json.gz"));
   await shows(title(page), "5 jobs");
   await collecting({}, async () => {
     await page.keyboard.press("Escape");
@@ -132,10 +132,10 @@ test("a collection shows behind its dialog, and lands in the case that began it"
     await shows(section(page, "Verdict"), "rate limit of 0");
     const size = await title(page).textContent();
     await page.clock.fastForward(30_000);
-    await shows(page.locator(".offering"), "It is in the case “export.json”");
+    await shows(page.locator(".offering"), "It is in the case “export.json.gz”");
     assert.equal(await title(page).textContent(), size);
     await button(page, "Open that case").click();
-    await shows(title(page), /^export\.json 3 inputs .*5 jobs/);
+    await shows(title(page), /^export\.json\.gz 3 inputs .*5 jobs/);
   })(page, opened);
 });
 
