@@ -13,6 +13,9 @@ use clap::{Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print errors, SQL and the scenario as they are in the input, with any credentials and rows in them
+    #[arg(long, global = true)]
+    verbatim: bool,
 }
 
 #[derive(Subcommand)]
@@ -36,7 +39,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let Cli { command, verbatim } = Cli::parse();
+    if verbatim {
+        input::keep_verbatim();
+    }
+    let outcome = match command {
         Command::Inspect(args) => commands::inspect::run(&args),
         Command::Place(args) => commands::place::run(&args),
         Command::Simulate(args) => commands::simulate::run(&args),

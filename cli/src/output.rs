@@ -1,8 +1,11 @@
-//! Writes to the terminal. Users' text passes through here, so it can never steer one.
+//! Writes to the terminal and to files. Users' text passes through here, so it can never steer one.
 
 use std::fmt::Display;
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use barrierscope_core::text::printable;
 use serde::Serialize;
@@ -10,27 +13,35 @@ use serde::Serialize;
 /// A command's exit status, or why it could not run.
 pub type Outcome = Result<ExitCode, Failure>;
 
-pub enum Failure {
-    /// Bad usage or unreadable input.
-    Message(String),
-    /// The reader of our output has gone, as after `| head`.
-    OutputClosed,
-}
+/// Bad usage or unreadable input.
+pub struct Failure(String);
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self::Message(message.to_string())
+        Self(message.to_string())
     }
 
     pub fn report(self) -> ExitCode {
-        match self {
-            Self::OutputClosed => ExitCode::SUCCESS,
-            Self::Message(message) => {
-                warn(format_args!("error: {message}"));
-                ExitCode::from(2)
-            }
-        }
+        warn(format_args!("error: {}", self.0));
+        ExitCode::from(2)
     }
+}
+
+/// The reader of standard output has gone, as after `| head`.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether nobody reads the output any more. A command still does its work, so that its status is the same.
+pub fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
+}
+
+/// Writes a file, unless that is one of those that were read, under whatever name.
+pub fn file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
+    if crate::input::has_read(path) {
+        return Err(Failure::new(format_args!("{} is an input; write to another file", path.display())));
+    }
+    fs::write(path, content)
+        .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
 }
 
 /// Prints a line for people.
@@ -61,8 +72,12 @@ pub fn warn(text: impl Display) {
 }
 
 fn write_line(text: &str) -> Result<(), Failure> {
-    writeln!(io::stdout(), "{text}").map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::OutputClosed,
-        _ => Failure::new(format_args!("cannot write the output: {error}")),
-    })
+    match (!is_closed()).then(|| writeln!(io::stdout(), "{text}")) {
+        Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            IS_CLOSED.store(true, Ordering::Relaxed)
+        }
+        Some(Err(error)) => return Err(Failure::new(format_args!("cannot write the output: {error}"))),
+        _ => {}
+    }
+    Ok(())
 }

@@ -1,4 +1,5 @@
 //! The crate's public API. Results are the JSON that the command line prints, so one promise covers both.
+//! Like that, they hold no credential and no row's values.
 
 use core::fmt::Display;
 
@@ -8,6 +9,7 @@ use crate::import::Case;
 use crate::prelude::*;
 use crate::report::diagnose::DiagnosisReport;
 use crate::report::inspect::{Inspection, problems};
+use crate::saved;
 use crate::scenario::Scenario;
 use crate::simulate::Run;
 
@@ -32,27 +34,29 @@ impl Cluster {
     /// Adds a plan, a dump or any other supported input, recognised by its content. `name` is for messages.
     /// After an error the cluster is as it was.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.0.add(name, bytes).map(drop).map_err(error)
+        self.0.add(name, bytes).map(drop).map_err(|cause| Error(saved::cleared_remark(&cause.to_string())))
+    }
+
+    fn printable(&self) -> Result<Case, Error> {
+        saved::printable([&self.0]).map(|[case]| case).map_err(error)
     }
 
     /// The JSON of `barrierscope inspect --json`.
     pub fn inspect(&self) -> Result<String, Error> {
-        json(&Inspection { problems: problems(&self.0), ..Inspection::new(&self.0) })
+        let case = self.printable()?;
+        json(&Inspection { problems: problems(&case), ..Inspection::new(&case) })
     }
 
     /// The JSON of `barrierscope diagnose --json`.
     pub fn diagnose(&self) -> Result<String, Error> {
-        json(&DiagnosisReport::of(
-            &self.0,
-            &crate::diagnose::diagnose(self.0.merged().into()),
-            problems(&self.0),
-        ))
+        let case = self.printable()?;
+        json(&DiagnosisReport::of(&case, &crate::diagnose::diagnose(case.merged().into()), problems(&case)))
     }
 
     /// The lines of `barrierscope simulate --json`: one event each.
     pub fn simulate(&self, scenario: &str, seed: u64) -> Result<Vec<String>, Error> {
-        let mut run =
-            Run::new(self.0.cluster(), &Scenario::parse(scenario).map_err(error)?, seed).map_err(error)?;
+        let scenario = Scenario::parse(&saved::runnable(scenario).map_err(Error)?).map_err(error)?;
+        let mut run = Run::new(self.printable()?.cluster(), &scenario, seed).map_err(error)?;
         run.advance(run.duration());
         match run.stopped() {
             Some(limit) => Err(error(limit)),

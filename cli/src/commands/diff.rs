@@ -1,13 +1,13 @@
 //! `barrierscope diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use barrierscope_core::diagnose::{Comparison, compare};
 use barrierscope_core::report::diagnose::ComparisonReport;
 
-use crate::input::{self, Loaded};
-use crate::output::{self, Failure, Outcome};
+use crate::input;
+use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (before, after) = (load(&args.before)?, load(&args.after)?);
+    let [before, after] = input::load_each([&args.before, &args.after].map(std::slice::from_ref))?;
+    before.warn();
+    after.warn();
     let comparison = compare(before.case.merged().into(), after.case.merged().into());
     if args.json {
         let problems = [before.problems(), after.problems()].concat();
@@ -30,12 +32,6 @@ pub fn run(args: &Args) -> Outcome {
         output::line(text(&comparison))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn load(path: &Path) -> Result<Loaded, Failure> {
-    let loaded = input::load(&[path.to_owned()])?;
-    loaded.warn();
-    Ok(loaded)
 }
 
 fn text(comparison: &Comparison) -> String {

@@ -1,14 +1,11 @@
 //! `barrierscope redact`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use barrierscope_core::saved::{self, Preview, Redaction, Replacement};
-use barrierscope_core::scenario::Scenario;
 use barrierscope_core::text::{count, list};
 
-use super::simulate::scenario_text;
 use crate::input;
 use crate::output::{self, Failure, Outcome};
 
@@ -33,17 +30,8 @@ pub fn run(args: &Args) -> Outcome {
     if is_piped && args.json {
         return Err(Failure::new("standard output can hold the workspace or its aliases, not both"));
     }
-    let target = fs::canonicalize(&args.output).ok();
-    if target.is_some() && args.files.iter().any(|file| fs::canonicalize(file).ok() == target) {
-        return Err(Failure::new(format_args!(
-            "{} is an input; write to another file",
-            args.output.display()
-        )));
-    }
-    let given = args.scenario.as_deref().map(scenario_text).transpose()?;
-    if let Some(text) = &given {
-        Scenario::parse(text).map_err(|error| Failure::new(error.render(text)))?;
-    }
+    let given = args.scenario.as_deref().map(input::scenario_text).transpose()?;
+    let given = given.map(input::runnable).transpose()?;
     let loaded = input::load(&args.files)?;
     loaded.warn();
     let mut setup = loaded.setup.unwrap_or_default();
@@ -54,8 +42,7 @@ pub fn run(args: &Args) -> Outcome {
         output::json_text(&file)?;
         return Ok(ExitCode::SUCCESS);
     }
-    fs::write(&args.output, file + "\n")
-        .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", args.output.display())))?;
+    output::file(&args.output, file + "\n")?;
     if args.json {
         output::json(&preview)?
     } else {

@@ -1,6 +1,5 @@
 //! `barrierscope render`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +10,6 @@ use barrierscope_core::saved::ViewName;
 use barrierscope_core::scene::svg::Theme;
 use resvg::{tiny_skia, usvg};
 
-use super::simulate::scenario_text;
 use crate::input;
 use crate::output::{self, Failure, Outcome};
 
@@ -57,12 +55,12 @@ pub fn run(args: &Args) -> Outcome {
     if is_png && args.animate {
         return Err(Failure::new("only an SVG can be animated"));
     }
-    let scenario = args.scenario.as_deref().map(scenario_text).transpose()?;
+    let scenario = args.scenario.as_deref().map(input::scenario_text).transpose()?;
     let loaded = input::load(&args.files)?;
     loaded.warn();
     let staging = Staging { view: args.view, focus: args.focus.clone(), at: args.at };
     let setup = loaded.setup.unwrap_or_default();
-    let scenario = scenario.or(setup.scenario).unwrap_or_default();
+    let scenario = input::runnable(scenario.or(setup.scenario).unwrap_or_default())?;
     let mut player = player::open(&loaded.case, &scenario, staging.over(setup.view)).map_err(Failure::new)?;
     if args.json {
         output::json(&Geometry::of(player.cluster_at(player.start())))?;
@@ -77,8 +75,7 @@ pub fn run(args: &Args) -> Outcome {
         None => output::line(drawing.svg.trim_end())?,
         Some(path) => {
             let bytes = if is_png { png(&drawing.svg)? } else { drawing.svg.into_bytes() };
-            fs::write(path, bytes)
-                .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))?;
+            output::file(path, bytes)?;
         }
     }
     Ok(ExitCode::SUCCESS)

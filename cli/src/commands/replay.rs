@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::import::text_of;
+use barrierscope_core::import::{Case, text_of};
 use barrierscope_core::replay::{Difference, Files, Replay, replay};
+use barrierscope_core::saved;
 use barrierscope_core::text::count;
+use serde_json::Value;
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
@@ -31,10 +33,32 @@ pub fn run(args: &Args) -> Outcome {
         actions: &read(Files::ACTIONS)?,
         catalog: &read(Files::CATALOG)?,
     };
-    let replay =
-        replay(&files).map_err(|error| Failure::new(format_args!("{}: {error}", args.folder.display())))?;
+    let mut replay = replay(&files)
+        .map_err(|error| Failure::new(format_args!("{}: {}", args.folder.display(), input::remark(error))))?;
+    for difference in replay.differences.iter_mut().filter(|_| !input::is_verbatim()) {
+        let key = difference.field.clone();
+        clear(&key, &mut difference.expected);
+        clear(&key, &mut difference.actual);
+    }
     if args.json { output::json(&replay) } else { print(&replay) }?;
     Ok(if replay.differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Leaves of the texts in a recorded value only numbers, bitmaps and what may leave of a message. Properties and the
+/// states of splits, which can hold addresses, go whole.
+fn clear(key: &str, value: &mut Value) {
+    let is_under = |words: &[&str]| words.iter().any(|word| key.to_lowercase().contains(word));
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| clear(key, item)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(own, field)| clear(&format!("{key}.{own}"), field))
+        }
+        Value::String(text) if is_under(&["props", "properties", "encodedsplit"]) => "…".clone_into(text),
+        Value::String(text) if text.parse::<u64>().is_err() && !is_under(&["bitmap"]) => {
+            *text = saved::cleared(&Case::default(), text);
+        }
+        _ => {}
+    }
 }
 
 fn read(folder: &Path, name: &str) -> Result<String, Failure> {
@@ -76,7 +100,7 @@ fn print(replay: &Replay) -> Result<(), Failure> {
     Ok(())
 }
 
-fn shortened(value: &serde_json::Value) -> String {
+fn shortened(value: &Value) -> String {
     let text = if value.is_null() { "nothing".to_owned() } else { value.to_string() };
     match text.char_indices().nth(VALUE_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -1,16 +1,15 @@
 //! `barrierscope simulate`.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use barrierscope_core::scenario::{MAX_TEXT_BYTES, Scenario, ScenarioError};
+use barrierscope_core::scenario::{Scenario, ScenarioError};
 use barrierscope_core::simulate::{Millis, Run};
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
 
-/// Events are printed this much simulated time at a go, so that `| head` ends a long run early.
+/// Events are printed this much simulated time at a go, so that a long run shows its first ones at once.
 const SLICE_MS: Millis = 10_000;
 
 #[derive(clap::Args)]
@@ -34,17 +33,17 @@ pub fn run(args: &Args) -> Outcome {
     if args.scenario.as_deref() == Some("-") && args.files.iter().any(|file| file.as_os_str() == "-") {
         return Err(Failure::new("standard input can hold the cluster or the scenario, not both"));
     }
-    let given = args.scenario.as_deref().map(scenario_text).transpose()?;
+    let given = args.scenario.as_deref().map(input::scenario_text).transpose()?;
     let loaded = input::load(&args.files)?;
     loaded.warn();
-    let text = given.or(loaded.setup.and_then(|setup| setup.scenario)).unwrap_or_default();
+    let text = input::runnable(given.or(loaded.setup.and_then(|setup| setup.scenario)).unwrap_or_default())?;
     let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
     let scenario = Scenario::parse(&text).map_err(in_scenario)?;
     let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed).map_err(in_scenario)?;
     let mut printed = 0;
     loop {
         run.advance(run.simulated() + SLICE_MS);
-        for event in &run.events()[printed..] {
+        for event in run.events()[printed..].iter().take_while(|_| !output::is_closed()) {
             if args.json {
                 event.json().iter().try_for_each(output::json)?;
             } else {
@@ -56,17 +55,4 @@ pub fn run(args: &Args) -> Outcome {
             return run.stopped().map_or(Ok(ExitCode::SUCCESS), |limit| Err(Failure::new(limit)));
         }
     }
-}
-
-pub fn scenario_text(argument: &str) -> Result<String, Failure> {
-    let source: io::Result<Box<dyn Read>> = match argument {
-        "-" => Ok(Box::new(io::stdin())),
-        text if !Path::new(text).exists() && text.contains([' ', ';', '\n']) => return Ok(text.to_owned()),
-        path => std::fs::File::open(path).map(|file| Box::new(file) as _),
-    };
-    let mut bytes = Vec::new();
-    // One byte more than a scenario may hold, for the parser to refuse.
-    let read = source.and_then(|source| source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| Failure::new(format_args!("cannot read the scenario {argument}: {error}")))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

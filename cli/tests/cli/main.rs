@@ -8,6 +8,7 @@ mod place;
 mod redact;
 mod render;
 mod replay;
+mod safety;
 mod simulate;
 
 use std::io::Write;

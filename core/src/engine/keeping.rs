@@ -2,7 +2,6 @@
 
 use super::{Edit, Engine, Overview, Reply, Source};
 use crate::import::Case;
-use crate::import::evidence::scrub::without_secrets;
 use crate::prelude::*;
 use crate::saved::{Setup, ViewState};
 
@@ -47,7 +46,7 @@ impl Engine {
         self.workspace.kept_as.get_or_insert(key);
         Reply::Kept((self.workspace.source() == Source::Inputs).then(|| {
             let diagnosis = self.diagnosis.of(&self.workspace);
-            (diagnosis.health, without_secrets(&diagnosis.verdict))
+            (diagnosis.health, crate::saved::cleared(&self.workspace.case, &diagnosis.verdict))
         }))
     }
 

@@ -117,6 +117,7 @@ impl Engine {
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
             Request::Inputs(request) => inputs::handle(workspace, request),
             Request::Placement(request) => self.placement.handle(workspace, request),
+            Request::Diagnosis(diagnosis::Request::Report) => self.report(),
             Request::Diagnosis(request) => self.diagnosis.handle(workspace, request),
         }
     }

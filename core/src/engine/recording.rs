@@ -1,5 +1,7 @@
 //! Gathers the three files of a recorded trace, plays them, and writes them as one file that holds no secret.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,9 +9,8 @@ use serde_json::Value;
 use super::{Arrival, Notice, Workspace};
 use crate::import::unpack;
 use crate::prelude::*;
-use crate::replay::{Files, replay};
+use crate::replay::{Files, replay, split_ids};
 use crate::saved::{self, Setup};
-use crate::scenario::without_credentials;
 use crate::simulate::Run;
 use crate::text;
 
@@ -24,13 +25,14 @@ const KINDS: [(&str, &str); 3] =
 /// All that is kept of an action. The rest is what a statement answered, rows included.
 const OF_ACTIONS: [&str; 7] = ["start_ms", "end_ms", "connection", "sql", "risectl", "action", "error"];
 /// The keys whose texts are RisingWave's own words, or the names of objects.
-const NAMING: [&str; 14] = [
+const NAMING: [&str; 15] = [
     "ev",
     "kind",
     "type",
     "command",
     "post_collect_command",
     "throttleType",
+    "splitType",
     "connection",
     "name",
     "status",
@@ -104,12 +106,21 @@ fn clean(key: &str, value: &mut Value) {
     match value {
         Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| clean(key, value)),
         Value::Array(items) => items.iter_mut().for_each(|item| clean(key, item)),
-        Value::String(text) if key == "sql" => *text = without_credentials(text),
+        Value::String(text) if key == "sql" => *text = saved::cleared_sql(text),
+        Value::String(text) if key == "action" => *text = saved::cleared_remark(text),
+        Value::String(text) if key == "encodedSplit" => *text = split_without_state(text),
         Value::String(text) if !NAMING.contains(&key) && text.parse::<u64>().is_err() => {
-            *text = crate::import::evidence::scrub::without_secrets(text);
+            *text = saved::cleared(&crate::import::Case::default(), text);
         }
         _ => {}
     }
+}
+
+/// An encoded split with nothing but its id, since the rest may be an address or an offset that holds a row's key.
+fn split_without_state(encoded: &str) -> String {
+    let held = serde_json::json!({"splits": [{"encodedSplit": encoded}]});
+    let id = split_ids(&held).pop_first().filter(|id| id != encoded).unwrap_or_default();
+    STANDARD.encode(format!("\u{1}{}", serde_json::json!({"split_id": saved::cleared_name(&id)})))
 }
 
 impl Trace {

@@ -3,9 +3,11 @@
 use super::export::{self, Drawing};
 use super::player::{self, Look, Player};
 use super::{Engine, Notice, Reply, Request, Saved, Source, snippet};
+use crate::diagnose::{diagnose, markdown_report};
+use crate::import::Case;
 use crate::prelude::*;
+use crate::report::inspect::problems;
 use crate::saved::{self, Preview, Setup, ViewState};
-use crate::scenario::without_credentials;
 
 /// An engine in which everything has its alias.
 pub struct RedactedCopy {
@@ -37,8 +39,8 @@ impl Engine {
                 ..*copy.engine.save(view, false)?
             }));
         }
-        let file = saved::write(&self.workspace.case, &self.setup(view)?);
-        Ok(Box::new(Saved { link: saved::link(&file), file, preview: None }))
+        let (file, preview) = saved::write_with_preview(&self.workspace.case, &self.setup(view)?);
+        Ok(Box::new(Saved { link: saved::link(&file), file, preview: Some(preview) }))
     }
 
     /// The inputs alone as a workspace file, for the browser's storage. The host writes its JSON piece by piece.
@@ -50,22 +52,40 @@ impl Engine {
         let (workspace, look) = (&self.workspace, Look { view, focus: None });
         let mut player = match workspace.run().filter(|_| workspace.source() == Source::Trace) {
             Some(run) => Player::new(run.clone(), workspace.scenario().clone(), look, None)?,
-            None => player::open(&workspace.case, &self.shareable_scenario()?, look)?,
+            None => {
+                let (case, setup) = self.shareable()?;
+                player::open(&case, &setup.scenario.unwrap_or_default(), look)?
+            }
         };
         Ok(export::draw(&mut player, options))
     }
 
     pub(super) fn snippet(&mut self, view: ViewState, wish: &snippet::Wish) -> Result<String, String> {
-        let alone = self.workspace.case.is_empty().then(|| self.shareable_scenario()).transpose()?;
+        let alone = self.workspace.case.is_empty().then(|| self.shareable()).transpose()?;
+        let alone = alone.and_then(|(_, setup)| setup.scenario);
         let link = self.save(view.clone(), false)?.link;
         snippet::write(wish, alone.as_deref(), link.as_deref(), &view).ok_or_else(|| {
             "This cluster is too large for that form. Use the tag, with a workspace file.".to_owned()
         })
     }
 
-    /// As a workspace file has it: without the values of connectors' properties.
-    fn shareable_scenario(&self) -> Result<String, String> {
-        Ok(without_credentials(&self.setup(ViewState::default())?.scenario.unwrap_or_default()))
+    /// The diagnosis as Markdown, made from the inputs as a workspace file has them.
+    pub(super) fn report(&self) -> Reply {
+        match saved::shareable(&self.workspace.case, &Setup::default()) {
+            Ok((case, _)) => {
+                let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
+                Reply::Diagnosis(super::diagnosis::Reply::Report(report))
+            }
+            Err(cause) => {
+                self.workspace.overview(vec![Notice::error("This cannot be shared", cause.to_string())])
+            }
+        }
+    }
+
+    /// What is open, as a workspace file has it.
+    fn shareable(&self) -> Result<(Case, Setup), String> {
+        saved::shareable(&self.workspace.case, &self.setup(ViewState::default())?)
+            .map_err(|error| error.to_string())
     }
 
     pub(super) fn handle_redacted(&mut self, request: Request) -> Reply {

@@ -5,7 +5,6 @@ use core::cell::OnceCell;
 
 use super::cursor::{Cursor, newlines};
 use super::error::{Cause, ImportError};
-use super::evidence::messages::scrub;
 use super::excerpts::Excerpts;
 use super::facts::Facts;
 use super::merge::{Merged, merge};
@@ -157,23 +156,9 @@ impl Case {
         Some(Location { file, line: place.line - first + 1 })
     }
 
-    /// The beginning of an input's line, without SQL, connector properties or credentials.
+    /// The beginning of an input's line, as it was pasted. It is for the screen alone.
     pub fn line(&self, place: Place) -> Option<String> {
-        let line = self.input(place.input)?.excerpts.line(place.line)?;
-        const SECRET_KEYS: [&str; 8] = [
-            "roperties\"",
-            "ptions\"",
-            "\"opts\"",
-            "\"definition\"",
-            "\"authInfo\"",
-            "Location\"",
-            "\"body\"",
-            "\"link\"",
-        ];
-        Some(match SECRET_KEYS.iter().filter_map(|key| Some(line.find(key)? + key.len())).min() {
-            Some(end) => scrub(&line[..end]) + "\u{2026}",
-            None => scrub(line),
-        })
+        self.input(place.input)?.excerpts.line(place.line).map(str::to_owned)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// How much of a line is kept, with its ellipsis.
-const EXCERPT_BYTES: usize = 400;
+const EXCERPT_BYTES: usize = 4_000;
 const ELLIPSIS: &[u8] = "\u{2026}".as_bytes();
 /// The offset of every so many lines is remembered.
 const INDEX_STEP: u32 = 256;
@@ -39,9 +39,9 @@ impl Excerpts {
             let (length, mark) = if end - start <= EXCERPT_BYTES {
                 (end - start, &[][..])
             } else {
-                // Half a word may be half a credential, which could no longer be told for one.
-                let room = &text[start..start + EXCERPT_BYTES - ELLIPSIS.len()];
-                (memchr::memrchr2(b' ', b'"', room).unwrap_or(0), ELLIPSIS)
+                // A character begins at any byte that does not continue one.
+                let room = &text[start..=start + EXCERPT_BYTES - ELLIPSIS.len()];
+                (room.iter().rposition(|byte| byte & 0xc0 != 0x80).unwrap_or(0), ELLIPSIS)
             };
             if kept < start || !mark.is_empty() {
                 text.copy_within(start..start + length, kept);

@@ -3,7 +3,6 @@
 use super::catalog::{self, Kind};
 use super::cursor::Cursor;
 use super::error::Result;
-use super::evidence::messages::scrub;
 use super::json::{self, Document, Object};
 use super::reader::Reader;
 use super::table::Table;
@@ -138,7 +137,7 @@ fn take_error(cursor: &mut Cursor) -> Option<Option<(u32, String)>> {
         cause = cause.map(|earlier| numbered.map_or(earlier, |(_, deeper)| deeper));
         cursor.next_line();
     }
-    Some(cause.map(|cause| (number, scrub(cause.trim()))))
+    Some(cause.map(|cause| (number, cause.trim().to_owned())))
 }
 
 /// Names the parts that are missing although the release has what they need.

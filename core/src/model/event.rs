@@ -37,7 +37,7 @@ pub struct Event {
     pub command: Option<String>,
     /// Why a recovery began, such as `bootstrap`.
     pub reason: Option<String>,
-    /// The error or panic, without credentials.
+    /// The error or panic.
     pub error: Option<String>,
     /// The job or sink that failed.
     pub job: Option<JobId>,

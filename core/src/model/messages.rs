@@ -1,4 +1,4 @@
-//! Error messages, log lines and TiCDC transcripts, with their secrets removed.
+//! Error messages, log lines and TiCDC transcripts.
 
 use super::{ChangefeedState, Place};
 use crate::prelude::*;
@@ -98,9 +98,26 @@ fn lost_a_peer(text: &str) -> bool {
 }
 
 impl KnownError {
+    /// `text` in lower case, with spaces in place of the literals of any SQL that it quotes: those can say anything.
+    pub fn searchable(text: &str) -> String {
+        let mut lower = text.to_ascii_lowercase();
+        let words = ["CREATE ", "SELECT ", "INSERT ", "UPDATE ", "ALTER ", "sql="];
+        let sql =
+            text.contains('\'').then(|| words.iter().filter_map(|word| text.find(word)).min()).flatten();
+        let mut quotes = sql
+            .into_iter()
+            .flat_map(|start| text[start..].match_indices('\'').map(move |(at, _)| start + at));
+        while let Some(open) = quotes.find(|&at| !text[..at].ends_with(char::is_alphanumeric))
+            && let Some(close) = quotes.next()
+        {
+            lower.replace_range(open..close, &" ".repeat(close - open));
+        }
+        lower
+    }
+
     /// The error whose words are in `text`, in any letter case.
     pub fn find(text: &str) -> Option<Self> {
-        let text = text.to_ascii_lowercase();
+        let text = Self::searchable(text);
         let holds = |words: &&str| {
             words.split('*').try_fold(text.as_str(), |rest, part| Some(rest.split_once(part)?.1)).is_some()
         };

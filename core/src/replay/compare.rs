@@ -110,7 +110,7 @@ fn differ(line: u32, field: String, expected: &Value, actual: &Value, difference
 
 /// The ids of the splits in one entry of `actorSplits`. Each connector has a field of its own for the id, and the
 /// rest of a split is its position, which meta does not decide.
-pub(super) fn split_ids(held: &Value) -> BTreeSet<String> {
+pub(crate) fn split_ids(held: &Value) -> BTreeSet<String> {
     let id = |split: &Value| {
         let encoded = split["encodedSplit"].as_str().unwrap_or_default();
         let bytes = STANDARD.decode(encoded).unwrap_or_default();

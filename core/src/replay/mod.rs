@@ -16,6 +16,7 @@ mod workers;
 use serde::Serialize;
 use serde_json::Value;
 
+pub(crate) use self::compare::split_ids;
 use self::driver::{Driver, Guesses};
 use self::files::Recording;
 use crate::barrier::{Input, Meta};

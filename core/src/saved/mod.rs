@@ -1,14 +1,16 @@
 //! Workspace files and links: what is open, in a form that every later release reads.
 //!
 //! A workspace holds the facts that were read from each input, never its text. `format` lists every field that is
-//! written, and `redact` gives aliases to those that hold a user's words.
+//! written, `allow` keeps credentials and rows out of them, and `redact` gives aliases to the names that are left.
 
+mod allow;
 mod error;
 mod format;
 mod link;
 mod redact;
 mod view;
 
+pub use allow::{cleared, cleared_name, cleared_remark, cleared_sql, printable, runnable};
 pub use error::Error;
 #[cfg(feature = "schemas")]
 pub use format::File;
@@ -21,7 +23,8 @@ use serde::de::IgnoredAny;
 use crate::import::{Case, Input};
 use crate::model::InputId;
 use crate::prelude::*;
-use format::Document;
+use allow::Clearing;
+use format::{Document, Texts};
 
 /// The newest version of the workspace file that this release reads, and the one that it writes.
 pub const VERSION: u32 = 1;
@@ -45,19 +48,43 @@ pub fn is_workspace(bytes: &[u8]) -> bool {
     format::begins(bytes) || link::begins(bytes)
 }
 
-/// The workspace file. Connectors' properties in the scenario lose their values.
+/// The document as it may leave, and what was changed to make it so.
+fn allowed<I: Texts>(setup: &Setup, inputs: Vec<I>) -> (Document<I>, Clearing) {
+    let mut document = Document::new(setup, inputs);
+    let clearing = Clearing::of(&mut document);
+    (document, clearing)
+}
+
+/// The workspace file, which has no credential and no row's values.
 pub fn write(case: &Case, setup: &Setup) -> String {
+    allowed(setup, format::inputs(case)).0.text()
+}
+
+/// As [`write()`], with each text that was changed for it.
+pub fn write_with_preview(case: &Case, setup: &Setup) -> (String, Preview) {
+    let (document, clearing) = allowed(setup, format::inputs(case));
+    (document.text(), clearing.into_preview())
+}
+
+/// A workspace file with every text as it was read, secrets included.
+pub fn write_verbatim(case: &Case, setup: &Setup) -> String {
     Document::new(setup, format::inputs(case)).text()
 }
 
 /// What [`write()`] would turn into JSON, with no scenario or view.
 pub fn document(case: &Case) -> impl serde::Serialize + use<> {
-    Document::new(&Setup::default(), format::inputs(case))
+    allowed(&Setup::default(), format::inputs(case)).0
 }
 
 /// As [`write()`] with no inputs. It needs none of the importers' code.
 pub fn write_setup(setup: &Setup) -> String {
-    Document::<()>::new(setup, Vec::new()).text()
+    allowed::<()>(setup, Vec::new()).0.text()
+}
+
+/// What [`read`] would make of the file that [`write()`] gives.
+pub fn shareable(case: &Case, setup: &Setup) -> Result<(Case, Setup), Error> {
+    let (inputs, setup) = allowed(setup, format::inputs(case)).0.into_parts()?;
+    Ok((Case::of(format::restore(inputs, InputId(0))?), setup))
 }
 
 /// Reads a workspace file or a link.

@@ -14,12 +14,12 @@ mod plan;
 mod settings;
 mod syntax;
 
-pub use credentials::{plan_without_credentials, without_credentials};
+pub(crate) use credentials::{HIDDEN_VALUE, values};
 pub use definition::*;
 pub use error::{Refusal, ScenarioError};
 pub use lessons::{LESSONS, Lesson};
 pub use offers::{Offer, Target, offers};
-pub(crate) use parse::{Kind, Role, Token, roles};
+pub(crate) use parse::{Kind, Role, Token, is_option, pieces, roles};
 pub use plan::{Planned, PlannedReplacement, Planner, dependents, root_of};
 pub use settings::*;
 pub use syntax::*;

@@ -5,8 +5,10 @@ use super::statements::Session;
 use super::world::World;
 use super::{CommandOutcome, Happening, Millis};
 use crate::barrier::{Config, Event, Input};
+use crate::import::Case;
 use crate::prelude::*;
 use crate::replay::Playback;
+use crate::saved::{cleared, cleared_sql};
 use crate::scenario::{MAX_RUN_MS, Planner};
 
 #[derive(Clone, Debug)]
@@ -68,12 +70,17 @@ impl World {
             (0..).zip(&playback.statements).map(|(line, own)| ((own.start_ms, line), own)).collect();
         let mut ends = Vec::new();
         for (command, statement) in (0..).zip(by_start.into_values()) {
-            let text = statement.text.split_whitespace().collect::<Vec<_>>().join(" ");
+            // Pictures of the run quote these.
+            let text = cleared_sql(&statement.text).split_whitespace().collect::<Vec<_>>().join(" ");
             steps.push((
                 since_start(statement.start_ms),
                 Happening::Statement { command, statement: None, text },
             ));
-            let outcome = statement.error.clone().map_or(CommandOutcome::Done, CommandOutcome::Refused);
+            let outcome = statement
+                .error
+                .as_deref()
+                .map(|error| cleared(&Case::default(), error))
+                .map_or(CommandOutcome::Done, CommandOutcome::Refused);
             ends.push((
                 since_start(statement.end_ms.max(statement.start_ms)),
                 Happening::Outcome { command, outcome },

@@ -28,26 +28,6 @@ fn known_words_count_when_wrapped_but_not_in_sql() {
 }
 
 #[test]
-fn secrets_leave_free_text() {
-    for text in [
-        "connect to postgres://ann:hunter2@db/x failed",
-        "connect to mysql://ann:hun?ter=hunter2@db/x failed",
-        "jdbc:mysql://db/x?user=ann&password=hunter2 failed",
-        "s3://bucket/a?secret-access-key=hunter2",
-        "{\"aws.secret_access_key\": \"a hunter2\"}",
-        "{\\\"password\\\": \\\"a hunter2\\\"}",
-        "Config { password: Some(\"hunter2\") }",
-        "PGPASSWORD=hunter2 psql",
-        "with (x = 'it''s hunter2')",
-        "in `create source s with (a = $$hunter2$$)`",
-    ] {
-        assert!(!messages::scrub(text).contains("hunter2"), "{}", messages::scrub(text));
-    }
-    let harmless = "failed to create table t: http://db:80/x refused join_key=OwnedRow([Some(Int32(0))])";
-    assert_eq!(messages::scrub(harmless), harmless);
-}
-
-#[test]
 fn a_transcript_keeps_its_order_and_exact_timestamps() {
     let text = read_text(&fixture("cases/resume-running-changefeed.txt")).replace("192652800", "192652801");
     let steps = changefeeds::read(&text, START).value.steps;

@@ -1,6 +1,5 @@
-//! No secret reaches the model, a quoted line or a message.
+//! The screen shows what was pasted, secrets included.
 
-use barrierscope_core::import::Case;
 use barrierscope_core::model::{InputId, Place};
 
 use super::{open, refusal, small};
@@ -27,81 +26,31 @@ pub fn inputs() -> Vec<String> {
 }
 
 #[test]
-fn secrets_are_dropped_on_the_way_in() {
-    for text in inputs() {
-        let case = open(&[&text]);
-        assert!(
-            text.contains(SECRET) && !everything_shown(&case, text.lines().count()).contains(SECRET),
-            "{text:.300}"
-        );
-    }
+fn lines_and_errors_are_kept_as_they_were_pasted() {
+    let line = "2026-12-25T06:20:14Z ERROR q{sql=CREATE SECRET s AS 'hunter2'}: the cluster is recovering";
+    let case = open(&[line]);
+    assert_eq!(case.line(Place { input: InputId(0), line: 1 }).unwrap(), line);
+    assert!(
+        case.merged().evidence.messages[0].causes[0].contains("AS 'hunter2'}: the cluster is recovering")
+    );
 }
 
-fn everything_shown(case: &Case, lines: usize) -> String {
-    let quoted: Vec<_> =
-        (1..=lines as u32).map(|line| case.line(Place { input: InputId(0), line }).unwrap()).collect();
-    let input = case.inputs().next().unwrap();
-    format!("{:?}{:?}{:?}{quoted:?}", case.merged(), input.outputs, input.problems)
+#[test]
+fn a_certificate_in_a_definition_loses_no_tree() {
+    let tree = |actor| {
+        format!(
+            ">> Actor {actor}\nActor {actor}: `CREATE SINK s FROM t WITH (pem = '-----BEGIN CERTIFICATE-----\nMIIB\n\
+             -----END CERTIFICATE-----',\n---- a comment\n$ a = 1)` [9.0s]\n  Epoch 11858372946165760 [1.0s]\n\n"
+        )
+    };
+    let case = open(&[&format!("--- Actor Traces ---\n{}{}--- Meta Traces ---\n", tree(1), tree(2))]);
+    let dumps = &case.merged().evidence.dumps;
+    assert_eq!((dumps.len(), case.problems().count()), (1, 0));
+    assert!(dumps[0].actors.len() == 2 && dumps[0].actors.iter().all(|tree| dumps[0].spans(tree).len() == 1));
 }
 
 #[test]
 fn a_refusal_quotes_no_value() {
     let message = refusal(r#"{"tableId":1,"fragments":{"1":{"actors":"hunter2"}}}"#);
     assert!(message.contains("found a string") && !message.contains(SECRET), "{message}");
-}
-
-#[test]
-fn a_credential_is_dropped_however_it_is_spelled() {
-    let spellings = [
-        "bob:hunter2@tcp(db:3306)/shop",
-        "dsn=bob:a@b(hunter2@unix(/run/db.sock)/shop",
-        "jdbc:oracle:thin:bob/hunter2@db",
-        "jdbc:oracle:thin:bob/hunter2@//db:1521/shop",
-        "sqlplus bob/\"my hunter2 word\"@db",
-        "jdbc:sqlserver://db;user=bob;password=hunter2;encrypt=true",
-        "Server=db;Uid=bob;Pwd=my hunter2 word;Database=shop",
-        "DRIVER={x};PWD={a; hunter2};UID=bob",
-        "AccountName=a;AccountKey=hunter2==;",
-        "host=db user=bob pass=hunter2 dbname=shop",
-        "sasl.jaas.config=PlainLoginModule required username=\"bob\" password=\"my hunter2\";",
-        "basic.auth.user.info=bob:hunter2",
-        "GET /blob?sv=1&sig=hunter2",
-        "url=jdbc%3Amysql%3A%2F%2Fdb%3Fpassword%3Dhunter2",
-        "sent Bearer hunter2 and got 401",
-        "Authorization: Token hunter2",
-        "sent Basic Ym9iOhunter2==",
-        "Cookie: id=hunter2",
-        "bad JWT eyJhbGciOiJIUzI1NiJ9.eyJzdWIi.hunter2",
-        "ALTER USER bob WITH PASSWORD 'my hunter2'",
-        "GRANT ALL TO bob IDENTIFIED BY 'hunter2'",
-        "{password => 'my hunter2'}",
-        "[(\"password\", \"hunter2\")]",
-        "password: Some(Secret(\"my hunter2\"))",
-        "<password>hunter2</password>",
-        "mysql -h db -phunter2",
-        "curl -u bob:hunter2 db",
-        "cdc --password hunter2",
-        "-----BEGIN PRIVATE KEY----- abc hunter2 -----END PRIVATE KEY-----",
-    ];
-    for spelling in spellings {
-        let error = format!("cannot connect with {spelling} just now");
-        let info = serde_json::json!({ "sinkFail": { "error": error } });
-        for text in [format!("ERROR: {error}\n"), format!("event_type|info\nSINK_FAIL|{info}\n")] {
-            let shown = everything_shown(&open(&[&text]), text.lines().count());
-            assert!(shown.contains("cannot connect with") && !shown.contains(SECRET), "{text}\n{shown}");
-        }
-    }
-}
-
-#[test]
-fn what_only_resembles_a_credential_is_kept() {
-    for text in [
-        "Access denied for user 'bob'@'10.0.0.1'",
-        "duplicate row ann@example.com at 12:30:01",
-        "at java.base@17.0.1/java.lang.Thread.run(Thread.java:833)",
-        "password authentication failed for user \"bob\"",
-        "bypass=true, info: basic checks passed",
-    ] {
-        assert_eq!(barrierscope_core::import::evidence::messages::scrub(text), text);
-    }
 }

@@ -1,4 +1,4 @@
-//! Real input means the same after it is saved, and has the same findings after it is redacted.
+//! Real input means the same after it is saved, and has the same findings after it is shared or redacted.
 
 use std::path::{Path, PathBuf};
 
@@ -9,24 +9,40 @@ use crate::support::shared;
 
 const RUN: &str = "AT 0.5s RECOVER; RUN 2s;";
 
+/// The copy that may leave, which has the same findings and remedies, and is not changed by being cleared again.
+fn shared_copy(case: &Case, context: &str) -> Case {
+    let file = saved::write(case, &Setup::default());
+    let (shared, _) = saved::read(file.as_bytes()).unwrap_or_else(|error| panic!("{context}: {error}"));
+    let json = |text: &str| serde_json::from_str(text).unwrap();
+    assert_same(&json(&file), &json(&saved::write(&shared, &Setup::default())), &format!("again {context}"));
+
+    let findings = |case: &Case| {
+        let findings = diagnose(case.merged().into()).findings.into_iter();
+        findings
+            .map(|own| (own.id, own.severity, own.confidence, own.jobs, own.actors, own.workers, own.remedy))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(findings(case), findings(&shared), "{context}");
+    shared
+}
+
 fn survives(path: &Path) {
     let (case, context) = (load(path), path.display().to_string());
-    let file = saved::write(&case, &Setup::default());
+    let file = saved::write_verbatim(&case, &Setup::default());
     let (copy, _) = saved::read(file.as_bytes()).unwrap_or_else(|error| panic!("{context}: {error}"));
     let (before, after) = (case.merged(), copy.merged());
     assert!(before.cluster == after.cluster && before.live == after.live, "{context}");
-    assert!(saved::write(&copy, &Setup::default()) == file, "{context}");
+    assert!(saved::write_verbatim(&copy, &Setup::default()) == file, "{context}");
 
+    let shared = shared_copy(&case, &context);
     let Redaction { case: redacted, setup, .. } = saved::redact(&case, &Setup::default()).unwrap();
     let (redacted, _) = reopened(&redacted, &setup);
     for output in [inspection, diagnosis, |case: &Case| events(case, RUN)] {
         let original = output(&case);
         assert_same(&original, &output(&copy), &context);
-        assert_same(
-            &without_names(original),
-            &without_names(output(&redacted)),
-            &format!("redacted {context}"),
-        );
+        let original = without_names(original);
+        assert_same(&original, &without_names(output(&shared)), &format!("shared {context}"));
+        assert_same(&original, &without_names(output(&redacted)), &format!("redacted {context}"));
     }
 }
 
@@ -52,6 +68,22 @@ fn each_format_survives_alone() {
 #[test]
 fn captured_clusters_survive() {
     shared("corpus/clusters").iter().flat_map(|path| folders(path)).for_each(|path| survives(&path));
+}
+
+#[test]
+fn captures_of_a_release_survive() {
+    let kinds = ["corpus/v2.8/incidents", "corpus/v2.8/healthy", "corpus/incidents"];
+    let cases = kinds.into_iter().filter_map(shared).flat_map(|path| folders(&path));
+    cases
+        .map(|path| path.join("input"))
+        .filter(|path| path.is_dir())
+        .for_each(|path| drop(shared_copy(&load(&path), &path.display().to_string())));
+}
+
+#[test]
+fn pastes_survive() {
+    let pastes = shared("corpus/pastes").into_iter().flat_map(|path| files(&path));
+    pastes.filter(|path| path.extension().unwrap() == "txt").for_each(|path| survives(&path));
 }
 
 #[test]

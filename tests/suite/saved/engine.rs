@@ -75,7 +75,7 @@ fn a_file_and_a_link_restore_everything_in_place_of_what_was_open() {
     let mut page = Page::with_incident();
     let before = page.change(Request::Edit(Edit::Type("AT 1s FLUSH; RUN 5s;".to_owned())));
     let Saved { file, link, preview } = page.save(&view(), false);
-    assert_eq!(preview, None);
+    assert!(preview.unwrap().replaced.iter().all(|change| change.kind != "job"));
     let address = format!("https://example.org/scope/?a=1{}", link.as_ref().unwrap());
     let mut other = Page::default();
     for text in [file, link.unwrap(), address] {

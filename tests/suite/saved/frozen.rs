@@ -11,7 +11,7 @@ use barrierscope_core::simulate::CommandOutcome;
 use super::*;
 
 /// The text of each sample workspace.
-fn workspaces() -> Vec<String> {
+pub fn workspaces() -> Vec<String> {
     let of_file = |path: PathBuf| match path.extension().unwrap().to_str().unwrap() {
         "json" => vec![read_text(&path)],
         "jsonl" => read_text(&path).lines().map(str::to_owned).collect(),
@@ -24,7 +24,7 @@ fn workspaces() -> Vec<String> {
 fn every_sample_is_read_without_loss() {
     for text in workspaces() {
         let (case, setup) = saved::read(text.as_bytes()).unwrap();
-        let again = serde_json::from_str(&saved::write(&case, &setup)).unwrap();
+        let again = serde_json::from_str(&saved::write_verbatim(&case, &setup)).unwrap();
         assert_same(&serde_json::from_str(&text).unwrap(), &again, "");
     }
 }

@@ -1,9 +1,11 @@
 //! Workspace files, links and redaction.
 
+mod allowed;
 mod corpus;
 mod damage;
 mod engine;
 mod frozen;
+mod planted;
 mod secrets;
 
 use std::path::{Path, PathBuf};

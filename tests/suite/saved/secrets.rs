@@ -69,7 +69,7 @@ fn pasted(text: &str) -> Case {
 
 #[test]
 fn the_search_sees_through_base64_and_links() {
-    let case = pasted("fragment_id|actor_id|split_id\n1|1|zqx\n");
+    let case = pasted("id|name|relation_type\n9|zqx|sink\n");
     assert!(outputs(&case, &Setup::default())[..2].iter().all(|output| is_marked(output)));
     assert!(is_marked(&json!({"encodedSplit": BASE64_STANDARD.encode("\u{1}{\"id\":\"zqx\"}")}).to_string()));
 }
@@ -131,7 +131,8 @@ fn values_of_rows_and_literals_are_gone() {
         r#"{"id":"zqx","state":"failed","checkpoint_tso":1,"error":{"addr":"zqx:8300","message":"row (7654321, 'zqx')"}}"#.to_owned(),
     ] {
         let case = pasted(&text);
-        assert!(saved::write(&case, &Setup::default()).contains("7654321"), "{text}");
+        assert!(saved::write_verbatim(&case, &Setup::default()).contains("7654321"), "{text}");
+        assert!(!saved::write(&case, &Setup::default()).contains("7654321"), "{}", saved::write(&case, &Setup::default()));
         assert_clean_once_redacted(&case, &Setup::default());
         let redacted = saved::write(&saved::redact(&case, &Setup::default()).unwrap().case, &Setup::default());
         assert!(!redacted.contains("7654321") && !redacted.contains('\u{5bc6}'), "{redacted}");
@@ -211,7 +212,7 @@ fn one_name_has_one_alias_everywhere() {
     assert_eq!(redaction.setup.scenario.as_ref().unwrap(), &format!("AT 1s DROP TABLE {job};\nRUN 2s;\n"));
     let file = saved::write(&redaction.case, &redaction.setup);
     for expected in [
-        format!("StreamFilter {{ predicate: ({job}.{total} > {}:Decimal) }}", alias("3000")),
+        format!("StreamFilter {{ predicate: ({job}.{total} > literal_1:Decimal) }}"),
         format!("\"table_name\":\"{job}\""),
     ] {
         assert!(file.contains(&expected), "{expected} in {file}");
@@ -224,8 +225,7 @@ fn an_error_keeps_its_known_words_and_ids() {
         "ERROR: gRPC request failed: Actor 7 exited unexpectedly: duplicate key (ann, 42) in shop.orders",
     );
     let redacted = saved::redact(&case, &Setup::default()).unwrap().case;
-    let expected =
-        "gRPC request failed: Actor 7 exited unexpectedly: duplicate key (\u{2026}, \u{2026}) in \u{2026}";
+    let expected = "gRPC request failed: Actor 7 exited unexpectedly: duplicate key (\u{2026}) in \u{2026}";
     assert_eq!(redacted.merged().evidence.messages[0].causes, [expected]);
 }
 

@@ -1,7 +1,6 @@
 //! `rw_event_logs`, and the diagnose report's tables of events.
 
 use super::list;
-use crate::import::evidence::messages::scrub;
 use crate::import::json::{self, Object};
 use crate::import::reader::Reader;
 use crate::import::table::Table;
@@ -55,7 +54,6 @@ pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
                 info = Object::of(*inner);
             }
         }
-        let clean = |key| info.text(key).map(|text| scrub(&text));
         reader.facts.live.events.push(Event {
             place: row.place,
             unix_ms: row.time(table.first_of(&["timestamp", "created_at"])),
@@ -64,9 +62,12 @@ pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
             prev_epoch: info.integer("prevEpoch").map(Epoch),
             curr_epoch: info.integer("curEpoch").map(Epoch),
             duration_secs: info.float("durationSec").or(info.float("durationSecs")),
-            command: clean("command"),
-            reason: clean("reason"),
-            error: clean("error").or_else(|| clean("panicInfo")).or_else(|| clean("failInfo")),
+            command: info.string("command"),
+            reason: info.string("reason"),
+            error: info
+                .string("error")
+                .or_else(|| info.string("panicInfo"))
+                .or_else(|| info.string("failInfo")),
             job: ["id", "sinkId", "tableId"].iter().find_map(|key| info.integer(key)).map(JobId),
             name: ["name", "sinkName", "tableName"].iter().find_map(|key| info.string(key)),
             connector: info.string("connector"),

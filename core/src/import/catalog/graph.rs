@@ -2,7 +2,6 @@
 
 use super::{coverage, list};
 use crate::import::dashboard::{self, Dispatchers};
-use crate::import::evidence::messages::scrub;
 use crate::import::facts::{self, ActorList, ActorRow, FragmentFacts, ascending};
 use crate::import::reader::Reader;
 use crate::import::table::{Row, Table};
@@ -139,7 +138,7 @@ pub fn splits(reader: &mut Reader, table: &Table) {
     list(reader, table, Listing::Splits);
 }
 
-/// A split may be a file's address.
+/// A split's id as a cell or a list gives it.
 pub fn split_id(text: &str) -> String {
-    if text.contains("://") || text.contains('@') { scrub(text.trim()) } else { text.trim().to_owned() }
+    text.trim().to_owned()
 }

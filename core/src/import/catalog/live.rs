@@ -1,7 +1,6 @@
 //! Tables of what the cluster is doing: progress, limits, sizes and stalls.
 
 use super::list;
-use crate::import::evidence::messages::scrub;
 use crate::import::facts::{self, FragmentFacts, ascending};
 use crate::import::json::{self, Object};
 use crate::import::reader::Reader;
@@ -136,7 +135,7 @@ pub fn write_stalls(reader: &mut Reader, table: &Table) {
         reader.facts.live.write_stalls.push(WriteStall {
             place: row.place,
             group: row.integer("id"),
-            reason: limit.text("reason").map(|reason| scrub(&reason)),
+            reason: limit.string("reason"),
             tables: ascending(tables, TableId),
         });
     }

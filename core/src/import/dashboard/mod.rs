@@ -11,7 +11,6 @@ pub use stats::TAKEN_AT_KEY;
 
 use super::catalog::{self, Kind};
 use super::error::Result;
-use super::evidence::messages::scrub;
 use super::facts::{ActorList, ActorRow, FragmentFacts};
 use super::json::{self, Document, Object};
 use super::reader::Reader;
@@ -38,7 +37,11 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
         jobs_by_fragment(reader, document)?;
     } else if only("error") {
         let error = document.parse::<Object>()?.text("error").unwrap_or_default();
-        reader.skip(document.line, "failed request", scrub(&error));
+        reader.skip(
+            document.line,
+            "failed request",
+            format!("the server answered `{}`", error.replace('`', "'")),
+        );
     } else {
         return Ok(false);
     }

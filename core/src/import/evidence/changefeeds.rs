@@ -1,7 +1,6 @@
 //! Reads TiCDC's answers, alone or in a transcript with the commands that asked for them.
 
 use super::json_walk::{Token, Walk, unescape};
-use super::scrub::scrub;
 use super::{LineCounter, Reading};
 use crate::model::messages::{Changefeed, ChangefeedLog, ChangefeedStep};
 use crate::model::{ChangefeedState, Place};
@@ -73,7 +72,7 @@ impl Reader<'_> {
         let steps = &mut self.reading.value.steps;
         let does = |verb: &str| line.split([' ', '/', '?', '"', '\'']).any(|word| word == verb);
         if let Some(at) = line.find("[CDC:") {
-            self.push(place, ChangefeedStep::Failure(scrub(line.get(at..).unwrap_or(line))));
+            self.push(place, ChangefeedStep::Failure(line.get(at..).unwrap_or(line).to_owned()));
         } else if line.contains("cli changefeed ") || line.contains("/changefeeds") {
             self.asked = named_feed(line);
             if does("resume") {
@@ -103,7 +102,7 @@ impl Reader<'_> {
                 (Token::Open, _) if is_own_object(key) => feeds.push((place, Changefeed::default())),
                 (Token::Close, _) if is_own_object(key) => self.finish(key, feeds.pop()),
                 (Token::Text(text), _) if key == "error_msg" => {
-                    self.push(place, ChangefeedStep::Failure(scrub(&unescape(text))));
+                    self.push(place, ChangefeedStep::Failure(unescape(text).into_owned()));
                 }
                 (Token::Text(text), Some((_, feed)))
                     if ERRORS.contains(&walk.parent())
@@ -111,8 +110,7 @@ impl Reader<'_> {
                         && !text.is_empty() =>
                 {
                     let known = feed.error.take().filter(|code| !text.contains(code.as_str()));
-                    feed.error =
-                        Some(known.map_or(String::new(), |code| code + " ") + &scrub(&unescape(text)));
+                    feed.error = Some(known.map_or(String::new(), |code| code + " ") + &unescape(text));
                 }
                 (Token::Text(text), Some((_, feed))) if key == "id" => {
                     feed.id = Some(unescape(text).into_owned())

@@ -1,6 +1,5 @@
 //! Reads errors and notices as psql prints them, and lines of a log.
 
-pub use super::scrub::scrub;
 use super::{Reading, lines_later};
 use crate::model::Place;
 use crate::model::messages::{KnownError, Message, MessageKind};
@@ -153,7 +152,6 @@ impl Reader {
         let Some(mut message) = self.open.take() else { return };
         message.causes.retain(|cause| !cause.is_empty());
         for text in message.causes.iter_mut().chain(&mut message.details) {
-            *text = scrub(text);
             text.truncate(text.floor_char_boundary(LONGEST_CAUSE));
         }
         let known = message.causes.iter().rev().find_map(|cause| KnownError::find(cause));

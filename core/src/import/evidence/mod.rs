@@ -6,7 +6,6 @@ pub mod await_tree;
 pub mod changefeeds;
 mod json_walk;
 pub mod messages;
-pub(crate) mod scrub;
 
 use core::str::FromStr;
 

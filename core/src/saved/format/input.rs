@@ -7,7 +7,6 @@ use super::messages::{ChangefeedLog, Message};
 use super::objects::{Database, Job, Parameters, Worker, WorkerRole};
 use super::shape::*;
 use super::values::*;
-use crate::import::evidence::scrub::without_url_secrets;
 use crate::import::{self, Case};
 use crate::model::{InputId, Known};
 use crate::prelude::*;
@@ -54,11 +53,11 @@ records! {
     Output for import::Output {
         #[serde(rename = "line")] place: Line, format: FormatName;
         /// Why nothing was taken from it.
-        skipped: Option<Prose>,
+        skipped: Option<Remark>,
         cut: bool,
     };
 
-    Problem for import::Problem { #[serde(rename = "line")] place: Line, message: Prose; };
+    Problem for import::Problem { #[serde(rename = "line")] place: Line, message: Remark; };
 
     /// One paste or file.
     Input for import::Input {
@@ -77,8 +76,6 @@ pub fn inputs(case: &Case) -> Vec<Input> {
     let names: BTreeSet<&String> = case.cluster().jobs.values().filter_map(|job| job.name.value()).collect();
     let store = |input: &import::Input| {
         let mut stored = Input::of(input);
-        // An input that was fetched is named by its address.
-        stored.name.0 = without_url_secrets(&input.name);
         // Any other word of a definition could be part of a secret.
         stored.facts.mentions.retain(|(_, name, _)| names.contains(&name.0));
         if matches!(&input.members[..], [(1, name)] if name.is_empty()) {

@@ -20,12 +20,12 @@ pub use shape::{Class, Texts};
 use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 use shape::{Context, Shape, is_default};
+use values::{FileName, Notes};
 use view::View;
 use what_if::WhatIf;
 
 use super::{Error, Setup, VERSION};
 use crate::prelude::*;
-use crate::scenario::without_credentials;
 
 /// A workspace of Barrierscope: a scenario, a view, and the facts that were read from each input.
 #[derive(Serialize, Deserialize)]
@@ -40,12 +40,12 @@ pub struct Document<I> {
     redacted: bool,
     /// What its author calls the case.
     #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
+    name: Option<FileName>,
     /// What its author has written about the case.
     #[serde(skip_serializing_if = "Option::is_none")]
-    notes: Option<String>,
+    notes: Option<Notes>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    scenario: Option<String>,
+    pub(super) scenario: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     view: View,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,10 +57,14 @@ pub struct Document<I> {
 pub type File = Document<input::Input>;
 
 /// The scenario is not among these texts, since it has a grammar of its own.
-impl Texts for File {
+impl<I: Texts> Texts for Document<I> {
     fn visit(&mut self, visitor: &mut shape::Visitor) {
-        self.inputs.visit(visitor);
-        self.what_if.visit(visitor);
+        let Self { barrierscope: _, redacted: _, scenario: _, name, notes, view, what_if, inputs } = self;
+        name.visit(visitor);
+        notes.visit(visitor);
+        view.visit(visitor);
+        inputs.visit(visitor);
+        what_if.visit(visitor);
     }
 }
 
@@ -103,9 +107,9 @@ impl<I> Document<I> {
         Self {
             barrierscope: VERSION,
             redacted: setup.redacted,
-            name: setup.name.clone(),
-            notes: setup.notes.clone(),
-            scenario: setup.scenario.as_deref().map(without_credentials),
+            name: Shape::of(&setup.name),
+            notes: Shape::of(&setup.notes),
+            scenario: setup.scenario.clone(),
             view: Shape::of(&setup.view),
             what_if: Shape::of(&setup.what_if),
             inputs,
@@ -143,6 +147,7 @@ impl<I> Document<I> {
         let what_if = self.what_if.restore(&mut Context::default());
         let what_if = what_if.map_err(|cause| Error::Damaged(format!("in its what-if, {cause}")))?;
         let Self { inputs, name, notes, scenario, redacted, .. } = self;
+        let (name, notes) = (name.map(|name| name.0), notes.map(|notes| notes.0));
         Ok((inputs, Setup { name, notes, scenario, view, what_if, redacted }))
     }
 }

@@ -69,5 +69,7 @@ records! {
         database_name: Maybe<DatabaseName>,
         status: Maybe<JobStatus>,
         settings: JobSettings,
-    } without [label, stub, definition, fragments];
+        /// Its SQL, without literals or the values of properties.
+        definition: Maybe<Sql>,
+    } without [label, stub, fragments];
 }

@@ -6,7 +6,7 @@
 use crate::model::{InputId, VnodeSet};
 use crate::prelude::*;
 
-/// What a stored text is, which decides what redaction keeps of it.
+/// What a stored text is, which decides what may leave of it, and what redaction keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Job,
@@ -27,8 +27,40 @@ pub enum Class {
     Wait,
     /// How far a backfill has come.
     Progress,
-    /// An error or a remark.
+    /// An error, as a program of the cluster wrote it.
     Message,
+    /// What Barrierscope says of an input, which it may quote.
+    Remark,
+    /// A job's definition.
+    Sql,
+    /// What the user has written about a case.
+    Notes,
+    Scenario,
+}
+
+impl Class {
+    /// What a preview calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Job => "job",
+            Self::Database => "database",
+            Self::Schema => "schema",
+            Self::ResourceGroup => "group",
+            Self::Subscription => "subscription",
+            Self::Changefeed => "changefeed",
+            Self::Host => "host",
+            Self::Split => "split",
+            Self::File => "file",
+            Self::Term => "term",
+            Self::Plan => "plan",
+            Self::Wait => "wait",
+            Self::Progress => "progress",
+            Self::Message | Self::Remark => "message",
+            Self::Sql => "SQL",
+            Self::Notes => "notes",
+            Self::Scenario => "scenario",
+        }
+    }
 }
 
 pub type Visitor<'a> = dyn FnMut(Class, &mut String) + 'a;
@@ -37,6 +69,8 @@ pub trait Texts {
     /// Shows every text within to `visitor`.
     fn visit(&mut self, _visitor: &mut Visitor) {}
 }
+
+impl Texts for () {}
 
 /// What the shapes of one input share while they are restored.
 #[derive(Default)]

@@ -76,6 +76,9 @@ texts! {
     Wait: Wait,
     ProgressText: Progress,
     Prose: Message,
+    Remark: Remark,
+    Sql: Sql,
+    Notes: Notes,
 }
 
 stored! {

@@ -5,7 +5,7 @@ use super::values::{GroupName, JobName};
 use crate::placement::{self, Choice};
 use crate::prelude::*;
 use crate::saved;
-use crate::scenario::{MAX_RUN_MS, plan_without_credentials};
+use crate::scenario::MAX_RUN_MS;
 
 choices! {
     Change for placement::Change {
@@ -71,7 +71,7 @@ impl Texts for PastedPlan {
 
 impl Shape<String> for PastedPlan {
     fn of(text: &String) -> Self {
-        Self(plan_without_credentials(text))
+        Self(text.clone())
     }
 
     fn restore(self, _: &mut Context) -> Restored<String> {

@@ -1,7 +1,9 @@
 //! One alias for each name, wherever it stands. No alias is derived from its name's letters.
 
 use super::Replacement;
+use super::vocabulary::GAP;
 use crate::prelude::*;
+use crate::saved::allow::words::is_name;
 use crate::saved::format::Class;
 
 /// The names that every cluster has, which the checks and the scenario language know.
@@ -11,22 +13,28 @@ fn is_number(text: &str, most_digits: usize) -> bool {
     (1..=most_digits).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// What the aliases of a class begin with, if its texts are names.
 fn kind(class: Class) -> Option<&'static str> {
-    match class {
-        Class::Job => Some("job"),
-        Class::Database => Some("database"),
-        Class::Schema => Some("schema"),
-        Class::ResourceGroup => Some("group"),
-        Class::Subscription => Some("subscription"),
-        Class::Changefeed => Some("changefeed"),
-        Class::Host => Some("host"),
-        Class::Split => Some("split"),
-        Class::File | Class::Term | Class::Plan | Class::Wait | Class::Progress | Class::Message => None,
-    }
+    use Class::{Changefeed, Database, Host, Job, ResourceGroup, Schema, Split, Subscription};
+    matches!(class, Job | Database | Schema | ResourceGroup | Subscription | Changefeed | Host | Split)
+        .then(|| class.name())
+}
+
+const LITERAL: &str = "literal_";
+
+fn is_literal_alias(text: &str) -> bool {
+    text.strip_prefix(LITERAL).is_some_and(|number| is_number(number, 6))
+}
+
+/// The highest number among the aliases of literals that `text` already has.
+pub fn last_literal(text: &str) -> usize {
+    let number =
+        |after: &str| crate::import::evidence::leading_number(after).filter(|&number| number < 900_000);
+    text.split(LITERAL).skip(1).filter_map(number).max().unwrap_or(0)
 }
 
 /// A host's name, and its colon and port if it has them.
-fn without_port(host: &str) -> (&str, &str) {
+pub fn without_port(host: &str) -> (&str, &str) {
     let ends_name =
         |&(name, port): &(&str, &str)| is_number(port, 5) && (!name.contains(':') || name.ends_with(']'));
     host.split_at(host.rsplit_once(':').filter(ends_name).map_or(host.len(), |(name, _)| name.len()))
@@ -48,13 +56,13 @@ fn opening(text: &str) -> &str {
     text.split(|c| !super::plan::is_in_word(c)).next().unwrap_or_default()
 }
 
-/// Aliases that are numbered as they are met.
+/// Aliases that are numbered as they are met, and how many numbers were taken before.
 #[derive(Default)]
-struct Numbered(BTreeMap<String, usize>);
+struct Numbered(BTreeMap<String, usize>, usize);
 
 impl Numbered {
     fn alias(&mut self, kind: &str, text: &str) -> String {
-        let next = self.0.len() + 1;
+        let next = self.1 + self.0.len() + 1;
         format!("{kind}_{}", self.0.entry(text.to_owned()).or_insert(next))
     }
 
@@ -80,6 +88,8 @@ pub struct Aliases {
     files: Numbered,
     names: Numbered,
     literals: Numbered,
+    /// If names stay as they are: those that are known.
+    kept: Option<BTreeSet<String>>,
 }
 
 impl Aliases {
@@ -90,7 +100,10 @@ impl Aliases {
             names.into_iter().filter(|(_, name)| !EVERYONES.contains(&name.as_str())).collect();
         for alike in names.chunk_by(|one, next| one.0 == next.0) {
             for (position, (class, name)) in alike.iter().enumerate() {
-                if *class == Class::Split && is_number(name, 10) {
+                if *class == Class::Split
+                    && name.len() <= 10
+                    && name.split('-').all(|part| is_number(part, 5))
+                {
                     aliases.numbered_splits.insert(name.clone());
                     continue;
                 }
@@ -107,6 +120,25 @@ impl Aliases {
             .values_mut()
             .for_each(|names| names.sort_by_key(|name| core::cmp::Reverse(name.len())));
         aliases
+    }
+
+    /// Aliases for splits and literals alone. Those of literals are numbered on from `last_literal`.
+    pub fn keeping(names: BTreeSet<String>, splits: BTreeSet<(Class, String)>, last_literal: usize) -> Self {
+        let mut aliases = Self::new(splits);
+        for name in names.iter().rev().filter(|name| !name.chars().all(super::plan::is_in_word)) {
+            aliases.phrases.entry(opening(name).to_owned()).or_default().push(name.clone());
+        }
+        Self { kept: Some(names), literals: Numbered(BTreeMap::new(), last_literal), ..aliases }
+    }
+
+    /// Whether names stay as they are.
+    pub fn keeps_names(&self) -> bool {
+        self.kept.is_some()
+    }
+
+    /// A split's number, or else its alias: its id may be a file's address.
+    pub fn split(&self, split: &str) -> String {
+        self.known(split).unwrap_or(split).to_owned()
     }
 
     /// The alias of a name that the facts give to something.
@@ -131,6 +163,11 @@ impl Aliases {
 
     pub fn name(&mut self, name: &str) -> String {
         match self.known(name) {
+            _ if is_literal_alias(name) => name.to_owned(),
+            _ if self.kept.as_ref().is_some_and(|kept| kept.contains(name) || is_name(name)) => {
+                name.to_owned()
+            }
+            _ if self.keeps_names() => self.literal(name),
             Some(alias) => alias.to_owned(),
             None if EVERYONES.contains(&name) || self.numbered_splits.contains(name) => name.to_owned(),
             None => self.names.alias("name", name),
@@ -152,7 +189,11 @@ impl Aliases {
     }
 
     pub fn literal(&mut self, value: &str) -> String {
-        self.literals.alias("literal", value)
+        if is_literal_alias(value) || value == GAP {
+            value.to_owned()
+        } else {
+            self.literals.alias("literal", value)
+        }
     }
 
     pub fn into_replacements(self) -> impl Iterator<Item = Replacement> {
@@ -163,6 +204,5 @@ impl Aliases {
             .map(|(original, (kind, alias))| Replacement { kind: kind.to_owned(), original, alias })
             .chain(self.files.replacements("file"))
             .chain(self.names.replacements("name"))
-            .chain(self.literals.replacements("literal"))
     }
 }

@@ -1,13 +1,13 @@
 //! Rebuilds a workspace with aliases for a user's words.
 //!
-//! Every stored text has a [`Class`]. A name gets an alias, and of any other text only known words stay: nothing is
-//! searched for and taken out, so a secret needs no telltale form to be lost.
+//! It starts from the copy that may leave. By its [`Class`], a name gets an alias, and of any other text only the
+//! words of a shorter list stay, which has none that could be a name.
 
-mod aliases;
-mod plan;
-mod prose;
+pub(super) mod aliases;
+pub(super) mod plan;
+pub(super) mod prose;
 mod scenario;
-mod vocabulary;
+pub(super) mod vocabulary;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,20 +19,17 @@ use crate::prelude::*;
 use aliases::Aliases;
 use prose::Style;
 
-/// How many rewritten messages a preview shows.
-const MOST_MESSAGES: usize = 100;
-
 pub struct Redaction {
     pub case: Case,
     pub setup: Setup,
     pub preview: Preview,
 }
 
-/// What redaction changed. It holds the original words, so it is for their owner alone.
+/// What was changed for a workspace to leave. It holds the original words, so it is for their owner alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Preview {
-    /// Those of one kind stand together. Every name is listed, and the first messages.
+    /// Those of one kind stand together.
     pub replaced: Vec<Replacement>,
     /// What is left out, a phrase each.
     pub dropped: Vec<String>,
@@ -41,7 +38,7 @@ pub struct Preview {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Replacement {
-    /// Such as `job`, `host` or `literal`.
+    /// Such as `job`, `host` or `message`.
     pub kind: String,
     pub original: String,
     pub alias: String,
@@ -49,8 +46,8 @@ pub struct Replacement {
 
 /// A copy in which names, hosts and literals are aliases. Ids, epochs, counts and times stay.
 pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
-    let mut file = format::File::new(setup, format::inputs(case));
-    let script = setup.scenario.as_deref().map(crate::scenario::without_credentials);
+    let (mut file, _) = super::allowed(setup, format::inputs(case));
+    let script = file.scenario.take();
     let tokens = script.as_deref().and_then(|text| crate::scenario::roles(text).ok());
 
     let mut names = BTreeSet::new();
@@ -68,15 +65,16 @@ pub fn redact(case: &Case, setup: &Setup) -> Result<Redaction, Error> {
     let scenario = scenario.filter(|text| crate::scenario::Scenario::parse(text).is_ok());
 
     let messages = rewritten.remove(&Class::Message).unwrap_or_default().into_iter();
-    let messages = messages.filter(|(original, alias)| original != alias).take(MOST_MESSAGES);
+    let messages = messages.filter(|(original, alias)| original != alias);
     let messages =
         messages.map(|(original, alias)| Replacement { kind: "message".to_owned(), original, alias });
     let (inputs, setup) = file.into_parts()?;
     let dropped = [
-        (!case.is_empty(), "the text of the inputs, with their SQL and connectors' properties"),
+        (!case.is_empty(), "the text of the inputs, with their literals and connectors' properties"),
+        (setup.name.is_some() || setup.notes.is_some(), "the case's name and notes"),
         (
             !case.is_empty(),
-            "every word of an error or a wait that is not a known term, and every number but ids and counts",
+            "every word of an error, a wait or a job's SQL that is not a known term, and every number but ids and counts",
         ),
         (scenario.is_some(), "the scenario's comments, captions and connectors' properties"),
         (scenario.is_none() && script.is_some(), "the scenario, since it has an error"),
@@ -106,6 +104,7 @@ fn rewrite(class: Class, text: &str, aliases: &mut Aliases) -> String {
         Class::Plan => plan::rewrite(text, aliases),
         Class::Wait => prose::rewrite(text, Style::Wait, aliases),
         Class::Progress => prose::rewrite(text, Style::Progress, aliases),
-        Class::Message => prose::rewrite(text, Style::Message, aliases),
+        Class::Message | Class::Remark | Class::Sql => prose::rewrite(text, Style::Message, aliases),
+        Class::Notes | Class::Scenario => String::new(),
     }
 }

@@ -1,4 +1,4 @@
-//! Plans, or single lines of them: their grammar stays, and every name and literal gets an alias.
+//! Plans, or single lines of them: their grammar stays, every literal gets an alias, and so may every name.
 
 use super::aliases::Aliases;
 use super::vocabulary;
@@ -36,12 +36,16 @@ fn key(text: &str) -> Option<&str> {
     key.rsplit(' ').next().filter(|_| is_key && vocabulary::is_term(key))
 }
 
-/// The length of the text between quotes that `rest` begins with. A plan does not escape the quotes within it.
-fn quoted_length(rest: &str) -> usize {
-    let line = rest.split('\n').next().unwrap_or(rest);
-    let mut ends = line.match_indices('\'').skip(1).map(|(at, _)| at + 1);
-    let closes = |&end: &usize| is_type(&line[end..]) || !line[end..].starts_with(|c| !",)] ".contains(c));
-    ends.find(closes).unwrap_or(line.len())
+/// The length of the text between quotes that `rest` begins with. A plan does not escape the quotes within it,
+/// so where literals have types, only a type tells its end.
+fn quoted_length(rest: &str, is_typed: bool) -> usize {
+    let closes = |&(at, mark): &(usize, &str)| {
+        let after = &rest[at + 1..];
+        let ends_item = !is_typed && !after.starts_with(|c| !",)] ".contains(c));
+        mark == "\n" || is_type(after) || ends_item
+    };
+    let end = rest.match_indices(['\'', '\n']).skip(1).find(closes);
+    end.map_or(rest.len(), |(at, mark)| at + usize::from(mark == "'"))
 }
 
 struct Writer<'a> {
@@ -51,10 +55,23 @@ struct Writer<'a> {
     counts: bool,
     /// No key has come since the name of the operator.
     in_head: bool,
+    /// Where each bracket that is still open stands in `clean`.
+    open: Vec<usize>,
+    /// How much of the text follows its last quote that has a type after it.
+    untyped_tail: usize,
 }
 
 pub fn rewrite(text: &str, aliases: &mut Aliases) -> String {
-    let mut writer = Writer { aliases, clean: String::new(), counts: false, in_head: false };
+    let typed = text.rmatch_indices('\'').find(|&(at, _)| is_type(&text[at + 1..]));
+    let untyped_tail = typed.map_or(text.len(), |(at, _)| text.len() - at);
+    let mut writer = Writer {
+        aliases,
+        clean: String::new(),
+        counts: false,
+        in_head: false,
+        open: Vec::new(),
+        untyped_tail,
+    };
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         rest = &rest[writer.add(first, rest)..];
@@ -70,8 +87,15 @@ impl Writer<'_> {
         let (read, written) = match self.aliases.phrase_at(rest).filter(|_| !self.in_head) {
             Some(name) => (name, self.aliases.name(name)),
             None if first == '\'' => {
-                let literal = &rest[..quoted_length(rest)];
+                let literal = &rest[..quoted_length(rest, rest.len() > self.untyped_tail)];
                 (literal, format!("'{}'", self.aliases.literal(literal.trim_matches('\''))))
+            }
+            // Rust's own form of a value, as in `Utf8("a")`.
+            None if first == '"'
+                && ["Utf8(", "Some(", "body: ", "link: "].iter().any(|lead| self.clean.ends_with(lead)) =>
+            {
+                let literal = &rest[..rest.find("\")").or(rest.find('\n')).map_or(rest.len(), |end| end + 1)];
+                (literal, self.aliases.literal(literal))
             }
             None if first.is_ascii_digit() => {
                 let number = run(|c| is_in_word(c) || c == '.');
@@ -81,14 +105,29 @@ impl Writer<'_> {
             None => (&rest[..first.len_utf8()], if is_layout { first } else { '?' }.to_string()),
         };
         self.clean += &written;
+        self.bracket(read, &rest[read.len()..]);
         read.len()
+    }
+
+    /// An array or a struct that has a type after it is one literal, whose strings have no quotes.
+    fn bracket(&mut self, read: &str, after: &str) {
+        if matches!(read, "(" | "[" | "{") {
+            self.open.push(self.clean.len());
+        } else if matches!(read, ")" | "]" | "}")
+            && let Some(start) = self.open.pop().filter(|_| {
+                after.starts_with(":List") || after.starts_with(":Struct") || after.starts_with(":Map")
+            })
+        {
+            let items = self.clean.split_off(start);
+            self.clean.extend([&self.aliases.literal(&items[..items.len() - 1]), read]);
+        }
     }
 
     fn number(&mut self, number: &str, after: &str) -> String {
         let is_whole = number.parse::<u32>().is_ok() && !is_type(after);
         // `$0` is a column's position, and `(12 rows)` ends a result.
         let is_place = self.counts || self.clean.ends_with('$') || after.starts_with(" row");
-        match self.aliases.known(number) {
+        match self.aliases.known(number).filter(|_| !self.aliases.keeps_names()) {
             _ if is_whole && is_place => number.to_owned(),
             Some(alias) => alias.to_owned(),
             None => self.aliases.literal(number),
@@ -101,7 +140,7 @@ impl Writer<'_> {
         let is_operator = word.starts_with("Stream") || word.starts_with("Batch") || self.clean.is_empty();
         if opens_line && is_capital(word) && (is_operator || listed("Fragment Table Upstream", word)) {
             (self.counts, self.in_head) = (true, true);
-            return vocabulary::term(word);
+            return if self.aliases.keeps_names() { self.aliases.name(word) } else { vocabulary::term(word) };
         }
         if let Some(key) = key(rest) {
             // The keys in a list of state tables are capitalised.

@@ -26,8 +26,8 @@ fn is_mark(c: char) -> bool {
 }
 
 /// Where the fixed words of known errors stand, in order. They may begin or end within a longer word.
-fn known_errors(text: &str) -> Vec<Range<usize>> {
-    let text = text.to_ascii_lowercase();
+pub fn known_errors(text: &str) -> Vec<Range<usize>> {
+    let text = KnownError::searchable(text);
     let find = |form: &str| {
         let mut end = 0;
         let place = |part: &str| {

@@ -6,7 +6,7 @@ use crate::prelude::*;
 pub const GAP: &str = "\u{2026}";
 
 /// In lower case, one on each line, in the order of their bytes.
-const WORDS: &str = include_str!("words.txt");
+pub const WORDS: &str = include_str!("words.txt");
 
 /// Whether `word` is in the list, in any letter case.
 pub fn has(word: &str) -> bool {
@@ -24,16 +24,19 @@ pub fn has(word: &str) -> bool {
     false
 }
 
-fn is_joint(c: char) -> bool {
+/// Whether `c` joins the words of a name.
+pub fn is_joint(c: char) -> bool {
     matches!(c, '_' | '-' | '.' | '/' | ' ')
 }
 
 /// The words of `store_flush` or `HashJoin`, and the marks that join them.
-fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
+pub fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
     core::iter::from_fn(move || {
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
-        let parted = |&(one, (_, next)): &(char, (usize, char))| {
-            is_joint(one) || is_joint(next) || (!one.is_uppercase() && next.is_uppercase())
+        let parted = |&(one, (at, next)): &(char, (usize, char))| {
+            // In `IOError` the last capital begins a word, and in `SSTs` it does not.
+            let begins_word = || rest[at..].chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2;
+            is_joint(one) || is_joint(next) || next.is_uppercase() && (!one.is_uppercase() || begins_word())
         };
         let (part, after) = rest.split_at(pairs.find(parted).map_or(rest.len(), |(_, (at, _))| at));
         rest = after;

@@ -113,11 +113,27 @@ fn statement(cursor: &mut Cursor) -> Parsed<Statement> {
     let at = if cursor.eat("AT") { Some(cursor.time()?) } else { None };
     let body = cursor.position;
     let action = action(cursor)?;
-    let text = super::without_credentials(&cursor.text_from(body));
+    let text = on_one_line(cursor, body);
     if cursor.peek().kind != Kind::End {
         cursor.expect(";")?;
     }
     Ok(Statement { at, span: cursor.span_from(start), line: cursor.token(start).line, text, action })
+}
+
+/// The tokens from `start` on, without a pasted plan or the values of properties and rows.
+fn on_one_line(cursor: &Cursor, start: usize) -> String {
+    let (mut text, tokens) = (String::new(), (start..cursor.position).map(|position| cursor.token(position)));
+    let mut end = usize::MAX;
+    for (token, is_value) in tokens.clone().zip(super::values(tokens)) {
+        text.extend((end < token.span.start).then_some(' '));
+        match token.kind {
+            _ if is_value => text.extend(["'", super::HIDDEN_VALUE, "'"]),
+            Kind::Block => text.extend(["$$", super::HIDDEN_VALUE, "$$"]),
+            _ => text += token.text,
+        }
+        end = token.span.end;
+    }
+    text
 }
 
 fn action(cursor: &mut Cursor) -> Parsed<Action> {

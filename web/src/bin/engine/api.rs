@@ -9,6 +9,7 @@ use barrierscope_core::report::inspect::{Inspection, problems};
 use barrierscope_core::report::place::{Placement, WorkerSpec};
 use barrierscope_core::report::rehearse::{JobWish, Wishes, rehearse};
 use barrierscope_core::report::render::Geometry;
+use barrierscope_core::saved;
 use barrierscope_core::scenario::{Scenario, ScenarioError};
 use barrierscope_core::scene::svg::Theme;
 use barrierscope_core::simulate::Run;
@@ -23,7 +24,9 @@ use crate::bundle::{Bundle, NamedBytes};
 /// Options come as JSON because only then can an unknown key be refused.
 #[wasm_bindgen]
 pub fn call(name: &str, files: Vec<NamedBytes>, options: &str) -> Result<JsValue, JsValue> {
-    let bundle = Bundle::read(files)?;
+    let Bundle { case, setup } = Bundle::read(files)?;
+    let [case] = saved::printable([&case]).map_err(exception)?;
+    let bundle = Bundle { case, setup };
     let case = &bundle.case;
     match name {
         "simulate" => simulate(bundle, read(options)?),
@@ -116,7 +119,8 @@ struct SimulateOptions {
 }
 
 fn simulate(Bundle { case, setup }: Bundle, options: SimulateOptions) -> Result<JsValue, JsValue> {
-    let text = options.scenario.or(setup.scenario).unwrap_or_default();
+    let text =
+        saved::runnable(&options.scenario.or(setup.scenario).unwrap_or_default()).map_err(exception)?;
     let in_scenario = |error: ScenarioError| exception(error.render(&text));
     let scenario = Scenario::parse(&text).map_err(in_scenario)?;
     let mut run = Run::new(case.cluster(), &scenario, options.seed).map_err(in_scenario)?;
@@ -151,7 +155,8 @@ fn render(Bundle { case, setup }: Bundle, options: RenderOptions) -> Result<JsVa
     let RenderOptions { scenario, view, at, focus, theme, timeline, animate } = options;
     let view = view.as_deref().map(parse_view).transpose().map_err(exception)?;
     let (scenario, look) = (scenario.or(setup.scenario), Staging { view, focus, at }.over(setup.view));
-    let mut player = player::open(&case, &scenario.unwrap_or_default(), look).map_err(exception)?;
+    let scenario = saved::runnable(&scenario.unwrap_or_default()).map_err(exception)?;
+    let mut player = player::open(&case, &scenario, look).map_err(exception)?;
     let geometry = Geometry::of(player.cluster_at(player.start()));
     let drawing = export::draw(&mut player, Options { theme, timeline, animated: animate });
     let warnings = problems(&case).iter().map(ToString::to_string).chain(drawing.shortfall).collect();

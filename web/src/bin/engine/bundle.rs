@@ -2,8 +2,8 @@
 
 use barrierscope_core::engine::as_scenario;
 use barrierscope_core::import::{Case, Meter};
-use barrierscope_core::saved::Setup;
-use barrierscope_core::scenario::{MAX_TEXT_BYTES, Scenario};
+use barrierscope_core::saved::{self, Setup};
+use barrierscope_core::scenario::MAX_TEXT_BYTES;
 use barrierscope_web::exception;
 use wasm_bindgen::prelude::*;
 
@@ -55,5 +55,5 @@ fn scenario_mistake(bytes: &[u8]) -> Option<String> {
     let ends_statement =
         |line: &str| line.split("--").next().is_some_and(|code| code.trim_end().ends_with(';'));
     let begins = text.trim_start().get(..7).is_some_and(|word| word.eq_ignore_ascii_case("CREATE "));
-    Some(Scenario::parse(text).err().filter(|_| begins || text.lines().any(ends_statement))?.render(text))
+    (begins || text.lines().any(ends_statement)).then(|| saved::runnable(text).err())?
 }

@@ -5,7 +5,6 @@ use alloc::borrow::Cow;
 use super::span_text;
 use crate::import::evidence::Reading;
 use crate::import::evidence::json_walk::{Token, Walk, unescape};
-use crate::import::evidence::scrub::scrub;
 use crate::model::await_tree::{ActorTree, Dump, Span, SpanKind, TaskKind, TaskTree};
 use crate::model::{JobKind, Place};
 use crate::prelude::*;
@@ -99,10 +98,8 @@ impl Builder {
             return index;
         }
         let names = &mut self.reading.value.names;
-        let mut clean = scrub(name);
-        clean.truncate(clean.floor_char_boundary(LONGEST_NAME));
         self.names.insert(name.to_owned(), names.len() as u32);
-        names.push(clean);
+        names.push(name[..name.floor_char_boundary(LONGEST_NAME)].to_owned());
         names.len() as u32 - 1
     }
 

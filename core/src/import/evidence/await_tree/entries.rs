@@ -3,7 +3,6 @@
 use super::builder::{Builder, RawSpan};
 use super::span_text;
 use super::worker_state::WorkerStates;
-use crate::import::evidence::scrub::scrub;
 use crate::import::evidence::{Reading, leading_number, number_after};
 use crate::model::await_tree::{Dump, JvmThread, SilentWorker, TaskKind};
 use crate::model::{ActorId, Place, WorkerId};
@@ -182,7 +181,7 @@ impl Entries {
                 let worker = self.builder.reading.value.silent_workers.last_mut();
                 worker
                     .filter(|worker| worker.error.is_empty())
-                    .map(|worker| worker.error = scrub(content))
+                    .map(|worker| worker.error = content.to_owned())
                     .is_some()
             }
         }
@@ -260,6 +259,11 @@ impl Entries {
         }
     }
 
+    /// Whether the last line was part of a root's SQL, which has not yet ended.
+    pub fn is_in_root(&self) -> bool {
+        matches!(self.tree, Tree::InRoot { .. })
+    }
+
     pub fn is_in_tree(&self) -> bool {
         self.mid_tree
     }
@@ -286,9 +290,8 @@ impl Entries {
 
     /// A whole dump goes on to other sections after its actors.
     pub fn end_of_text(&mut self) {
-        let in_root = matches!(self.tree, Tree::InRoot { .. });
         let among_actors = self.has_sections && self.section == Section::Actors;
-        if in_root || (among_actors && self.mid_tree) {
+        if self.is_in_root() || (among_actors && self.mid_tree) {
             self.cut_off();
         }
         self.builder.reading.value.ends_with_actors = among_actors && !self.seen.is_empty();

@@ -73,7 +73,7 @@ fn read_json(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> 
 }
 
 fn read_text(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> usize {
-    let (mut consumed, mut stray) = (0, None);
+    let (mut consumed, mut stray, mut sql_ends) = (0, None, 0);
     // Indentation alone at the very end is the start of a span, not an empty line.
     let mut cursor = Cursor::new(text.trim_end_matches(' '), start.line);
     let length = cursor.rest.len();
@@ -83,7 +83,13 @@ fn read_text(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> 
         let heading = Heading::of(line.trim_ascii_start());
         let is_inner = heading.is_none() && line.starts_with(' ');
         if consumed > 0 && !is_inner && (entries.is_second_dump(heading, line) || begins_other_output(line)) {
-            return consumed;
+            // A job's SQL may have a line that looks like another output's, as a certificate or a comment does.
+            if number > sql_ends && entries.is_in_root() && begins_other_output(line) {
+                sql_ends = end_of_root(cursor, line).unwrap_or(0);
+            }
+            if number > sql_ends {
+                return consumed;
+            }
         }
         if let Some(heading) = heading {
             meter.reached(line);
@@ -108,6 +114,14 @@ fn read_text(entries: &mut Entries, text: &str, start: Place, meter: &Meter) -> 
     }
     entries.end_of_text();
     if consumed == 0 || stray.is_none() { text.len() } else { consumed }
+}
+
+/// The number of the line that closes a root's SQL, if that comes before the next entry. `line` is the last one read.
+fn end_of_root<'a>(mut cursor: Cursor<'a>, mut line: &'a str) -> Option<u32> {
+    while !span_text::timed(line.trim_end()).is_some_and(|(sql, _)| sql.ends_with('`')) {
+        line = cursor.next_line().filter(|next| Heading::of(next).is_none() && !starts(next))?;
+    }
+    Some(cursor.line)
 }
 
 /// A prompt, the rule of a table, or the head of a report.
