@@ -246,13 +246,19 @@ export type EvidenceReport = {
 
 export type FindingReport = {
   actors: ActorId[];
+  /** The earliest time at which it is known to have held, in Unix milliseconds. */
+  began_ms: number | null;
   confidence: Confidence;
+  /** The earliest time by which it is known to have been over. */
+  ended_ms: number | null;
   evidence: EvidenceReport[];
   follows_from: string | null;
   fragments: number[];
   id: string;
   jobs: JobId[];
   message: string;
+  /** Later evidence shows that it no longer holds. */
+  over: boolean;
   /** The steps as one text. */
   remedy: string;
   severity: Severity;

@@ -6,8 +6,8 @@ use super::trees::{Snapshot, Stall};
 use crate::import::Disagreement;
 use crate::import::evidence::Evidence;
 use crate::model::{
-    Cluster, Coverage, DatabaseId, Fact, Fragment, FragmentId, GraphId, Job, JobId, JobStatus, Known, Label,
-    Listing, Live, Origin,
+    Cluster, Coverage, DatabaseId, EventKind, Fact, Fragment, FragmentId, GraphId, Job, JobId, JobStatus,
+    Known, Label, Listing, Live, Origin,
 };
 use crate::prelude::*;
 
@@ -21,6 +21,11 @@ pub struct Context<'a> {
     pub pressure: Option<Pressure>,
     /// A sign that the inputs are of different clusters.
     pub mixture: Option<&'a Disagreement>,
+    pub subject: Subject<'a>,
+    /// When the newest barrier that is known to have passed every actor was issued.
+    pub flowing_ms: Option<u64>,
+    /// When each recovery ended, ascending.
+    pub recoveries_unix_ms: Vec<u64>,
 }
 
 /// A fact that is more than a guess.
@@ -35,7 +40,22 @@ impl<'a> Context<'a> {
         let snapshot = snapshots.pop();
         let of_one_cluster = snapshot.as_ref().filter(|_| mixture.is_none());
         let stalls = of_one_cluster.map(|now| now.stalls(snapshots.last())).unwrap_or_default();
-        Self { cluster, live, evidence, snapshot, stalls, pressure: Pressure::measure(subject), mixture }
+        let recoveries = live.events.iter().filter(|event| event.kind == EventKind::RecoverySuccess);
+        let recoveries_unix_ms = recoveries.filter_map(|event| event.unix_ms).collect();
+        let pressure = Pressure::measure(subject);
+        let context = Self {
+            cluster,
+            live,
+            evidence,
+            snapshot,
+            stalls,
+            pressure,
+            mixture,
+            subject,
+            flowing_ms: None,
+            recoveries_unix_ms,
+        };
+        Self { flowing_ms: context.flowing_unix_ms(), ..context }
     }
 
     pub fn fragment(&self, id: FragmentId) -> Option<&'a Fragment> {

@@ -9,7 +9,7 @@ use crate::prelude::*;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     pub health: Health,
-    /// One sentence.
+    /// One sentence on the present. Another follows for a fault that is over, and for input that is set apart.
     pub verdict: String,
     /// Causes ahead of their consequences, and notes last.
     pub findings: Vec<Finding>,
@@ -97,6 +97,12 @@ pub struct Finding {
     /// One sentence.
     pub headline: String,
     pub detail: String,
+    /// Later evidence shows that it no longer holds. It is then a note.
+    pub is_over: bool,
+    /// The earliest time at which it is known to have held, in Unix milliseconds.
+    pub began_ms: Option<u64>,
+    /// The earliest time by which it is known to have been over.
+    pub ended_ms: Option<u64>,
     /// The id of a finding ahead of this one that explains it.
     pub follows_from: Option<String>,
     /// These four are what is blamed, ascending.
@@ -186,6 +192,13 @@ impl Finding {
     /// The headline and the detail.
     pub fn message(&self) -> String {
         format!("{} {}", self.headline, self.detail).trim_end().to_owned()
+    }
+
+    /// Whether both are of one check and, if they blame fragments, share one.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let is_unplaced = self.fragments.is_empty() || other.fragments.is_empty();
+        self.id == other.id
+            && (is_unplaced || self.fragments.iter().any(|id| other.fragments.binary_search(id).is_ok()))
     }
 
     pub(super) fn say(mut self, sentences: impl AsRef<str>) -> Self {

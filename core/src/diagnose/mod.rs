@@ -12,7 +12,9 @@ mod known_errors;
 mod manual;
 mod markdown;
 mod needs;
+mod outages;
 mod particulars;
+mod past;
 mod pressure;
 mod throttle;
 mod trees;
@@ -29,7 +31,7 @@ pub use pressure::Pressure;
 pub use trees::fold::{FragmentTrees, JobTrees, LikeActors, fold_trees};
 
 use crate::import::evidence::Evidence;
-use crate::import::{Disagreement, Merged};
+use crate::import::{Disagreement, Earlier, Merged};
 use crate::model::{Cluster, Live};
 
 /// What is to be diagnosed.
@@ -40,14 +42,19 @@ pub struct Subject<'a> {
     pub evidence: &'a Evidence,
     /// A sign that the inputs are of different clusters.
     pub mixture: Option<&'a Disagreement>,
+    /// How many inputs are set apart as another cluster's.
+    pub set_apart: usize,
+    /// What the inputs of each earlier moment show by themselves.
+    pub earlier: &'a [Earlier],
     /// The time between the last two samples of the streaming counters, if the user knows it.
     pub sample_gap_ms: Option<u64>,
 }
 
 impl<'a> From<&'a Merged> for Subject<'a> {
     fn from(merged: &'a Merged) -> Self {
-        let Merged { cluster, live, evidence, .. } = merged;
-        Self { cluster, live, evidence, mixture: merged.mixture(), sample_gap_ms: None }
+        let Merged { cluster, live, evidence, earlier, .. } = merged;
+        let (mixture, set_apart) = (merged.mixture(), merged.set_apart.len());
+        Self { cluster, live, evidence, mixture, set_apart, earlier, sample_gap_ms: None }
     }
 }
 

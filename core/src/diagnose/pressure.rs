@@ -2,7 +2,8 @@
 
 use super::Subject;
 use super::context::reach;
-use crate::model::{Cluster, Epoch, FragmentId, Live, Place, StatsForm, StatsSample};
+use super::trees::AMPLIFIERS;
+use crate::model::{Cluster, Epoch, FragmentId, Known, Live, Place, StatsForm, StatsSample};
 use crate::prelude::*;
 
 /// An edge is pressed if its upstream is blocked for this share of the time, and quiet below the second.
@@ -11,6 +12,8 @@ const QUIET: f64 = 0.1;
 const USUAL_GAP_MS: u64 = 30_000;
 /// A send that stays blocked is added to the counter this often.
 const BOOKING_MS: u64 = 15_000;
+/// A fragment that emits this many rows for each that it takes makes the work of the next one.
+const AMPLIFYING: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flow {
@@ -26,7 +29,7 @@ pub enum Measure {
     Timed(u64),
     /// Two samples, whose distance their counters suggest.
     Estimated(u64),
-    /// Two samples between which nothing moved.
+    /// Two samples whose counters do not show their distance.
     Assumed(u64),
     Prometheus,
     Analyze,
@@ -34,10 +37,12 @@ pub enum Measure {
 
 pub struct Bottleneck {
     pub fragment: FragmentId,
-    /// The fragment at which the pressure ends. It differs if that one only waits to align with this one.
+    /// The fragment at which the pressure ends. It differs if that one waits to align with this one, or is flooded by it.
     pub pressed: FragmentId,
     /// Some edge out of it was not measured, so the pressure may go on.
     pub or_below: bool,
+    /// The rows that `fragment` emits for each that it takes, if that is why `pressed` cannot keep up.
+    pub amplification: Option<f64>,
 }
 
 pub struct Pressure {
@@ -69,7 +74,12 @@ impl Pressure {
             }
             (None, Some(first), Some(last)) => {
                 let measure = gap(first, last, subject.sample_gap_ms);
-                Self::new(last.place, measure, differences(first, last, measure), epochs(first, last))
+                Self::new(
+                    last.place,
+                    measure,
+                    differences(subject.cluster, first, last, measure),
+                    epochs(first, last),
+                )
             }
             _ => {
                 let place = subject.live.operator_rates.first()?.place;
@@ -128,6 +138,22 @@ impl Pressure {
         self.epochs.get(&fragment).is_some_and(|(_, last)| last.is_fake())
     }
 
+    /// The newest real epoch in the last sample.
+    pub fn newest_epoch(&self) -> Option<Epoch> {
+        self.epochs.values().map(|&(_, last)| last).filter(|epoch| !epoch.is_fake()).max()
+    }
+
+    /// Whether it comes from two samples of running totals.
+    pub fn has_totals(&self) -> bool {
+        !matches!(self.measure, Measure::Prometheus | Measure::Analyze)
+    }
+
+    /// Whether every fragment passed a barrier between the samples. `None` if the counters do not show that.
+    pub fn all_advanced(&self) -> Option<bool> {
+        (self.has_totals() && !self.epochs.is_empty())
+            .then(|| self.epochs.values().all(|(first, last)| last > first))
+    }
+
     /// The pressed edges that lead to `fragment`, from the furthest upstream: each upstream, and its flow.
     pub fn path_to(&self, mut fragment: FragmentId) -> Vec<(FragmentId, Flow)> {
         let (mut path, mut seen) = (Vec::new(), BTreeSet::from([fragment]));
@@ -172,12 +198,16 @@ impl Pressure {
             .collect();
         let mut blamed = BTreeSet::new();
         let bottlenecks = candidates.into_iter().filter_map(|pressed| {
-            let fragment = self.late_upstream(pressed).unwrap_or(pressed);
-            blamed.insert(fragment).then(|| Bottleneck {
-                fragment,
-                pressed,
-                or_below: unmeasured.contains(&fragment),
-            })
+            let late = self.late_upstreams(pressed);
+            // What it waits for is itself held back by another consumer, where that pressure ends.
+            if late.iter().any(|&late| self.in_and_out(late).1 >= self.in_and_out(pressed).0 / 2.0) {
+                return None;
+            }
+            let (flooding, amplification) =
+                self.flooding(cluster, pressed).filter(|_| late.is_empty()).unzip();
+            let fragment = late.last().copied().or(flooding).unwrap_or(pressed);
+            let or_below = unmeasured.contains(&fragment);
+            blamed.insert(fragment).then_some(Bottleneck { fragment, pressed, or_below, amplification })
         });
         self.bottlenecks = bottlenecks.collect();
         self.slow_at_barriers = idle;
@@ -193,22 +223,47 @@ impl Pressure {
         (!one.0.is_fake() && !other.0.is_fake()).then(|| one.0 > other.0 && one.1 > other.1)
     }
 
-    /// If `fragment` waits to align with a quiet input, the fragment up that input at which the barrier is held.
-    fn late_upstream(&self, fragment: FragmentId) -> Option<FragmentId> {
+    /// If `fragment` waits to align with a quiet input, the fragments up that input to where the barrier is held.
+    fn late_upstreams(&self, fragment: FragmentId) -> Vec<FragmentId> {
         let is_level = |input: FragmentId, with: FragmentId| {
             let level = self.epochs.get(&input).zip(self.epochs.get(&with));
             level.is_some_and(|(input, with)| input.0 <= with.0 && input.1 <= with.1 && !input.0.is_fake())
         };
-        self.inputs(fragment)
-            .find(|&(from, flow)| flow.blocked >= PRESSED && self.is_ahead(from, fragment) == Some(true))?;
-        let mut late = self.quiet_inputs(fragment).find(|&input| is_level(input, fragment))?;
-        let mut seen = BTreeSet::from([late]);
-        while let Some((input, _)) = self.inputs(late).find(|&(input, _)| is_level(input, late))
-            && seen.insert(input)
-        {
-            late = input;
+        let is_early = |(from, flow): (FragmentId, Flow)| {
+            flow.blocked >= PRESSED && self.is_ahead(from, fragment) == Some(true)
+        };
+        // An input that is blocked without sending a row is blocked on a barrier, which the other has yet to bring.
+        let mut pressed = self.inputs(fragment).filter(|(_, flow)| flow.blocked >= PRESSED);
+        let has_only_barriers = pressed.all(|(_, flow)| flow.rows_per_second == Some(0.0));
+        let mut open = self
+            .inputs(fragment)
+            .filter(|(_, flow)| flow.blocked < if has_only_barriers { PRESSED } else { QUIET });
+        let first = open
+            .find(|&(input, _)| is_level(input, fragment))
+            .filter(|_| self.inputs(fragment).any(is_early));
+        let (mut next, mut seen) = (first, BTreeSet::new());
+        let mut path = Vec::new();
+        while let Some((late, _)) = next.filter(|&(late, _)| seen.insert(late)) {
+            path.push(late);
+            next = self.inputs(late).find(|&(input, _)| is_level(input, late));
         }
-        Some(late)
+        path
+    }
+
+    /// The upstream whose join or expansion floods `fragment`, and the rows that it emits for each that it takes.
+    fn flooding(&self, cluster: &Cluster, fragment: FragmentId) -> Option<(FragmentId, f64)> {
+        self.inputs(fragment).filter(|(_, flow)| flow.blocked >= PRESSED).find_map(|(from, flow)| {
+            let operators = cluster.fragments.get(&from).and_then(|from| from.operators.value());
+            let can_amplify = match operators {
+                // A scan emits its snapshot without taking a row.
+                Some(tree) => {
+                    !tree.contains("StreamScan") && AMPLIFIERS.iter().any(|kind| tree.contains(kind))
+                }
+                None => self.inputs(from).count() > 1,
+            };
+            let ratio = flow.rows_per_second? / self.intake(from).filter(|&rows| rows > 0.0)?;
+            (can_amplify && ratio >= AMPLIFYING).then_some((from, ratio))
+        })
     }
 }
 
@@ -244,34 +299,52 @@ fn growth<'a>(
     })
 }
 
-/// The samples carry no time. Epochs are a clock while barriers keep pace, and blocked time is one when they do not.
+/// The samples carry no time. The newest epoch is a clock unless its fragment is held back, and blocked time gives
+/// the least that can have passed, to within one booking.
 fn gap(first: &StatsSample, last: &StatsSample, stated_ms: Option<u64>) -> Measure {
     let by_clock = first.taken_unix_ms.zip(last.taken_unix_ms).map(|(first, last)| last.abs_diff(first));
     if let Some(ms) = stated_ms.or(by_clock).filter(|&ms| ms > 0) {
         return Measure::Timed(ms);
     }
-    let real = epochs(first, last).into_values().filter(|(first, _)| !first.is_fake());
+    let real = epochs(first, last).into_iter().filter(|(_, (first, _))| !first.is_fake());
+    let newest = real.max_by_key(|&(_, (first, last))| (last, first));
     let by_epochs =
-        real.map(|(first, last)| last.physical_ms().saturating_sub(first.physical_ms())).max().unwrap_or(0);
-    let by_blocking = growth(first, last).map(|(_, blocked_ms, _)| blocked_ms as u64).max().unwrap_or(0);
-    match by_epochs {
-        0 if by_blocking <= USUAL_GAP_MS + BOOKING_MS => Measure::Assumed(USUAL_GAP_MS),
-        _ if by_blocking > by_epochs.saturating_add(BOOKING_MS) => Measure::Estimated(by_blocking),
-        _ => Measure::Estimated(by_epochs),
+        newest.map_or(0, |(_, (first, last))| last.physical_ms().saturating_sub(first.physical_ms()));
+    let blocked_ms = |of: &dyn Fn(FragmentId) -> bool| {
+        growth(first, last).filter(|&((from, _), ..)| of(from)).map(|(_, ms, _)| ms as u64).max().unwrap_or(0)
+    };
+    let (by_blocking, own_blocking) =
+        (blocked_ms(&|_| true), blocked_ms(&|from| newest.is_some_and(|(id, _)| id == from)));
+    let is_free = own_blocking <= by_epochs / 10 && by_blocking <= by_epochs.saturating_add(BOOKING_MS);
+    if by_epochs > 0 && (is_free || by_blocking <= by_epochs.saturating_add(by_epochs / 10)) {
+        Measure::Estimated(by_epochs)
+    } else if by_epochs <= USUAL_GAP_MS && by_blocking <= USUAL_GAP_MS + BOOKING_MS {
+        Measure::Assumed(USUAL_GAP_MS)
+    } else {
+        Measure::Estimated(by_epochs.max(by_blocking))
     }
 }
 
-fn differences(first: &StatsSample, last: &StatsSample, measure: Measure) -> Flows {
+/// A source's actors for each one that has a split to read. Only those that read can be blocked with rows.
+fn actors_per_reader(cluster: &Cluster, fragment: FragmentId) -> Option<f64> {
+    let actors = cluster.fragments.get(&fragment)?.actor_list();
+    let readers = actors.iter().filter(|actor| !actor.splits.is_empty()).count();
+    (readers > 0).then(|| actors.len() as f64 / readers as f64)
+}
+
+fn differences(cluster: &Cluster, first: &StatsSample, last: &StatsSample, measure: Measure) -> Flows {
     let (Measure::Timed(ms) | Measure::Estimated(ms) | Measure::Assumed(ms)) = measure else {
         return Vec::new();
     };
     // The route of releases before v2.3 has neither rows nor epochs.
     let counts_rows = !last.fragments.is_empty();
-    let flow = |blocked_ms: f64, rows: f64| Flow {
-        blocked: blocked_ms / ms as f64,
-        rows_per_second: counts_rows.then(|| rows * 1e3 / ms as f64),
+    let flow = |from: FragmentId, blocked_ms: f64, rows: f64| {
+        let mean = blocked_ms / ms as f64;
+        let of_readers = actors_per_reader(cluster, from).map(|factor| mean * factor);
+        let blocked = of_readers.filter(|_| rows > 0.0 || !counts_rows).unwrap_or(mean);
+        Flow { blocked, rows_per_second: counts_rows.then(|| rows * 1e3 / ms as f64) }
     };
-    growth(first, last).map(|(edge, blocked_ms, rows)| (edge, flow(blocked_ms, rows))).collect()
+    growth(first, last).map(|(edge, blocked_ms, rows)| (edge, flow(edge.0, blocked_ms, rows))).collect()
 }
 
 /// What a fragment's outermost measured operator shows stands for every edge out of the fragment.

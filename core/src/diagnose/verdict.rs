@@ -1,10 +1,11 @@
 //! Runs the checks, puts causes ahead of their consequences, and says what it all comes to.
 
-use super::checks::{CHECKS, has_failed_lately, unrecognised};
+use super::checks::{CHECKS, barrier_latency_ms, has_failed_lately, unexplained_writer, unrecognised};
 use super::needs::{Need, request};
 use super::trees::{LEAST_PATIENCE_MS, Snapshot};
 use super::wording::agree;
 use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
+use crate::model::Known;
 use crate::model::{Edge, Fragment, Label, Origin};
 use crate::prelude::*;
 use crate::text::{count, duration};
@@ -33,7 +34,14 @@ const CAUSES: [(&str, &[&str], &[&str]); 5] = [
     (
         "backpressure-bottleneck",
         &[],
-        &["sink-blocks-barrier", "udf-stall", "storage-write-stall", "stuck-barrier"],
+        &[
+            "sink-blocks-barrier",
+            "udf-stall",
+            "storage-write-stall",
+            "join-amplification",
+            "hot-actor",
+            "stuck-barrier",
+        ],
     ),
     (
         "barrier-pileup",
@@ -42,9 +50,9 @@ const CAUSES: [(&str, &[&str], &[&str]); 5] = [
     ),
 ];
 
-pub fn reach(context: &Context) -> Diagnosis {
-    let mut findings: Vec<Finding> = Vec::new();
-    let mut lacking: BTreeMap<&str, Need> = BTreeMap::new();
+/// The findings of every check that can run, and what each of the others lacks.
+fn run_checks(context: &Context) -> (Vec<Finding>, BTreeMap<&'static str, Need>) {
+    let (mut findings, mut lacking) = (Vec::new(), BTreeMap::new());
     for check in CHECKS {
         match context.mixture.map_or_else(|| (check.run)(context), |_| Err(Need::OneCluster)) {
             Ok(found) => folded(found).into_iter().for_each(|finding| add(&mut findings, finding, check.id)),
@@ -53,19 +61,71 @@ pub fn reach(context: &Context) -> Diagnosis {
     }
     let rank = |finding: &Finding| CHECKS.iter().position(|check| check.id == finding.id).unwrap_or(0);
     findings.sort_by_cached_key(|finding| {
-        (finding.severity == Severity::Note, rank(finding), core::cmp::Reverse(finding.severity))
+        (
+            finding.severity == Severity::Note,
+            !finding.is_over,
+            rank(finding),
+            core::cmp::Reverse(finding.severity),
+        )
     });
     for finding in &mut findings {
         CHECKS[rank(finding)].title.clone_into(&mut finding.title);
         *finding = placed(context, core::mem::take(finding));
     }
     link_causes(&mut findings);
+    (findings, lacking)
+}
+
+/// Adds the faults that `earlier` has and the present does not, as notes of what is over.
+fn add_past(findings: &mut Vec<Finding>, earlier: &Context, seen_ms: Option<u64>, now_ms: Option<u64>) {
+    let is_cause = |finding: &Finding| finding.severity > Severity::Note && finding.follows_from.is_none();
+    let mut position = findings.partition_point(|finding| finding.severity > Severity::Note);
+    for finding in run_checks(earlier).0.into_iter().filter(is_cause) {
+        if !findings.iter().any(|other| other.is_like(&finding)) {
+            let began_ms = finding.began_ms.or(seen_ms);
+            findings.insert(position, finding.over(began_ms, now_ms.filter(|_| now_ms > seen_ms)));
+            position += 1;
+        }
+    }
+}
+
+pub fn reach(context: &Context) -> Diagnosis {
+    let ended_ms = context.stalls_ended_unix_ms();
+    let without_trees = ended_ms.map(|_| Context {
+        snapshot: None,
+        stalls: Vec::new(),
+        pressure: None,
+        ..Context::new(context.subject)
+    });
+    let present = without_trees.as_ref().unwrap_or(context);
+    let (mut findings, lacking) = run_checks(present);
+    let taken_ms = context.snapshot.as_ref().map(|snapshot| snapshot.unix_ms).filter(|&ms| ms > 0);
+    let now_ms = context.live.now_unix_ms().max(taken_ms);
+    for earlier in context.subject.earlier {
+        add_past(&mut findings, &Context::new((&earlier.merged).into()), earlier.unix_ms, now_ms);
+    }
+    if ended_ms.is_some() {
+        add_past(&mut findings, context, taken_ms, ended_ms);
+    }
+    let context = present;
     let silent =
         CHECKS.iter().map(|check| check.id).filter(|&id| !findings.iter().any(|finding| finding.id == id));
     let (not_run, passed): (Vec<&str>, Vec<&str>) = silent.partition(|id| lacking.contains_key(id));
     let needs: Vec<(&str, Need)> =
         not_run.into_iter().filter_map(|id| Some((id, *lacking.get(id)?))).collect();
     let (health, verdict) = judge(context, &findings, &passed);
+    let apart = match context.subject.set_apart {
+        0 => String::new(),
+        inputs => format!(
+            " {} of another cluster {} set apart.",
+            count(inputs, "input"),
+            agree(inputs, "is", "are")
+        ),
+    };
+    let past = findings.iter().find(|finding| finding.is_over && health != Health::Faulty);
+    let verdict =
+        [verdict].into_iter().chain(past.map(|past| past.headline.clone())).collect::<Vec<_>>().join(" ")
+            + &apart;
     Diagnosis {
         health,
         verdict,
@@ -112,10 +172,11 @@ fn add(findings: &mut Vec<Finding>, mut finding: Finding, check: &str) {
     if finding.id.is_empty() {
         check.clone_into(&mut finding.id);
     }
-    match findings
-        .iter_mut()
-        .find(|other| Some(&other.id) == host.as_ref() && other.severity >= finding.severity)
-    {
+    match findings.iter_mut().find(|other| {
+        Some(&other.id) == host.as_ref()
+            && other.severity >= finding.severity
+            && (finding.is_over || !other.is_over)
+    }) {
         Some(other) => *other = core::mem::take(other).quote(finding.evidence),
         None => findings.push(finding),
     }
@@ -133,8 +194,9 @@ fn link_causes(findings: &mut [Finding]) {
                 || cause.actors.iter().any(|id| finding.actors.binary_search(id).is_ok())
         };
         let explains = |cause: &Finding| {
-            anywhere.contains(&cause.id.as_str())
-                || (in_place.contains(&cause.id.as_str()) && shares_blame(cause))
+            let id = cause.id.as_str();
+            cause.is_over == finding.is_over
+                && (anywhere.contains(&id) || (in_place.contains(&id) && shares_blame(cause)))
         };
         let Some(cause) = ahead.iter().position(explains).and_then(|position| ahead.get_mut(position)) else {
             continue;
@@ -160,7 +222,7 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
         return (Health::Faulty, format!("{headline}{sureness}."));
     }
     let not_enough = |why: &str| (Health::NotEnoughToTell, format!("Not enough to tell: {why}."));
-    let noted = |id: &str| findings.iter().find(|finding| finding.id == id);
+    let noted = |id: &str| findings.iter().find(|finding| finding.id == id && !finding.is_over);
     let ran = passed.iter().filter(|&&id| id != "known-error").count();
     let checks = format!("{} that could run {} no fault", count(ran, "check"), agree(ran, "finds", "find"));
     if let Some(sign) = context.mixture {
@@ -193,6 +255,8 @@ fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, S
             ", but without await trees nothing shows whether barriers flow"
         };
         (Health::NoFaultFound, format!("The {checks}{limit}."))
+    } else if findings.iter().any(|finding| finding.is_over) {
+        (Health::NoFaultFound, "Nothing in the input shows a fault that lasts.".to_owned())
     } else {
         not_enough("the input says too little about the cluster")
     }
@@ -221,6 +285,8 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
             "barriers flow but are {} behind, and only the streaming counters show where they slow",
             duration(lag_ms)
         ))
+    } else if let Some(sign) = counter_evidence(context, snapshot) {
+        Some(sign)
     } else if is_incomplete {
         Some("the trees show no fault, but some are missing".to_owned())
     } else if snapshot.nodes.iter().all(|node| node.tree.epoch.is_none()) {
@@ -238,6 +304,30 @@ fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[
             )
         })
     }
+}
+
+/// A sign of trouble anywhere in the input that is too weak for a finding.
+fn counter_evidence(context: &Context, snapshot: &Snapshot) -> Option<String> {
+    let patience_ms =
+        snapshot.graphs.values().map(|graph| graph.patience_ms).max().unwrap_or(LEAST_PATIENCE_MS);
+    let slow = barrier_latency_ms(context).filter(|&(_, ms)| ms >= patience_ms);
+    let mut states = snapshot.dumps.iter().flat_map(|dump| &dump.workers);
+    let idle = states
+        .find(|state| state.connected == Some(false) || state.graphs.iter().any(|graph| !graph.is_running));
+    let stopped = context.cluster.workers.values().find(|worker| worker.is_running.get() == Some(false));
+    let pressure = context.pressure.as_ref().filter(|_| context.pressure_ended_unix_ms().is_none());
+    let stood_still = pressure.is_some_and(|pressure| pressure.all_advanced() == Some(false));
+    let signs = [
+        slow.map(|(_, ms)| format!("barriers flow but took {} to complete", duration(ms))),
+        idle.map(|state| format!("worker {} is not taking part in every barrier, as during a recovery", state.worker)),
+        stopped.map(|worker| format!("barriers flow, but worker {} is not running", worker.id)),
+        (stood_still && patience_ms == LEAST_PATIENCE_MS)
+            .then(|| "the trees show no fault, but by the counters a fragment passed no barrier".to_owned()),
+        unexplained_writer(snapshot).map(|sink| {
+            format!("barriers flow, but no writer of sink {sink} is waiting for rows, and only a second dump or its log shows whether it delivers")
+        }),
+    ];
+    signs.into_iter().flatten().next()
 }
 
 /// How far a database's barriers are behind, if that is at least its patience divided by `fraction`.

@@ -7,9 +7,9 @@ use super::cursor::{Cursor, newlines};
 use super::error::{Cause, ImportError};
 use super::excerpts::Excerpts;
 use super::facts::Facts;
-use super::merge::{Merged, merge};
+use super::merge::{Merged, Stated, merge, other_cluster};
 use super::reader::{Output, Problem, Reader};
-use super::{Meter, decode, json, split, unpack};
+use super::{Meter, captures, decode, json, split, unpack};
 use crate::model::{Cluster, Coverage, InputId, Place};
 use crate::prelude::*;
 use crate::saved::{self, Setup};
@@ -79,7 +79,19 @@ impl Case {
             }
         }
         if setup.is_none() || !others.is_empty() {
-            inputs.push(Input::read(next_id(&inputs), name, others, meter)?);
+            let parts = captures::separate(name, others);
+            let size = |(_, files): &(String, Vec<unpack::File>)| {
+                files.iter().map(|file| file.bytes.len() as u64).sum()
+            };
+            let (meters, is_alone): (Vec<_>, _) =
+                (meter.divide(parts.iter().map(size)).collect(), parts.len() == 1);
+            for ((name, files), meter) in parts.into_iter().zip(meters) {
+                let id = next_id(&inputs);
+                inputs.push(match Input::read(id, &name, files, &meter) {
+                    Err(error) if !is_alone => Input::unread(id, name, &error),
+                    read => read?,
+                });
+            }
         }
         self.extend(inputs);
         Ok(setup)
@@ -99,9 +111,11 @@ impl Case {
 
     /// Why `added` is of another cluster than this case, as a clause. `None` if nothing shows that it is.
     pub fn other_cluster(&self, added: &Self) -> Option<String> {
-        let facts: Vec<_> = self.inputs().chain(added.inputs()).map(|input| &input.facts).collect();
-        let is_mixed = |case: &Self| case.merged().mixture().is_some();
-        super::merge::mixture(&facts).filter(|_| !is_mixed(self)).map(|sign| sign.contrast())
+        other_cluster(&self.stated(), &added.stated()).map(|sign| sign.contrast())
+    }
+
+    fn stated(&self) -> Vec<Stated<'_>> {
+        self.inputs().map(|input| (input.id, &input.facts)).collect()
     }
 
     fn extend(&mut self, inputs: Vec<Input>) {
@@ -137,7 +151,7 @@ impl Case {
 
     /// All inputs together. The work is done once after each change, when it is first asked for.
     pub fn merged(&self) -> &Merged {
-        self.merged.get_or_init(|| merge(&self.inputs().map(|input| &input.facts).collect::<Vec<_>>()))
+        self.merged.get_or_init(|| merge(&self.stated()))
     }
 
     pub fn cluster(&self) -> &Cluster {
@@ -163,6 +177,22 @@ impl Case {
 }
 
 impl Input {
+    /// One of several files, of which nothing could be read.
+    fn unread(id: InputId, name: String, error: &ImportError) -> Self {
+        let mut reader = Reader { input: id, ..Reader::default() };
+        reader.skip(error.line.unwrap_or(1), "file", error.cause.to_string());
+        let Reader { facts, outputs, problems, .. } = reader;
+        Self {
+            id,
+            name,
+            outputs,
+            problems,
+            facts,
+            members: vec![(1, String::new())],
+            excerpts: Excerpts::default(),
+        }
+    }
+
     fn read(id: InputId, name: &str, files: Vec<unpack::File>, meter: &Meter) -> Result<Self, ImportError> {
         let mut reader = Reader { input: id, ..Reader::default() };
         let (mut members, mut excerpts) = (Vec::new(), Excerpts::default());

@@ -3,6 +3,7 @@
 //! An input's bytes are unpacked, decoded, and split into outputs. Each output is recognised by its content and
 //! read into facts that remember their line. A [`Case`] keeps each input's facts apart and merges them on demand.
 
+mod captures;
 mod case;
 mod catalog;
 mod cursor;
@@ -33,7 +34,7 @@ pub use dashboard::TAKEN_AT_KEY;
 pub use decode::text_of;
 pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
 pub use export::EXPORT_PARTS;
-pub use merge::{Disagreement, Merged, strangeness};
+pub use merge::{Disagreement, Earlier, Merged, Relation, strangeness};
 pub use meter::Meter;
 pub(crate) use plan::Plan;
 pub use plan::{PlannedJob, plan_job};

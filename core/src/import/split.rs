@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, newlines};
 use super::error::{Cause, ImportError, Result, damaged};
-use super::evidence::{Reading, await_tree, changefeeds, messages};
+use super::evidence::{Reading, await_tree, changefeeds, log_line, messages};
 use super::json::{self, Document};
 use super::reader::Reader;
 use super::statement::{self, Statement};
@@ -290,8 +290,9 @@ impl Splitter<'_> {
             let log = self.account(line, "TiCDC output", changefeeds::read(&text, place));
             self.reader.facts.evidence.changefeeds.push(log);
         }
-        let reading = messages::read(&text, place);
-        if !reading.value.is_empty() {
+        let (reading, mut events) = (messages::read(&text, place), log_line::events(&text, place));
+        if !reading.value.is_empty() || !events.is_empty() {
+            self.reader.facts.live.events.append(&mut events);
             let mut found = self.account(line, "messages", reading);
             self.reader.facts.evidence.messages.append(&mut found);
             wanted = true;

@@ -44,7 +44,7 @@ const OTHERS: &[(&str, &str)] = &[
     ("rw_types", "input_oid"),
     ("rw_user_secrets", "id password"),
     ("Iceberg compaction schedule", "sink_id schedule_state"),
-    ("licence", "field value"),
+    ("licence", "field_value"),
     ("tombstone ratios", "sstable_id delete_ratio"),
     ("processor and memory use", "cpu_data memory_data"),
 ];

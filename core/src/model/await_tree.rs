@@ -144,6 +144,17 @@ impl Dump {
         self.span_range(&task.spans)
     }
 
+    /// The latest time that its epochs prove it to have reached.
+    pub fn taken_unix_ms(&self) -> Option<u64> {
+        let by_actor = self.actors.iter().filter_map(|tree| {
+            let age = self.spans(tree).iter().find(|span| span.kind == SpanKind::Epoch)?.age_ms;
+            Some(tree.epoch?.plus_ms(age.into()))
+        });
+        let graphs = self.workers.iter().flat_map(|worker| &worker.graphs);
+        let by_barrier = graphs.filter_map(|graph| Some(graph.barriers.last()?.prev));
+        by_actor.chain(by_barrier).filter(|epoch| !epoch.is_fake()).max().map(Epoch::unix_ms)
+    }
+
     fn span_range(&self, range: &Range<u32>) -> &[Span] {
         self.all_spans.get(range.start as usize..range.end as usize).unwrap_or_default()
     }

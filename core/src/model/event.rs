@@ -19,6 +19,8 @@ pub enum EventKind {
     RecoveryStart,
     RecoverySuccess,
     RecoveryFailure,
+    /// A node was told to stop. Only its log says so.
+    NodeStop,
     #[default]
     Other,
 }

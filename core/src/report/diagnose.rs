@@ -30,6 +30,12 @@ pub struct FindingReport<'a> {
     pub severity: Severity,
     pub confidence: Confidence,
     pub follows_from: Option<&'a str>,
+    /// Later evidence shows that it no longer holds.
+    pub over: bool,
+    /// The earliest time at which it is known to have held, in Unix milliseconds.
+    pub began_ms: Option<u64>,
+    /// The earliest time by which it is known to have been over.
+    pub ended_ms: Option<u64>,
     pub jobs: &'a [JobId],
     pub fragments: Vec<u32>,
     pub actors: &'a [ActorId],
@@ -104,6 +110,9 @@ fn findings<'a>(case: &Case, findings: &'a [Finding]) -> Vec<FindingReport<'a>> 
         severity: finding.severity,
         confidence: finding.confidence,
         follows_from: finding.follows_from.as_deref(),
+        over: finding.is_over,
+        began_ms: finding.began_ms,
+        ended_ms: finding.ended_ms,
         jobs: &finding.jobs,
         fragments: numbers(case, &finding.fragments),
         actors: &finding.actors,

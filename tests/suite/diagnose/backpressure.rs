@@ -78,7 +78,10 @@ fn pressure_without_rows_is_a_matter_of_barriers() {
 
 #[test]
 fn a_backfill_is_only_noted() {
-    let fragments = table("fragment_id;table_id;distribution_type;upstream_fragment_ids", ["3;7;HASH;{2}"]);
+    let fragments = table(
+        "fragment_id;table_id;distribution_type;upstream_fragment_ids",
+        ["1;6;HASH;{}", "2;6;HASH;{1}", "3;7;HASH;{2}", "4;7;HASH;{3}"],
+    );
     let creating = table("ddl_id;progress", ["7;10.00%"]);
     of(&[&fragments, &creating, &sample(30, &CHAIN, &[]), &sample(60, &CHAIN, &[])]).fires(ID, Note, &[3]);
 }
@@ -90,7 +93,7 @@ fn the_remedy_is_calibrated_and_fits_the_release() {
     let finding = diagnosis.fires(ID, Warning, &[7]);
     assert_eq!(
         statements(finding),
-        "ALTER TABLE public.plays SET source_rate_limit = 73;\nALTER MATERIALIZED VIEW public.tagged SET PARALLELISM = 4;\nALTER FRAGMENT 7 SET PARALLELISM = 4;\nRECOVER;"
+        "ALTER TABLE public.plays SET source_rate_limit = 76;\nALTER MATERIALIZED VIEW public.tagged SET PARALLELISM = 4;\nALTER FRAGMENT 7 SET PARALLELISM = 4;\nRECOVER;"
     );
     assert!(finding.trial.as_ref().unwrap().calibrated);
     let old = edited(&case, |merged| merged.cluster.release.as_mut().unwrap().value.major = 2);

@@ -130,7 +130,7 @@ fn two_captures_of_one_thing_are_told_from_parts_of_one_capture() {
     };
     assert_eq!(
         of_files(&["incidents/retail/later", "incidents/retail/input"]),
-        [Side::Later, Side::Earlier, Side::Both]
+        [Side::Later, Side::Earlier, Side::Earlier]
     );
     assert_eq!(of_files(&["clusters/small/explain/customer_totals.txt"; 2]), [Side::Earlier, Side::Later]);
     for parts in

@@ -17,3 +17,4 @@ mod read_messages;
 mod releases;
 mod remedies;
 mod simulated_dump;
+mod time_and_cluster;

@@ -161,6 +161,8 @@ fn inputs() -> Vec<Merged> {
     let graphs =
         graph_state(None, &[1], [epoch(0), epoch(1)]) + &graph_state(Some(7), &[10], [Epoch(65_536)]);
     cases.push(pasted(&[&barrier_checks::actors_among(&[1, 10]), &dump(&deadlocked, &[graphs])]));
+    let writer = "Sink; >consume_log (sink_id 3)@900; >>sink_write_batch@800; >Merge";
+    cases.push(pasted(&[&tree(1, "out", epoch(0), 0.4, writer)]));
     let (one, night) = (workers(&["1;1;t;f;default"]), jobs(&["7;v;CREATED;FIXED(8);night"]));
     let graph = fragments(&[
         "1;7;HASH;{};{SOURCE};6;256",

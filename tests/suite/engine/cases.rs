@@ -147,7 +147,9 @@ fn rehearsals_are_made_again_when_the_cluster_changes() {
     page.edit(Edit::Type("WORKERS 4, 4; CREATE TABLE b; CREATE TABLE a;".to_owned()));
     let again = page.place(placement::Action::Look);
     assert!(again.lapsed.is_empty());
-    assert_eq!(again.summary.unwrap().sql, both.summary.unwrap().sql);
+    // A comment gives the job's id, which has changed.
+    let statement = |sql: String| sql.lines().last().map(str::to_owned);
+    assert_eq!(statement(again.summary.unwrap().sql), statement(both.summary.unwrap().sql));
 }
 
 #[test]

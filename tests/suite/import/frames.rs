@@ -133,6 +133,10 @@ fn an_output_of_no_use_is_named_and_adds_nothing() {
         ),
         ("rw_kafka_job_lag", "job_id,fragment_id,partition_id,consumer_offset,lag\n6,1,0,90,10\n"),
         ("rw_streaming_job_config", "id,name,database_id,key,value\n6,v,1,streaming.a,1\n"),
+        (
+            "licence",
+            "+----------------+\n| field    value |\n+================+\n| status   valid |\n+----------------+\n",
+        ),
         ("processor and memory use", r#"{"cpuData":[],"memoryData":[]}"#),
     ];
     for (name, text) in outputs {

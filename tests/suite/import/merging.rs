@@ -41,21 +41,22 @@ fn an_upstream_that_the_input_lacks_is_a_stub_with_its_real_ids() {
 }
 
 #[test]
-fn a_disagreement_keeps_the_first_value_and_names_both_places() {
+fn a_disagreement_keeps_the_later_value_and_names_both_places() {
     let case = open(&["id,name,status\n6,orders,CREATED\n", "Later:\nid,name,status\n6,sales,CREATED\n"]);
     let [disagreement] = &case.merged().disagreements[..] else {
         panic!("{:?}", case.merged().disagreements)
     };
-    assert_eq!(case.cluster().job_title(JobId(6)), "orders");
-    assert_eq!(disagreement.other, ("\"sales\"".to_owned(), Place { input: InputId(1), line: 3 }));
-    assert_eq!(case.line(disagreement.kept.1).unwrap(), "6,orders,CREATED");
+    assert_eq!(case.cluster().job_title(JobId(6)), "sales");
+    assert_eq!(disagreement.kept, ("\"sales\"".to_owned(), Place { input: InputId(1), line: 3 }));
+    assert_eq!(case.line(disagreement.other.1).unwrap(), "6,orders,CREATED");
 }
 
 #[test]
 fn two_captures_of_a_fragment_are_not_blended() {
     let before = small("sql/csv/rw_actors.csv");
-    let case = open(&[&before, &sample("small/actors-after-alter.csv")]);
-    assert_eq!(stated(&case), stated(&open(&[&before])));
+    let after = sample("small/actors-after-alter.csv");
+    let case = open(&[&before, &after]);
+    assert_eq!(stated(&case), stated(&open(&[&after])));
     assert!(!case.merged().disagreements.is_empty());
     assert!(case.merged().disagreements.iter().all(|disagreement| disagreement.what == "actors"));
 }

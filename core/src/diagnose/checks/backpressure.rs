@@ -1,12 +1,13 @@
 //! The fragment at which back-pressure ends.
 
-use super::Check;
-
+use super::hot_actor::has_hot_actor;
+use super::pileup::is_slow_everywhere;
+use super::{Check, Outcome, unless_lacking};
 use crate::diagnose::needs::Need;
 use crate::diagnose::pressure::{Bottleneck, Measure, Pressure};
 use crate::diagnose::wording::percent;
 use crate::diagnose::{Context, Finding, Link, Quote, Severity, Step, trial};
-use crate::model::Known;
+use crate::model::{Epoch, Feature, Known};
 use crate::prelude::*;
 use crate::text::{duration, grouped, list};
 
@@ -16,19 +17,28 @@ pub const BACKPRESSURE_BOTTLENECK: Check = Check {
     severity: "warning; note during a backfill, or from `EXPLAIN ANALYZE`",
     needs: "two samples of the streaming counters, one from Prometheus, or `EXPLAIN ANALYZE`",
     rule: "A fragment's upstream is blocked at least half of the time, and it is itself blocked less than half as \
-        much. A join that only waits to align gives way to what it waits for.",
-    unless: "There is one sample of running totals, which holds no rate.",
+        much. A join that only waits to align gives way to what it waits for, and a flooded fragment to the join that \
+        floods it.",
+    unless: "The fragment is itself held back; or commits are behind and several fragments are slow alike.",
     remedy: "Give the job or the fragment more actors, or throttle. A singleton needs another query.",
-    run: |context| {
-        let pressure = context.pressure.as_ref().ok_or(Need::Stats)?;
-        Ok(pressure
-            .bottlenecks
-            .iter()
-            .take(MOST_BOTTLENECKS)
-            .map(|found| describe(context, pressure, found))
-            .collect())
-    },
+    run,
 };
+
+fn run(context: &Context) -> Outcome {
+    let pressure = context.pressure.as_ref().ok_or(Need::Stats)?;
+    if pressure.bottlenecks.is_empty() {
+        // A send that never ends was not always counted, so counters that stand still prove nothing.
+        let is_booked = context.has(Feature::BlockedTimeBookedWhileBlocked) == Some(true);
+        let is_moving = pressure.all_advanced().unwrap_or(!pressure.has_totals());
+        return unless_lacking(Vec::new(), is_booked || is_moving, Need::Trees);
+    }
+    let ended_ms = context.pressure_ended_unix_ms();
+    let sampled_ms = pressure.newest_epoch().map(Epoch::unix_ms);
+    let dated =
+        |finding: Finding| if ended_ms.is_some() { finding.over(sampled_ms, ended_ms) } else { finding };
+    let found = pressure.bottlenecks.iter().take(MOST_BOTTLENECKS).filter(|_| !is_slow_everywhere(context));
+    Ok(found.map(|found| dated(describe(context, pressure, found))).collect())
+}
 
 /// They are ranked, and each costs a walk through the graph.
 const MOST_BOTTLENECKS: usize = 100;
@@ -47,6 +57,12 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
             "What feeds it is blocked {} of the time, and it is itself blocked {}.",
             percent(into),
             percent(out)
+        )
+    } else if let Some(ratio) = found.amplification {
+        let (rows, next) = (grouped(ratio as u64), context.title(found.pressed));
+        format!(
+            "It emits {rows} rows for each that it takes, and is blocked {} of the time on {next}.",
+            percent(into)
         )
     } else {
         format!(
@@ -75,7 +91,7 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
     )
     .say_if(timing(pressure.measure))
     .likely_if(
-        found.pressed != id
+        (found.pressed != id && found.amplification.is_none())
             || found.or_below
             || matches!(pressure.measure, Measure::Assumed(_) | Measure::Analyze),
     )
@@ -91,11 +107,13 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
     };
     let feeds = context.feeds_of_fragment(id);
     let trial = trial::overload(context, fragment, &feeds, false).map(trial::Script::trial);
+    let is_spread = found.amplification.is_none() && !has_hot_actor(context, id);
     let means =
         "These rates are means over the actors, and one hot actor looks the same. Await trees would show it.";
     Finding { trial, ..finding }
         .advise([context.throttle(&feeds)])
-        .advise(context.widen(fragment))
+        .advise(found.amplification.map(|_| super::join::split_key()))
+        .advise(if is_spread { context.widen(fragment) } else { Vec::new() })
         .advise(context.snapshot.is_none().then(|| Step::new(means)))
         .advise([context.apply_by_recovery()])
 }
@@ -103,7 +121,7 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
 fn timing(measure: Measure) -> Option<String> {
     match measure {
         Measure::Assumed(ms) => Some(format!(
-            "No epoch moved between the samples, so they are assumed to be {} apart.",
+            "The counters do not show how far apart the samples are, so {} is assumed.",
             duration(ms)
         )),
         Measure::Estimated(ms) => Some(format!("By their counters the samples are {} apart.", duration(ms))),
@@ -113,9 +131,11 @@ fn timing(measure: Measure) -> Option<String> {
 
 fn chain(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Vec<Link> {
     let link = |id, state: String| Link { fragment: Some(id), title: context.title(id), state };
-    let path = pressure.path_to(found.pressed).into_iter();
+    let path = pressure
+        .path_to(if found.amplification.is_some() { found.fragment } else { found.pressed })
+        .into_iter();
     let blocked = path.map(|(id, flow)| link(id, format!("blocked {} of the time", percent(flow.blocked))));
-    let aligning =
-        (found.pressed != found.fragment).then(|| link(found.pressed, "waiting to align".to_owned()));
+    let aligning = (found.pressed != found.fragment && found.amplification.is_none())
+        .then(|| link(found.pressed, "waiting to align".to_owned()));
     blocked.chain(aligning).chain([link(found.fragment, "the bottleneck".to_owned())]).collect()
 }

@@ -1,15 +1,15 @@
-//! Barriers that are held, and barriers that queue.
+//! Barriers that are held.
 
 use super::holders::{Holder, blame_all, confidence, held, holders_of, of_all_actors, trees, waiting};
 use super::incomplete::{fetch_missing, missing_workers};
-use super::{Check, Outcome, unless_lacking};
+
+use super::{Check, unless_lacking};
 use crate::diagnose::advice::recover;
 use crate::diagnose::needs::Need;
-use crate::diagnose::trees::{Basis, Class, Graph, Node, PILEUP, Snapshot, Stall};
-use crate::diagnose::trial::{self, Script};
+use crate::diagnose::trees::{Basis, Class, Graph, Node, Snapshot, Stall};
+use crate::diagnose::trial::{self};
 use crate::diagnose::wording::{agree, capitalised, epoch, numbered};
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
-use crate::model::{GraphId, Known, Sql};
 use crate::prelude::*;
 use crate::text::{count, duration, list};
 
@@ -78,7 +78,7 @@ fn pace(stall: &Stall) -> Option<String> {
     })
 }
 
-fn queue_quote(graph: &Graph) -> Option<Quote> {
+pub fn queue_quote(graph: &Graph) -> Option<Quote> {
     let (place, last_line) = graph.queue_lines?;
     Some(Quote {
         place,
@@ -120,6 +120,13 @@ fn explained(holders: &[Holder], first: &Holder, severity: Severity) -> Finding 
         ]),
         Basis::Commit => finding
             .advise([Step::new("Look at the object store and the meta store, which a commit waits for.")]),
+        _ if first.any(Class::Unrecognised) && !first.any(Class::Busy) => finding.advise([Step::new(
+            "Search the compute node's log for these actors, and take a second dump to see whether the wait goes on.",
+        )]),
+        Basis::Outside if first.any(Class::External) => finding.advise([Step::new(
+            "Check the external system that the source reads, such as a CDC table's upstream database: its locks, its \
+            load and the network to it. A throttle cannot help.",
+        )]),
         Basis::Outside if !first.any(Class::Read) => {
             finding.advise([Step::new("Mend what these actors wait for. A recovery alone will not help.")])
         }
@@ -194,89 +201,4 @@ fn unexplained(context: &Context, snapshot: &Snapshot, stall: &Stall, severity: 
         .blame_workers(workers.into_iter().filter(|_| stall.basis != Basis::Unseen))
         .quote(quotes.take(2))
         .advise(steps)
-}
-
-pub const BARRIER_PILEUP: Check = Check {
-    id: "barrier-pileup",
-    title: "Barriers pile up",
-    severity: "warning; note from the counters alone",
-    needs: "await trees with the barrier worker states, or two samples of the counters",
-    rule: "No barrier of a database is stuck, but a worker has 200 or more uncollected, or rows back up and keep them \
-        six times the patience behind. From the counters: back-pressure ends only at fragments that get no rows.",
-    unless: "The barriers are a snapshot backfill's, whose replay queues them by design.",
-    remedy: "Throttle, lengthen `barrier_interval_ms`, or with no rows flowing use fewer actors. The queue must still drain.",
-    run: pileup,
-};
-
-fn pileup(context: &Context) -> Outcome {
-    let snapshot = context.snapshot.as_ref().filter(|snapshot| snapshot.has_worker_states());
-    let mut findings = Vec::new();
-    for (snapshot, (&id, graph)) in
-        snapshot.iter().flat_map(|&snapshot| snapshot.graphs.iter().map(move |graph| (snapshot, graph)))
-    {
-        let stall = context.stalls.iter().find(|stall| stall.graph == id);
-        // Barriers also queue behind one that is held, by an actor that a partial dump may not show.
-        let may_be_held =
-            snapshot.gaps.is_partial && (snapshot.gaps.is_mangled() || graph.age_ms >= graph.patience_ms);
-        if stall.map_or(id.job.is_none() && graph.queued >= PILEUP && !may_be_held, |stall| stall.is_moving) {
-            let holders = stall.map(|stall| holders_of(context, snapshot, stall)).unwrap_or_default();
-            let finding = queued(context, snapshot, id, graph)
-                .say_if(holders.first().map(|holder| format!("Rows back up behind {}.", holder.who())));
-            findings.push(blame_all(finding, holders.iter()));
-        }
-    }
-    let pressure =
-        context.pressure.as_ref().filter(|pressure| pressure.bottlenecks.is_empty() && findings.is_empty());
-    if let Some(pressure) = pressure.filter(|pressure| !pressure.slow_at_barriers.is_empty()) {
-        let slow = list(pressure.slow_at_barriers.iter().map(|&id| context.title(id)), 3);
-        let finding = Finding::new(Severity::Note, format!("Barriers alone cause back-pressure at {slow}"))
-            .say("No rows reach there, so passing barriers takes all the time. Await trees would show whether they pile up.")
-            .likely_if(true)
-            .blame(pressure.slow_at_barriers.iter().copied())
-            .quote([Quote::line(pressure.place, "Streaming counters")]);
-        findings.push(finding.advise([Step::new("Use fewer actors, or a longer barrier interval.")]));
-    }
-    unless_lacking(findings, snapshot.is_some_and(|snapshot| !snapshot.gaps.is_partial), Need::WorkerStates)
-}
-
-fn queued(context: &Context, snapshot: &Snapshot, id: GraphId, graph: &Graph) -> Finding {
-    let sites = snapshot.by_site(&graph.frontier);
-    let behind = list(sites.keys().map(|&site| snapshot.sites[site].title()), 3);
-    let interval_ms = graph.interval_ms.unwrap_or(1_000).saturating_mul(2).max(5_000);
-    let own_interval =
-        context.cluster.databases.get(&id.database).filter(|database| database.barrier_interval_ms.is_some());
-    let slower =
-        Sql::BarrierInterval(own_interval.and_then(|database| database.name.value().cloned()), interval_ms);
-    let feeds = sites.keys().next().map(|&site| context.feeds_of_site(snapshot, site)).unwrap_or_default();
-    let (queued, database) = (count(graph.queued, "barrier"), context.of_graph(id));
-    let lag = duration(graph.lag_ms);
-    let sent = feeds.iter().filter_map(|feed| context.rows_sent(feed.fragment?)).reduce(f64::max);
-    let backs_up = context.stalls.iter().any(|stall| stall.graph == id && !stall.roots.is_empty());
-    let flows = if backs_up { Some(true) } else { sent.map(|rows| rows > 0.0) };
-    let commit_ms = graph.interval_ms.unwrap_or(1_000).clamp(50, 5_000) * 3;
-    let script = Script {
-        fault: vec![format!("SLOW COMMIT TO {commit_ms}ms;")],
-        remedy: vec![slower.to_string()],
-        plays: "A longer barrier interval, with a slow commit standing in for whatever delays each barrier.",
-        ..Script::default()
-    };
-    Finding {
-        trial: Some(script.trial()),
-        ..Finding::new(
-            Severity::Warning,
-            format!("{queued}{database} are queued, and the oldest is {lag} behind"),
-        )
-    }
-    .say("No actor is stuck: barriers are issued faster than they get through.")
-    .say_if(graph.interval_ms.map(|ms| format!("One is issued every {}.", duration(ms))))
-    .say_if((!behind.is_empty()).then(|| format!("Furthest behind: {behind}.")))
-    .quote(queue_quote(graph))
-    .advise(context.step("Issue barriers less often. Those already queued must still drain.", [slower]))
-    .advise((flows != Some(false)).then(|| context.throttle(&feeds)))
-    .advise((flows != Some(true)).then(|| {
-        Step::new(
-            "If no rows are flowing, give the jobs fewer actors, since every barrier crosses every channel.",
-        )
-    }))
-    .advise((flows != Some(false)).then(|| context.apply_by_recovery()))
 }

@@ -34,6 +34,7 @@ struct Match<'a> {
     place: Place,
     line: &'a str,
     actors: BTreeSet<ActorId>,
+    times: Vec<Option<u64>>,
 }
 
 fn logged_matches<'c>(context: &'c Context) -> BTreeMap<Option<FragmentId>, Match<'c>> {
@@ -43,11 +44,13 @@ fn logged_matches<'c>(context: &'c Context) -> BTreeMap<Option<FragmentId>, Matc
             message.causes.iter().filter(|line| KnownError::find(line) == Some(KnownError::JoinAmplification))
         {
             let Some(rows) = matched_rows(line).filter(|&rows| rows >= AMPLIFYING_MATCHES) else { continue };
-            let fresh = || Match { rows, place: message.place, line, actors: BTreeSet::new() };
+            let fresh =
+                || Match { rows, place: message.place, line, actors: BTreeSet::new(), times: Vec::new() };
             let known = worst.entry(field(line, "fragment_id").map(FragmentId)).or_insert_with(fresh);
             if rows > known.rows {
                 (known.rows, known.place, known.line) = (rows, message.place, line);
             }
+            known.times.push(message.unix_ms);
             known.actors.extend(field(line, "actor_id").map(ActorId));
         }
     }
@@ -102,12 +105,13 @@ fn amplification(context: &Context) -> Outcome {
             fragment.and_then(|id| context.job_of(id)).map(|job| context.target(job.id)).unwrap_or_default();
         let text = "If what follows the join is the slow part, an unaligned join lets barriers pass. It does not help when the join itself is.";
         let unaligned = context.recreate(text, &job, Variable::UnalignedJoin).filter(|_| !is_slow_itself);
-        findings.push(with_match(finding.blame(fragment).advise([split_key()]).advise(unaligned), &worst));
+        let finding = with_match(finding.blame(fragment).advise([split_key()]).advise(unaligned), &worst);
+        findings.push(context.dated(finding, &worst.times, false));
     }
     of_all_actors(context, unless_lacking(findings, holders.is_ok(), Need::Trees)?)
 }
 
-fn split_key() -> Step {
+pub fn split_key() -> Step {
     Step::new("Change the query to filter out the key that matches so many rows, or to split it.")
 }
 

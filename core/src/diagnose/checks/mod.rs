@@ -5,6 +5,7 @@ mod backpressure;
 mod barriers;
 mod changefeed;
 mod holders;
+mod hot_actor;
 mod incomplete;
 mod integrity;
 mod join;
@@ -12,14 +13,18 @@ mod load;
 mod messages;
 mod operators;
 mod parallelism;
+mod pileup;
 mod recovery;
+mod sinks;
 mod sources;
 mod storage;
 mod vnodes;
 mod workers;
 
 pub use messages::unrecognised;
+pub use pileup::barrier_latency_ms;
 pub use recovery::has_failed_lately;
+pub use sinks::unexplained_writer;
 
 use super::needs::Need;
 use super::{Context, Finding};
@@ -41,7 +46,7 @@ pub struct Check {
 }
 
 /// Every check, with those that can cause another's finding ahead of it.
-pub const CHECKS: [&Check; 35] = [
+pub const CHECKS: [&Check; 36] = [
     &workers::NO_STREAMING_WORKER,
     &workers::UNKNOWN_WORKER,
     &backfill::MIXED_SNAPSHOT_BACKFILL,
@@ -54,11 +59,12 @@ pub const CHECKS: [&Check; 35] = [
     &operators::UDF_STALL,
     &operators::TEMPORAL_FILTER_BURST,
     &join::JOIN_AMPLIFICATION,
-    &operators::HOT_ACTOR,
+    &hot_actor::HOT_ACTOR,
     &storage::STORAGE_READ_STALL,
     &barriers::STUCK_BARRIER,
     &backpressure::BACKPRESSURE_BOTTLENECK,
-    &barriers::BARRIER_PILEUP,
+    &pileup::BARRIER_PILEUP,
+    &sinks::SINK_LAG,
     &messages::KNOWN_ERROR,
     &integrity::FRAGMENT_CYCLE,
     &integrity::DANGLING_EDGE,

@@ -4,13 +4,13 @@ use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, unless_lacking};
 
 use crate::diagnose::needs::Need;
-use crate::diagnose::trees::{Basis, Class, Node};
-use crate::diagnose::wording::{capitalised, numbered};
+use crate::diagnose::trees::Class;
+use crate::diagnose::wording::capitalised;
 use crate::diagnose::{Context, Finding, Quote, Severity, Step, trial};
 use crate::import::evidence::number_after;
 use crate::model::{Feature, Flags, JobKind, Known, Sql, Target, Variable};
 use crate::prelude::*;
-use crate::text::{duration, list};
+use crate::text::duration;
 
 pub const SINK_BLOCKS_BARRIER: Check = Check {
     id: "sink-blocks-barrier",
@@ -162,70 +162,4 @@ fn burst(holder: &Holder) -> Finding {
             "Let it drain, with more memory if you can. A recovery would only repeat the work.",
         )])
         .advise(in_file.into_iter().chain(in_sql))
-}
-
-pub const HOT_ACTOR: Check = Check {
-    id: "hot-actor",
-    title: "Hot actor",
-    severity: "warning",
-    needs: "await trees",
-    rule: "At most a quarter of a fragment's four or more actors hold the barrier by being busy, and all the others \
-        have passed it or have nothing to do.",
-    unless: "The actors that hold it are of several fragments and share a worker, which is then the suspect.",
-    remedy: "Spread the key. More actors will not help.",
-    run: |context| of_all_actors(context, holders(context)?.iter().filter(|holder| is_hot(holder)).map(hot)),
-};
-
-fn is_hot(holder: &Holder) -> bool {
-    let members = &holder.site.members;
-    let newest_root = holder.nodes().map(|node| node.tree.epoch).max().flatten();
-    let siblings = members.iter().filter(|member| holder.roots.binary_search(member).is_err());
-    // An upstream that is blocked on the hot actor sends its siblings neither rows nor the barrier.
-    let is_done =
-        |node: &Node| matches!(node.class, Class::Starting | Class::Starved) || node.tree.epoch > newest_root;
-    matches!(holder.stall.basis, Basis::Busy | Basis::Fed)
-        && 4 * holder.roots.len() <= members.len()
-        && siblings.into_iter().all(|&sibling| is_done(&holder.snapshot.nodes[sibling]))
-        && holder.shared_worker.is_none()
-        && holder.has_all_siblings()
-}
-
-fn hot(holder: &Holder) -> Finding {
-    let (context, fragment, feeds) = (holder.context, holder.site.fragment, holder.feeds());
-    let headline = format!(
-        "{} of {}, alone of its {}, {} held {}",
-        capitalised(&numbered("actor", holder.actors())),
-        holder.site.title(),
-        holder.site.members.len(),
-        holder.verb("has", "have"),
-        holder.what()
-    );
-    let keys = fragment
-        .into_iter()
-        .flat_map(|fragment| &fragment.inputs)
-        .filter(|edge| !edge.key_columns.is_empty());
-    let keys = list(
-        keys.map(|edge| {
-            format!("{} of {}", numbered("column", &edge.key_columns), context.title(edge.upstream))
-        }),
-        2,
-    );
-    let distinct = context
-        .recreate(
-            "If the query has a DISTINCT aggregate, split it in two phases.",
-            &holder.job(),
-            Variable::SplitDistinct,
-        )
-        .filter(|_| holder.site.has("HashAgg"));
-    let trial = fragment.and_then(|fragment| trial::stuck(context, fragment, &feeds, true));
-    Finding { trial, ..holder.inference(Severity::Warning, headline) }
-        .say("The fragment's other actors have passed the barrier, or have nothing to do.")
-        .say("Either one key has most of the rows, or one row never finishes: a dump cannot tell which.")
-        .say_if((!keys.is_empty()).then(|| format!("Rows are spread by {keys}, counted from 0.")))
-        .advise([
-            Step::new("Count the input's rows by the key that spreads them, and filter or split the one that stands out. If none does, look for a row that never finishes. More actors will not help, since a key stays on one."),
-            context.throttle(&feeds),
-            context.apply_by_recovery(),
-        ])
-        .advise(distinct)
 }

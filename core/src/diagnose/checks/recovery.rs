@@ -5,10 +5,12 @@ use crate::diagnose::advice::drop_job;
 use crate::diagnose::context::certain;
 use crate::diagnose::known_errors::explain;
 use crate::diagnose::needs::Need;
+use crate::diagnose::outages::{Outage, is_barrier_failure, is_recovery, outages};
+use crate::diagnose::past::RETRY_GAP_MS;
 use crate::diagnose::wording::{numbered, shortened, utc};
 use crate::diagnose::{Context, Finding, Quote, Severity, Step};
 use crate::model::messages::KnownError;
-use crate::model::{DatabaseId, Event, EventKind, Flags, JobKind, Listing, Sql, Target, WorkerId};
+use crate::model::{Event, EventKind, Flags, JobKind, Listing, Sql, Target, WorkerId};
 use crate::prelude::*;
 
 const WINDOW_MS: u64 = 600_000;
@@ -18,27 +20,19 @@ pub const RECOVERY_LOOP: Check = Check {
     id: "recovery-loop",
     title: "Recovery loop",
     severity: "error",
-    needs: "`rw_event_logs`. The diagnose report can show a loop, but cannot rule one out",
-    rule: "Within the last ten minutes three recoveries began or succeeded, barriers failed after three different \
-        epochs, or a recovery that is still under way failed three times.",
-    unless: "The events are older, or are the retries of one restart.",
+    needs: "`rw_event_logs` or the meta node's log. The diagnose report can show a loop, but cannot rule one out",
+    rule: "Barriers failed three separate times within ten minutes, or a recovery that is still under way has failed \
+        three times.",
+    unless: "The events are the retries of one failure, or follow a start, an orderly stop or a `RECOVER`.",
     remedy: "Mend the first failure, or drop the failing job. To gain time, restart meta paused.",
     run,
 };
 
 /// The events of the last ten minutes before the capture, oldest first.
-pub fn recent<'c>(context: &'c Context) -> Vec<&'c Event> {
+fn recent<'c>(context: &'c Context) -> Vec<&'c Event> {
     let since = context.live.now_unix_ms().map(|now| now.saturating_sub(WINDOW_MS));
     let is_timed = context.live.events.iter().any(|event| event.unix_ms.is_some());
     context.live.events.iter().filter(|event| !is_timed || event.unix_ms >= since).collect()
-}
-
-pub fn is_recovery(event: &Event) -> bool {
-    matches!(event.kind, EventKind::RecoveryStart | EventKind::RecoverySuccess | EventKind::RecoveryFailure)
-}
-
-fn is_barrier_failure(event: &Event) -> bool {
-    matches!(event.kind, EventKind::InjectBarrierFail | EventKind::CollectBarrierFail)
 }
 
 pub fn has_failed_lately(context: &Context) -> bool {
@@ -50,30 +44,29 @@ pub fn event_quote(event: &Event, text: &str) -> Quote {
     Quote::line(event.place, time + &shortened(text))
 }
 
-/// What shows a loop, as the end of a sentence.
-fn repetition(context: &Context, events: &[&Event]) -> Option<String> {
-    // One failure that strikes several databases logs an event for each.
-    let mut counts: BTreeMap<(EventKind, Option<DatabaseId>), usize> = BTreeMap::new();
-    for event in events.iter().filter(|event| event.reason.as_deref() != Some("bootstrap")) {
-        if matches!(event.kind, EventKind::RecoveryStart | EventKind::RecoverySuccess) {
-            *counts.entry((event.kind, event.database)).or_default() += 1;
-        }
+/// What shows a loop, as the end of a sentence, and the outages that it consists of.
+fn repetition<'o, 'c>(context: &Context, outages: &'o [Outage<'c>]) -> Option<(String, Vec<&'o Outage<'c>>)> {
+    let failed = || outages.iter().filter(|outage| !outage.is_orderly);
+    let since = failed().next_back().and_then(Outage::began_ms).map(|last| last.saturating_sub(WINDOW_MS));
+    let repeated: Vec<_> = failed().filter(|outage| outage.began_ms() >= since).collect();
+    if repeated.len() >= REPEATS {
+        let has_recovered = repeated.iter().flat_map(|outage| &outage.events).any(|event| is_recovery(event));
+        let verb = if has_recovered { "recovered" } else { "failed" };
+        return Some((format!("has {verb} at least {} times in ten minutes", repeated.len()), repeated));
     }
-    let recoveries = counts.into_values().max().unwrap_or(0);
-    let failures: Vec<&&Event> = events.iter().filter(|event| is_barrier_failure(event)).collect();
-    let epochs: BTreeSet<_> = failures.iter().filter_map(|event| event.prev_epoch).collect();
-    let in_a_row = events.iter().rev().filter(|event| is_recovery(event));
-    let in_a_row = in_a_row.take_while(|event| event.kind == EventKind::RecoveryFailure).count();
+    let last = outages.last().filter(|last| !last.has_ended && context.flowing_ms <= last.last_ms())?;
     let is_under_way =
         context.snapshot.as_ref().is_some_and(|snapshot| snapshot.task_spans("recovery(").next().is_some());
-    if recoveries >= REPEATS {
-        Some(format!("has recovered at least {recoveries} times in ten minutes"))
-    } else if in_a_row >= REPEATS || (is_under_way && failures.len() >= REPEATS) {
-        Some(format!("cannot recover: at least {} attempts in a row have failed", in_a_row.max(REPEATS)))
-    } else {
-        let is_repeated = epochs.len() >= REPEATS && epochs.len() > context.cluster.databases.len();
-        is_repeated.then(|| format!("has failed at least {} times in ten minutes", epochs.len()))
-    }
+    // Releases without recovery events log only the barrier that fails at each attempt.
+    let has_lasted = last.last_ms() > last.began_ms().map(|began| began + RETRY_GAP_MS);
+    let by_barriers = if is_under_way || has_lasted { last.attempts(is_barrier_failure) } else { 0 };
+    let by_recoveries = last.attempts(|event| event.kind == EventKind::RecoveryFailure);
+    (by_recoveries.max(by_barriers) >= REPEATS).then(|| {
+        (
+            format!("cannot recover: at least {} attempts in a row have failed", by_recoveries.max(REPEATS)),
+            vec![last],
+        )
+    })
 }
 
 /// The earliest event of the most telling kind, with what it says.
@@ -110,10 +103,13 @@ fn restarted(context: &Context) -> Vec<WorkerId> {
 }
 
 fn run(context: &Context) -> Outcome {
-    let events = recent(context);
-    let Some(repetition) = repetition(context, &events) else {
+    let outages = outages(&context.live.events);
+    let Some((repetition, outages)) = repetition(context, &outages) else {
         return unless_lacking(Vec::new(), context.live.is_complete(Listing::Events), Need::Events);
     };
+    let times: Vec<_> = outages.iter().map(|outage| outage.began_ms()).collect();
+    let since = times.first().copied().flatten().map(|first| first.saturating_sub(RETRY_GAP_MS));
+    let events: Vec<&Event> = context.live.events.iter().filter(|event| event.unix_ms >= since).collect();
     let cause = first_cause(&events);
     let sink = cause.map(|(event, _)| event).filter(|event| event.kind == EventKind::SinkFail);
     let sink = sink.map(|event| {
@@ -161,7 +157,12 @@ fn run(context: &Context) -> Outcome {
             .advise((sink.is_none() && (hides_sink || known.is_none())).then(read_failures))
             .advise([start_paused()])
             .advise(sink.map(|sink| drop_job("Or drop the sink, which works during recovery.", &sink)));
-    Ok(vec![finding])
+    let finding = context.dated(finding, &times, true);
+    // Events that are old by any clock in the input are over, even if nothing shows a barrier since.
+    let last = outages.last().filter(|last| last.has_ended).and_then(|last| last.last_ms());
+    let is_old =
+        !finding.is_over && last.is_some_and(|last| context.live.now_unix_ms() > Some(last + WINDOW_MS));
+    Ok(vec![if is_old { finding.over(times.first().copied().flatten(), last) } else { finding }])
 }
 
 pub fn read_failures() -> Step {

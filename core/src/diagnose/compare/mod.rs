@@ -10,9 +10,9 @@ pub use self::sides::{Side, sides};
 use super::trees::Graph;
 use super::{Context, Diagnosis, Finding, Severity, Subject, verdict};
 use crate::import::strangeness;
-use crate::model::{Epoch, FragmentId, GraphId};
+use crate::model::{Epoch, FragmentId, GraphId, Listing};
 use crate::prelude::*;
-use crate::text::{count, duration};
+use crate::text::{count, duration, list};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -86,7 +86,11 @@ pub fn compare(before: Subject, after: Subject) -> Comparison {
         return Comparison { summary, ..Comparison::default() };
     }
     let (before, after) = (Context::new(before), Context::new(after));
-    let (old, new) = (verdict::reach(&before), verdict::reach(&after));
+    let [old, new] = [&before, &after].map(|side| {
+        let mut diagnosis = verdict::reach(side);
+        diagnosis.findings.retain(|finding| !finding.is_over);
+        diagnosis
+    });
     let mut changes = structure::changes(&before, &after);
     changes.sort_by_key(|change| change.kind);
     let findings_went = old.findings.iter().filter(|finding| rules_out(&new, finding)).cloned().collect();
@@ -101,17 +105,13 @@ pub fn compare(before: Subject, after: Subject) -> Comparison {
         findings_went,
         findings_stayed,
     };
-    comparison.summary = summary(&comparison, is_reversed(&before, &after));
+    comparison.summary = summary(&comparison, &before, &after);
     comparison
 }
 
 /// Whether `diagnosis` ran the check and has no finding like this one.
 fn rules_out(diagnosis: &Diagnosis, finding: &Finding) -> bool {
-    let is_like = |other: &Finding| {
-        let is_unplaced = other.fragments.is_empty() || finding.fragments.is_empty();
-        other.id == finding.id
-            && (is_unplaced || other.fragments.iter().any(|id| finding.fragments.binary_search(id).is_ok()))
-    };
+    let is_like = |other: &Finding| other.is_like(finding);
     !diagnosis.not_run.iter().any(|check| check.id == finding.id) && !diagnosis.findings.iter().any(is_like)
 }
 
@@ -173,8 +173,27 @@ fn pace(after: &Context, id: GraphId, earlier: &Graph, later: &Graph, elapsed_ms
     })
 }
 
-fn summary(comparison: &Comparison, is_reversed: bool) -> String {
-    if is_reversed {
+/// What one capture has and the other lacks or breaks off in, so that a change of it would not show.
+fn blind_spot(before: &Context, after: &Context) -> Option<String> {
+    const LISTS: [(Listing, &str); 4] = [
+        (Listing::Workers, "workers"),
+        (Listing::Jobs, "jobs"),
+        (Listing::Fragments, "fragments"),
+        (Listing::Actors, "actors"),
+    ];
+    let has_trees = |side: &Context| side.snapshot.as_ref().is_some_and(|snapshot| !snapshot.gaps.is_partial);
+    [("later", after, before), ("earlier", before, after)].into_iter().find_map(|(name, side, other)| {
+        let lacks = |&&(listing, _): &&(Listing, &str)| {
+            other.live.is_complete(listing) && !side.live.is_complete(listing)
+        };
+        let trees = (has_trees(other) && !has_trees(side)).then_some("await trees");
+        let lacking: Vec<_> = LISTS.iter().filter(lacks).map(|&(_, name)| name).chain(trees).collect();
+        (!lacking.is_empty()).then(|| format!("the {name} input lacks the whole of its {}", list(lacking, 5)))
+    })
+}
+
+fn summary(comparison: &Comparison, before: &Context, after: &Context) -> String {
+    if is_reversed(before, after) {
         return "The first capture is the later one: give them the other way round.".to_owned();
     }
     let troubled = comparison.barriers.iter().find(|pace| pace.state != "keeping_up");
@@ -182,7 +201,10 @@ fn summary(comparison: &Comparison, is_reversed: bool) -> String {
     match (troubled, came, comparison.changes.len(), comparison.findings_went.len()) {
         (Some(pace), ..) => pace.message.clone(),
         (_, Some(finding), ..) => format!("New: {}", finding.headline),
-        (.., 0, 0) => "Nothing that both inputs state has changed.".to_owned(),
+        (.., 0, 0) => match blind_spot(before, after) {
+            Some(reason) => format!("Not enough to tell what changed: {reason}."),
+            None => "Nothing that both inputs state has changed.".to_owned(),
+        },
         (.., changes, 0) => format!("{}.", count(changes, "change")),
         (.., changes, went) => format!("{}, and {} gone.", count(changes, "change"), count(went, "finding")),
     }

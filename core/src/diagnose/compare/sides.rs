@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnose::trees::moments;
-use crate::import::Case;
-use crate::model::{Clock, InputId, Known, Origin};
+use crate::import::{Case, Relation};
+use crate::model::{InputId, Known, Origin};
 use crate::prelude::*;
 
 /// The part that an input takes in a comparison.
@@ -21,15 +21,25 @@ pub fn sides(case: &Case) -> BTreeMap<InputId, Side> {
     let merged = case.merged();
     // The firmest signs come first, and an input keeps the first side that it is given.
     let mut pairs: Vec<(InputId, InputId)> = Vec::new();
-    for clock in [Clock::Wall, Clock::Committed] {
-        let captures = merged.live.captures.iter().filter(|capture| capture.clock == clock);
-        let times: BTreeSet<_> = captures.map(|capture| (capture.unix_ms, capture.place.input)).collect();
-        pairs.extend(
-            times.last().into_iter().flat_map(|last| {
-                times.iter().filter(|first| first.0 < last.0).map(|first| (first.1, last.1))
-            }),
-        );
-    }
+    let earlier: BTreeSet<InputId> =
+        merged.earlier.iter().flat_map(|moment| moment.inputs.iter().copied()).collect();
+    // An input with no clock and nothing that another contradicts can serve both sides.
+    let is_dated = |id: &InputId| {
+        let disputed =
+            merged.disagreements.iter().flat_map(|disagreement| [disagreement.kept.1, disagreement.other.1]);
+        let timed = merged
+            .live
+            .captures
+            .iter()
+            .map(|capture| capture.place)
+            .chain(merged.evidence.dumps.iter().map(|dump| dump.place));
+        let sampled = merged.live.stats.iter().map(|sample| sample.place).filter(|_| earlier.contains(id));
+        timed.chain(sampled).chain(disputed).any(|place| place.input == *id)
+    };
+    let used = || case.inputs().map(|input| input.id).filter(|id| !merged.set_apart.contains(id));
+    let (old, new): (Vec<_>, Vec<_>) = used().filter(is_dated).partition(|id| earlier.contains(id));
+    pairs.extend(old.first().into_iter().flat_map(|&first| new.iter().map(move |&later| (first, later))));
+    pairs.extend(new.first().into_iter().flat_map(|&last| old.iter().map(move |&earlier| (earlier, last))));
     if let [(_, later), (_, earlier), ..] = &moments(&merged.evidence)[..] {
         pairs.extend(
             earlier.iter().flat_map(|old| later.iter().map(|new| (old.place.input, new.place.input))),
@@ -45,10 +55,14 @@ pub fn sides(case: &Case) -> BTreeMap<InputId, Side> {
             pairs.push((first.min(place.input), first.max(place.input)));
         }
     }
-    pairs.extend(merged.disagreements.iter().map(|disagreement| {
-        let (one, other) = (disagreement.kept.1.input, disagreement.other.1.input);
-        (one.min(other), one.max(other))
-    }));
+    pairs.extend(
+        merged.disagreements.iter().filter(|disagreement| disagreement.relation != Relation::SetApart).map(
+            |disagreement| {
+                let (one, other) = (disagreement.kept.1.input, disagreement.other.1.input);
+                (one.min(other), one.max(other))
+            },
+        ),
+    );
     let mut sides = BTreeMap::new();
     for (earlier, later) in pairs.into_iter().filter(|(earlier, later)| earlier != later) {
         sides.entry(earlier).or_insert(Side::Earlier);
@@ -57,5 +71,5 @@ pub fn sides(case: &Case) -> BTreeMap<InputId, Side> {
     if sides.is_empty() {
         return sides;
     }
-    case.inputs().map(|input| (input.id, sides.get(&input.id).copied().unwrap_or(Side::Both))).collect()
+    used().map(|id| (id, sides.get(&id).copied().unwrap_or(Side::Both))).collect()
 }

@@ -6,7 +6,8 @@ use super::{Change, ChangeKind, plans};
 use crate::diagnose::Context;
 use crate::diagnose::context::certain;
 use crate::model::{
-    Fact, Fragment, Job, JobId, JobStatus, Known, Label, Listing, Origin, Parallelism, VnodeSet, WorkerId,
+    Fact, Fragment, FragmentId, Job, JobId, JobStatus, Known, Label, Listing, Origin, Parallelism, VnodeSet,
+    WorkerId,
 };
 use crate::prelude::*;
 use crate::text::{count, grouped, list};
@@ -23,7 +24,29 @@ pub fn changes(before: &Context, after: &Context) -> Vec<Change> {
         settings.into_iter().flatten().map(|text| Change::new(ChangeKind::Cluster, text)).collect();
     changes.extend(workers(before, after).into_iter().map(|text| Change::new(ChangeKind::Worker, text)));
     changes.extend(jobs(before, after));
+    changes.extend(rate_limits(before, after));
     changes
+}
+
+fn rate_limits(before: &Context, after: &Context) -> Vec<Change> {
+    let limits = |side: &Context| -> BTreeMap<_, _> {
+        let rows = side.live.rate_limits.iter();
+        rows.filter_map(|limit| Some(((limit.fragment?, limit.operator.clone()), limit.rows_per_second)))
+            .collect()
+    };
+    let (old, new) = (limits(before), limits(after));
+    let changed = |key: &(FragmentId, String)| {
+        let stated = |side: &Context, limits: &BTreeMap<_, u32>| {
+            let none = || side.live.is_complete(Listing::RateLimits).then(|| "none".to_owned());
+            limits.get(key).map(u32::to_string).or_else(none)
+        };
+        let what = format!("The rate limit of {}", after.title(key.0));
+        Some(
+            Change::new(ChangeKind::Fragment, differs(&what, stated(before, &old), stated(after, &new))?)
+                .at([key.0]),
+        )
+    };
+    old.keys().chain(new.keys().filter(|key| !old.contains_key(key))).filter_map(changed).collect()
 }
 
 fn altered<T: Copy + PartialEq + Display>(

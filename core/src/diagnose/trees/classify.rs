@@ -11,7 +11,11 @@ pub enum Class {
     Sink,
     Write,
     Read,
+    /// It waits for the database, broker or store that its source reads.
+    External,
     Udf,
+    /// It is in a wait whose name is not known, which says nothing of what it waits for.
+    Unrecognised,
     Busy,
     Commit,
     Blocked,
@@ -31,7 +35,9 @@ impl Class {
             Self::Sink => "waiting for its sink",
             Self::Write => "waiting to write to storage",
             Self::Read => "waiting to read from storage",
+            Self::External => "waiting for the external system that it reads",
             Self::Udf => "waiting for a function",
+            Self::Unrecognised => "in a wait that is not recognised",
             Self::Busy => "busy",
             Self::Commit => "waiting for a commit",
             Self::Blocked => "blocked on output",
@@ -57,6 +63,8 @@ impl Class {
             || (name.starts_with("get_") && name.ends_with("_response"))
         {
             Some(Self::Read)
+        } else if starts(&["consume_snapshot_stream", "source_build_reader", "fs_source_start_reader"]) {
+            Some(Self::External)
         } else {
             starts(&["udf_call"]).then_some(Self::Udf)
         }
@@ -148,7 +156,9 @@ pub fn classify<'a>(dump: &'a Dump, tree: &ActorTree) -> (Class, Option<&'a Span
     let leaves = leaves.map(|(_, &span)| span);
     let working = leaves.clone().filter(|span| !waits_for_input(span, dump.name(span)));
     if let Some(span) = dispatch.or(working.max_by_key(|span| span.age_ms)) {
-        return (Class::Busy, Some(span));
+        let name = dump.name(span);
+        let is_work = span.kind != SpanKind::Other || !is_old(span) || name == "project_eval_chunk";
+        return (if is_work { Class::Busy } else { Class::Unrecognised }, Some(span));
     }
     let youngest = leaves.min_by_key(|span| span.age_ms);
     (if youngest.is_some_and(is_old) { Class::Starved } else { Class::Fed }, youngest)
@@ -163,6 +173,11 @@ fn without_sink_writer<'a>(dump: &Dump, spans: &'a [Span]) -> Vec<&'a Span> {
         writer_depth.is_none()
     };
     spans.iter().filter(outside_writer).collect()
+}
+
+/// The spans under a sink's writer, if `spans` hold one.
+pub fn sink_writer<'a>(dump: &Dump, spans: &'a [Span]) -> Option<&'a [Span]> {
+    Some(below(spans, spans.iter().position(|span| is_sink_writer(dump.name(span)))?))
 }
 
 /// The writer of a sink that has stopped reading its input and waits for nothing else.

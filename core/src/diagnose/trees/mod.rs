@@ -13,13 +13,16 @@ pub use excerpt::task_excerpt;
 pub use gaps::Gaps;
 pub use graphs::{Graph, LEAST_PATIENCE_MS};
 pub use sites::Site;
-pub use stall::{Basis, PILEUP, Stall};
+pub use stall::{AMPLIFIERS, Basis, PILEUP, Stall};
 
 use super::Subject;
 use crate::import::evidence::Evidence;
 use crate::model::await_tree::{ActorTree, Dump, Span, SpanKind, TaskTree};
 use crate::model::{ActorId, GraphId, WorkerId};
 use crate::prelude::*;
+
+/// Asking each worker for its trees by hand takes no longer than this.
+const LONGEST_ROUND_MS: u64 = 600_000;
 
 /// An actor that has a tree.
 pub struct Node<'a> {
@@ -72,6 +75,11 @@ impl<'a> Node<'a> {
             is_above
         });
         ancestors.find(|span| matches!(span.kind, SpanKind::Operator(_))).map(|span| self.dump.name(span))
+    }
+
+    /// The spans under its sink's writer, if it has one.
+    pub fn sink_writer(&self) -> Option<&'a [Span]> {
+        classify::sink_writer(self.dump, self.spans()).filter(|_| !self.tree.damaged)
     }
 
     /// The actors that it waits for, as far as its tree names them.
@@ -151,31 +159,20 @@ impl<'a> Snapshot<'a> {
 /// The dumps of each moment, with its time, the latest first.
 pub fn moments(evidence: &Evidence) -> Vec<(u64, Vec<&Dump>)> {
     let mut dumps: Vec<(u64, &Dump)> =
-        evidence.dumps.iter().map(|dump| (taken_unix_ms(dump), &**dump)).collect();
+        evidence.dumps.iter().map(|dump| (dump.taken_unix_ms().unwrap_or(0), &**dump)).collect();
     // Of two copies of one dump, the one that came to less harm counts.
     let sound = |dump: &Dump| dump.actors.iter().filter(|tree| !tree.damaged).count();
     dumps.sort_by_cached_key(|&(unix_ms, dump)| core::cmp::Reverse((unix_ms, !dump.cut, sound(dump))));
     let mut moments: Vec<(u64, Vec<&Dump>)> = Vec::new();
     for (unix_ms, dump) in dumps {
         let is_new = |moment: &[&Dump]| !moment.iter().any(|other| overlap(dump, other));
-        match moments.iter_mut().find(|(_, moment)| is_new(moment)) {
+        let is_near = |later: u64| unix_ms == 0 || later - unix_ms <= LONGEST_ROUND_MS;
+        match moments.iter_mut().find(|(later, moment)| is_near(*later) && is_new(moment)) {
             Some((_, moment)) => moment.push(dump),
             None => moments.push((unix_ms, vec![dump])),
         }
     }
     moments
-}
-
-/// The latest time that a dump's epochs prove it to have reached. 0 if it has none.
-fn taken_unix_ms(dump: &Dump) -> u64 {
-    let by_actor = dump.actors.iter().filter_map(|tree| {
-        let age = dump.spans(tree).iter().find(|span| span.kind == SpanKind::Epoch)?.age_ms;
-        Some(tree.epoch?.plus_ms(age.into())).filter(|epoch| !epoch.is_fake())
-    });
-    let barriers =
-        dump.workers.iter().flat_map(|worker| &worker.graphs).filter_map(|graph| graph.barriers.last());
-    let epochs = by_actor.chain(barriers.map(|barrier| barrier.prev)).filter(|epoch| !epoch.is_fake());
-    epochs.max().map_or(0, |epoch| epoch.unix_ms())
 }
 
 /// Whether two dumps speak of the same actor or worker, and so cannot be parts of one.

@@ -12,13 +12,13 @@ use crate::text::count;
 /// This many uncollected barriers on one worker are a pile-up.
 pub const PILEUP: usize = 200;
 /// Operators that can emit far more rows than they take.
-const AMPLIFIERS: [&str; 7] =
+pub const AMPLIFIERS: [&str; 7] =
     ["HashJoin", "DynamicFilter", "TemporalJoin", "AsOfJoin", "ProjectSet", "HopWindow", "OverWindow"];
 
 /// Why the roots were picked, from the firmest reason to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
-    /// They wait for a sink, for storage or for a function.
+    /// They wait for something outside the graph: a sink, storage, a source's system or a function.
     Outside,
     Busy,
     Commit,
@@ -64,7 +64,7 @@ impl Node<'_> {
     /// Its own tree proves that it holds a barrier, whatever the other actors do.
     fn is_held_up(&self, patience_ms: u64) -> bool {
         self.leaf_age_ms() >= patience_ms
-            && (self.class <= Class::Udf || (self.class == Class::Busy && self.is_evaluating()))
+            && (self.class <= Class::Unrecognised || (self.class == Class::Busy && self.is_evaluating()))
     }
 }
 
@@ -83,10 +83,11 @@ impl Snapshot<'_> {
             if let Some((before, graph)) = earlier.and_then(|before| Some((before, before.graphs.get(&id)?)))
             {
                 let elapsed_ms = self.elapsed_since(before, id);
-                stall.earlier =
-                    (elapsed_ms > 0 && !graph.members.is_empty()).then_some((graph.epoch, elapsed_ms));
+                // Dumps that follow each other closely show the same instant twice.
+                let is_apart = 2 * elapsed_ms >= stall.patience_ms;
+                stall.earlier = (is_apart && !graph.members.is_empty()).then_some((graph.epoch, elapsed_ms));
                 let same = |old: Stall| before.site_titles(&old.roots) == self.site_titles(&stall.roots);
-                stall.confirmed = elapsed_ms > 0 && before.stall(id, graph).is_some_and(same);
+                stall.confirmed = is_apart && before.stall(id, graph).is_some_and(same);
             }
             stalls.push(stall);
         }
@@ -246,8 +247,18 @@ impl Snapshot<'_> {
             is_whole && !upstream.is_empty() && upstream.is_disjoint(&owing)
         };
         let sets: [(Basis, &dyn Fn() -> Vec<usize>); 6] = [
-            (Basis::Outside, &|| pick(&|_, node| node.class <= Class::Udf)),
-            (Basis::Busy, &|| self.first_busy(pick(&|_, node| node.class == Class::Busy), patience_ms)),
+            (Basis::Outside, &|| {
+                pick(&|_, node| {
+                    node.class <= Class::Udf
+                        || (node.class == Class::Unrecognised && node.is_held_up(patience_ms))
+                })
+            }),
+            (Basis::Busy, &|| {
+                self.first_busy(
+                    pick(&|_, node| matches!(node.class, Class::Unrecognised | Class::Busy)),
+                    patience_ms,
+                )
+            }),
             (Basis::Commit, &|| pick(&awaits_commit)),
             (Basis::Fed, &|| {
                 pick(&|position, node| node.class == Class::Fed && targeted.contains(&position))

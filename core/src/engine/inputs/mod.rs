@@ -5,7 +5,7 @@ pub mod collection;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
-use crate::import::{Case, Disagreement, Input};
+use crate::import::{Case, Disagreement, Input, Relation};
 use crate::model::{InputId, Place};
 use crate::prelude::*;
 use crate::text;
@@ -116,12 +116,13 @@ fn row(case: &Case, input: &Input) -> InputRow {
     }
 }
 
-fn contrast(
-    case: &Case,
-    Disagreement { subject, what, kept, other, parts_clusters }: &Disagreement,
-) -> Remark {
+fn contrast(case: &Case, Disagreement { subject, what, kept, other, relation }: &Disagreement) -> Remark {
     let side = |(value, place): &(String, Place)| format!("{value} ({})", located(case, *place));
-    let lead = if *parts_clusters { "Different clusters: " } else { "" };
+    let lead = match relation {
+        Relation::Changed => "",
+        Relation::Mixed => "Different clusters: ",
+        Relation::SetApart => "Set apart as another cluster's: ",
+    };
     Remark {
         place: format!("{lead}{subject}, {what}"),
         text: format!("Shown: {}\nAlso stated: {}", side(kept), side(other)),

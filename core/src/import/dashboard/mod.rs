@@ -37,11 +37,9 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
         jobs_by_fragment(reader, document)?;
     } else if only("error") {
         let error = document.parse::<Object>()?.text("error").unwrap_or_default();
-        reader.skip(
-            document.line,
-            "failed request",
-            format!("the server answered `{}`", error.replace('`', "'")),
-        );
+        let answer = format!("the server answered `{}`", error.replace('`', "'"));
+        reader.problem(document.line, format!("the request failed: {answer}"));
+        reader.skip(document.line, "failed request", answer);
     } else {
         return Ok(false);
     }

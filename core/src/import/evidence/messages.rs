@@ -1,18 +1,21 @@
 //! Reads errors and notices as psql prints them, and lines of a log.
 
+use super::log_line::LogLine;
 use super::{Reading, lines_later};
 use crate::model::Place;
 use crate::model::messages::{KnownError, Message, MessageKind};
 use crate::prelude::*;
 
 /// A log repeats itself, so this many of each known error, and of unknown ones, are enough.
-const MOST_OF_A_KIND: u32 = 5_000;
+const MOST_OF_A_KIND: usize = 5_000;
+/// So many of them are the first, which show how it began. The rest are the last, which show whether it is over.
+const FIRST_OF_A_KIND: usize = 100;
 const LONGEST_CAUSE: usize = 4_000;
 const STATEMENTS: [&str; 8] = ["create", "select", "insert", "update", "delete", "alter", "drop", "explain"];
 
 /// Whether `text` holds an error, a notice, a log line or the words of a known error.
 pub fn recognises(text: &str) -> bool {
-    text.lines().any(|line| opening(line).is_some() || log_level(line).is_some())
+    text.lines().any(|line| opening(line).is_some() || LogLine::parse(line.trim()).is_some())
         || !read(text, Place::default()).value.is_empty()
 }
 
@@ -28,15 +31,12 @@ pub fn read(text: &str, start: Place) -> Reading<Vec<Message>> {
     let overflow = reader.first_dropped.map(|place| {
         (
             place,
-            format!("only the first {MOST_OF_A_KIND} messages of each kind were kept; more follow from here"),
+            format!("only the first and last {MOST_OF_A_KIND} messages of each kind were kept; some are left out from here"),
         )
     });
-    Reading {
-        value: reader.messages,
-        problems: overflow.into_iter().collect(),
-        cut: false,
-        consumed: text.len(),
-    }
+    let mut messages: Vec<Message> = reader.messages.into_values().flatten().collect();
+    messages.sort_by_key(|message| message.place);
+    Reading { value: messages, problems: overflow.into_iter().collect(), cut: false, consumed: text.len() }
 }
 
 /// The kind and text of a line that begins a message, also after a client's prefix such as `psql:a.sql:3: `.
@@ -53,15 +53,6 @@ fn opening(line: &str) -> Option<(MessageKind, &str)> {
     })
 }
 
-/// The level of a line that has a time among its first words, and then a level.
-fn log_level(line: &str) -> Option<&str> {
-    let is_time = |word: &str| word.matches(':').count() >= 2 && word.contains(|c: char| c.is_ascii_digit());
-    let words = line.split_whitespace().take(6).skip_while(|word| !is_time(word));
-    words
-        .map(|word| word.trim_matches(['[', ']']))
-        .find(|word| matches!(*word, "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR"))
-}
-
 fn numbered_cause(line: &str) -> Option<&str> {
     let (number, cause) = line.split_once(": ")?;
     number.parse::<u8>().is_ok().then_some(cause)
@@ -75,22 +66,25 @@ fn begins_statement(line: &str) -> bool {
 
 #[derive(Default)]
 struct Reader {
-    messages: Vec<Message>,
+    /// By known error: the first messages, and the latest.
+    messages: BTreeMap<Option<KnownError>, VecDeque<Message>>,
+    /// The time of the last log line, which is also that of the lines that continue it.
+    unix_ms: Option<u64>,
     open: Option<Message>,
     /// The last line was a cause of the open message, which a terminal may have wrapped.
     in_cause: bool,
     in_statement: bool,
-    counts: BTreeMap<Option<KnownError>, u32>,
     first_dropped: Option<Place>,
 }
 
 impl Reader {
     fn line(&mut self, line: &str, previous: &str, place: Place) {
         let continues = core::mem::take(&mut self.in_cause);
-        if let Some(level) = log_level(line) {
+        if let Some(LogLine { unix_ms, is_error, text }) = LogLine::parse(line) {
             self.close();
-            if level == "ERROR" || KnownError::find(line).is_some() {
-                self.begin(MessageKind::Line, line, place);
+            self.unix_ms = unix_ms;
+            if is_error || KnownError::find(&text).is_some() {
+                self.begin(if is_error { MessageKind::Line } else { MessageKind::Warning }, &text, place);
             }
         } else if let Some((kind, text)) = opening(line) {
             self.begin(kind, text, place);
@@ -120,7 +114,7 @@ impl Reader {
                 return message.details.push(item.to_owned());
             }
             if let Some(cause) = message.causes.last_mut().filter(|_| continues && !is_command_tag)
-                && message.kind != MessageKind::Line
+                && matches!(message.kind, MessageKind::Error | MessageKind::Notice)
             {
                 cause.extend([" ", line]);
                 self.in_cause = true;
@@ -143,8 +137,9 @@ impl Reader {
 
     fn begin(&mut self, kind: MessageKind, text: &str, place: Place) {
         self.close();
+        let unix_ms = self.unix_ms.filter(|_| matches!(kind, MessageKind::Line | MessageKind::Warning));
         self.open =
-            Some(Message { kind, place, unix_ms: None, causes: vec![text.to_owned()], details: Vec::new() });
+            Some(Message { kind, place, unix_ms, causes: vec![text.to_owned()], details: Vec::new() });
         (self.in_cause, self.in_statement) = (true, false);
     }
 
@@ -155,12 +150,13 @@ impl Reader {
             text.truncate(text.floor_char_boundary(LONGEST_CAUSE));
         }
         let known = message.causes.iter().rev().find_map(|cause| KnownError::find(cause));
-        let count = self.counts.entry(known).or_default();
-        *count = count.saturating_add(1);
-        if *count > MOST_OF_A_KIND {
-            self.first_dropped.get_or_insert(message.place);
-        } else if !message.causes.is_empty() {
-            self.messages.push(message);
+        let kept = self.messages.entry(known).or_default();
+        if !message.causes.is_empty() {
+            kept.push_back(message);
+        }
+        if kept.len() > MOST_OF_A_KIND {
+            self.first_dropped =
+                self.first_dropped.or(kept.remove(FIRST_OF_A_KIND).map(|message| message.place));
         }
     }
 }

@@ -5,6 +5,7 @@
 pub mod await_tree;
 pub mod changefeeds;
 mod json_walk;
+pub mod log_line;
 pub mod messages;
 
 use core::str::FromStr;

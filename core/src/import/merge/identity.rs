@@ -1,7 +1,7 @@
 //! Tells when inputs cannot be of one cluster. Every cluster counts its ids up from the same start, so a merge of two
 //! would otherwise look like one that is broken.
 
-use super::{Disagreement, listed};
+use super::{Disagreement, Relation, listed};
 use crate::import::facts::Facts;
 use crate::model::await_tree::Dump;
 use crate::model::{
@@ -10,8 +10,8 @@ use crate::model::{
 use crate::prelude::*;
 
 /// What an input shows of the cluster that it came from.
-#[derive(Default)]
-struct Identity<'a> {
+#[derive(Clone, Default)]
+pub struct Identity<'a> {
     place: Place,
     names: BTreeSet<&'a str>,
     /// The names are meant to be those of all jobs.
@@ -53,7 +53,13 @@ impl<'a> Identity<'a> {
         Self { place: first_place.unwrap_or_default(), ..own }
     }
 
-    fn of_input(facts: &'a Facts) -> Self {
+    /// Those of `inputs` that the others are held against.
+    pub fn fullest(inputs: &[&'a Facts]) -> Vec<Self> {
+        let (lists, dumps) = identities(inputs);
+        references(&lists, &dumps).cloned().collect()
+    }
+
+    pub fn of_input(facts: &'a Facts) -> Self {
         let workers = facts.workers.iter().map(|(worker, _)| worker);
         let mut own = Self::of_lists(facts.jobs.iter(), workers, &facts.live);
         for (id, name) in facts.job_hints.iter().filter_map(|hint| Some((hint.id, hint.name.value()?))) {
@@ -74,14 +80,14 @@ impl<'a> Identity<'a> {
     }
 
     /// A job can be renamed and others created, so it takes a majority to tell.
-    fn conflict(&self, other: &Self) -> Option<Disagreement> {
+    pub fn conflict(&self, other: &Self) -> Option<Disagreement> {
         let differ = |subject: String, what, kept: String, new: String| {
             Some(Disagreement {
                 subject,
                 what,
                 kept: (kept, self.place),
                 other: (new, other.place),
-                parts_clusters: true,
+                relation: Relation::Mixed,
             })
         };
         let shared = other.jobs.iter().filter_map(|(id, new)| Some((id, *self.jobs.get(id)?, *new)));
@@ -117,6 +123,21 @@ impl<'a> Identity<'a> {
         differ(format!("worker {id}"), "address", kept.to_owned(), new.to_owned())
     }
 
+    /// For an input that names few jobs: none of those that both have an id for has its name here.
+    pub fn no_job_in_common(&self, other: &Self) -> Option<Disagreement> {
+        let mut shared = other.jobs.iter().filter_map(|(id, new)| Some((id, *self.jobs.get(id)?, *new)));
+        let is_stranger = |(_, kept, new): (_, &str, &str)| kept != new && !self.names.contains(new);
+        let (id, kept, new) = shared.clone().next().filter(|_| shared.all(is_stranger))?;
+        let (kept, other) = ((kept.to_owned(), self.place), (new.to_owned(), other.place));
+        Some(Disagreement {
+            subject: format!("job {id}"),
+            what: "name",
+            kept,
+            other,
+            relation: Relation::SetApart,
+        })
+    }
+
     fn inner_conflict(&self) -> Option<Disagreement> {
         let strangers: Vec<_> =
             self.reused.iter().filter(|(_, (new, _))| !self.names.contains(new)).collect();
@@ -127,36 +148,44 @@ impl<'a> Identity<'a> {
             what: "name",
             kept,
             other: (new.to_owned(), place),
-            parts_clusters: true,
+            relation: Relation::Mixed,
         })
     }
 }
 
-/// Each is held against the fullest of each kind, which keeps the cost linear.
-fn first_conflict(lists: &[Identity], dumps: &[Identity]) -> Option<Disagreement> {
-    fn fullest<'i, 'a>(all: &'i [Identity<'a>], size: fn(&Identity) -> usize) -> Option<&'i Identity<'a>> {
-        all.iter().rev().max_by_key(|one| size(one))
-    }
-    let references = [
+fn identities<'a>(inputs: &[&'a Facts]) -> (Vec<Identity<'a>>, Vec<Identity<'a>>) {
+    let lists = inputs.iter().map(|facts| Identity::of_input(facts));
+    let dumps = inputs.iter().flat_map(|facts| &facts.evidence.dumps).map(|dump| Identity::of_dump(dump));
+    (lists.collect(), dumps.collect())
+}
+
+/// The fullest of each kind. Holding each input against these alone keeps the cost linear.
+fn references<'i, 'a>(
+    lists: &'i [Identity<'a>],
+    dumps: &'i [Identity<'a>],
+) -> impl Iterator<Item = &'i Identity<'a>> {
+    let fullest =
+        |all: &'i [Identity<'a>], size: fn(&Identity) -> usize| all.iter().rev().max_by_key(|one| size(one));
+    [
         fullest(lists, |list| list.names.len()),
         fullest(dumps, |dump| dump.names.len()),
         fullest(lists, |list| list.hosts.len()),
         fullest(lists, |list| list.owners.len()),
-    ];
+    ]
+    .into_iter()
+    .flatten()
+}
+
+fn first_conflict(lists: &[Identity], dumps: &[Identity]) -> Option<Disagreement> {
     let against =
         |reference: &Identity| lists.iter().chain(dumps).find_map(|other| reference.conflict(other));
-    references
-        .into_iter()
-        .flatten()
-        .find_map(against)
-        .or_else(|| lists.iter().find_map(Identity::inner_conflict))
+    references(lists, dumps).find_map(against).or_else(|| lists.iter().find_map(Identity::inner_conflict))
 }
 
 /// The clearest sign that the inputs are of different clusters, if there is one.
 pub fn mixture(inputs: &[&Facts]) -> Option<Disagreement> {
-    let lists = inputs.iter().map(|facts| Identity::of_input(facts));
-    let dumps = inputs.iter().flat_map(|facts| &facts.evidence.dumps).map(|dump| Identity::of_dump(dump));
-    first_conflict(&lists.collect::<Vec<_>>(), &dumps.collect::<Vec<_>>())
+    let (lists, dumps) = identities(inputs);
+    first_conflict(&lists, &dumps)
 }
 
 /// The same sign, as [`Disagreement::contrast`] words it, for two captures that are to be compared.

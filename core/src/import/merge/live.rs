@@ -1,14 +1,16 @@
 //! Merges the live observations.
 
 use super::actors::Roster;
-use super::fill;
+use super::moments::{Moment, outdated_by};
+use super::{Judge, fill};
 use crate::import::facts::Facts;
 use crate::model::{
-    Cluster, Event, JobId, Known, Label, Live, LooseActor, Place, StatsForm, StatsSample, Subscription,
+    Cluster, Coverage, Event, JobId, Known, Label, Listing, Live, LooseActor, Origin, Place, RateLimit,
+    StatsForm, StatsSample, Subscription,
 };
 use crate::prelude::*;
 
-pub fn merge(inputs: &[&Facts]) -> Live {
+pub fn merge(inputs: &[&Facts], moments: &[Moment], judge: &mut Judge) -> Live {
     let mut all = Live::default();
     for live in inputs.iter().map(|facts| &facts.live) {
         for (&listing, &coverage) in &live.listings {
@@ -17,26 +19,62 @@ pub fn merge(inputs: &[&Facts]) -> Live {
         all.captures.extend_from_slice(&live.captures);
         all.events.extend_from_slice(&live.events);
         all.progress.extend_from_slice(&live.progress);
-        all.rate_limits.extend_from_slice(&live.rate_limits);
         all.stats.extend_from_slice(&live.stats);
         all.write_stalls.extend_from_slice(&live.write_stalls);
         all.subscriptions.extend_from_slice(&live.subscriptions);
         all.backfills.extend_from_slice(&live.backfills);
         all.backfill_order.extend_from_slice(&live.backfill_order);
-        all.recovery.extend_from_slice(&live.recovery);
         all.dependencies.extend(&live.dependencies);
-        for (&id, &stats) in &live.tables {
-            all.tables.entry(id).or_insert(stats);
-        }
+    }
+    for (_, facts) in moments.iter().flat_map(|moment| moment.inputs.iter().rev()) {
+        all.tables.extend(&facts.live.tables);
     }
     all.events = distinct(all.events);
-    keep_first(&mut all.rate_limits, |limit| {
-        (limit.fragment, limit.job, limit.operator.clone(), limit.rows_per_second)
-    });
+    keep_latest_answers(&mut all, moments, judge);
     keep_first(&mut all.backfills, |backfill| (backfill.job, backfill.fragment, backfill.upstream));
     keep_first(&mut all.backfill_order, Clone::clone);
     all.stats.sort_by_cached_key(moment);
     all
+}
+
+/// Leaves out the rows that a later answer to the same query has replaced.
+fn keep_latest_answers(all: &mut Live, moments: &[Moment], judge: &mut Judge) {
+    let outdated = |listing| outdated_by(moments, listing, Coverage::Unproven);
+    let stalls = outdated(Listing::WriteStalls);
+    all.write_stalls.retain(|stall| !stalls.contains(&stall.place.input));
+    // Two samples of a job that is still being created show how it advances.
+    let progress = outdated(Listing::Progress);
+    let is_current = |place: Place| !progress.contains(&place.input);
+    let creating: BTreeSet<_> =
+        all.progress.iter().filter(|row| is_current(row.place)).map(|row| row.job).collect();
+    all.progress.retain(|row| creating.contains(&row.job));
+
+    let latest_first = moments.iter().rev().flat_map(|moment| moment.inputs.iter().rev());
+    all.recovery =
+        latest_first.clone().flat_map(|(_, facts)| facts.live.recovery.iter().rev()).cloned().collect();
+    keep_first(&mut all.recovery, |row| row.database);
+
+    let limits = outdated(Listing::RateLimits);
+    let list = latest_first.clone().find_map(|(_, facts)| facts.live.listings.get(&Listing::RateLimits));
+    let mut kept: BTreeMap<_, &RateLimit> = BTreeMap::new();
+    for limit in latest_first.flat_map(|(_, facts)| facts.live.rate_limits.iter().rev()) {
+        let key = (limit.fragment, limit.job.filter(|_| limit.fragment.is_none()), &limit.operator);
+        let shown = |limit: &RateLimit| (limit.rows_per_second.to_string(), limit.place);
+        let subject = match (limit.fragment, limit.job) {
+            (Some(fragment), _) => ("fragment", Some(fragment.0)),
+            (None, job) => ("job", job.map(|job| job.0)),
+        };
+        match (kept.get(&key), list.map(|list| list.origin)) {
+            (Some(later), _) if later.rows_per_second == limit.rows_per_second => {}
+            (Some(later), _) => judge.disagree(subject, "rate limit", shown(later), shown(limit)),
+            (None, Some(Origin::Observed(list))) if limits.contains(&limit.place.input) => {
+                judge.disagree(subject, "rate limit", ("none".to_owned(), list), shown(limit));
+            }
+            (None, _) => drop(kept.insert(key, limit)),
+        }
+    }
+    all.rate_limits = kept.into_values().cloned().collect();
+    all.rate_limits.sort_by_key(|limit| limit.place);
 }
 
 fn keep_first<T, K: Ord>(list: &mut Vec<T>, key: impl Fn(&T) -> K) {

@@ -15,7 +15,7 @@ choices! {
     Clock for model::Clock { Committed, Wall };
     EventKind for model::EventKind {
         BarrierComplete, InjectBarrierFail, CollectBarrierFail, CreateJobFail, DirtyJobClear, WorkerPanic, SinkFail,
-        MetaStart, SchemaChangeFail, RecoveryStart, RecoverySuccess, RecoveryFailure, Other,
+        MetaStart, SchemaChangeFail, RecoveryStart, RecoverySuccess, RecoveryFailure, NodeStop, Other,
     };
     CounterForm for model::StatsForm { Totals, Rates };
 }
