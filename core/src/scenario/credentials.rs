@@ -50,11 +50,10 @@ pub(crate) fn values<'a>(tokens: impl Iterator<Item = &'a Token<'a>>) -> Vec<boo
             (Kind::Symbol | Kind::End, _) => false,
             _ if in_rows => true,
             (_, Some(hides)) => {
-                hides
-                    && !is_offset
-                    && !is(at, &["PRIMARY"])
-                    && !is(at.wrapping_sub(1), &["PRIMARY"])
-                    && !(is(at, &["SECRET"]) && !is(at + 1, &[",", ")"]))
+                let is_keyword = is(at, &["PRIMARY"])
+                    || is(at.wrapping_sub(1), &["PRIMARY"])
+                    || is(at, &["SECRET"]) && !is(at + 1, &[",", ")"]);
+                hides && !is_offset && !is_keyword
             }
             (kind, None) => {
                 key += &token.value();

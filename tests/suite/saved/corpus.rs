@@ -74,10 +74,13 @@ fn captured_clusters_survive() {
 fn captures_of_a_release_survive() {
     let kinds = ["corpus/v2.8/incidents", "corpus/v2.8/healthy", "corpus/incidents"];
     let cases = kinds.into_iter().filter_map(shared).flat_map(|path| folders(&path));
-    cases
-        .map(|path| path.join("input"))
-        .filter(|path| path.is_dir())
-        .for_each(|path| drop(shared_copy(&load(&path), &path.display().to_string())));
+    for case in cases {
+        // The metrics hold no free text, and take most of the time to read.
+        let folders = ["input", "extra"].map(|name| case.join(name)).into_iter().filter(|path| path.is_dir());
+        let texts =
+            folders.flat_map(|path| files(&path)).filter(|path| !path.ends_with("promdump.ndjson.gz"));
+        shared_copy(&load_all(&texts.collect::<Vec<_>>()), &case.display().to_string());
+    }
 }
 
 #[test]

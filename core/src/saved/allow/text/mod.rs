@@ -1,5 +1,8 @@
 //! Free text. A word stays only if it is an allowed one and does not stand where a value would.
 
+mod figures;
+mod places;
+
 use core::ops::Range;
 
 use super::extent::{self, Enclosed, is_mark};
@@ -12,8 +15,6 @@ use crate::scenario::is_option;
 
 /// What lies deeper in brackets and quotes goes, which keeps the cost linear.
 const DEEPEST: u32 = 12;
-/// The addresses whose paths are public.
-const PUBLIC: [&str; 2] = ["docs.risingwave.com/", "github.com/risingwavelabs/"];
 
 /// Who wrote a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -379,45 +380,7 @@ impl Scan<'_> {
         Some(length)
     }
 
-    /// Of a URL or a login, only the scheme, the host and the port stay.
-    fn address(&mut self, at: usize, rest: &str, word: usize) -> Option<usize> {
-        let is_url = rest[word..].starts_with("://");
-        if !is_url && at < self.no_login_before {
-            return None;
-        }
-        let whole =
-            &rest[..extent::run(rest, |c| !c.is_whitespace() && (is_url || !"\"'`".contains(c)) && c != '"')];
-        let address = whole.trim_end_matches([')', ']', '}', '>', ',', ';', ':', '.', '\'', '`', '\\']);
-        if !is_url {
-            self.no_login_before = at + whole.len();
-            let login = address.rfind('@').filter(|&login| login > 0 && !address.contains("://"))?;
-            let host = &address[login + 1..];
-            let has_host = host.contains(':') && extent::authority(host) == Some(host.len());
-            self.leave_out(at..at + if has_host { login } else { address.len() });
-            return Some(address.len());
-        }
-        if !rest[..word].split('+').all(words::is_wordlike) {
-            self.leave_out(at..at + word);
-        }
-        let (start, end) = (word + "://".len(), address.len());
-        let Some(after_scheme) = address.get(start..) else { return Some(start) };
-        // An `@` after a slash may be in a password or in a path, so the host cannot be told.
-        let login = after_scheme.rfind('@').map_or(0, |login| login + 1);
-        let host = extent::authority(&after_scheme[login..])
-            .filter(|_| !after_scheme[..login].contains(['/', '?', ';']));
-        match host.map(|length| start + login + length) {
-            None => self.leave_out(at + start..at + end),
-            Some(path) => {
-                self.leave_out(at + start..at + start + login.saturating_sub(1));
-                let is_public = PUBLIC.iter().any(|site| after_scheme.starts_with(site));
-                if !(is_public && words::is_wordlike(after_scheme)) {
-                    self.leave_out(at + path + 1..at + end);
-                }
-            }
-        }
-        Some(end)
-    }
-
+    /// Judges the word that `rest` begins with, notes what it says of the next, and gives its length.
     fn word(
         &mut self,
         at: usize,
@@ -474,99 +437,6 @@ impl Scan<'_> {
         length
     }
 
-    /// The length of the time of a log's line, the host and port, or the source position that `rest` begins with.
-    fn place(&mut self, at: usize, rest: &str, word: &str, before: Context) -> Option<usize> {
-        if word.starts_with(|c: char| c.is_ascii_digit())
-            && let Some(length) = extent::log_time(rest)
-        {
-            return Some(length);
-        }
-        let mut length = word.len() + extent::port(&rest[word.len()..])?;
-        if [".rs", ".java", ".go", ".c", ".cc", ".py", ".scala"].iter().any(|ending| word.ends_with(ending)) {
-            let mut start = at;
-            for step in word.split('/') {
-                if !words::is_name(step) {
-                    self.leave_out(start..start + step.len());
-                }
-                start += step.len() + 1;
-            }
-            length += extent::port(&rest[length..]).unwrap_or(0);
-            return Some(length);
-        }
-        // A user and a password look the same, so a name of one word needs something to say that it is a host's.
-        let is_announced = before.lead == Lead::Name
-            || [" to ", " at ", " from "].iter().any(|lead| self.text[..at].ends_with(lead));
-        let is_host =
-            word.contains(['.', '-']) && !word.contains("--") || word == "localhost" || is_announced;
-        let is_date = word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
-        let is_login = rest[length..].starts_with('@');
-        ((is_host && extent::is_host(word) && !is_date || self.names.contains(word)) && !is_login)
-            .then_some(length)
-    }
-
-    fn figure(
-        &mut self,
-        at: usize,
-        rest: &str,
-        length: usize,
-        before: Context,
-        context: &mut Context,
-    ) -> usize {
-        // The groups of a long number, a date or a time are judged together.
-        let groups = |text: &str| {
-            let more = text
-                .strip_prefix([',', ':', ' '])
-                .filter(|more| more.starts_with(|c: char| c.is_ascii_digit()));
-            let in_list = matches!(before.lead, Lead::Count(_)) && before.is_strict;
-            more.filter(|_| !in_list).map(|more| 1 + extent::run(more, |c| !is_mark(c) && c < '\u{2b0}'))
-        };
-        let mut length = length;
-        while let Some(more) = groups(&rest[length..]) {
-            length += more;
-        }
-        let figure = rest[..length].trim_end_matches(['.', '!', '?', '*']);
-        let number = figure.trim_end_matches(|c: char| c.is_alphabetic() || "%/-".contains(c));
-        let digits = number.bytes().filter(u8::is_ascii_digit).count();
-        let is_number = !number.contains(char::is_alphabetic);
-        let next = extent::word(rest[figure.len()..].trim_start_matches(' '));
-        let unit = figure[number.len()..].split('/').next().unwrap_or_default();
-        let is_bare = is_number && unit.is_empty();
-        let is_measure =
-            is_number && digits <= 12 && leads::is_unit(if unit.is_empty() { next } else { unit });
-        let follows_known = self.known.iter().any(|known| {
-            (known.end..known.end + 3).contains(&at) && !self.text[known.end - 2..at].contains(':')
-        });
-        let is_counted = match before.lead {
-            Lead::Count(most) => is_bare && digits <= most,
-            Lead::Code => figure.len() <= 6,
-            Lead::Error => before.joint == Joint::Space && is_bare && digits <= 5,
-            Lead::Name if number.contains('.') => is_bare && number.split('.').count() == 4,
-            Lead::Name => is_bare && digits <= 10 && before.joint == Joint::Space,
-            _ => false,
-        };
-        let is_status = is_bare && digits == 3 && leads::is_status(next);
-        let is_operator =
-            self.text[..at].ends_with(' ') && figure.len() <= 16 && figure.contains("0000") && {
-                let kind = self.text[..at - 1].rsplit(is_mark).next().unwrap_or_default();
-                self.text[..at - 1 - kind.len()].ends_with("name=\"")
-            };
-        let stays = match before.is_strict || before.is_wary {
-            _ if before.sql == Sql::Query => false,
-            _ if is_counted || is_measure || is_status || is_operator => true,
-            true => is_bare && digits <= 20 && (follows_known || self.style == Style::Progress),
-            false => is_everyday(figure),
-        };
-        if !stays {
-            self.leave_out(at..at + figure.len());
-        }
-        if stays && matches!(before.lead, Lead::Count(_)) && rest[length..].starts_with(',') {
-            context.lead = before.lead;
-        } else if stays && before.lead == Lead::Error {
-            context.lead = Lead::Code;
-        }
-        length
-    }
-
     fn stays(&self, at: usize, word: &str, after: &str, before: Context) -> bool {
         if self.names.contains(word) || words::is_ordinary(word) {
             return true;
@@ -609,22 +479,4 @@ fn begins_cause(text: &str) -> bool {
         || first.ends_with("Error")
         || first.ends_with("Exception")
         || is_word(first) && is_word(second) && !is_scheme
-}
-
-/// Whether `figure` is as short or as round as the numbers of prose are, or is a date, a time or an address.
-fn is_everyday(figure: &str) -> bool {
-    let groups: Vec<&str> =
-        figure.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty()).collect();
-    let letters = figure.split(|c: char| !c.is_alphabetic()).filter(|letters| !letters.is_empty());
-    let is_short = groups.concat().trim_matches('0').len() <= 6;
-    let is_time = groups.len() <= 7
-        && groups.iter().enumerate().all(|(place, group)| {
-            group.len() <= 2
-                || group.len() == 4 && group.starts_with("20")
-                || place >= 3 && figure.contains('.')
-        });
-    let is_grouped =
-        figure.contains([',', '.']) && groups.len() <= 4 && groups.iter().all(|group| group.len() <= 3);
-    let is_worded = letters.clone().count() <= 2 && letters.into_iter().all(words::is_wordlike);
-    (is_short || is_time || is_grouped) && is_worded
 }
