@@ -5,15 +5,15 @@ mod heap;
 
 use std::sync::Arc;
 
-use barrierscope_core::diagnose::diagnose;
 use barrierscope_core::engine::{Edit, Engine, FrameRequest, Reply, Request};
-use barrierscope_core::import::{Case, Meter};
-use barrierscope_core::layout::{self, Group, Layout, Node, Rect};
-use barrierscope_core::model::Cluster;
-use barrierscope_core::placement::complete;
-use barrierscope_core::scenario::Scenario;
-use barrierscope_core::scene::{Diagram, Lens, Size};
-use barrierscope_core::simulate::{CommandOutcome, Run};
+use diagnose::diagnose;
+use draw::layout::{self, Layout, LayoutGroup, LayoutNode, Rect};
+use draw::scene::{Diagram, Lens, Size};
+use import::{Case, Meter};
+use meta::placement::complete;
+use model::Cluster;
+use sim::scenario::Scenario;
+use sim::simulate::{CommandOutcome, Run};
 use wasm_bindgen::prelude::*;
 
 const NO_FILES: &[&[u8]] = &[];
@@ -27,7 +27,7 @@ impl Drawing {
     /// `nodes` holds the job, width and height of each node, and `edges` the two ends of each edge.
     #[wasm_bindgen(constructor)]
     pub fn new(nodes: &[u32], edges: &[usize]) -> Self {
-        let node = |(key, &[job, w, h]): (u32, &[u32; 3])| Node {
+        let node = |(key, &[job, w, h]): (u32, &[u32; 3])| LayoutNode {
             key,
             group: job as usize,
             w: w as f32,
@@ -35,9 +35,9 @@ impl Drawing {
         };
         let nodes: Vec<_> = (0..).zip(nodes.as_chunks().0).map(node).collect();
         let jobs = nodes.iter().map(|node| node.group as u32 + 1).max().unwrap_or(0);
-        let groups = (0..jobs).map(|key| Group { key, ..Group::default() }).collect();
+        let groups = (0..jobs).map(|key| LayoutGroup { key, ..LayoutGroup::default() }).collect();
         let edges = edges.as_chunks().0.iter().map(|&[from, to]| (from, to)).collect();
-        Self(layout::layout(&layout::Request { groups, nodes, edges }, None))
+        Self(layout::layout(&layout::LayoutRequest { groups, nodes, edges }, None))
     }
 
     /// Left, top, width and height.
@@ -71,7 +71,7 @@ impl Stages {
 
     /// Reads one file.
     pub fn add(&mut self, bytes: Vec<u8>) -> Result<(), JsError> {
-        Ok(self.case.open("input", bytes.into(), &Meter::default()).map(drop)?)
+        Ok(workspace::open(&mut self.case, "input", bytes.into(), &Meter::default()).map(drop)?)
     }
 
     /// Gives the number of fragments.
@@ -98,7 +98,7 @@ impl Stages {
     /// Sets a run up, in place of any other.
     pub fn start(&mut self, scenario: &str) -> Result<(), JsError> {
         self.run = None;
-        self.run = Some(Run::new(&self.placed, &Scenario::parse(scenario)?, 0)?);
+        self.run = Some(Run::new(&self.placed, &Scenario::parse(scenario)?, 0, import::plan_job)?);
         Ok(())
     }
 

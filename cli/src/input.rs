@@ -86,9 +86,7 @@ fn read(paths: &[PathBuf]) -> Result<Loaded, Failure> {
                 .map_err(unreadable)
         } else {
             let add = |bytes: Vec<u8>| {
-                let setup = loaded
-                    .case
-                    .open(&file, bytes.into(), &Meter::default())
+                let setup = saved::open(&mut loaded.case, &file, bytes.into(), &Meter::default())
                     .map_err(|error| (error.line, remark(error.cause)))?;
                 loaded.setup = loaded.setup.take().or(setup);
                 Ok(())

@@ -5,13 +5,12 @@ use core::fmt::Display;
 
 use serde::Serialize;
 
-use crate::import::Case;
-use crate::prelude::*;
 use crate::report::diagnose::DiagnosisReport;
 use crate::report::inspect::{Inspection, problems};
-use crate::saved;
-use crate::scenario::Scenario;
-use crate::simulate::Run;
+use import::Case;
+use model::prelude::*;
+use sim::scenario::Scenario;
+use sim::simulate::Run;
 
 /// Whatever is known about one cluster. It starts empty, which is enough for a scenario that stands alone.
 #[derive(Default)]
@@ -34,11 +33,13 @@ impl Cluster {
     /// Adds a plan, a dump or any other supported input, recognised by its content. `name` is for messages.
     /// After an error the cluster is as it was.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.0.add(name, bytes).map(drop).map_err(|cause| Error(saved::cleared_remark(&cause.to_string())))
+        workspace::open(&mut self.0, name, bytes.into(), &import::Meter::default())
+            .map(drop)
+            .map_err(|cause| Error(workspace::cleared_remark(&cause.to_string())))
     }
 
     fn printable(&self) -> Result<Case, Error> {
-        saved::printable([&self.0]).map(|[case]| case).map_err(error)
+        workspace::printable([&self.0]).map(|[case]| case).map_err(error)
     }
 
     /// The JSON of `barrierscope inspect --json`.
@@ -50,13 +51,14 @@ impl Cluster {
     /// The JSON of `barrierscope diagnose --json`.
     pub fn diagnose(&self) -> Result<String, Error> {
         let case = self.printable()?;
-        json(&DiagnosisReport::of(&case, &crate::diagnose::diagnose(case.merged().into()), problems(&case)))
+        json(&DiagnosisReport::of(&case, &diagnose::diagnose(case.merged().into()), problems(&case)))
     }
 
     /// The lines of `barrierscope simulate --json`: one event each.
     pub fn simulate(&self, scenario: &str, seed: u64) -> Result<Vec<String>, Error> {
-        let scenario = Scenario::parse(&saved::runnable(scenario).map_err(Error)?).map_err(error)?;
-        let mut run = Run::new(self.printable()?.cluster(), &scenario, seed).map_err(error)?;
+        let scenario = Scenario::parse(&workspace::runnable(scenario).map_err(Error)?).map_err(error)?;
+        let mut run =
+            Run::new(self.printable()?.cluster(), &scenario, seed, import::plan_job).map_err(error)?;
         run.advance(run.duration());
         match run.stopped() {
             Some(limit) => Err(error(limit)),

@@ -6,7 +6,7 @@ pub mod seeds;
 mod visit;
 
 use barrierscope_core::engine::{Edit, Overview, Request, Source};
-use barrierscope_core::replay::Files;
+use replay::Files;
 pub use visit::Visit;
 
 /// Parts one file from the next, so that the fuzzer can combine them.

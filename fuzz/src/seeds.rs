@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use barrierscope_core::import::{self, text_of};
-use barrierscope_core::invariants::Case;
-use barrierscope_core::model::{FragmentId, JobId};
-use barrierscope_core::replay::Files;
-use barrierscope_core::saved::{self, Setup, ViewState};
-use barrierscope_core::scenario::LESSONS;
-use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
+use draw::scene::{Camera, Direction, Lens, Selection};
+use import::text_of;
+use invariants::Case;
+use model::{FragmentId, JobId};
+use replay::Files;
+use sim::scenario::LESSONS;
+use workspace::{Setup, ViewState};
 
 use crate::{ON_A_CLUSTER, SEPARATOR};
 
@@ -75,15 +75,15 @@ pub fn workspaces() -> io::Result<Vec<Vec<u8>>> {
     };
     let setup =
         Setup { scenario: Some("CREATE TABLE t; AT 1s FLUSH; RUN 3s;".to_owned()), view, ..Setup::default() };
-    let mut written = vec![saved::write_setup(&setup)];
+    let mut written = vec![workspace::write_setup(&setup)];
     for seed in inputs()? {
         let mut case = import::Case::default();
         if crate::files(&seed).filter(|file| case.add("input", file).is_ok()).count() > 0 {
-            written.push(saved::write(&case, &setup));
+            written.push(workspace::write(&case, &setup));
         }
     }
     written.retain(|file| file.len() <= MOST_BYTES);
-    let links = Vec::from_iter(written.iter().step_by(10).filter_map(|file| saved::link(file)));
+    let links = Vec::from_iter(written.iter().step_by(10).filter_map(|file| workspace::link(file)));
     Ok(written.into_iter().chain(links).map(String::into_bytes).collect())
 }
 

@@ -1,12 +1,12 @@
 //! A reader who tries every part of the page.
 
-use barrierscope_core::engine::placement::Action;
+use barrierscope_core::engine::placement::PlacementAction;
 use barrierscope_core::engine::{
     Edit, Engine, Frame, FrameRequest, Overview, Reply, Request, StepUnit, View, diagnosis, inputs, placement,
 };
-use barrierscope_core::model::{InputId, Place};
-use barrierscope_core::saved::{self, ViewState};
-use barrierscope_core::scene::{Camera, ColourBy, Direction, Lens, Selection, Size, centre};
+use draw::scene::{Camera, ColourBy, Direction, Lens, Selection, Size, centre};
+use model::{InputId, Place};
+use workspace::ViewState;
 
 const STAGE: Size = Size { w: 1000.0, h: 640.0 };
 const TIMELINE: Size = Size { w: 1000.0, h: 160.0 };
@@ -78,7 +78,9 @@ impl Visit {
     /// Draws a view that a workspace holds.
     pub fn show(&mut self, view: ViewState) {
         let ViewState { at, selection, lens, colour, camera, charts, time_window, finding, .. } = view;
-        self.ask(Request::Diagnosis(diagnosis::Request::Choose(finding.map(|position| position as usize))));
+        self.ask(Request::Diagnosis(diagnosis::DiagnosisRequest::Choose(
+            finding.map(|position| position as usize),
+        )));
         let (at, plain) = (at.min(LATEST_MS), FrameRequest::default());
         self.frame(FrameRequest { at, selection, lens, colour, camera, charts, time_window, ..plain });
     }
@@ -89,15 +91,15 @@ impl Visit {
         let Reply::Saved(redacted) = self.ask(request) else { return };
         let kept = serde_json::to_string(&self.engine.kept()).unwrap_or_default();
         for file in redacted.map(|saved| saved.file).into_iter().chain([kept]) {
-            assert_eq!(saved::read(file.as_bytes()).err(), None);
+            assert_eq!(workspace::read(file.as_bytes()).err(), None);
         }
     }
 
     fn diagnose(&mut self) {
-        use diagnosis::Request::{Choose, Compare, Lines, Report, Trees, Try, Verdict};
+        use diagnosis::DiagnosisRequest::{Choose, Compare, Lines, Report, Trees, Try, Verdict};
 
-        self.ask(Request::Inputs(inputs::Request::List));
-        let Reply::Diagnosis(diagnosis::Reply::Verdict(Some(verdict))) =
+        self.ask(Request::Inputs(inputs::InputsRequest::List));
+        let Reply::Diagnosis(diagnosis::DiagnosisReply::Verdict(Some(verdict))) =
             self.ask(Request::Diagnosis(Verdict))
         else {
             return;
@@ -138,11 +140,11 @@ impl Visit {
     fn place(&mut self, selection: Option<Selection>) {
         use placement::FormKind::{AddWorker, Afresh};
 
-        let request = |action| Request::Placement(placement::Request { at: 0, selection, action });
-        let Reply::Placement(reply) = self.ask(request(Action::Look)) else { return };
+        let request = |action| Request::Placement(placement::PlacementRequest { at: 0, selection, action });
+        let Reply::Placement(reply) = self.ask(request(PlacementAction::Look)) else { return };
         for form in reply.forms.into_iter().filter(|form| matches!(form.kind, AddWorker | Afresh)) {
             let fields = form.fields.into_iter().map(|field| field.initial).collect();
-            self.ask(request(Action::Submit(form.kind, fields)));
+            self.ask(request(PlacementAction::Submit(form.kind, fields)));
         }
         self.frame(FrameRequest { view: View::Placement, selection, ..FrameRequest::default() });
     }

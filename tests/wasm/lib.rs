@@ -25,7 +25,7 @@ pub fn simulate(input: &[u8], scenario: &str, seed: u32) -> Result<Vec<String>, 
 /// The scenario of one of the invariant checker's random runs.
 #[wasm_bindgen]
 pub fn random_scenario(seed: u32) -> String {
-    barrierscope_core::invariants::Case::generate(seed.into()).text()
+    invariants::Case::generate(seed.into()).text()
 }
 
 /// The digest by which the placement vectors give large layouts.

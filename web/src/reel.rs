@@ -3,11 +3,13 @@
 //! The `player` and `engine` programs each compile this file. In the library it would be linked into the app too.
 
 use barrierscope_core::engine::Speed;
-use barrierscope_core::engine::player::{Player, Readout, Shot, Staging, Still, parse_time, parse_view};
+use barrierscope_core::engine::player::{
+    Player, Readout, Staging, Still, StillRequest, parse_time, parse_view,
+};
 use barrierscope_core::layout::Point;
+use barrierscope_core::model::Millis;
 use barrierscope_core::saved::ViewState;
 use barrierscope_core::scene::{Camera, Selection, Size, palette};
-use barrierscope_core::simulate::Millis;
 use barrierscope_web::{Theme, exception, paint, plain};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
@@ -140,8 +142,15 @@ impl Reel {
         let (size, timeline_size) = (measure(picture), timeline.as_ref().map(measure));
         let duration = self.player.duration() as f64;
         let time_window = (duration <= WHOLE_RUN_MS).then_some((0.0, duration));
-        let shot = Shot { at: at as Millis, clock_ms, size, camera: self.camera, timeline_size, time_window };
-        let still = self.player.still(shot);
+        let request = StillRequest {
+            at: at as Millis,
+            clock_ms,
+            size,
+            camera: self.camera,
+            timeline_size,
+            time_window,
+        };
+        let still = self.player.still(request);
         paint(picture, &still.picture, still.picture.camera, size, &mut self.theme);
         if let Some((canvas, size)) = timeline.zip(timeline_size) {
             paint(&canvas, &still.timeline, still.timeline.camera, size, &mut self.theme);

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use barrierscope_core::diagnose::{Diagnosis, Finding, Severity, Subject, diagnose, markdown_report};
+use barrierscope_core::diagnose::{Diagnosis, Finding, Severity, Subject, diagnose};
 use barrierscope_core::import::Case;
 use barrierscope_core::report::diagnose::{DiagnosisReport, remedy_text};
+use barrierscope_core::report::markdown::markdown_report;
 
 use crate::input;
 use crate::output::{self, Outcome};
@@ -74,7 +75,7 @@ fn describe(case: &Case, finding: &Finding) -> String {
         lines.extend(finding.chain.iter().map(|link| format!("    {}: {}", link.title, link.state)));
     }
     for quote in &finding.evidence {
-        lines.extend([format!("  Evidence, {}:", quote.location(case)), indented(&quote.text, 4)]);
+        lines.extend([format!("  Evidence, {}:", case.locate_quote(quote)), indented(&quote.text, 4)]);
     }
     if !finding.remedy.is_empty() {
         lines.extend(["  Remedy:".to_owned(), indented(&remedy_text(&finding.remedy), 4)]);

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use barrierscope_core::model::{ActorId, Cluster, Fragment, Job, WorkerId};
 use barrierscope_core::placement::{Rehearsal, release_of, why};
 use barrierscope_core::report::place::{self, ParallelismSpec, Placement, TemplateRequest, WorkerSpec};
-use barrierscope_core::report::rehearse::{JobWish, Wishes, rehearse};
+use barrierscope_core::report::rehearse::{JobChanges, PlaceRequest, rehearse};
 use barrierscope_core::text::{count, grouped, list};
 
 use crate::input;
@@ -150,19 +150,19 @@ fn cluster(args: &Args) -> Result<(), Failure> {
     output::json(&report)
 }
 
-fn wishes(args: &Args) -> Result<Wishes, Failure> {
+fn wishes(args: &Args) -> Result<PlaceRequest, Failure> {
     let only_groups = args.parallelism.is_empty() && args.resource_group.is_some();
     if if only_groups { args.job.is_empty() } else { args.job.len() != args.parallelism.len() } {
         return Err(Failure::new(
             "each --job needs a --parallelism or --resource-group, and each of those a --job",
         ));
     }
-    let job = |(position, job): (usize, &String)| JobWish {
+    let job = |(position, job): (usize, &String)| JobChanges {
         job: job.clone(),
         parallelism: args.parallelism.get(position).cloned(),
         resource_group: args.resource_group.clone(),
     };
-    Ok(Wishes {
+    Ok(PlaceRequest {
         workers: args.workers.clone().map(|workers| workers.0),
         cordon: args.cordon.clone(),
         jobs: args.job.iter().enumerate().map(job).collect(),

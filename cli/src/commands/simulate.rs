@@ -39,7 +39,8 @@ pub fn run(args: &Args) -> Outcome {
     let text = input::runnable(given.or(loaded.setup.and_then(|setup| setup.scenario)).unwrap_or_default())?;
     let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
     let scenario = Scenario::parse(&text).map_err(in_scenario)?;
-    let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed).map_err(in_scenario)?;
+    let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed, barrierscope_core::import::plan_job)
+        .map_err(in_scenario)?;
     let mut printed = 0;
     loop {
         run.advance(run.simulated() + SLICE_MS);

@@ -1,13 +1,13 @@
 //! Finds the values that the graph is coloured by: from the input where it has them, else from the run.
 
-use crate::diagnose::Pressure;
-use crate::import::Merged;
-use crate::model::{Cluster, Epoch, FragmentId, Live, Origin};
-use crate::placement::Ensemble;
-use crate::prelude::*;
-use crate::scene::{ColourBy, Colouring, Legend, Role};
-use crate::simulate::Moment;
-use crate::text;
+use diagnose::Pressure;
+use draw::scene::{ColourBy, Colouring, Legend, Role};
+use import::Merged;
+use meta::placement::Ensemble;
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Epoch, FragmentId, Live, Origin};
+use sim::simulate::Moment;
 
 /// Parts in a thousand.
 const WHOLE: u64 = 1000;

@@ -1,6 +1,6 @@
 //! RisingWave's terms, explained wherever a sentence uses them.
 
-use crate::prelude::*;
+use model::prelude::*;
 
 /// A longer term comes before any term that it contains.
 const TERMS: [(&str, &str); 22] = [

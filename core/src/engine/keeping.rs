@@ -1,9 +1,9 @@
 //! What the engine does for a page that stores its cases.
 
 use super::{Edit, Engine, Overview, Reply, Source};
-use crate::import::Case;
-use crate::prelude::*;
-use crate::saved::{Setup, ViewState};
+use import::Case;
+use model::prelude::*;
+use workspace::{Setup, ViewState};
 
 /// More would hold too much memory.
 const MOST_SHELVED: usize = 3;
@@ -46,7 +46,7 @@ impl Engine {
         self.workspace.kept_as.get_or_insert(key);
         Reply::Kept((self.workspace.source() == Source::Inputs).then(|| {
             let diagnosis = self.diagnosis.of(&self.workspace);
-            (diagnosis.health, crate::saved::cleared(&self.workspace.case, &diagnosis.verdict))
+            (diagnosis.health, workspace::cleared(&self.workspace.case, &diagnosis.verdict))
         }))
     }
 

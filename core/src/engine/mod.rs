@@ -7,6 +7,7 @@ mod glossary;
 pub mod inputs;
 mod keeping;
 mod narration;
+mod open_case;
 mod opening;
 mod pace;
 pub mod panel;
@@ -23,32 +24,31 @@ mod stage;
 mod steps;
 mod survey;
 mod viewer;
-mod workspace;
 
 pub use glossary::explain_terms;
 pub use opening::{InputFile, PASTED, as_scenario};
 pub use pace::Speed;
 pub use protocol::*;
 
+use open_case::OpenCase;
 use opening::Destination;
 use viewer::Viewer;
-use workspace::Workspace;
 
 #[derive(Default)]
 pub struct Engine {
-    workspace: Workspace,
+    workspace: OpenCase,
     viewer: Viewer,
     placement: placement::PlacementView,
     diagnosis: diagnosis::DiagnosisView,
     redacted: Option<alloc::boxed::Box<sharing::RedactedCopy>>,
     /// This engine is such a copy.
     is_redacted: bool,
-    watcher: Option<fn(Progress)>,
+    watcher: Option<fn(OpeningProgress)>,
 }
 
 impl Engine {
     /// An engine that tells how far an opening has come, and finishes its slow steps before it answers.
-    pub fn watched(watcher: fn(Progress)) -> Self {
+    pub fn watched(watcher: fn(OpeningProgress)) -> Self {
         Self { watcher: Some(watcher), ..Self::default() }
     }
 
@@ -117,7 +117,7 @@ impl Engine {
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
             Request::Inputs(request) => inputs::handle(workspace, request),
             Request::Placement(request) => self.placement.handle(workspace, request),
-            Request::Diagnosis(diagnosis::Request::Report) => self.report(),
+            Request::Diagnosis(diagnosis::DiagnosisRequest::Report) => self.report(),
             Request::Diagnosis(request) => self.diagnosis.handle(workspace, request),
         }
     }

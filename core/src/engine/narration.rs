@@ -1,7 +1,7 @@
 //! The one sentence that says what is happening.
 
-use crate::prelude::*;
-use crate::simulate::{Millis, Run};
+use model::prelude::*;
+use sim::simulate::{Millis, Run};
 
 pub fn caption(run: &Run, at: Millis) -> String {
     if let Some(reason) = run.stopped().filter(|_| at >= run.simulated()) {

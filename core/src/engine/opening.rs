@@ -1,13 +1,13 @@
 //! Sorts what a user opens into workspaces, scenarios, recorded traces and input about a cluster.
 
+use super::open_case::OpenCase;
 use super::recording::{Recording, Trace};
-use super::workspace::Workspace;
-use super::{Arrival, Engine, Notice, Progress, Reply};
-use crate::import::{Case, MAX_BYTES, Meter};
-use crate::prelude::*;
-use crate::saved::{self, Setup, ViewState};
-use crate::scenario::{MAX_TEXT_BYTES, Scenario};
-use crate::text;
+use super::{Arrival, Engine, Notice, OpeningProgress, Reply};
+use import::{Case, MAX_BYTES, Meter};
+use model::prelude::*;
+use model::text;
+use sim::scenario::{MAX_TEXT_BYTES, Scenario};
+use workspace::{Setup, ViewState};
 
 /// Past this many, the files that could not be read are only counted.
 const MOST_NOTICES: usize = 3;
@@ -50,8 +50,8 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile], to:
     let mut taken: BTreeSet<_> = workspace.case.inputs().map(|input| input.name.clone()).collect();
     let mut recording = Recording::default();
     let watcher = engine.watcher;
-    let meter =
-        watcher.map_or_else(Meter::default, |tell| Meter::new(move |share| tell(Progress::Reading(share))));
+    let meter = watcher
+        .map_or_else(Meter::default, |tell| Meter::new(move |share| tell(OpeningProgress::Reading(share))));
     for ((name, file), meter) in names.iter().zip(files).zip(meter.divide(files.iter().map(InputFile::size)))
     {
         let outcome = read(file).and_then(|bytes| match as_scenario(&bytes) {
@@ -62,14 +62,15 @@ pub fn open(engine: &mut Engine, names: &[String], files: &[impl InputFile], to:
             None if recording.take(name, &bytes) => Ok(()),
             None => {
                 let name = distinct(name, &mut taken);
-                let own = added.open(&name, bytes.into(), &meter).map_err(|error| error.to_string())?;
+                let own = workspace::open(&mut added, &name, bytes.into(), &meter)
+                    .map_err(|error| error.to_string())?;
                 setup = setup.take().or(own);
                 Ok(())
             }
         });
         notices.extend(outcome.err().map(|cause| Notice::error(format!("{name} could not be read"), cause)));
     }
-    watcher.inspect(|tell| tell(Progress::Placing));
+    watcher.inspect(|tell| tell(OpeningProgress::Placing));
     let has_others = setup.is_some() || !added.is_empty() || scenario.is_some();
     if let Some(setup) = &setup {
         begin(workspace, added, setup);
@@ -115,7 +116,7 @@ fn distinct(name: &str, taken: &mut BTreeSet<String>) -> String {
     names.find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 
-fn add(workspace: &mut Workspace, added: Case, to: &Destination) {
+fn add(workspace: &mut OpenCase, added: Case, to: &Destination) {
     let arrival = match to {
         Destination::Open => None,
         Destination::Fitting if workspace.case.is_empty() && workspace.takes_input() => None,
@@ -136,21 +137,21 @@ fn add(workspace: &mut Workspace, added: Case, to: &Destination) {
 }
 
 /// Leaves the open case for a workspace's.
-fn begin(workspace: &mut Workspace, case: Case, setup: &Setup) {
+fn begin(workspace: &mut OpenCase, case: Case, setup: &Setup) {
     workspace.leave(Arrival::Own);
     workspace.case = case;
     describe(workspace, setup);
     workspace.restore(setup.scenario.as_deref());
 }
 
-fn describe(workspace: &mut Workspace, setup: &Setup) {
+fn describe(workspace: &mut OpenCase, setup: &Setup) {
     (workspace.name, workspace.notes) = (setup.name.clone(), setup.notes.clone().unwrap_or_default());
 }
 
 pub fn restore(engine: &mut Engine, text: &str) -> Reply {
-    match saved::read(text.as_bytes()) {
+    match workspace::read(text.as_bytes()) {
         Ok((case, setup)) => {
-            engine.watcher.inspect(|tell| tell(Progress::Placing));
+            engine.watcher.inspect(|tell| tell(OpeningProgress::Placing));
             begin(&mut engine.workspace, case, &setup);
             overview(engine, Vec::new(), Some(setup))
         }
@@ -167,7 +168,7 @@ pub fn resume(
     let workspace = &mut engine.workspace;
     let mut notices = Vec::new();
     let take_up = || {
-        let (setup, _) = saved::read_setup(setup.as_bytes()).map_err(unopened)?;
+        let (setup, _) = workspace::read_setup(setup.as_bytes()).map_err(unopened)?;
         let shelved = key.as_ref().and_then(|key| workspace.shelf.take(key));
         let bytes =
             inputs.filter(|_| shelved.is_none()).map(InputFile::read).transpose().map_err(unopened)?;
@@ -175,8 +176,8 @@ pub fn resume(
             notices.push(trace.open(workspace)?);
             describe(workspace, &setup);
         } else {
-            let stored = bytes.map(|bytes| saved::read(&bytes)).transpose().map_err(unopened)?;
-            engine.watcher.inspect(|tell| tell(Progress::Placing));
+            let stored = bytes.map(|bytes| workspace::read(&bytes)).transpose().map_err(unopened)?;
+            engine.watcher.inspect(|tell| tell(OpeningProgress::Placing));
             begin(workspace, shelved.or(stored.map(|(case, _)| case)).unwrap_or_default(), &setup);
         }
         workspace.kept_as = key;
@@ -195,9 +196,9 @@ fn unopened(cause: impl ToString) -> Notice {
 fn overview(engine: &mut Engine, mut notices: Vec<Notice>, mut setup: Option<Setup>) -> Reply {
     let Engine { workspace, placement, diagnosis, viewer, watcher, .. } = engine;
     if let Some(tell) = watcher.filter(|_| viewer.is_behind(workspace)) {
-        tell(Progress::Checking);
+        tell(OpeningProgress::Checking);
         diagnosis.prepare(workspace);
-        tell(Progress::Arranging);
+        tell(OpeningProgress::Arranging);
         viewer.prepare(workspace, setup.as_ref().map_or(&ViewState::default(), |setup| &setup.view));
     }
     if let Some(trial) = setup.as_ref().and_then(|setup| setup.view.trial) {

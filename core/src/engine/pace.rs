@@ -1,6 +1,6 @@
 //! How the page's time becomes the run's.
 
-use crate::simulate::{Millis, Run};
+use sim::simulate::{Millis, Run};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Speed {

@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Fact, Origin};
-use crate::prelude::*;
-use crate::scene::{Role, Selection};
+use draw::scene::{Role, Selection};
+use model::prelude::*;
+use model::{Fact, Origin};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub title: String,
-    pub rows: Vec<Row>,
+    pub rows: Vec<PanelRow>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Row {
+pub struct PanelRow {
     pub label: String,
     pub value: Value,
     /// How the value is known, where that is worth saying.
@@ -86,12 +86,12 @@ impl Section {
         Self { title: title.into(), rows: Vec::new() }
     }
 
-    pub fn push(&mut self, row: Row) {
+    pub fn push(&mut self, row: PanelRow) {
         self.rows.push(row);
     }
 }
 
-impl Row {
+impl PanelRow {
     /// The first few links, with a label that says if there are more. `None` if there is none.
     pub fn links(
         label: &str,
@@ -107,7 +107,7 @@ impl Row {
         };
         let label = match rest {
             0 => label.to_owned(),
-            rest => format!("{label} ({most} of {})", crate::text::grouped((most + rest) as u64)),
+            rest => format!("{label} ({most} of {})", model::text::grouped((most + rest) as u64)),
         };
         (!shown.is_empty()).then(|| Self::new(label, Value::Links(shown)))
     }

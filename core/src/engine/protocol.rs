@@ -4,15 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::panel::Section;
 use super::{diagnosis, export, inputs, placement, snippet};
-use crate::diagnose::Health;
-use crate::layout::Rect;
-use crate::model::JobId;
-use crate::prelude::*;
-use crate::saved::{Preview, ViewState, WhatIf};
-pub use crate::scenario::Offer;
-use crate::scene::timeline::TimeScale;
-use crate::scene::{Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
-use crate::simulate::Millis;
+use diagnose::Health;
+use draw::layout::Rect;
+use draw::scene::timeline::TimeScale;
+use draw::scene::{Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
+use model::JobId;
+use model::Millis;
+use model::prelude::*;
+pub use sim::offers::Offer;
+use workspace::{Preview, ViewState, WhatIf};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -52,7 +52,7 @@ pub enum Request {
     },
     Snippet {
         view: ViewState,
-        wish: snippet::Wish,
+        wish: snippet::SnippetOptions,
     },
     /// Does nothing. Its answer tells that all earlier requests have theirs.
     Wait,
@@ -79,9 +79,9 @@ pub enum Request {
         at: Millis,
         selection: Option<Selection>,
     },
-    Inputs(inputs::Request),
-    Placement(placement::Request),
-    Diagnosis(diagnosis::Request),
+    Inputs(inputs::InputsRequest),
+    Placement(placement::PlacementRequest),
+    Diagnosis(diagnosis::DiagnosisRequest),
 }
 
 /// A change to the case that leaves its inputs as they are. The text boxes and the controls all send these.
@@ -148,7 +148,7 @@ pub struct FrameRequest {
 pub enum Reply {
     Overview(Box<Overview>),
     /// It answers nothing, and comes ahead of the answer to a request that opens something.
-    Progress(Progress),
+    Progress(OpeningProgress),
     /// A packed [`Frame`].
     Frame(#[serde(with = "serde_bytes")] Vec<u8>),
     Saved(Result<Box<Saved>, String>),
@@ -163,14 +163,14 @@ pub enum Reply {
     Hits(Vec<Hit>, usize),
     Time(Millis),
     Place(Option<Rect>),
-    Inputs(inputs::Reply),
-    Placement(placement::Reply),
-    Diagnosis(diagnosis::Reply),
+    Inputs(inputs::InputsReply),
+    Placement(placement::PlacementReply),
+    Diagnosis(diagnosis::DiagnosisReply),
 }
 
 /// How far an opening has come.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
-pub enum Progress {
+pub enum OpeningProgress {
     /// The share of the bytes.
     Reading(f32),
     Placing,
@@ -178,7 +178,7 @@ pub enum Progress {
     Arranging,
 }
 
-impl Progress {
+impl OpeningProgress {
     /// From 0 to 1. The steps are given the parts of the time that they take on a large export.
     pub fn share(self) -> f32 {
         match self {

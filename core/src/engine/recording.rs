@@ -6,13 +6,13 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Arrival, Notice, Workspace};
-use crate::import::unpack;
-use crate::prelude::*;
-use crate::replay::{Files, replay, split_ids};
-use crate::saved::{self, Setup};
-use crate::simulate::Run;
-use crate::text;
+use super::{Arrival, Notice, OpenCase};
+use import::unpack;
+use model::prelude::*;
+use model::text;
+use replay::{Files, replay, split_ids};
+use sim::simulate::Run;
+use workspace::Setup;
 
 const FAILED: &str = "The trace could not be played";
 /// The version of [`Document`].
@@ -106,11 +106,11 @@ fn clean(key: &str, value: &mut Value) {
     match value {
         Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| clean(key, value)),
         Value::Array(items) => items.iter_mut().for_each(|item| clean(key, item)),
-        Value::String(text) if key == "sql" => *text = saved::cleared_sql(text),
-        Value::String(text) if key == "action" => *text = saved::cleared_remark(text),
+        Value::String(text) if key == "sql" => *text = workspace::cleared_sql(text),
+        Value::String(text) if key == "action" => *text = workspace::cleared_remark(text),
         Value::String(text) if key == "encodedSplit" => *text = split_without_state(text),
         Value::String(text) if !NAMING.contains(&key) && text.parse::<u64>().is_err() => {
-            *text = saved::cleared(&crate::import::Case::default(), text);
+            *text = workspace::cleared(&import::Case::default(), text);
         }
         _ => {}
     }
@@ -120,7 +120,7 @@ fn clean(key: &str, value: &mut Value) {
 fn split_without_state(encoded: &str) -> String {
     let held = serde_json::json!({"splits": [{"encodedSplit": encoded}]});
     let id = split_ids(&held).pop_first().filter(|id| id != encoded).unwrap_or_default();
-    STANDARD.encode(format!("\u{1}{}", serde_json::json!({"split_id": saved::cleared_name(&id)})))
+    STANDARD.encode(format!("\u{1}{}", serde_json::json!({"split_id": workspace::cleared_name(&id)})))
 }
 
 impl Trace {
@@ -129,7 +129,7 @@ impl Trace {
         bytes.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"barrierscope_trace\"")?;
         let Document { barrierscope_trace, setup, trace, actions, catalog } =
             serde_json::from_slice(bytes).ok()?;
-        let setup = setup.map(|setup| saved::read_setup(setup.as_bytes())).transpose().ok()?;
+        let setup = setup.map(|setup| workspace::read_setup(setup.as_bytes())).transpose().ok()?;
         (barrierscope_trace == VERSION)
             .then(|| (Self([trace, actions, catalog]), setup.map(|(setup, _)| setup)))
     }
@@ -149,7 +149,7 @@ impl Trace {
         let [trace, actions, catalog] = &self.0;
         let document = Document {
             barrierscope_trace: VERSION,
-            setup: setup.map(saved::write_setup),
+            setup: setup.map(workspace::write_setup),
             trace: cleaned(trace, None),
             actions: cleaned(actions, Some(&OF_ACTIONS)),
             catalog: cleaned(catalog, None),
@@ -159,10 +159,16 @@ impl Trace {
     }
 
     /// Opens the trace as a case of its own, and says how the state machine fared or why it cannot be played.
-    pub fn open(self, workspace: &mut Workspace) -> Result<Notice, Notice> {
+    pub fn open(self, workspace: &mut OpenCase) -> Result<Notice, Notice> {
         let [trace, actions, catalog] = &self.0;
-        let replayed =
+        let mut replayed =
             replay(&Files { trace, actions, catalog }).map_err(|error| Notice::error(FAILED, error))?;
+        // Pictures of the run quote these.
+        for statement in &mut replayed.playback.statements {
+            statement.text = workspace::cleared_sql(&statement.text);
+            statement.error =
+                statement.error.as_ref().map(|error| workspace::cleared(&import::Case::default(), error));
+        }
         workspace.leave(Arrival::Own);
         workspace.open_trace(self, Run::from_trace(&replayed.playback));
         let (barriers, commits) =

@@ -1,6 +1,6 @@
 //! The scenario's text, with undo.
 
-use crate::prelude::*;
+use model::prelude::*;
 
 const MOST_UNDOS: usize = 200;
 

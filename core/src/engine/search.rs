@@ -1,12 +1,12 @@
 //! One search over jobs, fragments, actors, workers, state tables, operators, epochs and commands.
 
 use super::{Hit, HitAction, Offer};
-use crate::model::{Cluster, Fragment, Known, Target};
-use crate::placement::names_of;
-use crate::prelude::*;
-use crate::scene::{Selection, fragment_summary};
-use crate::simulate::History;
-use crate::text;
+use draw::scene::{Selection, fragment_summary};
+use meta::placement::names_of;
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Fragment, Known, Target};
+use sim::simulate::History;
 
 const MOST_OF_A_KIND: usize = 6;
 /// Words that narrow a search to one kind, as in `actor 7`.
@@ -184,7 +184,7 @@ impl Search {
     }
 
     fn run(&mut self, history: &History) {
-        let closes = |search: &Self, epoch: crate::model::Epoch| {
+        let closes = |search: &Self, epoch: model::Epoch| {
             let label = epoch.label(history.origin);
             let same = label == search.text || label.strip_suffix(".000") == Some(&search.text);
             (same || search.text.parse() == Ok(epoch.0)).then_some(1)

@@ -3,11 +3,12 @@
 use super::export::{self, Drawing};
 use super::player::{self, Look, Player};
 use super::{Engine, Notice, Reply, Request, Saved, Source, snippet};
-use crate::diagnose::{diagnose, markdown_report};
-use crate::import::Case;
-use crate::prelude::*;
 use crate::report::inspect::problems;
-use crate::saved::{self, Preview, Setup, ViewState};
+use crate::report::markdown::markdown_report;
+use diagnose::diagnose;
+use import::Case;
+use model::prelude::*;
+use workspace::{Preview, Setup, ViewState};
 
 /// An engine in which everything has its alias.
 pub struct RedactedCopy {
@@ -39,13 +40,13 @@ impl Engine {
                 ..*copy.engine.save(view, false)?
             }));
         }
-        let (file, preview) = saved::write_with_preview(&self.workspace.case, &self.setup(view)?);
-        Ok(Box::new(Saved { link: saved::link(&file), file, preview: Some(preview) }))
+        let (file, preview) = workspace::write_with_preview(&self.workspace.case, &self.setup(view)?);
+        Ok(Box::new(Saved { link: workspace::link(&file), file, preview: Some(preview) }))
     }
 
     /// The inputs alone as a workspace file, for the browser's storage. The host writes its JSON piece by piece.
     pub fn kept(&self) -> impl serde::Serialize + use<> {
-        saved::document(&self.workspace.case)
+        workspace::document(&self.workspace.case)
     }
 
     pub(super) fn draw(&self, view: ViewState, options: export::Options) -> Result<Drawing, String> {
@@ -60,7 +61,11 @@ impl Engine {
         Ok(export::draw(&mut player, options))
     }
 
-    pub(super) fn snippet(&mut self, view: ViewState, wish: &snippet::Wish) -> Result<String, String> {
+    pub(super) fn snippet(
+        &mut self,
+        view: ViewState,
+        wish: &snippet::SnippetOptions,
+    ) -> Result<String, String> {
         let alone = self.workspace.case.is_empty().then(|| self.shareable()).transpose()?;
         let alone = alone.and_then(|(_, setup)| setup.scenario);
         let link = self.save(view.clone(), false)?.link;
@@ -71,10 +76,10 @@ impl Engine {
 
     /// The diagnosis as Markdown, made from the inputs as a workspace file has them.
     pub(super) fn report(&self) -> Reply {
-        match saved::shareable(&self.workspace.case, &Setup::default()) {
+        match workspace::shareable(&self.workspace.case, &Setup::default()) {
             Ok((case, _)) => {
                 let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
-                Reply::Diagnosis(super::diagnosis::Reply::Report(report))
+                Reply::Diagnosis(super::diagnosis::DiagnosisReply::Report(report))
             }
             Err(cause) => {
                 self.workspace.overview(vec![Notice::error("This cannot be shared", cause.to_string())])
@@ -84,7 +89,7 @@ impl Engine {
 
     /// What is open, as a workspace file has it.
     fn shareable(&self) -> Result<(Case, Setup), String> {
-        saved::shareable(&self.workspace.case, &self.setup(ViewState::default())?)
+        workspace::shareable(&self.workspace.case, &self.setup(ViewState::default())?)
             .map_err(|error| error.to_string())
     }
 
@@ -100,8 +105,9 @@ impl Engine {
         let copy = match self.redacted.take().filter(|copy| copy.original == original) {
             Some(copy) => copy,
             None => {
-                let saved::Redaction { case, setup, preview } =
-                    saved::redact(&self.workspace.case, &original.1).map_err(|error| error.to_string())?;
+                let workspace::Redaction { case, setup, preview } =
+                    workspace::redact(&self.workspace.case, &original.1)
+                        .map_err(|error| error.to_string())?;
                 let mut engine = Self { is_redacted: true, ..Self::default() };
                 engine.workspace.case = case;
                 engine.workspace.restore(setup.scenario.as_deref());

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::prelude::*;
-use crate::saved::{ViewName, ViewState};
+use model::prelude::*;
+use workspace::{ViewName, ViewState};
 
 /// What a tag's `src` names, and so what the workspace file should be saved as.
 pub const WORKSPACE_FILE: &str = "workspace.json";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Form {
+pub enum SnippetForm {
     #[default]
     Tag,
     Markdown,
@@ -17,8 +17,8 @@ pub enum Form {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wish {
-    pub form: Form,
+pub struct SnippetOptions {
+    pub form: SnippetForm,
     /// The address of the folder that holds `barrierscope.js`, with its closing slash.
     pub home: String,
     /// It starts by itself, and loops.
@@ -27,12 +27,17 @@ pub struct Wish {
 }
 
 /// `scenario` is given if it stands alone. `None` if the form needs a link, and there is none.
-pub fn write(wish: &Wish, scenario: Option<&str>, link: Option<&str>, view: &ViewState) -> Option<String> {
+pub fn write(
+    wish: &SnippetOptions,
+    scenario: Option<&str>,
+    link: Option<&str>,
+    view: &ViewState,
+) -> Option<String> {
     let switches = [("autoplay", wish.plays), ("loop", wish.plays), ("timeline", wish.timeline)];
     let mut options: Vec<String> =
         switches.iter().filter(|(_, on)| *on).map(|(name, _)| (*name).to_owned()).collect();
     let home = escaped(&wish.home).replace('"', "&quot;");
-    if wish.form == Form::Iframe {
+    if wish.form == SnippetForm::Iframe {
         let query = if options.is_empty() { String::new() } else { format!("?{}", options.join("&")) };
         let (link, height) = (link?, if wish.timeline { 710 } else { 510 });
         return Some(format!(
@@ -52,7 +57,7 @@ pub fn write(wish: &Wish, scenario: Option<&str>, link: Option<&str>, view: &Vie
         None => text,
     });
     Some(match (wish.form, scenario.map(str::trim_end)) {
-        (Form::Markdown, scenario) => {
+        (SnippetForm::Markdown, scenario) => {
             let text = scenario.or(link)?;
             let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
             let fence = "`".repeat(longest.max(2) + 1);

@@ -1,9 +1,9 @@
 //! Keeps the graph's diagram in step with a run, and moves its boxes from one layout to the next.
 
-use crate::layout::{Layout, Rect};
-use crate::model::Cluster;
-use crate::prelude::*;
-use crate::scene::{Arrangement, Diagram, Lens, blend};
+use draw::layout::{Layout, Rect};
+use draw::scene::{Arrangement, Diagram, Lens, blend};
+use model::Cluster;
+use model::prelude::*;
 
 /// How long boxes take to move into place, on the page's clock.
 const MOVE_MS: f64 = 450.0;

@@ -1,7 +1,7 @@
 //! Where the playhead goes on a step.
 
 use super::StepUnit;
-use crate::simulate::{BarrierStyle, Millis, Run};
+use sim::simulate::{BarrierStyle, Millis, Run};
 
 pub fn step(run: &Run, from: Millis, unit: StepUnit, forward: bool) -> Millis {
     let history = run.history();

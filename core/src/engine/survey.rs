@@ -1,8 +1,8 @@
 //! What is worked out once for each state of the cluster, rather than for every frame.
 
-use crate::model::{Cluster, FragmentId, JobId, WorkerId};
-use crate::placement::{Ensemble, ensembles};
-use crate::prelude::*;
+use meta::placement::{Ensemble, ensembles};
+use model::prelude::*;
+use model::{Cluster, FragmentId, JobId, WorkerId};
 
 #[derive(Default)]
 pub struct Survey {

@@ -7,16 +7,16 @@ use super::panel::Section;
 use super::placement::PlacementView;
 use super::stage::{Stage, emptiness};
 use super::survey::Survey;
-use super::{Frame, FrameRequest, Source, StatementRow, View, Workspace, colours, panels};
-use crate::layout::Rect;
-use crate::model::Cluster;
-use crate::placement::Ensemble;
-use crate::prelude::*;
-use crate::saved::ViewState;
-use crate::scene::graph::{Detail, GraphPicture, Marks};
-use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Camera, ColourBy, Colouring, Lens, Scene, Selection, charts, contains, minimap};
-use crate::simulate::{Journey, Moment, Sight};
+use super::{Frame, FrameRequest, OpenCase, Source, StatementRow, View, colours, panels};
+use draw::layout::Rect;
+use draw::scene::graph::{Detail, GraphPicture, Marks};
+use draw::scene::timeline::{TimeScale, Timeline};
+use draw::scene::{Camera, ColourBy, Colouring, Lens, Scene, Selection, charts, contains, minimap};
+use meta::placement::Ensemble;
+use model::Cluster;
+use model::prelude::*;
+use sim::simulate::{Journey, Moment, Sight};
+use workspace::ViewState;
 
 #[derive(Default)]
 pub struct Viewer {
@@ -37,7 +37,7 @@ pub struct Viewer {
 impl Viewer {
     pub fn frame(
         &mut self,
-        workspace: &mut Workspace,
+        workspace: &mut OpenCase,
         request: &FrameRequest,
         placement: &mut PlacementView,
         diagnosis: &mut DiagnosisView,
@@ -110,12 +110,12 @@ impl Viewer {
     }
 
     /// Whether the inputs have changed since the last frame.
-    pub fn is_behind(&self, workspace: &Workspace) -> bool {
+    pub fn is_behind(&self, workspace: &OpenCase) -> bool {
         self.revision != workspace.revision()
     }
 
     /// Lays the graph out for a first frame of `view`.
-    pub fn prepare(&mut self, workspace: &mut Workspace, view: &ViewState) {
+    pub fn prepare(&mut self, workspace: &mut OpenCase, view: &ViewState) {
         if let Some(moment) =
             workspace.part_of_moment(view.at, |_| Sight { only: Some(BTreeSet::new()), from_afar: true })
         {
@@ -131,7 +131,7 @@ impl Viewer {
         }
     }
 
-    fn trace_barrier(&mut self, workspace: &Workspace, selection: Option<Selection>) {
+    fn trace_barrier(&mut self, workspace: &OpenCase, selection: Option<Selection>) {
         let Some(Selection::Barrier(position)) = selection else {
             self.journey = None;
             return;

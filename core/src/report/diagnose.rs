@@ -3,13 +3,13 @@
 use serde::Serialize;
 
 use super::inspect::ProblemReport;
-use crate::diagnose::{
+use diagnose::{
     ChangeKind, Comparison, Confidence, Diagnosis, Finding, Health, NotRun, Pace, Quote, Severity, Step,
     Trial,
 };
-use crate::import::Case;
-use crate::model::{ActorId, FragmentId, JobId, Label, WorkerId};
-use crate::prelude::*;
+use import::Case;
+use model::prelude::*;
+use model::{ActorId, FragmentId, JobId, Label, WorkerId};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Diagnosis"))]

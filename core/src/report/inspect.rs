@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::import::Case;
-use crate::model::{
+use import::Case;
+use meta::placement::{Ensemble, complete_graph, ensembles};
+use model::prelude::*;
+use model::{
     ActorId, Cluster, DatabaseId, DispatcherType, Distribution, Fact, Flags, Fragment, FragmentId, Job,
     JobId, Known, Label, Origin, Place, WorkerId,
 };
-use crate::placement::{Ensemble, complete_graph, ensembles};
-use crate::prelude::*;
 
 /// A value that would only be a guess is `null`.
 #[derive(Clone, Debug, Serialize)]

@@ -2,6 +2,7 @@
 
 pub mod diagnose;
 pub mod inspect;
+pub mod markdown;
 pub mod place;
 pub mod rehearse;
 pub mod render;

@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::inspect::Inspection;
-use crate::import::Case;
-use crate::model::{
+use import::Case;
+use meta::placement::{
+    Change, Choice, Impact, Lopsided, PlacementRefusal, Placer, RefusalKind, Rehearsal, Scheduler,
+    TemplateActor, edits_in_place, parse_release,
+};
+use model::prelude::*;
+use model::{
     Cluster, Database, Distribution, Fact, Fragment, Job, JobId, JobSettings, JobStatus, Known, Parallelism,
     Release, Strategy, VnodeSet, Worker, WorkerId,
 };
-use crate::placement::{
-    Change, Choice, Impact, Lopsided, Placer, Refusal, RefusalKind, Rehearsal, Scheduler, Seat,
-    edits_in_place, parse_release,
-};
-use crate::prelude::*;
 
 /// A cluster after some changes, and what they move.
 #[derive(Clone, Debug, Serialize)]
@@ -34,7 +34,7 @@ impl<'a> Placement<'a> {
 
 /// The changes that leave the cluster with exactly the `wanted` streaming workers. A cluster that knows of no worker
 /// is given them instead, since there is nothing to change from.
-pub fn worker_changes(cluster: &mut Cluster, wanted: &[WorkerSpec]) -> Result<Vec<Change>, Refusal> {
+pub fn worker_changes(cluster: &mut Cluster, wanted: &[WorkerSpec]) -> Result<Vec<Change>, PlacementRefusal> {
     let mut wanted = workers(wanted)?;
     if cluster.streaming_workers().next().is_none() && !wanted.is_empty() {
         cluster.workers.append(&mut wanted);
@@ -65,7 +65,7 @@ pub fn worker_changes(cluster: &mut Cluster, wanted: &[WorkerSpec]) -> Result<Ve
     Ok(changes)
 }
 
-fn workers(specs: &[WorkerSpec]) -> Result<BTreeMap<WorkerId, Worker>, Refusal> {
+fn workers(specs: &[WorkerSpec]) -> Result<BTreeMap<WorkerId, Worker>, PlacementRefusal> {
     let mut workers = BTreeMap::new();
     for WorkerSpec(id, weight, group) in specs {
         if *weight == 0 {
@@ -125,7 +125,8 @@ pub struct TemplateRequest {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub struct SeatReport {
+#[cfg_attr(feature = "schemas", schemars(rename = "SeatReport"))]
+pub struct TemplateActorReport {
     pub worker_id: WorkerId,
     /// As `0,8,11-12`; `null` in a singleton.
     pub vnodes: Option<String>,
@@ -137,13 +138,13 @@ pub struct SeatReport {
 pub struct TemplateReport {
     pub release: String,
     /// By index.
-    pub actors: Vec<SeatReport>,
+    pub actors: Vec<TemplateActorReport>,
     /// A lopsided layout, or settings that SQL would not have accepted.
     pub warnings: Vec<String>,
 }
 
 /// The layout that RisingWave gives a new job's ensemble.
-pub fn template(request: &TemplateRequest) -> Result<TemplateReport, Refusal> {
+pub fn template(request: &TemplateRequest) -> Result<TemplateReport, PlacementRefusal> {
     let release = request.release.as_deref().map_or(Ok(Release::CURRENT), parse_release)?;
     let scheduler = Scheduler::of(release)?;
     let (cluster, job) = (request.cluster(release)?, request.job()?);
@@ -177,22 +178,22 @@ pub fn template(request: &TemplateRequest) -> Result<TemplateReport, Refusal> {
     if bounded && scheduler.uses_slots() && sizing.choice == Choice::Adaptive(Strategy::Auto) {
         warnings.push(format!("{release} has no strategies, so this is plain adaptive."));
     }
-    let report = |seat: &Seat| SeatReport {
+    let report = |seat: &TemplateActor| TemplateActorReport {
         worker_id: seat.worker,
         vnodes: seat.vnodes.as_ref().map(VnodeSet::to_string),
         vnode_count: seat.vnodes.as_ref().map_or(1, VnodeSet::len),
     };
-    let actors: Vec<SeatReport> = seats.iter().map(report).collect();
+    let actors: Vec<TemplateActorReport> = seats.iter().map(report).collect();
     let sizes = actors.iter().map(|actor| actor.vnode_count).collect();
     warnings.extend(Lopsided::of(scheduler, &sizing, sizes).map(|lopsided| lopsided.to_string()));
     Ok(TemplateReport { release: release.to_string(), actors, warnings })
 }
 
-fn bad(message: String) -> Refusal {
-    Refusal::new(RefusalKind::BadRequest, message)
+fn bad(message: String) -> PlacementRefusal {
+    PlacementRefusal::new(RefusalKind::BadRequest, message)
 }
 
-fn vnodes(name: &str, count: u32) -> Result<u32, Refusal> {
+fn vnodes(name: &str, count: u32) -> Result<u32, PlacementRefusal> {
     let valid = (1..=VnodeSet::MAX_COUNT).contains(&count);
     valid.then_some(count).ok_or_else(|| {
         bad(format!("The {name} is {count}, but RisingWave allows from 1 to {}", VnodeSet::MAX_COUNT))
@@ -200,7 +201,9 @@ fn vnodes(name: &str, count: u32) -> Result<u32, Refusal> {
 }
 
 /// A parallelism, and the strategy if its text names one.
-fn parallelism(spec: &Option<ParallelismSpec>) -> Result<(Option<Parallelism>, Option<Strategy>), Refusal> {
+fn parallelism(
+    spec: &Option<ParallelismSpec>,
+) -> Result<(Option<Parallelism>, Option<Strategy>), PlacementRefusal> {
     Ok(match spec {
         None => (None, None),
         Some(ParallelismSpec::Number(count)) => (Some(Parallelism::Fixed(*count)), None),
@@ -214,7 +217,7 @@ fn parallelism(spec: &Option<ParallelismSpec>) -> Result<(Option<Parallelism>, O
     })
 }
 
-fn strategy(text: &Option<String>) -> Result<Option<Strategy>, Refusal> {
+fn strategy(text: &Option<String>) -> Result<Option<Strategy>, PlacementRefusal> {
     let read = |text: &String| {
         Choice::parse(text)?.strategy().ok_or_else(|| bad(format!("`{text}` is not a strategy")))
     };
@@ -222,7 +225,7 @@ fn strategy(text: &Option<String>) -> Result<Option<Strategy>, Refusal> {
 }
 
 impl TemplateRequest {
-    fn cluster(&self, release: Release) -> Result<Cluster, Refusal> {
+    fn cluster(&self, release: Release) -> Result<Cluster, PlacementRefusal> {
         let mut cluster = Cluster {
             release: Some(Fact::computed(release)),
             workers: workers(&self.workers)?,
@@ -240,7 +243,7 @@ impl TemplateRequest {
         Ok(cluster)
     }
 
-    fn job(&self) -> Result<Job, Refusal> {
+    fn job(&self) -> Result<Job, PlacementRefusal> {
         let (usual, backfill) = (parallelism(&self.parallelism)?, parallelism(&self.backfill_parallelism)?);
         let most = vnodes("vnode count", self.vnode_count)
             .and_then(|count| vnodes("max_parallelism", self.max_parallelism.unwrap_or(count)))?;

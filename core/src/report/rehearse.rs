@@ -1,16 +1,16 @@
 //! What `place` is asked to do with a cluster, in the terms that the command and the JavaScript API share.
 
 use super::place::{WorkerSpec, worker_changes};
-use crate::model::{Cluster, FragmentId, WorkerId};
-use crate::placement::{Change, Rehearsal, edits_in_place, find_job, release_of, what_if};
-use crate::prelude::*;
+use meta::placement::{Change, Rehearsal, edits_in_place, find_job, release_of, what_if};
+use model::prelude::*;
+use model::{Cluster, FragmentId, WorkerId};
 
 #[derive(Clone, Debug, Default)]
-pub struct Wishes {
+pub struct PlaceRequest {
     /// All the streaming workers.
     pub workers: Option<Vec<WorkerSpec>>,
     pub cordon: Vec<u32>,
-    pub jobs: Vec<JobWish>,
+    pub jobs: Vec<JobChanges>,
     /// A fragment's id, and its own parallelism.
     pub fragments: Vec<(u32, String)>,
     /// A new job's name, and its `EXPLAIN (DISTSQL)` plan.
@@ -23,15 +23,15 @@ pub struct Wishes {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct JobWish {
+pub struct JobChanges {
     /// Its name or id.
     pub job: String,
     pub parallelism: Option<String>,
     pub resource_group: Option<String>,
 }
 
-pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> {
-    let Wishes { workers, cordon, jobs, fragments, plans, strategy, release, keep_actors } = wishes;
+pub fn rehearse(cluster: &Cluster, wishes: PlaceRequest) -> Result<Rehearsal, String> {
+    let PlaceRequest { workers, cordon, jobs, fragments, plans, strategy, release, keep_actors } = wishes;
     if cluster.fragments.is_empty() && plans.is_empty() {
         return Err(
             "the input has no fragments to place: add rw_fragment_infos, a job's JSON or a plan".to_owned()
@@ -42,7 +42,7 @@ pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> 
     let mut changes = workers.transpose().map_err(|refusal| refusal.to_string())?.unwrap_or_default();
     changes.extend(cordon.into_iter().map(|id| Change::Cordon { worker: WorkerId(id), cordoned: true }));
     changes.extend(strategy.map(|strategy| Change::Strategy { strategy }));
-    for JobWish { job, parallelism, resource_group } in jobs {
+    for JobChanges { job, parallelism, resource_group } in jobs {
         let job = find_job(&cluster, &job).map_err(|refusal| refusal.to_string())?;
         changes.extend(resource_group.map(|group| Change::ResourceGroup { job, group }));
         changes.extend(parallelism.map(|parallelism| Change::JobParallelism { job, parallelism }));
@@ -57,5 +57,5 @@ pub fn rehearse(cluster: &Cluster, wishes: Wishes) -> Result<Rehearsal, String> 
     }
     changes.extend(plans.into_iter().map(|(name, plan)| Change::AttachPlan { name, plan }));
     changes.extend(release.map(|release| Change::Release { release }));
-    what_if(&cluster, &changes).map_err(|refusal| refusal.to_string())
+    what_if(&cluster, &changes, import::plan_job).map_err(|refusal| refusal.to_string())
 }

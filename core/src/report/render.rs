@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::model::{Cluster, FragmentId};
-use crate::prelude::*;
-use crate::scene::{Diagram, Lens, centre};
+use draw::scene::{Diagram, Lens, centre};
+use model::prelude::*;
+use model::{Cluster, FragmentId};
 
 /// With every job open. Fragments are named by the `key` that `inspect` gives them.
 #[derive(Clone, Debug, Serialize)]

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::{Diagnosis, Finding, Quote};
-use crate::engine::panel::{Row, Section};
-use crate::import::Case;
-use crate::model::{Cluster, Fragment, Place};
-use crate::prelude::*;
-use crate::scene::Selection;
-use crate::scene::graph::{Mark, Marks};
-use crate::text::{count, list};
+use crate::engine::panel::{PanelRow, Section};
+use diagnose::{Diagnosis, Finding, Quote};
+use draw::scene::Selection;
+use draw::scene::graph::{Mark, Marks};
+use import::Case;
+use model::prelude::*;
+use model::text::{count, list};
+use model::{Cluster, Fragment, Place};
 
 const MOST_LINKS: usize = 12;
 const LINES_AROUND: u32 = 6;
@@ -60,7 +60,7 @@ impl FindingView {
         let jobs = finding.jobs.iter().filter(|job| cluster.jobs.contains_key(job));
         let workers = finding.workers.iter().filter(|worker| cluster.workers.contains_key(worker));
         let links = |label: &str, links: &mut dyn Iterator<Item = (String, Selection)>| {
-            Row::links(label, links, MOST_LINKS)
+            PanelRow::links(label, links, MOST_LINKS)
         };
         let blame = [
             links("Job", &mut jobs.clone().map(|&id| (cluster.job_title(id), Selection::Job(id)))),
@@ -69,14 +69,15 @@ impl FindingView {
                 &mut blamed(cluster, finding)
                     .map(|fragment| (fragment.title(), Selection::Fragment(fragment.id))),
             ),
-            (!finding.actors.is_empty()).then(|| Row::text("Actor", list(&finding.actors, 6))),
+            (!finding.actors.is_empty()).then(|| PanelRow::text("Actor", list(&finding.actors, 6))),
             links("Worker", &mut workers.map(|&id| (id.to_string(), Selection::Worker(id)))),
         ];
-        let chain = finding.chain.iter().filter(|_| finding.chain.len() > 1).map(|link| Row {
+        let chain = finding.chain.iter().filter(|_| finding.chain.len() > 1).map(|link| PanelRow {
             select: link.fragment.filter(|id| cluster.fragments.contains_key(id)).map(Selection::Fragment),
-            ..Row::text(&link.title, &link.state)
+            ..PanelRow::text(&link.title, &link.state)
         });
-        let waiting = finding.waiting.iter().map(|(job, actors)| Row::text(job, count(*actors, "actor")));
+        let waiting =
+            finding.waiting.iter().map(|(job, actors)| PanelRow::text(job, count(*actors, "actor")));
         let sections = [
             ("Blamed", blame.into_iter().flatten().collect::<Vec<_>>()),
             ("Chain of waits, from upstream", chain.collect()),
@@ -87,7 +88,11 @@ impl FindingView {
         Self {
             focus: by_fragment.or(jobs.copied().map(Selection::Job).next()),
             sections: filled.map(|(title, rows)| Section { title: title.to_owned(), rows }).collect(),
-            evidence: finding.evidence.iter().map(|quote| (quote.location(case), quote.clone())).collect(),
+            evidence: finding
+                .evidence
+                .iter()
+                .map(|quote| (case.locate_quote(quote), quote.clone()))
+                .collect(),
         }
     }
 }

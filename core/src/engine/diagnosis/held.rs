@@ -1,10 +1,10 @@
 //! The barrier that a dump shows held, as a moment to draw.
 
-use crate::diagnose::JobTrees;
-use crate::model::ActorId;
-use crate::prelude::*;
-use crate::simulate::{Moment, Passed};
-use crate::text::{count, duration};
+use diagnose::JobTrees;
+use model::ActorId;
+use model::prelude::*;
+use model::text::{count, duration};
+use sim::simulate::{Moment, Passed};
 
 pub struct Held {
     /// The actors whose trees show that they have passed it. One without a tree is not known to have.

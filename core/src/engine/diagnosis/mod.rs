@@ -12,20 +12,20 @@ pub use self::finding::{FindingView, InputLines};
 pub(super) use self::held::Held;
 pub use self::trees::TreePage;
 pub use self::trial::{Curve, TrialResult};
-use super::{Notice, Source, Workspace};
-use crate::diagnose::{
-    Comparison, Diagnosis, JobTrees, Side, compare, diagnose, diagnose_with_trees, fold_trees,
-    markdown_report, sides,
-};
-use crate::import::Case;
-use crate::model::{InputId, Label, Place};
-use crate::prelude::*;
+use super::{Notice, OpenCase, Source};
 use crate::report::inspect::problems;
-use crate::scene::graph::Marks;
-use crate::simulate::Moment;
+use crate::report::markdown::markdown_report;
+use diagnose::{
+    Comparison, Diagnosis, JobTrees, Side, compare, diagnose, diagnose_with_trees, fold_trees, sides,
+};
+use draw::scene::graph::Marks;
+use import::Case;
+use model::prelude::*;
+use model::{InputId, Label, Place};
+use sim::simulate::Moment;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Request {
+pub enum DiagnosisRequest {
     Verdict,
     /// Marks a finding in the graph, by its position, or none.
     Choose(Option<usize>),
@@ -40,7 +40,7 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Reply {
+pub enum DiagnosisReply {
     Verdict(Option<Box<Verdict>>),
     Chosen(Option<FindingView>),
     Lines(InputLines),
@@ -70,48 +70,50 @@ pub struct DiagnosisView {
 }
 
 impl DiagnosisView {
-    pub fn handle(&mut self, workspace: &mut Workspace, request: Request) -> super::Reply {
+    pub fn handle(&mut self, workspace: &mut OpenCase, request: DiagnosisRequest) -> super::Reply {
         self.follow(workspace);
         let case = &workspace.case;
         let diagnosis = self.diagnosis.get_or_insert_with(|| diagnose(case.merged().into()));
         super::Reply::Diagnosis(match request {
-            Request::Verdict => {
-                Reply::Verdict((workspace.source() == Source::Inputs).then(|| verdict(case, diagnosis)))
-            }
-            Request::Choose(position) => {
+            DiagnosisRequest::Verdict => DiagnosisReply::Verdict(
+                (workspace.source() == Source::Inputs).then(|| verdict(case, diagnosis)),
+            ),
+            DiagnosisRequest::Choose(position) => {
                 let chosen = position.and_then(|position| diagnosis.findings.get(position));
                 self.marks =
                     chosen.map(|finding| finding::marks(case.cluster(), finding)).unwrap_or_default();
-                Reply::Chosen(chosen.map(|finding| FindingView::of(case, finding)))
+                DiagnosisReply::Chosen(chosen.map(|finding| FindingView::of(case, finding)))
             }
-            Request::Lines(place, last_line) => {
-                Reply::Lines(InputLines::around(case, diagnosis, place, last_line))
+            DiagnosisRequest::Lines(place, last_line) => {
+                DiagnosisReply::Lines(InputLines::around(case, diagnosis, place, last_line))
             }
-            Request::Trees(query) => Reply::Trees(TreePage::of(
+            DiagnosisRequest::Trees(query) => DiagnosisReply::Trees(TreePage::of(
                 self.trees.get_or_insert_with(|| fold_trees(case.merged().into())),
                 &query,
             )),
-            Request::Report => Reply::Report(markdown_report(case, diagnosis, &problems(case))),
-            Request::Try(position) => {
+            DiagnosisRequest::Report => {
+                DiagnosisReply::Report(markdown_report(case, diagnosis, &problems(case)))
+            }
+            DiagnosisRequest::Try(position) => {
                 let trial = diagnosis.findings.get(position).and_then(|finding| finding.trial.as_ref());
-                Reply::Tried(
+                DiagnosisReply::Tried(
                     trial
                         .ok_or_else(|| "this finding has no trial".to_owned())
                         .and_then(|trial| trial::run(case.cluster(), trial)),
                 )
             }
-            Request::Compare(sides) => Reply::Compared(Box::new(comparison(case, &sides))),
+            DiagnosisRequest::Compare(sides) => DiagnosisReply::Compared(Box::new(comparison(case, &sides))),
         })
     }
 
     /// The diagnosis of the open inputs.
-    pub fn of(&mut self, workspace: &Workspace) -> &Diagnosis {
+    pub fn of(&mut self, workspace: &OpenCase) -> &Diagnosis {
         self.follow(workspace);
         self.diagnosis.get_or_insert_with(|| diagnose(workspace.case.merged().into()))
     }
 
     /// Plays a finding's trial in place of the scenario.
-    pub fn play_trial(&mut self, workspace: &mut Workspace, trial: (u32, bool)) -> Result<(), Notice> {
+    pub fn play_trial(&mut self, workspace: &mut OpenCase, trial: (u32, bool)) -> Result<(), Notice> {
         let text = trial_text(self.of(workspace), trial)
             .ok_or_else(|| Notice::note("The trial is not played", "Its finding no longer has one."))?;
         workspace.play_trial(Some((trial, text)));
@@ -119,7 +121,7 @@ impl DiagnosisView {
     }
 
     /// Does the slow part of the verdict and of the first frame.
-    pub fn prepare(&mut self, workspace: &Workspace) {
+    pub fn prepare(&mut self, workspace: &OpenCase) {
         self.follow(workspace);
         if self.diagnosis.is_none() {
             (self.diagnosis, self.trees) = Some(diagnose_with_trees(workspace.case.merged().into())).unzip();
@@ -127,20 +129,20 @@ impl DiagnosisView {
         self.held(workspace);
     }
 
-    fn held(&mut self, workspace: &Workspace) -> Option<&Held> {
+    fn held(&mut self, workspace: &OpenCase) -> Option<&Held> {
         let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
         self.held.get_or_insert_with(|| Held::of(trees)).as_ref()
     }
 
     /// What the chosen finding points at in the graph. Asked for every frame.
-    pub fn marks(&mut self, workspace: &Workspace) -> Marks {
+    pub fn marks(&mut self, workspace: &OpenCase) -> Marks {
         self.follow(workspace);
         if shows_capture(workspace) { self.marks.clone() } else { Marks::default() }
     }
 
     /// A run starts from a healthy cluster. If the dump shows a barrier held, this puts what it shows in place of the
     /// run's first moment, and gives a caption that says so.
-    pub fn show_capture(&mut self, workspace: &Workspace, moment: &mut Moment) -> Option<String> {
+    pub fn show_capture(&mut self, workspace: &OpenCase, moment: &mut Moment) -> Option<String> {
         self.follow(workspace);
         if moment.at > 0 || !shows_capture(workspace) {
             return None;
@@ -148,7 +150,7 @@ impl DiagnosisView {
         Some(self.held(workspace)?.show(moment) + " Play simulates this cluster without the fault.")
     }
 
-    fn follow(&mut self, workspace: &Workspace) {
+    fn follow(&mut self, workspace: &OpenCase) {
         if self.revision != workspace.revision() {
             *self = Self { revision: workspace.revision(), ..Self::default() };
         }
@@ -162,7 +164,7 @@ pub(super) fn trial_text(diagnosis: &Diagnosis, (finding, with_remedy): (u32, bo
 }
 
 /// A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.
-fn shows_capture(workspace: &Workspace) -> bool {
+fn shows_capture(workspace: &OpenCase) -> bool {
     workspace.source() == Source::Inputs
         && workspace.scenario().statements.iter().all(|statement| statement.at.is_none())
 }

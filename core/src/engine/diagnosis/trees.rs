@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::{FragmentTrees, JobTrees};
-use crate::model::ActorId;
-use crate::prelude::*;
+use diagnose::{FragmentTrees, JobTrees};
+use model::ActorId;
+use model::prelude::*;
 
 const MOST_FRAGMENTS: usize = 150;
 

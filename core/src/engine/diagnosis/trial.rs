@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::Trial;
-use crate::model::{Cluster, FragmentId};
-use crate::prelude::*;
-use crate::scenario::Scenario;
-use crate::simulate::{Millis, Run};
+use diagnose::Trial;
+use model::prelude::*;
+use model::{Cluster, FragmentId};
+use sim::scenario::Scenario;
+use sim::simulate::{Millis, Run};
 
 const STEP_MS: Millis = 1_000;
 
@@ -40,7 +40,7 @@ pub fn run(cluster: &Cluster, trial: &Trial) -> Result<TrialResult, String> {
 }
 
 fn curve(cluster: &Cluster, scenario: &Scenario, rows_of: Option<FragmentId>) -> Result<Curve, String> {
-    let mut run = Run::new(cluster, scenario, 0).map_err(|error| error.to_string())?;
+    let mut run = Run::new(cluster, scenario, 0, import::plan_job).map_err(|error| error.to_string())?;
     run.advance(run.duration());
     if let Some(id) = rows_of {
         let seconds = 0..=run.simulated() / STEP_MS;

@@ -2,15 +2,15 @@
 //!
 //! Each element is written once, with the frames in which it shows and the places that it takes.
 
-use super::sheet::Sheet;
+use super::sheet::SvgSheet;
 use super::still_body;
 use crate::engine::Speed;
 use crate::engine::player::Player;
-use crate::layout::Rect;
-use crate::prelude::*;
-use crate::scene::Camera;
-use crate::scene::svg::{Form, Painter, Piece, window};
-use crate::simulate::Millis;
+use draw::layout::Rect;
+use draw::scene::Camera;
+use draw::scene::svg::{Painter, SvgElement, SvgForm, window};
+use model::Millis;
+use model::prelude::*;
 
 const FRAME_MS: usize = 40;
 /// Ninety seconds of viewing.
@@ -21,11 +21,16 @@ const MOST_PIECES: usize = 2_000_000;
 const REST_FRAMES: usize = 25;
 
 /// The body of the file, and the time of the run at which it ends.
-pub fn animate(player: &mut Player, sheet: &Sheet, painter: &mut Painter, from: Millis) -> (String, Millis) {
+pub fn animate(
+    player: &mut Player,
+    sheet: &SvgSheet,
+    painter: &mut Painter,
+    from: Millis,
+) -> (String, Millis) {
     let (mut layers, mut poster): (Vec<(Rect, Camera, Layer)>, _) = Default::default();
     let (mut at, mut frames, mut pieces) = (from as f64, 0, 0);
     loop {
-        let still = player.still(sheet.shot(at as Millis, Some((frames * FRAME_MS) as f64)));
+        let still = player.still(sheet.request(at as Millis, Some((frames * FRAME_MS) as f64)));
         let (quiet_until, parts) = (still.quiet_until, sheet.parts(still, at as Millis));
         if frames == 0 {
             poster = still_body(&parts, painter);
@@ -78,13 +83,13 @@ impl Track {
 /// The elements of one part of the sheet, back to front. In every frame, those that show are in that frame's order.
 #[derive(Default)]
 struct Layer {
-    forms: BTreeMap<Form, usize>,
+    forms: BTreeMap<SvgForm, usize>,
     tracks: Vec<Track>,
 }
 
 impl Layer {
-    fn add(&mut self, frame: usize, pieces: Vec<Piece>) {
-        let mut numbered = |Piece { form, place }| {
+    fn add(&mut self, frame: usize, pieces: Vec<SvgElement>) {
+        let mut numbered = |SvgElement { form, place }| {
             let next = self.forms.len();
             (*self.forms.entry(form).or_insert(next), place)
         };
@@ -138,7 +143,8 @@ impl Layer {
     }
 
     fn write(&self, frames: usize) -> String {
-        let forms: BTreeMap<usize, &Form> = self.forms.iter().map(|(form, &number)| (number, form)).collect();
+        let forms: BTreeMap<usize, &SvgForm> =
+            self.forms.iter().map(|(form, &number)| (number, form)).collect();
         let mut svg = String::new();
         for Track { form, places, shown } in &self.tracks {
             let (Some(&form), Some(&(_, place))) = (forms.get(form), places.first()) else { continue };
@@ -147,12 +153,12 @@ impl Layer {
                 + &changes(
                     "animateTransform attributeName=\"transform\" type=\"translate\"",
                     places,
-                    |&place| Piece::place_text(place),
+                    |&place| SvgElement::place_text(place),
                     frames,
                 );
             let at_first =
                 if shown.first().is_some_and(|first| first.1) { "" } else { " visibility=\"hidden\"" };
-            Piece { form: form.clone(), place }.write(&mut svg, at_first, &children);
+            SvgElement { form: form.clone(), place }.write(&mut svg, at_first, &children);
         }
         svg
     }

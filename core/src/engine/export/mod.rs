@@ -6,10 +6,10 @@ mod sheet;
 use serde::{Deserialize, Serialize};
 
 use super::player::Player;
-use crate::prelude::*;
-use crate::scene::svg::{Painter, Piece, Theme, window};
-use crate::text;
-use sheet::{Part, Sheet};
+use draw::scene::svg::{Painter, SvgElement, Theme, window};
+use model::prelude::*;
+use model::text;
+use sheet::{Part, SvgSheet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
@@ -28,7 +28,7 @@ pub struct Drawing {
 /// The player's start is the moment of a still, and where an animation begins.
 pub fn draw(player: &mut Player, options: Options) -> Drawing {
     let at = player.start();
-    let (mut painter, sheet) = (Painter::default(), Sheet::new(player, options));
+    let (mut painter, sheet) = (Painter::default(), SvgSheet::new(player, options));
     let (body, shortfall) = if options.animated {
         let (body, end) = animation::animate(player, &sheet, &mut painter, at);
         let early = format!(
@@ -37,14 +37,14 @@ pub fn draw(player: &mut Player, options: Options) -> Drawing {
         );
         (body, (end < player.duration()).then_some(early))
     } else {
-        let still = player.still(sheet.shot(at, None));
+        let still = player.still(sheet.request(at, None));
         (still_body(&sheet.parts(still, at), &mut painter), None)
     };
     Drawing { svg: painter.document(sheet.size(), options.theme, &player.description(), &body), shortfall }
 }
 
 fn still_body(parts: &[Part], painter: &mut Painter) -> String {
-    let written = |pieces: Vec<Piece>| {
+    let written = |pieces: Vec<SvgElement>| {
         let mut content = String::new();
         pieces.iter().for_each(|piece| piece.write(&mut content, "", ""));
         content

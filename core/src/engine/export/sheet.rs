@@ -2,11 +2,11 @@
 
 use super::Options;
 use crate::engine::panel::{Chip, Tone};
-use crate::engine::player::{Player, Shot, Still};
-use crate::layout::Rect;
-use crate::prelude::*;
-use crate::scene::{Align, Camera, Font, Role, Scene, Size, Stroke, rect};
-use crate::simulate::Millis;
+use crate::engine::player::{Player, Still, StillRequest};
+use draw::layout::Rect;
+use draw::scene::{Align, Camera, Font, Role, Scene, Size, Stroke, rect};
+use model::Millis;
+use model::prelude::*;
 
 const MIN_WIDTH: f32 = 720.0;
 const MIN_HEIGHT: f32 = 90.0;
@@ -22,14 +22,14 @@ const MOST_SPAN_MS: f64 = 60_000.0;
 /// A scene, and where on the sheet it goes.
 pub type Part = (Rect, Scene);
 
-pub struct Sheet {
+pub struct SvgSheet {
     picture: Size,
     words_height: f32,
     /// Start and span.
     timeline: Option<(f64, f64)>,
 }
 
-impl Sheet {
+impl SvgSheet {
     pub fn new(player: &mut Player, options: Options) -> Self {
         let (Size { w, h }, first) = (player.extent(), player.start());
         let (at, duration) = (first as f64, player.duration() as f64);
@@ -58,9 +58,16 @@ impl Sheet {
         Size { h: self.picture.h + self.words_height + timeline, ..self.picture }
     }
 
-    pub fn shot(&self, at: Millis, clock_ms: Option<f64>) -> Shot {
+    pub fn request(&self, at: Millis, clock_ms: Option<f64>) -> StillRequest {
         let timeline_size = self.timeline.map(|_| Size { h: TIMELINE_HEIGHT, ..self.picture });
-        Shot { at, clock_ms, size: self.picture, camera: None, timeline_size, time_window: self.timeline }
+        StillRequest {
+            at,
+            clock_ms,
+            size: self.picture,
+            camera: None,
+            timeline_size,
+            time_window: self.timeline,
+        }
     }
 
     pub fn parts(&self, still: Still, at: Millis) -> Vec<Part> {

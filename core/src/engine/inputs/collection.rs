@@ -1,7 +1,7 @@
 //! What to fetch from a meta node's dashboard, and how the answers are packed into one input.
 
-use crate::import::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, TAKEN_AT_KEY};
-use crate::prelude::*;
+use import::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, TAKEN_AT_KEY};
+use model::prelude::*;
 
 pub const DEFAULT_PORT: &str = "5691";
 /// Blocked time is booked every 15 s, so closer samples would give false rates.
@@ -40,7 +40,7 @@ pub fn time_limit_ms(route: &str) -> u32 {
 }
 
 fn numbers_after<'a>(answer: &'a str, key: &'a str) -> impl Iterator<Item = u32> + 'a {
-    answer.split(key).skip(1).filter_map(crate::import::evidence::leading_number)
+    answer.split(key).skip(1).filter_map(import::evidence::leading_number)
 }
 
 pub fn job_routes(job_list: &str) -> Vec<String> {

@@ -4,23 +4,23 @@ pub mod collection;
 
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
-use crate::import::{Case, Disagreement, Input, Relation};
-use crate::model::{InputId, Place};
-use crate::prelude::*;
-use crate::text;
+use super::OpenCase;
+use import::{Case, Disagreement, Input, Relation};
+use model::prelude::*;
+use model::text;
+use model::{InputId, Place};
 
 /// Past this many, an input's remarks and the disagreements are only counted.
 const MOST_SHOWN: usize = 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Request {
+pub enum InputsRequest {
     List,
     Remove(InputId),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Reply {
+pub enum InputsReply {
     List(InputList),
 }
 
@@ -56,10 +56,10 @@ pub struct NextInput {
     pub request: String,
 }
 
-pub(super) fn handle(workspace: &mut Workspace, request: Request) -> super::Reply {
+pub(super) fn handle(workspace: &mut OpenCase, request: InputsRequest) -> super::Reply {
     match request {
-        Request::List => super::Reply::Inputs(Reply::List(list(&workspace.case))),
-        Request::Remove(id) => {
+        InputsRequest::List => super::Reply::Inputs(InputsReply::List(list(&workspace.case))),
+        InputsRequest::Remove(id) => {
             if workspace.case.remove(id) {
                 workspace.inputs_changed();
             }

@@ -1,11 +1,11 @@
 //! The selected barrier: its epochs, what it carried, who collected it and where its time went.
 
-use crate::engine::panel::{Chip, Row, Section, Tone, Value};
-use crate::model::{Cluster, Epoch};
-use crate::prelude::*;
-use crate::scene::Selection;
-use crate::simulate::{BarrierRecord, BarrierStyle, History, Journey};
-use crate::text;
+use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
+use draw::scene::Selection;
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Epoch};
+use sim::simulate::{BarrierRecord, BarrierStyle, History, Journey};
 
 const MOST_IDS: usize = 24;
 
@@ -19,8 +19,8 @@ pub fn section(
     let mut section = Section::new(format!("Barrier · {graph}"));
     let epochs =
         [barrier.prev, barrier.curr].map(|epoch| Chip::new(epoch.label(history.origin), Tone::Plain));
-    section.push(Row::new("", Value::Steps(epochs.into())));
-    section.push(Row::new(
+    section.push(PanelRow::new("", Value::Steps(epochs.into())));
+    section.push(PanelRow::new(
         "",
         Value::Code(format!("prev {}\ncurr {}", in_full(barrier.prev), in_full(barrier.curr))),
     ));
@@ -32,22 +32,23 @@ pub fn section(
         BarrierStyle::Checkpoint => "checkpoint".to_owned(),
         BarrierStyle::Initial => "initial".to_owned(),
     };
-    section.push(Row::text("Kind", kind));
-    section.push(
-        barrier
-            .mutation
-            .map_or_else(|| Row::text("Mutation", "none"), |name| Row::chip("Mutation", name, Tone::Plain)),
-    );
-    section.push(Row::text("Injected at", text::duration(barrier.injected)));
+    section.push(PanelRow::text("Kind", kind));
+    section.push(barrier.mutation.map_or_else(
+        || PanelRow::text("Mutation", "none"),
+        |name| PanelRow::chip("Mutation", name, Tone::Plain),
+    ));
+    section.push(PanelRow::text("Injected at", text::duration(barrier.injected)));
     let after = |at: u64| text::duration(at.saturating_sub(barrier.injected));
-    section.rows.extend(barrier.collected.map(|at| Row::text("Collected after", after(at))));
-    section.rows.extend(barrier.lost.map(|at| Row::chip("Lost after", after(at), Tone::Danger)));
+    section.rows.extend(barrier.collected.map(|at| PanelRow::text("Collected after", after(at))));
+    section.rows.extend(barrier.lost.map(|at| PanelRow::chip("Lost after", after(at), Tone::Danger)));
     if let Some(commit) = barrier.commit.and_then(|position| history.commits.get(position)) {
         let epoch = commit.epochs.iter().find(|(graph, _)| *graph == barrier.graph);
         section.rows.extend(
-            epoch.map(|(_, epoch)| Row::chip("In the commit of", epoch.label(history.origin), Tone::Plain)),
+            epoch.map(|(_, epoch)| {
+                PanelRow::chip("In the commit of", epoch.label(history.origin), Tone::Plain)
+            }),
         );
-        section.rows.extend(commit.end.map(|at| Row::text("Committed after", after(at))));
+        section.rows.extend(commit.end.map(|at| PanelRow::text("Committed after", after(at))));
     }
     section.rows.extend(journey.into_iter().flat_map(|journey| journey_rows(cluster, barrier, journey)));
     section
@@ -61,23 +62,24 @@ fn in_full(epoch: Epoch) -> String {
     }
 }
 
-fn journey_rows(cluster: &Cluster, barrier: &BarrierRecord, journey: &Journey) -> Vec<Row> {
+fn journey_rows(cluster: &Cluster, barrier: &BarrierRecord, journey: &Journey) -> Vec<PanelRow> {
     let longest = journey.spent.iter().map(|&(_, ms)| ms).max().unwrap_or(0).max(1);
     let spent = journey.spent.iter().filter(|&&(_, ms)| ms > 0);
-    let bar = |&(what, ms): &(&str, u64)| Row {
+    let bar = |&(what, ms): &(&str, u64)| PanelRow {
         nested: true,
-        ..Row::new(what, Value::Bar { permille: (ms * 1000 / longest) as u16, text: text::duration(ms) })
+        ..PanelRow::new(what, Value::Bar { permille: (ms * 1000 / longest) as u16, text: text::duration(ms) })
     };
     let mut rows: Vec<_> = spent.map(bar).collect();
     let title = |id| cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), |fragment| fragment.title());
     let path = journey.critical_path.iter().map(|&(id, _)| (title(id), Selection::Fragment(id)));
     rows.extend(
-        Row::links("Critical path", path, MOST_IDS).map(|row| row.hint("Its slowest way through the graph")),
+        PanelRow::links("Critical path", path, MOST_IDS)
+            .map(|row| row.hint("Its slowest way through the graph")),
     );
     let heading = vec!["Worker".to_owned(), "Actors".to_owned()];
     let workers =
         journey.collect.iter().map(|(worker, actors)| vec![worker.to_string(), text::list(actors, MOST_IDS)]);
     let label = format!("Collected from {}", text::count(barrier.actor_count, "actor"));
-    rows.push(Row::new(label, Value::Table(core::iter::once(heading).chain(workers).collect())));
+    rows.push(PanelRow::new(label, Value::Table(core::iter::once(heading).chain(workers).collect())));
     rows
 }

@@ -1,14 +1,14 @@
 //! What is known about the selection.
 
 use super::{barrier, fragment};
-use crate::engine::panel::{Row, Section, Value};
+use crate::engine::panel::{PanelRow, Section, Value};
 use crate::engine::survey::Survey;
-use crate::model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
-use crate::placement::Ensemble;
-use crate::prelude::*;
-use crate::scene::Selection;
-use crate::simulate::{History, Journey, Moment};
-use crate::text;
+use draw::scene::Selection;
+use meta::placement::Ensemble;
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
+use sim::simulate::{History, Journey, Moment};
 
 const MOST_LINKS: usize = 40;
 
@@ -39,22 +39,22 @@ pub fn details(
 }
 
 fn noted(note: &str) -> Section {
-    Section { title: "Selection".to_owned(), rows: vec![Row::note(note)] }
+    Section { title: "Selection".to_owned(), rows: vec![PanelRow::note(note)] }
 }
 
 fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
     let mut section = Section::new(format!("Job · {}", job.title()));
     if job.stub {
-        section.push(Row::note(
+        section.push(PanelRow::note(
             "The input reads from this job but does not hold it. Add its plan or JSON to see it whole.",
         ));
     }
     if job.label == Label::Own {
-        section.push(Row::text("Id", job.id));
+        section.push(PanelRow::text("Id", job.id));
     }
-    section.push(Row::fact("Kind", job.kind.as_ref(), |kind| kind.name().to_owned()));
-    section.push(Row::fact("Database", job.database.as_ref(), |&id| cluster.database_title(id)));
-    section.push(Row::fact("Status", job.status.as_ref(), |status| {
+    section.push(PanelRow::fact("Kind", job.kind.as_ref(), |kind| kind.name().to_owned()));
+    section.push(PanelRow::fact("Database", job.database.as_ref(), |&id| cluster.database_title(id)));
+    section.push(PanelRow::fact("Status", job.status.as_ref(), |status| {
         let word = match status {
             JobStatus::Initial => "initial",
             JobStatus::Creating => "creating",
@@ -63,21 +63,25 @@ fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
         word.to_owned()
     }));
     let settings = &job.settings;
-    section.push(Row::fact("Parallelism", settings.parallelism.as_ref(), |parallelism| match parallelism {
-        Parallelism::Fixed(actors) => actors.to_string(),
-        Parallelism::Adaptive => "adaptive".to_owned(),
-        Parallelism::Custom => "custom".to_owned(),
-    }));
+    section.push(PanelRow::fact(
+        "Parallelism",
+        settings.parallelism.as_ref(),
+        |parallelism| match parallelism {
+            Parallelism::Fixed(actors) => actors.to_string(),
+            Parallelism::Adaptive => "adaptive".to_owned(),
+            Parallelism::Custom => "custom".to_owned(),
+        },
+    ));
     if settings.strategy.is_some() && !matches!(settings.parallelism.get(), Some(Parallelism::Fixed(_))) {
-        section.push(Row::fact("Strategy", settings.strategy.as_ref(), |strategy| match strategy {
+        section.push(PanelRow::fact("Strategy", settings.strategy.as_ref(), |strategy| match strategy {
             Strategy::Auto | Strategy::Full => "all cores".to_owned(),
             Strategy::Bounded(most) => format!("bounded({most})"),
             Strategy::Ratio(share) => format!("ratio({share})"),
         }));
     }
-    section.push(Row::fact("Max parallelism", settings.max_parallelism.as_ref(), u32::to_string));
+    section.push(PanelRow::fact("Max parallelism", settings.max_parallelism.as_ref(), u32::to_string));
     let actors: usize = cluster.fragments_of(job.id).map(|fragment| fragment.actor_list().len()).sum();
-    section.push(Row::text(
+    section.push(PanelRow::text(
         "Size",
         format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor")),
     ));
@@ -86,24 +90,24 @@ fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
         section.rows.extend(job_links(cluster, "Feeds", feeds));
     }
     if let Some(sql) = &job.definition {
-        section.push(Row::new("SQL", Value::Code(sql.value.clone())).known(sql.origin));
+        section.push(PanelRow::new("SQL", Value::Code(sql.value.clone())).known(sql.origin));
     }
     section
 }
 
-fn job_links(cluster: &Cluster, label: &str, jobs: &BTreeSet<JobId>) -> Option<Row> {
-    Row::links(label, jobs.iter().map(|&id| (cluster.job_title(id), Selection::Job(id))), MOST_LINKS)
+fn job_links(cluster: &Cluster, label: &str, jobs: &BTreeSet<JobId>) -> Option<PanelRow> {
+    PanelRow::links(label, jobs.iter().map(|&id| (cluster.job_title(id), Selection::Job(id))), MOST_LINKS)
 }
 
 fn worker(cluster: &Cluster, worker: &Worker) -> Section {
     let mut section = Section::new(format!("Worker {}", worker.id));
     section.push(
-        Row::fact("Parallelism", worker.parallelism.as_ref(), u32::to_string)
+        PanelRow::fact("Parallelism", worker.parallelism.as_ref(), u32::to_string)
             .hint("Its share of the work, not a limit"),
     );
-    section.push(Row::text("Resource group", worker.group()));
+    section.push(PanelRow::text("Resource group", worker.group()));
     if worker.host.is_some() {
-        section.push(Row::fact("Host", worker.host.as_ref(), String::clone));
+        section.push(PanelRow::fact("Host", worker.host.as_ref(), String::clone));
     }
     let counts = cluster
         .fragments
@@ -112,7 +116,7 @@ fn worker(cluster: &Cluster, worker: &Worker) -> Section {
     let (actors, fragments) = counts
         .filter(|&count| count > 0)
         .fold((0, 0), |(actors, fragments), count| (actors + count, fragments + 1));
-    section.push(Row::text(
+    section.push(PanelRow::text(
         "Runs",
         format!("{} of {}", text::count(actors, "actor"), text::count(fragments, "fragment")),
     ));

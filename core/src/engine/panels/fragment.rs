@@ -1,15 +1,15 @@
 //! The selected fragment: its distribution, actors, vnodes and operators.
 
-use crate::engine::panel::{Row, Section, Value};
-use crate::model::{
+use crate::engine::panel::{PanelRow, Section, Value};
+use draw::scene::{Role, Selection, fragment_summary};
+use meta::placement::Ensemble;
+use model::prelude::*;
+use model::text;
+use model::{
     Actors, Cluster, Distribution, Fragment, FragmentId, Known, Operator, OperatorDetail, OperatorTree,
     TemplateSource,
 };
-use crate::placement::Ensemble;
-use crate::prelude::*;
-use crate::scene::{Role, Selection, fragment_summary};
-use crate::simulate::Moment;
-use crate::text;
+use sim::simulate::Moment;
 
 const MOST_ACTORS: usize = 256;
 const MOST_OPERATORS: usize = 200;
@@ -20,45 +20,45 @@ const STRIP_CELLS: u32 = 256;
 pub fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>) -> Section {
     let cluster = &moment.cluster;
     let mut section = Section::new(format!("{} · {}", fragment.title(), fragment_summary(cluster, fragment)));
-    section.push(Row::new(
+    section.push(PanelRow::new(
         "Job",
         Value::Links(vec![(cluster.job_title(fragment.job), Selection::Job(fragment.job))]),
     ));
-    section.push(Row::fact(
-        "Distribution",
-        fragment.distribution.as_ref(),
-        |distribution| match distribution {
+    section.push(PanelRow::fact("Distribution", fragment.distribution.as_ref(), |distribution| {
+        match distribution {
             Distribution::Hash => "hash".to_owned(),
             Distribution::Single => "singleton".to_owned(),
-        },
-    ));
+        }
+    }));
     if fragment.distribution.get() == Some(Distribution::Hash) {
-        section.push(Row::fact("Vnodes", fragment.vnode_count.as_ref(), u32::to_string));
+        section.push(PanelRow::fact("Vnodes", fragment.vnode_count.as_ref(), u32::to_string));
     }
     for operator in fragment.operators.value().into_iter().flat_map(|tree| tree.iter()) {
         if let OperatorDetail::Scan { scan_type: Some(scan_type), .. } = operator.detail {
-            section.push(Row::text("Scan type", scan_type.name()));
+            section.push(PanelRow::text("Scan type", scan_type.name()));
         }
     }
     if let Some(ensemble) = ensemble.filter(|ensemble| ensemble.fragments.len() > 1) {
         let entries = text::list(ensemble.entries.iter().map(|&id| title(cluster, id)), 2);
         let link = format!("{} fragments, entry {entries}", ensemble.fragments.len());
-        section.push(Row::new("Ensemble", Value::Links(vec![(link, Selection::Ensemble(fragment.id))])));
+        section.push(PanelRow::new("Ensemble", Value::Links(vec![(link, Selection::Ensemble(fragment.id))])));
     }
     if let Some(activity) = moment.fragments.get(&fragment.id) {
         let progress = |(read, total)| format!("{} of {}", text::grouped(read), text::count(total, "row"));
-        section.rows.extend(activity.backfill.map(|rows| Row::text("Backfilled", progress(rows))));
-        section
-            .push(Row::text("Modelled rate", format!("{} rows/s", text::grouped(activity.rows_per_second))));
+        section.rows.extend(activity.backfill.map(|rows| PanelRow::text("Backfilled", progress(rows))));
+        section.push(PanelRow::text(
+            "Modelled rate",
+            format!("{} rows/s", text::grouped(activity.rows_per_second)),
+        ));
         let limit = |rows: u32| format!("{} rows/s an actor", text::grouped(rows.into()));
-        section.rows.extend(activity.rate_limit.map(|rows| Row::text("Rate limit", limit(rows))));
+        section.rows.extend(activity.rate_limit.map(|rows| PanelRow::text("Rate limit", limit(rows))));
     }
     if let Some(actors) = &fragment.actors {
         section.rows.extend(actor_rows(cluster, fragment, actors));
     }
     if let Some(operators) = &fragment.operators {
         section.push(
-            Row::new("Operators", Value::Code(operator_tree(cluster, &operators.value)))
+            PanelRow::new("Operators", Value::Code(operator_tree(cluster, &operators.value)))
                 .known(operators.origin),
         );
     }
@@ -69,18 +69,19 @@ fn title(cluster: &Cluster, id: FragmentId) -> String {
     cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), Fragment::title)
 }
 
-fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<Row> {
+fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<PanelRow> {
     let mut rows = Vec::new();
     let template = actors.template.map(|source| match source {
         TemplateSource::Fresh(_) => format!("fresh, {}", text::count(actors.list.len(), "actor")),
         TemplateSource::Copied(from) => format!("copied from {}", title(cluster, from)),
     });
-    rows.extend(template.map(|template| Row::text("Actor template", template)));
+    rows.extend(template.map(|template| PanelRow::text("Actor template", template)));
     if let (Some(origin), Some(count)) =
         (actors.vnodes, fragment.vnode_count.get().filter(|&count| count > 1))
     {
         rows.push(
-            Row::new("Vnodes by worker", Value::Strip(vnode_strip(cluster, actors, count))).known(origin),
+            PanelRow::new("Vnodes by worker", Value::Strip(vnode_strip(cluster, actors, count)))
+                .known(origin),
         );
     }
     let heading = ["Actor", "Worker", "Vnodes"].map(str::to_owned).into();
@@ -94,7 +95,7 @@ fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<Ro
         count if count > MOST_ACTORS => format!("The first {MOST_ACTORS} of {}", text::count(count, "actor")),
         count => text::count(count, "actor"),
     };
-    rows.push(Row::new(label, table).known(actors.workers.unwrap_or(actors.ids)));
+    rows.push(PanelRow::new(label, table).known(actors.workers.unwrap_or(actors.ids)));
     rows
 }
 

@@ -1,27 +1,27 @@
 //! The cluster as lists: jobs, ensembles, workers, and what had to be assumed about it.
 
-use crate::engine::panel::{Chip, Row, Section, Tone, Value};
+use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
 use crate::engine::survey::Survey;
-use crate::engine::{Source, Workspace};
-use crate::model::{Cluster, Fact, Job, Known, Origin, Release, WorkerId};
-use crate::placement::Ensemble;
-use crate::prelude::*;
-use crate::scene::{Selection, fragment_summary, phase_name};
-use crate::simulate::{JobPhase, Moment};
-use crate::text;
+use crate::engine::{OpenCase, Source};
+use draw::scene::{Selection, fragment_summary, phase_name};
+use meta::placement::Ensemble;
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Fact, Job, Known, Origin, Release, WorkerId};
+use sim::simulate::{JobPhase, Moment};
 
 /// Past this a list says how many it leaves out; those can still be selected in the picture.
 const MOST_ROWS: usize = 120;
 
 pub fn outline(
-    workspace: &Workspace,
+    workspace: &OpenCase,
     moment: &Moment,
     survey: &Survey,
     selection: Option<Selection>,
 ) -> Vec<Section> {
     let subscriptions = moment.subscriptions.iter().take(MOST_ROWS).map(|subscription| {
         let retention = text::duration(subscription.retention_secs.saturating_mul(1000));
-        Row::text(
+        PanelRow::text(
             &subscription.name,
             format!("{} · {retention}", moment.cluster.job_title(subscription.upstream)),
         )
@@ -38,7 +38,7 @@ pub fn outline(
 
 fn note_the_rest(section: &mut Section, total: usize) {
     if total > MOST_ROWS {
-        section.push(Row::note(format!("and {} more", text::grouped((total - MOST_ROWS) as u64))));
+        section.push(PanelRow::note(format!("and {} more", text::grouped((total - MOST_ROWS) as u64))));
     }
 }
 
@@ -49,13 +49,15 @@ fn jobs(moment: &Moment, selection: Option<Selection>) -> Section {
     for (position, job) in cluster.jobs.values().enumerate() {
         if position < MOST_ROWS || open == Some(job.id) || moment.jobs.contains_key(&job.id) {
             section.push(
-                Row::new(job.title(), job_status(moment, job)).selects(Selection::Job(job.id), selection),
+                PanelRow::new(job.title(), job_status(moment, job))
+                    .selects(Selection::Job(job.id), selection),
             );
         }
         for fragment in cluster.fragments_of(job.id).take(if open == Some(job.id) { MOST_ROWS } else { 0 }) {
             let label = format!("{} {}", fragment.title(), fragment_summary(cluster, fragment));
-            let row = Row::text(label, format!("× {}", fragment.actor_list().len()));
-            section.push(Row { nested: true, ..row }.selects(Selection::Fragment(fragment.id), selection));
+            let row = PanelRow::text(label, format!("× {}", fragment.actor_list().len()));
+            section
+                .push(PanelRow { nested: true, ..row }.selects(Selection::Fragment(fragment.id), selection));
         }
     }
     note_the_rest(&mut section, cluster.jobs.len());
@@ -86,7 +88,7 @@ fn tied(cluster: &Cluster, ensembles: &[Ensemble], selection: Option<Selection>)
     for ensemble in tied().take(MOST_ROWS) {
         let Some(entry) = ensemble.entries.first().and_then(|id| cluster.fragments.get(id)) else { continue };
         let label = format!("{} of {}", entry.title(), cluster.job_title(entry.job));
-        let row = Row::text(label, text::count(ensemble.fragments.len(), "fragment"));
+        let row = PanelRow::text(label, text::count(ensemble.fragments.len(), "fragment"));
         section.push(row.selects(Selection::Ensemble(entry.id), selection));
     }
     note_the_rest(&mut section, tied().count());
@@ -103,8 +105,8 @@ fn workers(moment: &Moment, loads: &BTreeMap<WorkerId, u64>, selection: Option<S
             true => Value::Chips(vec![Chip::new("down", Tone::Danger)]),
             false => Value::Bar { permille: (load * 1000 / most) as u16, text: text::grouped(load) },
         };
-        let row =
-            Row::new(format!("worker {}", worker.id), value).selects(Selection::Worker(worker.id), selection);
+        let row = PanelRow::new(format!("worker {}", worker.id), value)
+            .selects(Selection::Worker(worker.id), selection);
         section.push(if worker.origin == Origin::Assumed { row.known(Origin::Assumed) } else { row });
     }
     note_the_rest(&mut section, cluster.streaming_workers().count());
@@ -115,20 +117,20 @@ fn is_assumed<T>(fact: &Option<Fact<T>>) -> bool {
     fact.as_ref().is_none_or(|fact| fact.origin == Origin::Assumed)
 }
 
-fn assumed(workspace: &Workspace, cluster: &Cluster) -> Section {
+fn assumed(workspace: &OpenCase, cluster: &Cluster) -> Section {
     let mut section = Section::new("Assumed");
     let Some(run) = workspace.run().filter(|_| workspace.source() != Source::Trace) else { return section };
     let setting = |label: &str, statement: String, value: String, unit: &str| {
-        Row::new(label, Value::Setting { statement, value, unit: unit.to_owned() })
+        PanelRow::new(label, Value::Setting { statement, value, unit: unit.to_owned() })
     };
     let input = workspace.input_cluster();
-    section.push(Row::note(match workspace.source() {
+    section.push(PanelRow::note(match workspace.source() {
         Source::Inputs => "The input does not give these. Change any of them.",
         _ => "The figures behind the timings. Change any of them.",
     }));
     if let Some(release) = input.other_release() {
         let current = Release::CURRENT;
-        section.push(Row::note(format!(
+        section.push(PanelRow::note(format!(
             "The input is from {release}, but barriers play by the rules of {current}."
         )));
     }

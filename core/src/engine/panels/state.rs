@@ -1,19 +1,19 @@
 //! What meta holds for each database, and for each job that it is still building.
 
-use crate::engine::panel::{Chip, Row, Section, Tone, Value};
-use crate::engine::{FrameRequest, Source, View, Workspace};
-use crate::model::{Database, Epoch, JobId, Known, Release};
-use crate::prelude::*;
-use crate::scene::phase_name;
-use crate::simulate::{ChangefeedActivity, DatabaseState, History, JobActivity, JobPhase, Moment};
-use crate::text;
+use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
+use crate::engine::{FrameRequest, OpenCase, Source, View};
+use draw::scene::phase_name;
+use model::prelude::*;
+use model::text;
+use model::{Database, Epoch, JobId, Known, Release};
+use sim::simulate::{ChangefeedActivity, DatabaseState, History, JobActivity, JobPhase, Moment};
 
 const MOST_SECTIONS: usize = 4;
 const MOST_PENDING_SHOWN: usize = 4;
 const FREQUENCIES: [u32; 5] = [1, 2, 3, 5, 10];
 
 pub fn state(
-    workspace: &Workspace,
+    workspace: &OpenCase,
     moment: &Moment,
     history: &History,
     request: &FrameRequest,
@@ -37,10 +37,10 @@ pub fn state(
     sections
 }
 
-fn epoch_row(label: &str, epoch: Option<Epoch>, origin: Epoch) -> Row {
+fn epoch_row(label: &str, epoch: Option<Epoch>, origin: Epoch) -> PanelRow {
     epoch.map_or_else(
-        || Row::text(label, "none yet"),
-        |epoch| Row::chip(label, epoch.label(origin), Tone::Plain),
+        || PanelRow::text(label, "none yet"),
+        |epoch| PanelRow::chip(label, epoch.label(origin), Tone::Plain),
     )
 }
 
@@ -48,10 +48,10 @@ fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: boo
     let how = if editable { "simulated" } else { "replayed" };
     let mut section = Section::new(format!("Meta · {} · {how}", moment.cluster.database_title(state.id)));
     if let Some(own) = moment.cluster.other_release() {
-        section.push(Row::text("Rules", format!("of {}, not {own}", Release::CURRENT)));
+        section.push(PanelRow::text("Rules", format!("of {}, not {own}", Release::CURRENT)));
     }
     if state.recovering {
-        section.push(Row::chip("Status", "recovering", Tone::Danger));
+        section.push(PanelRow::chip("Status", "recovering", Tone::Danger));
     }
     section
         .push(epoch_row("Previous epoch", state.previous_epoch, origin).hint(
@@ -66,29 +66,29 @@ fn database(moment: &Moment, state: &DatabaseState, origin: Epoch, editable: boo
         .collect();
     let pending = if chips.is_empty() { Value::Text("none".to_owned()) } else { Value::Chips(chips) };
     section.push(
-        Row::new("Pending", pending)
+        PanelRow::new("Pending", pending)
             .hint("pending_non_checkpoint_barriers: the epochs closed since the last checkpoint, which the next commits"),
     );
-    section.push(Row::text(
+    section.push(PanelRow::text(
         "Next checkpoint",
         format!("in {}", text::count(state.barriers_to_checkpoint, "barrier")),
     ));
     section
         .push(epoch_row("Committed", state.committed_epoch, origin).hint("A recovery returns to this epoch"));
     section.push(
-        Row::text("In flight", text::count(state.pending_count, "barrier"))
+        PanelRow::text("In flight", text::count(state.pending_count, "barrier"))
             .hint("Injected and not yet completed"),
     );
     section.push(if state.paused {
-        Row::chip("Paused", "yes", Tone::Danger)
+        PanelRow::chip("Paused", "yes", Tone::Danger)
     } else {
-        Row::text("Paused", "no")
+        PanelRow::text("Paused", "no")
     });
     section.push(frequency(moment, state, editable));
     section
 }
 
-fn frequency(moment: &Moment, state: &DatabaseState, editable: bool) -> Row {
+fn frequency(moment: &Moment, state: &DatabaseState, editable: bool) -> PanelRow {
     let chosen = state.checkpoint_frequency;
     let own =
         moment.cluster.databases.get(&state.id).filter(|database| database.checkpoint_frequency.is_some());
@@ -109,7 +109,7 @@ fn frequency(moment: &Moment, state: &DatabaseState, editable: bool) -> Row {
         },
         false => Value::Text(text::count(chosen, "barrier")),
     };
-    Row::new("Checkpoint every", value)
+    PanelRow::new("Checkpoint every", value)
         .hint("checkpoint_frequency. RisingWave's default of 1 makes every barrier a checkpoint")
 }
 
@@ -125,15 +125,15 @@ fn job(moment: &Moment, id: JobId, activity: &JobActivity, origin: Epoch) -> Sec
     };
     if stages.iter().any(|(phase, _)| *phase == activity.phase) {
         let tone = |phase| if phase == activity.phase { Tone::JobGraph } else { Tone::Plain };
-        section.push(Row::new(
+        section.push(PanelRow::new(
             "",
             Value::Steps(stages.iter().map(|&(phase, name)| Chip::new(name, tone(phase))).collect()),
         ));
     } else {
-        section.push(Row::text("Status", phase_name(activity.phase)));
+        section.push(PanelRow::text("Status", phase_name(activity.phase)));
     }
     if let Some(permille) = activity.progress {
-        section.push(Row::new("Backfill", Value::Bar { permille, text: format!("{}%", permille / 10) }));
+        section.push(PanelRow::new("Backfill", Value::Bar { permille, text: format!("{}%", permille / 10) }));
     }
     if activity.independent {
         section.push(
@@ -147,20 +147,20 @@ fn job(moment: &Moment, id: JobId, activity: &JobActivity, origin: Epoch) -> Sec
     }
     if activity.independent && !activity.batch_refresh {
         section.push(
-            Row::text("Held barriers", activity.held_barriers)
+            PanelRow::text("Held barriers", activity.held_barriers)
                 .hint("The database's barriers, kept to be replayed"),
         );
-        section.push(Row::text("Lag", text::duration(activity.lag_ms)));
+        section.push(PanelRow::text("Lag", text::duration(activity.lag_ms)));
     }
-    section.rows.extend(activity.waits_for.iter().map(|what| Row::text("Waits for", what)));
+    section.rows.extend(activity.waits_for.iter().map(|what| PanelRow::text("Waits for", what)));
     section
 }
 
 fn changefeed(moment: &Moment, feed: &ChangefeedActivity) -> Section {
     let mut section = Section::new(format!("Changefeed · {}", feed.name));
-    section.push(Row::text("Feeds", moment.cluster.job_title(feed.job)));
-    section.push(Row::chip("State", feed.state.name(), Tone::Plain));
-    section.push(Row::text("Checkpoint lag", text::duration(feed.checkpoint_lag_ms)));
-    section.push(Row::text("Resume safepoint", if feed.has_resume_safepoint { "set" } else { "none" }));
+    section.push(PanelRow::text("Feeds", moment.cluster.job_title(feed.job)));
+    section.push(PanelRow::chip("State", feed.state.name(), Tone::Plain));
+    section.push(PanelRow::text("Checkpoint lag", text::duration(feed.checkpoint_lag_ms)));
+    section.push(PanelRow::text("Resume safepoint", if feed.has_resume_safepoint { "set" } else { "none" }));
     section
 }

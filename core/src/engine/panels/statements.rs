@@ -1,14 +1,14 @@
 //! The scenario's statements, and what has come of each so far.
 
-use crate::engine::{Source, StatementRow, StatementStatus, Workspace};
-use crate::prelude::*;
-use crate::scenario::Action;
-use crate::simulate::{CommandOutcome, CommandRecord, History, Millis};
+use crate::engine::{OpenCase, Source, StatementRow, StatementStatus};
+use model::prelude::*;
+use sim::scenario::Action;
+use sim::simulate::{CommandOutcome, CommandRecord, History, Millis};
 
 /// A longer scenario is read as text.
 const MOST_ROWS: usize = 300;
 
-pub fn statements(workspace: &Workspace, history: &History, now: Millis) -> Vec<StatementRow> {
+pub fn statements(workspace: &OpenCase, history: &History, now: Millis) -> Vec<StatementRow> {
     if workspace.source() == Source::Trace {
         let recorded =
             |command: &CommandRecord| row(None, Some(command.issued), &command.text, Some(command), now);

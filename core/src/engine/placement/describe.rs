@@ -1,14 +1,14 @@
 //! The inspector's sections for an ensemble, an edge and an actor.
 
-use crate::engine::panel::{Row, Section, Value};
-use crate::model::{
+use crate::engine::panel::{PanelRow, Section, Value};
+use draw::scene::Selection;
+use meta::placement::{Ensemble, FragmentLink, ensembles, partners, why};
+use model::prelude::*;
+use model::text::{self, count, grouped};
+use model::{
     Actor, ActorId, Cluster, DispatcherType, Edge, Fragment, FragmentId, Known, Origin, TemplateSource,
     VnodeSet,
 };
-use crate::placement::{Ensemble, Link, ensembles, partners, why};
-use crate::prelude::*;
-use crate::scene::Selection;
-use crate::text::{self, count, grouped};
 
 const MOST_LINKS: usize = 48;
 const MOST_LINES: usize = 256;
@@ -43,7 +43,7 @@ pub fn sections(cluster: &Cluster, selection: Selection, edge_in_view: Option<En
     found.unwrap_or_else(|| {
         vec![Section {
             title: "Selection".to_owned(),
-            rows: vec![Row::note("What is selected does not exist at this time.")],
+            rows: vec![PanelRow::note("What is selected does not exist at this time.")],
         }]
     })
 }
@@ -58,11 +58,11 @@ pub fn wrapped(vnodes: &str) -> String {
     runs.chunks(6).map(<[&str]>::concat).collect::<Vec<_>>().join("\n")
 }
 
-fn links(label: &str, all: impl Iterator<Item = (String, Selection)>) -> Option<Row> {
-    Row::links(label, all, MOST_LINKS)
+fn links(label: &str, all: impl Iterator<Item = (String, Selection)>) -> Option<PanelRow> {
+    PanelRow::links(label, all, MOST_LINKS)
 }
 
-fn actor_links(label: &str, fragment: &Fragment) -> Option<Row> {
+fn actor_links(label: &str, fragment: &Fragment) -> Option<PanelRow> {
     let each = (0..).zip(fragment.actor_list());
     links(
         label,
@@ -145,13 +145,13 @@ fn ensemble(cluster: &Cluster, ensemble: &Ensemble) -> Section {
             None if fresh => format!("as fresh, for {}", cluster.job_title(entry.job)),
             None => "not as its settings give".to_owned(),
         };
-        section.push(Row::text(member.title(), template).selects(Selection::Fragment(member.id), None));
+        section.push(PanelRow::text(member.title(), template).selects(Selection::Fragment(member.id), None));
     }
     let mut columns: Vec<BTreeMap<ActorId, ActorId>> = Vec::new();
     let shown = &members[..members.len().min(MOST_PARTNERS)];
     for member in shown {
         let paired = partners(entry, member);
-        section.rows.extend(paired.as_ref().err().map(|refusal| Row::note(refusal.to_string())));
+        section.rows.extend(paired.as_ref().err().map(|refusal| PanelRow::note(refusal.to_string())));
         columns.push(paired.into_iter().flatten().collect());
     }
     let heading =
@@ -163,9 +163,9 @@ fn ensemble(cluster: &Cluster, ensemble: &Ensemble) -> Section {
         [worker(actor), vnode_count(actor)].into_iter().chain(ids).collect()
     });
     let origin = entry.actors.as_ref().and_then(|actors| actors.vnodes.or(actors.workers));
-    section.push(Row {
+    section.push(PanelRow {
         origin,
-        ..Row::new(
+        ..PanelRow::new(
             table_label("Template and partners", entry.actor_list().len()),
             table(heading.collect(), lines),
         )
@@ -177,28 +177,28 @@ fn edge(cluster: &Cluster, (from, to): Ends) -> Option<Section> {
     let (from, into) = (cluster.fragments.get(&from)?, cluster.fragments.get(&to)?);
     let edge = into.inputs.iter().find(|edge| edge.upstream == from.id)?;
     let mut section = Section::new(format!("Edge · {} → {}", from.title(), into.title()));
-    section.push(Row::fact("Dispatcher", edge.dispatcher.as_ref(), |kind| kind.name().to_owned()));
-    let link = match Link::new(edge, from, into) {
+    section.push(PanelRow::fact("Dispatcher", edge.dispatcher.as_ref(), |kind| kind.name().to_owned()));
+    let link = match FragmentLink::new(edge, from, into) {
         Ok(link) => link,
         Err(refusal) => {
-            section.push(Row::note(refusal.to_string()));
+            section.push(PanelRow::note(refusal.to_string()));
             return Some(section);
         }
     };
-    section.push(Row::note(match link.kind {
+    section.push(PanelRow::note(match link.kind {
         DispatcherType::Hash => "Each sender lists every receiver, and a row goes to the owner of its vnode.",
         DispatcherType::Broadcast => "Each sender lists every receiver, and a row goes to all of them.",
         DispatcherType::Simple => "Each sender lists the one receiver.",
         DispatcherType::NoShuffle => "Each sender lists only its partner, on the same worker.",
     }));
     section.push(
-        Row::text("Dispatchers", format!("{}, each with id {}", link.senders.len(), into.id))
+        PanelRow::text("Dispatchers", format!("{}, each with id {}", link.senders.len(), into.id))
             .hint("A dispatcher has the id of the fragment that it feeds"),
     );
     if !link.key_columns.is_empty() {
-        section.push(Row::text("Key columns", text::list(&link.key_columns, 12)));
+        section.push(PanelRow::text("Key columns", text::list(&link.key_columns, 12)));
     }
-    section.push(Row::text(
+    section.push(PanelRow::text(
         "Channels",
         format!("{}, {} between workers", grouped(link.channels()), grouped(link.remote_channels())),
     ));
@@ -220,7 +220,10 @@ fn edge(cluster: &Cluster, (from, to): Ends) -> Option<Section> {
         );
         let runs = table(["Vnodes", "Actor"].map(str::to_owned).into(), lines);
         let origin = into.actors.as_ref().and_then(|actors| actors.vnodes);
-        section.push(Row { origin, ..Row::new(table_label("Hash mapping", mapping.data.len()), runs) });
+        section.push(PanelRow {
+            origin,
+            ..PanelRow::new(table_label("Hash mapping", mapping.data.len()), runs)
+        });
     }
     Some(section)
 }
@@ -229,15 +232,18 @@ fn actor(cluster: &Cluster, fragment: &Fragment, actor: &Actor) -> Section {
     let mut section = Section::new(format!("Actor {}", actor.id));
     let Some(actors) = &fragment.actors else { return section };
     let name = format!("{} of {}", fragment.title(), cluster.job_title(fragment.job));
-    section.push(Row::new("Fragment", Value::Links(vec![(name, Selection::Fragment(fragment.id))])));
-    section.push(Row::text("Id", actor.id).known(actors.ids));
-    section.push(Row { origin: actors.workers, ..Row::text("Worker", worker(actor)) });
+    section.push(PanelRow::new("Fragment", Value::Links(vec![(name, Selection::Fragment(fragment.id))])));
+    section.push(PanelRow::text("Id", actor.id).known(actors.ids));
+    section.push(PanelRow { origin: actors.workers, ..PanelRow::text("Worker", worker(actor)) });
     if !actor.splits.is_empty() {
-        section.push(Row { origin: actors.splits, ..Row::text("Splits", text::list(&actor.splits, 24)) });
+        section.push(PanelRow {
+            origin: actors.splits,
+            ..PanelRow::text("Splits", text::list(&actor.splits, 24))
+        });
     }
-    let vnodes = |vnodes: &VnodeSet| Row {
+    let vnodes = |vnodes: &VnodeSet| PanelRow {
         origin: actors.vnodes,
-        ..Row::new(count(vnodes.len(), "vnode"), Value::Code(wrapped(&vnodes.to_string())))
+        ..PanelRow::new(count(vnodes.len(), "vnode"), Value::Code(wrapped(&vnodes.to_string())))
     };
     section.rows.extend(actor.vnodes.as_ref().map(vnodes));
     section
@@ -250,13 +256,13 @@ fn reasons(cluster: &Cluster, fragment: &Fragment, actor: &Actor) -> Section {
             section.rows.extend(
                 (1..)
                     .zip(why.steps)
-                    .map(|(number, step)| Row::note(format!("{number}. {}. {}", step.title, step.text))),
+                    .map(|(number, step)| PanelRow::note(format!("{number}. {}. {}", step.title, step.text))),
             );
             section.rows.extend(why.assumed.then(|| {
-                Row::note("These steps start from values that no input gives.").known(Origin::Assumed)
+                PanelRow::note("These steps start from values that no input gives.").known(Origin::Assumed)
             }));
         }
-        Err(refusal) => section.push(Row::note(refusal.to_string())),
+        Err(refusal) => section.push(PanelRow::note(refusal.to_string())),
     }
     section
 }
@@ -268,7 +274,7 @@ pub fn peers<'a>(
     into: &'a Fragment,
     own: (FragmentId, ActorId),
 ) -> Vec<(u32, &'a Actor)> {
-    let Ok(link) = Link::new(edge, from, into) else { return Vec::new() };
+    let Ok(link) = FragmentLink::new(edge, from, into) else { return Vec::new() };
     let (ids, other) =
         if own.0 == from.id { (link.targets(own.1), into) } else { (link.inputs(own.1), from) };
     (0..).zip(other.actor_list()).filter(|(_, actor)| ids.binary_search(&actor.id).is_ok()).collect()
@@ -287,16 +293,16 @@ fn channels(cluster: &Cluster, fragment: &Fragment, actor: &Actor, only: Option<
         let (way, other) = if into.id == fragment.id { ("From", from) } else { ("To", into) };
         let label =
             format!("{way} {}, {}", other.title(), edge.dispatcher.get().map_or("", DispatcherType::name));
-        let row = Row::new(
+        let row = PanelRow::new(
             table_label(&label, peers.len()),
             table(["Actor", "Worker", "Vnodes", "Path"].map(str::to_owned).into(), lines),
         );
         section.push(row.selects(Selection::Edge(from.id, into.id), None));
     }
     match edges.count() {
-        0 if section.rows.is_empty() => section.push(Row::note("No edge touches its fragment.")),
+        0 if section.rows.is_empty() => section.push(PanelRow::note("No edge touches its fragment.")),
         0 => {}
-        more => section.push(Row::note(format!("And on {}.", count(more, "more edge")))),
+        more => section.push(PanelRow::note(format!("And on {}.", count(more, "more edge")))),
     }
     section
 }

@@ -4,10 +4,10 @@ use core::mem::discriminant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Cluster, Fragment, FragmentId, Job, Known, WorkerId};
-use crate::placement::{Change, find_job, release_of};
-use crate::prelude::*;
-use crate::scene::Selection;
+use draw::scene::Selection;
+use meta::placement::{Change, find_job, release_of};
+use model::prelude::*;
+use model::{Cluster, Fragment, FragmentId, Job, Known, WorkerId};
 
 const MOST_SUGGESTIONS: usize = 300;
 const RELEASES: [&str; 7] = ["2.1", "2.4", "2.5", "2.6.0", "2.6.3", "2.8", "3.2"];

@@ -1,20 +1,20 @@
 //! Makes changes again to a cluster that has itself changed. Those that it no longer allows are set aside.
 
 use super::Trial;
-use crate::model::{Cluster, Job};
-use crate::placement::Change;
-use crate::prelude::*;
-use crate::simulate::Millis;
+use meta::placement::Change;
+use model::Millis;
+use model::prelude::*;
+use model::{Cluster, Job};
 
 /// A change, and what it is meant for. Further input can give a plan's jobs and fragments other ids.
 #[derive(Clone)]
-pub struct Wish {
+pub struct NamedChange {
     pub change: Change,
     /// The job's name, and the position of the fragment among that job's.
     subject: Option<(String, usize)>,
 }
 
-impl From<Change> for Wish {
+impl From<Change> for NamedChange {
     fn from(change: Change) -> Self {
         Self { change, subject: None }
     }
@@ -33,7 +33,7 @@ fn subject(change: &Change, cluster: &Cluster) -> Option<(String, usize)> {
     }
 }
 
-impl Wish {
+impl NamedChange {
     /// `change` has the ids of `cluster`.
     pub fn new(change: Change, cluster: &Cluster) -> Self {
         Self { subject: subject(&change, cluster), change }
@@ -66,7 +66,11 @@ impl Wish {
 }
 
 /// Gives the changes that can be made, and each other one with the reason.
-pub fn rehearse(base: &Arc<Cluster>, at: Millis, wishes: Vec<Wish>) -> (Option<Trial>, Vec<(Wish, String)>) {
+pub fn rehearse(
+    base: &Arc<Cluster>,
+    at: Millis,
+    wishes: Vec<NamedChange>,
+) -> (Option<Trial>, Vec<(NamedChange, String)>) {
     let all: Result<Vec<_>, _> = wishes.iter().map(|wish| wish.aimed(base)).collect();
     if let Ok(trial) = all.and_then(|changes| Trial::new(base.clone(), at, changes)) {
         return (Some(trial), Vec::new());

@@ -12,32 +12,32 @@ use serde::{Deserialize, Serialize};
 pub use forms::{Field, Form, FormKind};
 pub use summary::{Summary, Warning};
 
-use self::lapsing::Wish;
+use self::lapsing::NamedChange;
 use super::panel::Section;
-use super::{FrameRequest, View, Workspace};
-use crate::layout::Rect;
-use crate::model::{Cluster, Fact, FragmentId, WorkerId};
-use crate::placement::{Change, Impact, what_if};
-use crate::prelude::*;
-use crate::saved::WhatIf;
-use crate::scene::{Camera, Scene, Selection, Size};
-use crate::simulate::{Millis, Moment};
+use super::{FrameRequest, OpenCase, View};
+use draw::layout::Rect;
+use draw::scene::{Camera, Scene, Selection, Size};
+use meta::placement::{Change, Impact, what_if};
+use model::prelude::*;
+use model::{Cluster, Fact, FragmentId, WorkerId};
 pub(super) use picture::Picture;
-pub(super) use table::Table;
+use sim::simulate::{Millis, Moment};
+pub(super) use table::PlacementTable;
+use workspace::WhatIf;
 
 /// How long vnodes take to change worker, on the page's clock.
 const MOVE_MS: f64 = 1400.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct PlacementRequest {
     /// The first change is made to the cluster as it is at this time.
     pub at: Millis,
     pub selection: Option<Selection>,
-    pub action: Action,
+    pub action: PlacementAction,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Action {
+pub enum PlacementAction {
     Look,
     /// A form, and what its fields hold.
     Submit(FormKind, Vec<String>),
@@ -53,7 +53,7 @@ pub enum Action {
 
 /// Everything that the view's controls show.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reply {
+pub struct PlacementReply {
     pub forms: Vec<Form>,
     /// `None` until there is a change.
     pub summary: Option<Summary>,
@@ -97,10 +97,10 @@ pub(super) struct PlacementView {
     at: Millis,
     trial: Option<Trial>,
     /// Changes that the cluster no longer allows, each with the reason. They count again once it does.
-    lapsed: Vec<(Wish, String)>,
+    lapsed: Vec<(NamedChange, String)>,
     shows_before: bool,
     motion: Motion,
-    table: Option<Table>,
+    table: Option<PlacementTable>,
     still: Option<(Look, Scene)>,
     /// The edge whose actor is now selected, or the edge itself.
     edge: Option<(FragmentId, FragmentId)>,
@@ -110,7 +110,7 @@ pub(super) struct PlacementView {
 }
 
 impl PlacementView {
-    pub fn handle(&mut self, workspace: &mut Workspace, request: Request) -> super::Reply {
+    pub fn handle(&mut self, workspace: &mut OpenCase, request: PlacementRequest) -> super::Reply {
         self.follow(workspace);
         let (base, at) = match &self.trial {
             Some(trial) => (trial.base.clone(), self.at),
@@ -118,7 +118,7 @@ impl PlacementView {
         };
         let refusal = self.act(request.action, &base, at).err();
         let latest = self.trial.as_ref().map_or(&base, |trial| &trial.after);
-        super::Reply::Placement(Reply {
+        super::Reply::Placement(PlacementReply {
             forms: forms::forms(latest, request.selection),
             summary: self.trial.as_ref().map(|trial| trial.summary.clone()),
             after: !self.shows_before,
@@ -129,7 +129,7 @@ impl PlacementView {
     }
 
     /// The changes being tried, to be saved.
-    pub fn what_if(&self, workspace: &Workspace) -> Option<WhatIf> {
+    pub fn what_if(&self, workspace: &OpenCase) -> Option<WhatIf> {
         let made = self.trial.iter().flat_map(|trial| &trial.changes);
         let changes: Vec<_> = made.chain(self.lapsed.iter().map(|(wish, _)| &wish.change)).cloned().collect();
         (self.case == workspace.cases() && !changes.is_empty()).then_some(WhatIf {
@@ -140,26 +140,25 @@ impl PlacementView {
     }
 
     /// Makes saved changes again.
-    pub fn restore(&mut self, workspace: &mut Workspace, WhatIf { at, changes, shows_before }: WhatIf) {
+    pub fn restore(&mut self, workspace: &mut OpenCase, WhatIf { at, changes, shows_before }: WhatIf) {
         (self.at, self.shows_before) = (at, shows_before);
-        self.rehearse(workspace, changes.into_iter().map(Wish::from).collect());
+        self.rehearse(workspace, changes.into_iter().map(NamedChange::from).collect());
     }
 
     /// Makes the changes again when the inputs or the scenario have changed, and forgets those of another case.
-    pub fn follow(&mut self, workspace: &mut Workspace) {
+    pub fn follow(&mut self, workspace: &mut OpenCase) {
         if self.case != workspace.cases() {
             *self = Self { case: workspace.cases(), run: workspace.runs(), ..Self::default() };
         } else if self.run != workspace.runs() {
-            let made = self
-                .trial
-                .iter()
-                .flat_map(|trial| trial.changes.iter().map(|change| Wish::new(change.clone(), &trial.after)));
+            let made = self.trial.iter().flat_map(|trial| {
+                trial.changes.iter().map(|change| NamedChange::new(change.clone(), &trial.after))
+            });
             let wishes = made.chain(self.lapsed.iter().map(|(wish, _)| wish.clone())).collect();
             self.rehearse(workspace, wishes);
         }
     }
 
-    fn rehearse(&mut self, workspace: &mut Workspace, wishes: Vec<Wish>) {
+    fn rehearse(&mut self, workspace: &mut OpenCase, wishes: Vec<NamedChange>) {
         let Self { at, shows_before, .. } = *self;
         let (trial, lapsed) = if wishes.is_empty() {
             Default::default()
@@ -170,27 +169,27 @@ impl PlacementView {
         *self = Self { case, run, at, trial, lapsed, shows_before, ..Self::default() };
     }
 
-    fn act(&mut self, action: Action, base: &Arc<Cluster>, at: Millis) -> Result<(), String> {
+    fn act(&mut self, action: PlacementAction, base: &Arc<Cluster>, at: Millis) -> Result<(), String> {
         let mut changes = self.trial.as_ref().map(|trial| trial.changes.clone()).unwrap_or_default();
         match action {
-            Action::Look => return Ok(()),
-            Action::Show { after } => {
+            PlacementAction::Look => return Ok(()),
+            PlacementAction::Show { after } => {
                 (self.shows_before, self.motion) = (!after, Motion::Due);
                 return Ok(());
             }
-            Action::Submit(kind, fields) => {
+            PlacementAction::Submit(kind, fields) => {
                 let latest = self.trial.as_ref().map_or(base, |trial| &trial.after);
                 forms::add(&mut changes, forms::read(latest, kind, &fields)?);
             }
-            Action::Make(change) => forms::add(&mut changes, change),
-            Action::Withdraw(position) if position < changes.len() => drop(changes.remove(position)),
-            Action::Withdraw(position) => {
+            PlacementAction::Make(change) => forms::add(&mut changes, change),
+            PlacementAction::Withdraw(position) if position < changes.len() => drop(changes.remove(position)),
+            PlacementAction::Withdraw(position) => {
                 if position - changes.len() < self.lapsed.len() {
                     self.lapsed.remove(position - changes.len());
                 }
                 return Ok(());
             }
-            Action::Clear => {
+            PlacementAction::Clear => {
                 changes.clear();
                 self.lapsed.clear();
             }
@@ -210,8 +209,9 @@ impl PlacementView {
             self.still = None;
         }
         let impact = self.trial.as_ref().map(|trial| &trial.impact);
-        let table =
-            self.table.get_or_insert_with(|| Table::new(before.clone(), after.clone(), impact, request.size));
+        let table = self
+            .table
+            .get_or_insert_with(|| PlacementTable::new(before.clone(), after.clone(), impact, request.size));
         let camera = request.camera.unwrap_or_else(|| table.camera());
         let look = (camera, request.size, request.selection, self.shows_before);
         if let Some((_, scene)) = self.still.as_ref().filter(|(drawn, _)| progress >= 1.0 && *drawn == look) {
@@ -273,7 +273,7 @@ impl PlacementView {
 
 impl Trial {
     fn new(base: Arc<Cluster>, at: Millis, changes: Vec<Change>) -> Result<Self, String> {
-        let rehearsal = what_if(&base, &changes).map_err(|refusal| refusal.to_string())?;
+        let rehearsal = what_if(&base, &changes, import::plan_job).map_err(|refusal| refusal.to_string())?;
         let summary = Summary::new(&rehearsal, &changes, at);
         let (before, after) = (Arc::new(rehearsal.before), Arc::new(rehearsal.after));
         Ok(Self { base, changes, before, after, impact: rehearsal.impact, summary })

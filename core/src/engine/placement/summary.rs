@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::Trial;
-use crate::engine::panel::{Row, Section, Value};
-use crate::model::{Cluster, Fragment, Origin};
-use crate::placement::{Change, Lopsided, Rehearsal};
-use crate::prelude::*;
-use crate::scene::Selection;
-use crate::simulate::Millis;
-use crate::text::{self, grouped};
+use crate::engine::panel::{PanelRow, Section, Value};
+use draw::scene::Selection;
+use meta::placement::{Change, Lopsided, Rehearsal};
+use model::Millis;
+use model::prelude::*;
+use model::text::{self, grouped};
+use model::{Cluster, Fragment, Origin};
 
 const MOST_WARNINGS: usize = 3;
 const MOST_DRAGGED: usize = 10;
@@ -18,7 +18,7 @@ const MOST_DRAGGED: usize = 10;
 pub struct Summary {
     /// One line for each change.
     pub changes: Vec<String>,
-    pub figures: Vec<Row>,
+    pub figures: Vec<PanelRow>,
     pub warnings: Vec<Warning>,
     pub sql: String,
     pub notes: Vec<String>,
@@ -36,12 +36,12 @@ impl Summary {
         let Rehearsal { after, impact, .. } = rehearsal;
         let percent = impact.percent_moved();
         let mut figures = vec![
-            Row::text(
+            PanelRow::text(
                 "Vnodes moved",
                 format!("{} of {} ({percent}%)", grouped(impact.vnodes_moved), grouped(impact.vnodes)),
             )
             .hint("Vnodes that change worker, over all fragments"),
-            Row::text(
+            PanelRow::text(
                 "Fragments",
                 format!(
                     "{} of {} change",
@@ -50,11 +50,12 @@ impl Summary {
                 ),
             ),
         ];
-        figures.extend([Row::text("Actors", impact.actors), Row::text("Channels", impact.channels)]);
+        figures
+            .extend([PanelRow::text("Actors", impact.actors), PanelRow::text("Channels", impact.channels)]);
         let dragged: BTreeSet<_> = impact.dragged.iter().map(|dragged| dragged.job_id).collect();
         let links = dragged.iter().map(|&id| (after.job_title(id), Selection::Job(id)));
         figures.extend(
-            Row::links("Dragged along", links, MOST_DRAGGED)
+            PanelRow::links("Dragged along", links, MOST_DRAGGED)
                 .map(|row| row.hint("They follow a job that moves, through no-shuffle edges")),
         );
         let mut notes = rehearsal.notes.clone();
@@ -65,7 +66,7 @@ impl Summary {
         }
         if impact.assumed {
             figures.push(
-                Row::note("These figures rest on workers, ids or settings that no input gives.")
+                PanelRow::note("These figures rest on workers, ids or settings that no input gives.")
                     .known(Origin::Assumed),
             );
         }
@@ -139,12 +140,12 @@ pub fn of_selection(trial: &Trial, selection: Selection) -> Option<Section> {
     let Selection::Fragment(id) = selection else { return None };
     let mut section = Section::new(format!("What if · {}", trial.after.fragments.get(&id)?.title()));
     let Some(moved) = trial.impact.of_fragment(id) else {
-        section.push(Row::note("Its vnodes stay where they are."));
+        section.push(PanelRow::note("Its vnodes stay where they are."));
         return Some(section);
     };
-    section.push(Row::text("Actors", format!("{} → {}", moved.actors_before, moved.actors_after)));
+    section.push(PanelRow::text("Actors", format!("{} → {}", moved.actors_before, moved.actors_after)));
     if moved.moved_count > 0 {
-        section.push(Row::new(
+        section.push(PanelRow::new(
             format!("{} to another worker", text::count(moved.moved_count, "vnode")),
             Value::Code(super::describe::wrapped(&moved.moved)),
         ));

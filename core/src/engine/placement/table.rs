@@ -1,10 +1,10 @@
 //! Where everything lies in the Placement view: a line for each job and fragment, and a column for each worker.
 
-use crate::layout::{Point, Rect};
-use crate::model::{Actor, Cluster, Fragment, FragmentId, JobId, Known, VnodeSet, WorkerId};
-use crate::placement::{Impact, Placer, ensembles, guessed_layouts};
-use crate::prelude::*;
-use crate::scene::{Camera, Role, Selection, Size, rect};
+use draw::layout::{Point, Rect};
+use draw::scene::{Camera, Role, Selection, Size, rect};
+use meta::placement::{Impact, Placer, ensembles, guessed_layouts};
+use model::prelude::*;
+use model::{Actor, Cluster, Fragment, FragmentId, JobId, Known, VnodeSet, WorkerId};
 
 pub const MARGIN: f32 = 16.0;
 pub const HEADER: f32 = 78.0;
@@ -20,13 +20,13 @@ const SPLITS_HEIGHT: f32 = 12.0;
 const FIRST_COLUMN: f32 = LABEL_WIDTH + STRIP_WIDTH + STRIP_NOTE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
+pub enum RowSubject {
     Job(JobId),
     Fragment(FragmentId),
 }
 
-pub struct Line {
-    pub subject: Subject,
+pub struct TableLine {
+    pub subject: RowSubject,
     pub y: f32,
     pub height: f32,
 }
@@ -49,11 +49,11 @@ pub struct Column {
     pub loads: [Load; 2],
 }
 
-pub struct Table {
+pub struct PlacementTable {
     /// Before and after. Without changes they are one cluster.
     pub sides: [Arc<Cluster>; 2],
     pub size: Size,
-    pub lines: Vec<Line>,
+    pub lines: Vec<TableLine>,
     pub columns: Vec<Column>,
     pub column_width: f32,
     /// The first entry of the ensemble of each fragment that is tied to another.
@@ -107,7 +107,7 @@ fn loads(cluster: &Cluster, fullest: &mut f32) -> BTreeMap<WorkerId, Load> {
     loads
 }
 
-impl Table {
+impl PlacementTable {
     pub fn new(before: Arc<Cluster>, after: Arc<Cluster>, impact: Option<&Impact>, size: Size) -> Self {
         let mut fullest = 0.0;
         let earlier = loads(&before, &mut fullest);
@@ -155,13 +155,13 @@ impl Table {
         let (first, rest): (Vec<JobId>, Vec<JobId>) = cluster.jobs.keys().partition(|id| moving.contains(id));
         let mut y = HEADER;
         for job in first.into_iter().chain(rest) {
-            self.lines.push(Line { subject: Subject::Job(job), y, height: JOB_HEIGHT });
+            self.lines.push(TableLine { subject: RowSubject::Job(job), y, height: JOB_HEIGHT });
             y += JOB_HEIGHT;
             for fragment in cluster.fragments_of(job) {
                 let has_splits = fragment.actor_list().iter().any(|actor| !actor.splits.is_empty());
                 let height = LINE_HEIGHT + if has_splits { SPLITS_HEIGHT } else { 0.0 };
                 self.line_of.insert(fragment.id, self.lines.len());
-                self.lines.push(Line { subject: Subject::Fragment(fragment.id), y, height });
+                self.lines.push(TableLine { subject: RowSubject::Fragment(fragment.id), y, height });
                 y += height;
             }
         }
@@ -187,7 +187,7 @@ impl Table {
         Camera { centre: Point { x: self.size.w / zoom / 2.0 - MARGIN, y: self.size.h / zoom / 2.0 }, zoom }
     }
 
-    pub fn line(&self, fragment: FragmentId) -> Option<&Line> {
+    pub fn line(&self, fragment: FragmentId) -> Option<&TableLine> {
         self.lines.get(*self.line_of.get(&fragment)?)
     }
 
@@ -220,7 +220,7 @@ impl Table {
 
     pub fn locate(&self, selection: Selection) -> Option<Rect> {
         let line = match selection {
-            Selection::Job(id) => self.lines.iter().find(|line| line.subject == Subject::Job(id)),
+            Selection::Job(id) => self.lines.iter().find(|line| line.subject == RowSubject::Job(id)),
             Selection::Fragment(id)
             | Selection::Ensemble(id)
             | Selection::Actor(id, _)

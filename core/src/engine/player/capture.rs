@@ -1,17 +1,17 @@
 //! Plays a cluster that comes from inputs, with what they observed and what the checks found.
 
-use super::{Dressing, Look, NOTHING_TO_DIAGNOSE, Overlay, Player};
-use crate::diagnose::{Severity, diagnose, diagnose_with_trees, fold_trees};
+use super::{Annotations, Look, NOTHING_TO_DIAGNOSE, Overlay, Player};
 use crate::engine::colours::colouring;
 use crate::engine::diagnosis::{Held, marks, trial_text};
-use crate::import::{Case, Merged};
-use crate::placement::ensembles;
-use crate::prelude::*;
-use crate::saved::ViewName;
-use crate::scenario::Scenario;
-use crate::scene::ColourBy;
-use crate::scene::graph::Marks;
-use crate::simulate::{Moment, Run};
+use diagnose::{Severity, diagnose, diagnose_with_trees, fold_trees};
+use draw::scene::ColourBy;
+use draw::scene::graph::Marks;
+use import::{Case, Merged};
+use meta::placement::ensembles;
+use model::prelude::*;
+use sim::scenario::Scenario;
+use sim::simulate::{Moment, Run};
+use workspace::ViewName;
 
 /// Runs a scenario on the case's cluster. Either may be empty. A trial that the view names plays in its place.
 pub fn open(case: &Case, text: &str, look: Look) -> Result<Player, String> {
@@ -19,7 +19,7 @@ pub fn open(case: &Case, text: &str, look: Look) -> Result<Player, String> {
     let trial = look.view.trial.and_then(|trial| trial_text(&diagnose(case.merged().into()), trial));
     let text = trial.as_deref().unwrap_or(text);
     let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
-    let run = Run::new(case.cluster(), &scenario, 0).map_err(|error| error.render(text))?;
+    let run = Run::new(case.cluster(), &scenario, 0, import::plan_job).map_err(|error| error.render(text))?;
     if case.is_empty() && with_verdict {
         return Err(NOTHING_TO_DIAGNOSE.to_owned());
     }
@@ -69,7 +69,7 @@ impl Overlay for Observed {
         self.verdict.is_some()
     }
 
-    fn dress(&self, moment: &mut Moment) -> Dressing {
+    fn annotate(&self, moment: &mut Moment) -> Annotations {
         let at_capture = self.has_input && moment.at == 0;
         let caption = (at_capture && self.untouched).then(|| match &self.held {
             Some(held) => held.show(moment),
@@ -78,7 +78,7 @@ impl Overlay for Observed {
         let colour = |(by, input): &(ColourBy, Merged)| {
             colouring(*by, moment, &ensembles(&moment.cluster), input, at_capture)
         };
-        Dressing {
+        Annotations {
             marks: if at_capture { self.marks.clone() } else { Marks::default() },
             colouring: self.colours.as_ref().map(colour).unwrap_or_default(),
             caption,

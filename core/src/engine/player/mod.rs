@@ -12,19 +12,19 @@ pub use staging::{Staging, parse_time, parse_view};
 
 use super::narration::caption;
 use super::pace::quiet_until;
-use super::placement::{Picture, Table, living};
+use super::placement::{Picture, PlacementTable, living};
 use super::stage::{Stage, emptiness};
 use super::{StepUnit, steps};
-use crate::layout::Rect;
-use crate::model::{Cluster, Known};
-use crate::prelude::*;
-use crate::saved::{ViewName, ViewState};
-use crate::scenario::{Action, Scenario};
-use crate::scene::graph::{GraphPicture, Marks};
-use crate::scene::timeline::{TimeScale, Timeline};
-use crate::scene::{Camera, Colouring, Legend, Scene, Selection, Size, grown, union};
-use crate::simulate::{Millis, Moment, Run};
-use crate::text;
+use draw::layout::Rect;
+use draw::scene::graph::{GraphPicture, Marks};
+use draw::scene::timeline::{TimeScale, Timeline};
+use draw::scene::{Camera, Colouring, Legend, Scene, Selection, Size, grown, union};
+use model::prelude::*;
+use model::text;
+use model::{Cluster, Known};
+use sim::scenario::{Action, Scenario};
+use sim::simulate::{Millis, Moment, Run};
+use workspace::{ViewName, ViewState};
 
 /// The timeline shows what is to come, so the run is simulated this far past the playhead.
 const AHEAD_MS: Millis = 20_000;
@@ -52,11 +52,11 @@ pub trait Overlay {
 
     fn has_verdict(&self) -> bool;
 
-    fn dress(&self, moment: &mut Moment) -> Dressing;
+    fn annotate(&self, moment: &mut Moment) -> Annotations;
 }
 
 #[derive(Default)]
-pub struct Dressing {
+pub struct Annotations {
     pub marks: Marks,
     pub colouring: Colouring,
     /// In place of the run's own.
@@ -66,7 +66,7 @@ pub struct Dressing {
 
 /// When, and on what surfaces.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shot {
+pub struct StillRequest {
     pub at: Millis,
     /// The viewer's clock, for boxes that move into place.
     pub clock_ms: Option<f64>,
@@ -99,7 +99,7 @@ pub struct Player {
     overlay: Option<Box<dyn Overlay>>,
     stage: Stage,
     /// The placement table, with the moment's cluster and dead workers that it was made for.
-    table: Option<(Arc<Cluster>, usize, Table)>,
+    table: Option<(Arc<Cluster>, usize, PlacementTable)>,
     /// Holds every state of the picture, so that the camera need not move.
     frame: Option<Rect>,
     jobs: BTreeSet<String>,
@@ -198,48 +198,50 @@ impl Player {
         steps::step(&self.run, from, StepUnit::Event, forward)
     }
 
-    pub fn still(&mut self, shot: Shot) -> Still {
-        self.run
-            .advance(shot.time_window.map_or(shot.at + AHEAD_MS, |(start, span)| (start + span) as Millis));
-        let (moment, dressing) = self.dressed(shot.at);
+    pub fn still(&mut self, request: StillRequest) -> Still {
+        self.run.advance(
+            request.time_window.map_or(request.at + AHEAD_MS, |(start, span)| (start + span) as Millis),
+        );
+        let (moment, annotations) = self.annotated(request.at);
         let (picture, moving) = match self.is_placement() {
-            true => (self.placement(&moment, shot), false),
-            false => self.graph(&moment, shot, &dressing),
+            true => (self.placement(&moment, request), false),
+            false => self.graph(&moment, request, &annotations),
         };
-        let (at, history, size) = (moment.at, self.run.history(), shot.timeline_size.unwrap_or_default());
-        let scale = TimeScale::new(size, shot.time_window, at, self.duration());
+        let (at, history, size) = (moment.at, self.run.history(), request.timeline_size.unwrap_or_default());
+        let scale = TimeScale::new(size, request.time_window, at, self.duration());
         let timeline = Timeline { history, scale, size, at, selection: self.look.view.selection };
         Still {
             picture,
-            timeline: shot.timeline_size.map(|_| timeline.draw()).unwrap_or_default(),
+            timeline: request.timeline_size.map(|_| timeline.draw()).unwrap_or_default(),
             scale,
             quiet_until: quiet_until(&self.run, at),
             moving,
-            ..self.said(&moment, dressing)
+            ..self.said(&moment, annotations)
         }
     }
 
     /// A still with no pictures.
     pub fn words(&mut self, at: Millis) -> Still {
-        let (moment, dressing) = self.dressed(at);
-        self.said(&moment, dressing)
+        let (moment, annotations) = self.annotated(at);
+        self.said(&moment, annotations)
     }
 
-    fn dressed(&mut self, at: Millis) -> (Moment, Dressing) {
+    fn annotated(&mut self, at: Millis) -> (Moment, Annotations) {
         self.run.advance(at);
         let mut moment = self.run.moment(at.min(self.duration()));
-        let dressing = self.overlay.as_ref().map(|overlay| overlay.dress(&mut moment)).unwrap_or_default();
-        (moment, dressing)
+        let annotations =
+            self.overlay.as_ref().map(|overlay| overlay.annotate(&mut moment)).unwrap_or_default();
+        (moment, annotations)
     }
 
-    fn said(&self, moment: &Moment, dressing: Dressing) -> Still {
+    fn said(&self, moment: &Moment, annotations: Annotations) -> Still {
         // Meta's state is the simulation's, which says nothing of a capture.
-        let readouts = dressing.caption.is_none().then(|| readouts::of(moment, self.run.history().origin));
+        let readouts = annotations.caption.is_none().then(|| readouts::of(moment, self.run.history().origin));
         Still {
             readouts: readouts.unwrap_or_default(),
-            caption: dressing.caption.unwrap_or_else(|| caption(&self.run, moment.at)),
-            commentary: self.scenario.caption(moment.at).map(str::to_owned).or(dressing.commentary),
-            legend: dressing.colouring.legend,
+            caption: annotations.caption.unwrap_or_else(|| caption(&self.run, moment.at)),
+            commentary: self.scenario.caption(moment.at).map(str::to_owned).or(annotations.commentary),
+            legend: annotations.colouring.legend,
             ..Still::default()
         }
     }
@@ -285,34 +287,34 @@ impl Player {
         job.map(|job| Selection::Job(job.id)).or_else(|| Some(Selection::Fragment(fragment()?.id)))
     }
 
-    fn table(&mut self, moment: &Moment, size: Size) -> &Table {
+    fn table(&mut self, moment: &Moment, size: Size) -> &PlacementTable {
         let dead = moment.dead_workers.len();
         self.table.take_if(|(cluster, then_dead, table)| {
             !Arc::ptr_eq(cluster, &moment.cluster) || *then_dead != dead || table.size != size
         });
         let made = self.table.get_or_insert_with(|| {
             let shown = living(moment);
-            (moment.cluster.clone(), dead, Table::new(shown.clone(), shown, None, size))
+            (moment.cluster.clone(), dead, PlacementTable::new(shown.clone(), shown, None, size))
         });
         &made.2
     }
 
-    fn placement(&mut self, moment: &Moment, shot: Shot) -> Scene {
+    fn placement(&mut self, moment: &Moment, request: StillRequest) -> Scene {
         let focus = self.focus(&moment.cluster);
         let selection = focus.or(self.look.view.selection);
-        let table = self.table(moment, shot.size);
+        let table = self.table(moment, request.size);
         let mut camera = table.camera();
-        let last = table.extent().h - shot.size.h / camera.zoom / 2.0;
+        let last = table.extent().h - request.size.h / camera.zoom / 2.0;
         let line = focus.and_then(|focus| table.locate(focus));
         camera.centre.y = camera.centre.y.max(line.map_or(0.0, |line| line.y.min(last)));
-        Picture::new(table, None, shot.camera.unwrap_or(camera), 1.0, selection, None).draw()
+        Picture::new(table, None, request.camera.unwrap_or(camera), 1.0, selection, None).draw()
     }
 
-    fn graph(&mut self, moment: &Moment, shot: Shot, dressing: &Dressing) -> (Scene, bool) {
-        self.stage.follow(&moment.cluster, &self.look.view.lens, shot.clock_ms);
-        let between = self.stage.in_motion(shot.clock_ms);
+    fn graph(&mut self, moment: &Moment, request: StillRequest, annotations: &Annotations) -> (Scene, bool) {
+        self.stage.follow(&moment.cluster, &self.look.view.lens, request.clock_ms);
+        let between = self.stage.in_motion(request.clock_ms);
         let Some(diagram) = self.stage.diagram() else {
-            return (Scene::note(emptiness(self.has_input()), shot.size), false);
+            return (Scene::note(emptiness(self.has_input()), request.size), false);
         };
         let layout = between.as_ref().unwrap_or(&diagram.arrangement.layout);
         let frame = match self.frame {
@@ -325,12 +327,12 @@ impl Player {
             moment,
             selection: self.focus(&moment.cluster).or(self.look.view.selection),
             related: &BTreeSet::new(),
-            marks: &dressing.marks,
+            marks: &annotations.marks,
             path: &BTreeSet::new(),
-            colouring: &dressing.colouring,
+            colouring: &annotations.colouring,
             marks_assumed: self.has_input(),
         };
-        let camera = shot.camera.unwrap_or_else(|| Camera::framing(frame, shot.size));
-        (picture.draw(camera, shot.size), between.is_some())
+        let camera = request.camera.unwrap_or_else(|| Camera::framing(frame, request.size));
+        (picture.draw(camera, request.size), between.is_some())
     }
 }

@@ -1,10 +1,10 @@
 //! Meta's state in one line.
 
 use crate::engine::panel::{Chip, Tone};
-use crate::model::Epoch;
-use crate::prelude::*;
-use crate::scene::phase_name;
-use crate::simulate::Moment;
+use draw::scene::phase_name;
+use model::Epoch;
+use model::prelude::*;
+use sim::simulate::Moment;
 
 const MOST_PENDING: usize = 4;
 
@@ -24,7 +24,7 @@ pub fn of(moment: &Moment, origin: Epoch) -> Vec<Readout> {
             let chips = state.pending.iter().map(|epoch| Chip::new(epoch.label(origin), Tone::Pending));
             ("Pending".to_owned(), chips.collect())
         }
-        many => one("Pending", &crate::text::count(many, "epoch"), Tone::Pending),
+        many => one("Pending", &model::text::count(many, "epoch"), Tone::Pending),
     };
     let database = moment.cluster.database_title(state.id);
     let mut readouts = Vec::new();

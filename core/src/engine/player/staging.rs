@@ -1,9 +1,9 @@
 //! What a command line, an element's attributes or a program asks a player to show.
 
 use super::Look;
-use crate::prelude::*;
-use crate::saved::{ViewName, ViewState};
-use crate::simulate::Millis;
+use model::Millis;
+use model::prelude::*;
+use workspace::{ViewName, ViewState};
 
 /// What is left out is as a workspace file has it, or else the graph, whole, at the start.
 #[derive(Clone, Debug, Default)]

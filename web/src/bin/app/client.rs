@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use barrierscope_core::engine::{Progress, Reply, Request};
+use barrierscope_core::engine::{OpeningProgress, Reply, Request};
 use barrierscope_web::{Message, READY, describe};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, Event, MessageEvent, Worker};
@@ -24,13 +24,13 @@ struct Shared {
     /// Requests made before the Worker listens; `None` once it does.
     held: RefCell<Option<Vec<JsValue>>>,
     waiting: RefCell<BTreeMap<u32, Answer>>,
-    on_progress: Box<dyn Fn(Progress)>,
+    on_progress: Box<dyn Fn(OpeningProgress)>,
     on_failure: Box<dyn Fn(String)>,
 }
 
 impl Client {
     pub fn start(
-        on_progress: impl Fn(Progress) + 'static,
+        on_progress: impl Fn(OpeningProgress) + 'static,
         on_failure: impl Fn(String) + 'static,
     ) -> Result<Self, String> {
         let shared = Rc::new(Shared {

@@ -1,6 +1,6 @@
 //! Messages over the picture: what could not be read, and what the engine is busy with.
 
-use barrierscope_core::engine::{Notice, Progress};
+use barrierscope_core::engine::{Notice, OpeningProgress};
 use leptos::prelude::*;
 
 use crate::icons::{Icon, icon_button};
@@ -22,8 +22,8 @@ pub fn notices(app: App) -> AnyView {
             <div class="notice busy" role="status">
                 <div>
                     <strong>{work}</strong>
-                    <progress aria-label="Progress" value=move || app.progress.get().map(Progress::share)></progress>
-                    <p>{move || app.progress.get().map(Progress::name)}</p>
+                    <progress aria-label="Progress" value=move || app.progress.get().map(OpeningProgress::share)></progress>
+                    <p>{move || app.progress.get().map(OpeningProgress::name)}</p>
                 </div>
                 <button class="button" on:click=move |_| app.restart_engine()>"Cancel"</button>
             </div>

@@ -5,9 +5,9 @@
 use barrierscope_core::engine::{Frame, FrameRequest, Reply, Request, Source, Speed, StepUnit};
 use barrierscope_core::layout::{Point, Rect};
 use barrierscope_core::model::JobId;
+use barrierscope_core::model::Millis;
 use barrierscope_core::scene::timeline::TimeScale;
-use barrierscope_core::scene::{Area, Camera, ColourBy, Legend, Lens, Scene, Selection, Size};
-use barrierscope_core::simulate::Millis;
+use barrierscope_core::scene::{Camera, ColourBy, HitArea, Legend, Lens, Scene, Selection, Size};
 use leptos::prelude::*;
 
 use crate::painter::{Surface, media_matches};
@@ -163,7 +163,8 @@ impl Playback {
     /// The last barrier that the timeline shows up to the playhead.
     pub fn latest_barrier(self) -> Option<Selection> {
         let playhead = self.scale().x(self.now());
-        let reached = |(area, _): &&(Area, Selection)| matches!(area, Area::Rect(mark) if mark.x <= playhead);
+        let reached =
+            |(area, _): &&(HitArea, Selection)| matches!(area, HitArea::Rect(mark) if mark.x <= playhead);
         self.timeline.with_scene(|scene| scene.targets.iter().rfind(reached).map(|(_, barrier)| *barrier))
     }
 

@@ -1,6 +1,6 @@
 //! Shows the engine's panel rows. A row is rebuilt only when it changes, so focus and selected text survive play.
 
-use barrierscope_core::engine::panel::{Chip, Row, Section, Tone, Value};
+use barrierscope_core::engine::panel::{Chip, PanelRow, Section, Tone, Value};
 use barrierscope_core::engine::{Edit, explain_terms};
 use barrierscope_core::model::Origin;
 use barrierscope_core::scene::{Role, Selection};
@@ -33,7 +33,7 @@ fn section(app: App, all: RwSignal<Vec<Section>>, position: usize) -> AnyView {
         .into_any()
 }
 
-pub fn row(app: App, row: Row) -> AnyView {
+pub fn row(app: App, row: PanelRow) -> AnyView {
     if row.value == Value::None {
         return view! { <p class="note">{row.label} " " {row.origin.map(origin)}</p> }.into_any();
     }

@@ -7,7 +7,7 @@ use barrierscope_core::import::Case;
 use barrierscope_core::report::diagnose::DiagnosisReport;
 use barrierscope_core::report::inspect::{Inspection, problems};
 use barrierscope_core::report::place::{Placement, WorkerSpec};
-use barrierscope_core::report::rehearse::{JobWish, Wishes, rehearse};
+use barrierscope_core::report::rehearse::{JobChanges, PlaceRequest, rehearse};
 use barrierscope_core::report::render::Geometry;
 use barrierscope_core::saved;
 use barrierscope_core::scenario::{Scenario, ScenarioError};
@@ -90,12 +90,12 @@ struct Plan {
 fn place(case: &Case, options: PlaceOptions) -> Result<JsValue, JsValue> {
     let word = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let worker = |Worker { id, parallelism, resource_group }| WorkerSpec(id, parallelism, resource_group);
-    let job = |Job { job, parallelism, resource_group }| JobWish {
+    let job = |Job { job, parallelism, resource_group }| JobChanges {
         job: word(job),
         parallelism: parallelism.map(word),
         resource_group,
     };
-    let wishes = Wishes {
+    let wishes = PlaceRequest {
         workers: options.workers.map(|workers| workers.into_iter().map(worker).collect()),
         cordon: options.cordon,
         jobs: options.jobs.into_iter().map(job).collect(),
@@ -123,7 +123,8 @@ fn simulate(Bundle { case, setup }: Bundle, options: SimulateOptions) -> Result<
         saved::runnable(&options.scenario.or(setup.scenario).unwrap_or_default()).map_err(exception)?;
     let in_scenario = |error: ScenarioError| exception(error.render(&text));
     let scenario = Scenario::parse(&text).map_err(in_scenario)?;
-    let mut run = Run::new(case.cluster(), &scenario, options.seed).map_err(in_scenario)?;
+    let mut run = Run::new(case.cluster(), &scenario, options.seed, barrierscope_core::import::plan_job)
+        .map_err(in_scenario)?;
     run.advance(run.duration());
     match run.stopped() {
         Some(limit) => Err(exception(limit)),

@@ -40,7 +40,9 @@ impl Bundle {
             }
             let refuse =
                 |error| exception(scenario_mistake(&bytes).unwrap_or_else(|| format!("{name}: {error}")));
-            setup = setup.or(case.open(&name, bytes.as_slice().into(), &Meter::default()).map_err(refuse)?);
+            setup = setup
+                .or(saved::open(&mut case, &name, bytes.as_slice().into(), &Meter::default())
+                    .map_err(refuse)?);
         }
         let setup = setup.unwrap_or_default();
         Ok(Self { case, setup: Setup { scenario: scenario.or(setup.scenario), ..setup } })

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use barrierscope_core::engine::{Engine, InputFile, Progress, Reply, Request};
+use barrierscope_core::engine::{Engine, InputFile, OpeningProgress, Reply, Request};
 use barrierscope_web::{Message, READY, describe, exception};
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
@@ -82,7 +82,7 @@ fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
-fn post_progress(progress: Progress) {
+fn post_progress(progress: OpeningProgress) {
     // The work goes on whether or not the page hears of it.
     let message = Message { number: 0, body: Reply::Progress(progress), files: Vec::new() };
     let _ = message.encode().and_then(|message| scope().post_message(&message));

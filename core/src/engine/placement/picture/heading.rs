@@ -2,11 +2,11 @@
 
 use super::Picture;
 use crate::engine::placement::table::{Column, HEADER, LABEL_WIDTH};
-use crate::model::{Known, Origin};
-use crate::placement::release_of;
-use crate::prelude::*;
-use crate::scene::{Area, Font, Role, Selection, Stroke, mix, rect};
-use crate::text::count;
+use draw::scene::{Font, HitArea, Role, Selection, Stroke, mix, rect};
+use meta::placement::release_of;
+use model::prelude::*;
+use model::text::count;
+use model::{Known, Origin};
 
 const DOWN: &str = "down";
 
@@ -16,9 +16,9 @@ impl Picture<'_> {
         let top = self.visible.y.max(0.0);
         let band = rect(self.visible.x, top - 1.0, self.visible.w, HEADER);
         self.scene.fill(band, 0.0, Role::Canvas);
-        self.scene
-            .targets
-            .retain(|(area, _)| !matches!(area, Area::Rect(place) if place.y + place.h / 2.0 < top + HEADER));
+        self.scene.targets.retain(
+            |(area, _)| !matches!(area, HitArea::Rect(place) if place.y + place.h / 2.0 < top + HEADER),
+        );
         let cluster = self.cluster();
         let title = match (self.impact, self.side()) {
             (None, _) => "Placement",

@@ -3,16 +3,18 @@
 mod heading;
 
 use super::describe::{edges_at, peers};
-use super::table::{Column, HEADER, LABEL_WIDTH, LINE_HEIGHT, Line, STRIP_WIDTH, Subject, Table, holdings};
-use crate::layout::{Point, Rect};
-use crate::model::{Cluster, Fragment, FragmentId, JobId, Known, Origin, WorkerId};
-use crate::placement::{Choice, Impact, owners};
-use crate::prelude::*;
-use crate::scene::{
+use super::table::{
+    Column, HEADER, LABEL_WIDTH, LINE_HEIGHT, PlacementTable, RowSubject, STRIP_WIDTH, TableLine, holdings,
+};
+use draw::layout::{Point, Rect};
+use draw::scene::{
     Align, Camera, Font, Role, Scene, Selection, Shape, Stroke, centred, distribution_summary,
     fragment_summary, grown, mix, overlaps, rect,
 };
-use crate::text::count;
+use meta::placement::{Choice, Impact, owners};
+use model::prelude::*;
+use model::text::count;
+use model::{Cluster, Fragment, FragmentId, JobId, Known, Origin, WorkerId};
 
 /// Below this zoom text cannot be read, and only the strips and bars are drawn.
 const READABLE_ZOOM: f32 = 0.45;
@@ -23,7 +25,7 @@ const MOST_FLYING: usize = 32;
 const MOST_CHANNELS: usize = 600;
 
 pub struct Picture<'a> {
-    table: &'a Table,
+    table: &'a PlacementTable,
     impact: Option<&'a Impact>,
     /// From 0, before the changes, to 1, after them.
     share: f32,
@@ -35,7 +37,7 @@ pub struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     pub fn new(
-        table: &'a Table,
+        table: &'a PlacementTable,
         impact: Option<&'a Impact>,
         camera: Camera,
         share: f32,
@@ -59,8 +61,8 @@ impl<'a> Picture<'a> {
         let end = lines.partition_point(|line| line.y <= self.visible.y + self.visible.h).max(first);
         for line in lines[first..end].iter().step_by((end - first).div_ceil(MOST_LINES).max(1)) {
             match line.subject {
-                Subject::Job(id) => self.job(id, line),
-                Subject::Fragment(id) => self.fragment(id, line),
+                RowSubject::Job(id) => self.job(id, line),
+                RowSubject::Fragment(id) => self.fragment(id, line),
             }
         }
         if lines.is_empty() {
@@ -86,7 +88,7 @@ impl<'a> Picture<'a> {
         }
     }
 
-    fn job(&mut self, id: JobId, line: &Line) {
+    fn job(&mut self, id: JobId, line: &TableLine) {
         let Some(job) = self.cluster().jobs.get(&id).or(self.table.sides[1].jobs.get(&id)) else { return };
         let (title, y) = (Font::TITLE.fit(&job.title(), LABEL_WIDTH * 1.5), line.y + line.height - 12.0);
         let mut about = format!(
@@ -110,7 +112,7 @@ impl<'a> Picture<'a> {
             .target(rect(0.0, line.y + 10.0, self.table.width(), line.height - 10.0), Selection::Job(id));
     }
 
-    fn fragment(&mut self, id: FragmentId, line: &Line) {
+    fn fragment(&mut self, id: FragmentId, line: &TableLine) {
         let [before, after] = self.table.sides.each_ref().map(|cluster| cluster.fragments.get(&id));
         let Some(after) = after else { return };
         let shown = [before, Some(after)][self.side()];
@@ -171,7 +173,7 @@ impl<'a> Picture<'a> {
         }
     }
 
-    fn label(&mut self, fragment: &Fragment, line: &Line, entry: Option<FragmentId>) {
+    fn label(&mut self, fragment: &Fragment, line: &TableLine, entry: Option<FragmentId>) {
         let (title, middle) = (fragment.title(), line.y + LINE_HEIGHT / 2.0);
         let kind = distribution_summary(fragment);
         let (left, right) =
@@ -219,7 +221,7 @@ impl<'a> Picture<'a> {
     }
 
     /// Before above and after below, with the vnodes that stay faded, and the others on their way.
-    fn moves(&mut self, before: &[Option<WorkerId>], after: &[Option<WorkerId>], line: &Line) {
+    fn moves(&mut self, before: &[Option<WorkerId>], after: &[Option<WorkerId>], line: &TableLine) {
         let moves = |vnode: usize| before.get(vnode) != after.get(vnode);
         // Each vnode flies for part of the time, the lowest first.
         let share = self.share;
@@ -249,7 +251,7 @@ impl<'a> Picture<'a> {
         }
     }
 
-    fn actors(&mut self, fragment: &Fragment, line: &Line) {
+    fn actors(&mut self, fragment: &Fragment, line: &TableLine) {
         let mut ends: BTreeMap<Option<WorkerId>, f32> = BTreeMap::new();
         for (position, (actor, place)) in
             (0..).zip(fragment.actor_list().iter().zip(self.table.boxes(fragment)))

@@ -1,7 +1,7 @@
 //! The Compare view: which inputs are the earlier capture and which the later, and what changed between them.
 
-use barrierscope_core::diagnose::{Change, Comparison, Finding, Side};
-use barrierscope_core::engine::diagnosis::{Reply, Request};
+use barrierscope_core::diagnose::{Comparison, Finding, ObservedChange, Side};
+use barrierscope_core::engine::diagnosis::{DiagnosisReply, DiagnosisRequest};
 use barrierscope_core::model::InputId;
 use barrierscope_core::scene::Selection;
 use barrierscope_core::text::count;
@@ -25,8 +25,8 @@ pub fn compare(app: App) -> AnyView {
     });
     Effect::new(move || {
         let chosen = sides.with(|sides| sides.iter().map(|&(id, _, side)| (id, side)).collect());
-        desk.ask(Request::Compare(chosen), move |reply| {
-            if let Reply::Compared(found) = reply {
+        desk.ask(DiagnosisRequest::Compare(chosen), move |reply| {
+            if let DiagnosisReply::Compared(found) = reply {
                 comparison.try_set(Some(*found));
             }
         });
@@ -57,7 +57,7 @@ fn results(app: App, comparison: Comparison) -> AnyView {
             .map(|finding| item(format!("{}: {}", finding.title, finding.headline), None))
             .collect()
     };
-    let change = |Change { message, fragments, .. }| {
+    let change = |ObservedChange { message, fragments, .. }| {
         item(
             message,
             fragments.first().map(|&id| button("Show", "link", move || app.reveal(Selection::Fragment(id)))),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use barrierscope_core::diagnose::Diagnosis;
 use barrierscope_core::engine;
-use barrierscope_core::engine::diagnosis::{InputLines, Reply, Request};
+use barrierscope_core::engine::diagnosis::{DiagnosisReply, DiagnosisRequest, InputLines};
 use barrierscope_core::model::Place;
 use leptos::prelude::*;
 
@@ -31,8 +31,8 @@ impl Dialogs {
     }
 
     pub fn open_lines(self, desk: Desk, place: Place, last_line: u32) {
-        desk.ask(Request::Lines(place, last_line), move |reply| {
-            if let Reply::Lines(lines) = reply {
+        desk.ask(DiagnosisRequest::Lines(place, last_line), move |reply| {
+            if let DiagnosisReply::Lines(lines) = reply {
                 self.lines.set(lines);
                 self.input.open();
             }
@@ -49,12 +49,14 @@ impl Dialogs {
             self.report.opened.track();
             self.markdown.set(None);
             if self.report.is_open() {
-                app.ask_to_share(engine::Request::Diagnosis(Request::Report), move |reply| match reply {
-                    _ if app.redact.get_untracked() != redact => {}
-                    engine::Reply::Diagnosis(Reply::Report(markdown)) => {
-                        self.markdown.set(Some(Ok(markdown)))
+                app.ask_to_share(engine::Request::Diagnosis(DiagnosisRequest::Report), move |reply| {
+                    match reply {
+                        _ if app.redact.get_untracked() != redact => {}
+                        engine::Reply::Diagnosis(DiagnosisReply::Report(markdown)) => {
+                            self.markdown.set(Some(Ok(markdown)))
+                        }
+                        other => self.markdown.set(Some(Err(share::refusal(other)))),
                     }
-                    other => self.markdown.set(Some(Err(share::refusal(other)))),
                 });
             }
         });

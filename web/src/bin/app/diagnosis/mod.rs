@@ -8,7 +8,7 @@ mod trees;
 mod trial;
 
 use barrierscope_core::diagnose::{Finding, Severity};
-use barrierscope_core::engine::diagnosis::{FindingView, Reply, Request, Verdict};
+use barrierscope_core::engine::diagnosis::{DiagnosisReply, DiagnosisRequest, FindingView, Verdict};
 use barrierscope_core::engine::{self, View};
 use leptos::prelude::*;
 
@@ -43,7 +43,7 @@ impl Desk {
         })
     }
 
-    fn ask(self, request: Request, answer: impl FnOnce(Reply) + 'static) {
+    fn ask(self, request: DiagnosisRequest, answer: impl FnOnce(DiagnosisReply) + 'static) {
         self.app.ask(engine::Request::Diagnosis(request), move |reply| {
             if let engine::Reply::Diagnosis(reply) = reply {
                 answer(reply);
@@ -52,8 +52,8 @@ impl Desk {
     }
 
     fn refresh(self) {
-        self.ask(Request::Verdict, move |reply| {
-            let Reply::Verdict(verdict) = reply else { return };
+        self.ask(DiagnosisRequest::Verdict, move |reply| {
+            let DiagnosisReply::Verdict(verdict) = reply else { return };
             let first = verdict.as_ref().and_then(|verdict| verdict.diagnosis.findings.first());
             let is_fault = first.is_some_and(|finding| finding.severity > Severity::Note);
             let comparable = verdict.as_ref().is_some_and(|verdict| !verdict.sides.is_empty());
@@ -81,8 +81,8 @@ impl Desk {
 
     fn show(self, position: Option<usize>, reveal: bool) {
         self.app.finding.set(position);
-        self.ask(Request::Choose(position), move |reply| {
-            let Reply::Chosen(shown) = reply else { return };
+        self.ask(DiagnosisRequest::Choose(position), move |reply| {
+            let DiagnosisReply::Chosen(shown) = reply else { return };
             if let Some(focus) = shown.as_ref().and_then(|shown| shown.focus).filter(|_| reveal) {
                 self.app.reveal(focus);
             }

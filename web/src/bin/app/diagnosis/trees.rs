@@ -1,7 +1,7 @@
 //! Await trees by job and fragment, with like actors folded together.
 
 use barrierscope_core::diagnose::{FragmentTrees, JobTrees, LikeActors};
-use barrierscope_core::engine::diagnosis::{Reply, Request, TreePage};
+use barrierscope_core::engine::diagnosis::{DiagnosisReply, DiagnosisRequest, TreePage};
 use barrierscope_core::model::{ActorId, Place, WorkerId};
 use barrierscope_core::scene::Selection;
 use barrierscope_core::text::{count, duration};
@@ -14,8 +14,8 @@ const MOST_ACTORS: usize = 48;
 pub fn browser(desk: Desk) -> AnyView {
     let (query, page) = (RwSignal::new(String::new()), RwSignal::new(TreePage::default()));
     let fetch = move |query: &String, _: Option<&String>, _| {
-        desk.ask(Request::Trees(query.clone()), move |reply| {
-            if let Reply::Trees(found) = reply {
+        desk.ask(DiagnosisRequest::Trees(query.clone()), move |reply| {
+            if let DiagnosisReply::Trees(found) = reply {
                 page.set(found);
             }
         });

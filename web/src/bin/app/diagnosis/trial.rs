@@ -1,7 +1,7 @@
 //! Try it: plays a fault and its remedy on the open cluster, and draws both runs together.
 
 use barrierscope_core::diagnose::Trial;
-use barrierscope_core::engine::diagnosis::{Curve, Reply, Request, TrialResult};
+use barrierscope_core::engine::diagnosis::{Curve, DiagnosisReply, DiagnosisRequest, TrialResult};
 use barrierscope_core::engine::{Edit, Notice};
 use leptos::prelude::*;
 
@@ -33,15 +33,17 @@ fn compare(desk: Desk, position: u32, then: impl FnOnce() + 'static) {
     };
     let (app, subject) = (desk.app, (desk.app.revision.get_untracked(), position));
     app.busy.set(Some("Simulating both runs".to_owned()));
-    desk.ask(Request::Try(position as usize), move |reply| {
+    desk.ask(DiagnosisRequest::Try(position as usize), move |reply| {
         app.busy.set(None);
         match reply {
             _ if app.revision.get_untracked() != subject.0 => {}
-            Reply::Tried(Ok(result)) => {
+            DiagnosisReply::Tried(Ok(result)) => {
                 desk.tried.set(Some(Tried { subject, trial, result }));
                 then();
             }
-            Reply::Tried(Err(cause)) => app.notices.set(vec![Notice::error("This cannot be tried", cause)]),
+            DiagnosisReply::Tried(Err(cause)) => {
+                app.notices.set(vec![Notice::error("This cannot be tried", cause)])
+            }
             _ => {}
         }
     });

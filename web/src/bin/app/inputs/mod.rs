@@ -4,7 +4,7 @@ mod collect;
 mod dashboard;
 mod getting;
 
-use barrierscope_core::engine::inputs::{InputList, InputRow, NextInput, Remark, Reply, Request};
+use barrierscope_core::engine::inputs::{InputList, InputRow, InputsReply, InputsRequest, NextInput, Remark};
 use barrierscope_core::engine::{self, Source};
 use leptos::prelude::*;
 
@@ -20,8 +20,8 @@ fn input_list(app: App) -> RwSignal<InputList> {
         let list = RwSignal::new(InputList::default());
         Effect::new(move || {
             app.revision.track();
-            app.ask(engine::Request::Inputs(Request::List), move |reply| {
-                if let engine::Reply::Inputs(Reply::List(new)) = reply {
+            app.ask(engine::Request::Inputs(InputsRequest::List), move |reply| {
+                if let engine::Reply::Inputs(InputsReply::List(new)) = reply {
                     list.set(new);
                 }
             });
@@ -74,7 +74,7 @@ fn input(
         if is_alone && app.overview.with_untracked(|overview| !overview.has_work && overview.name.is_none()) {
             cases::delete(app, app.cases.id.get_untracked());
         } else {
-            app.change(engine::Request::Inputs(Request::Remove(id)), Vec::new());
+            app.change(engine::Request::Inputs(InputsRequest::Remove(id)), Vec::new());
         }
     };
     view! {

@@ -1,6 +1,6 @@
 //! The Placement view's controls: the "What if" form, and what its changes would do.
 
-use barrierscope_core::engine::placement::{self, Action, Field, Form, Summary, Warning};
+use barrierscope_core::engine::placement::{self, Field, Form, PlacementAction, Summary, Warning};
 use barrierscope_core::engine::{Reply, Request};
 use leptos::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::state::App;
 struct Controls {
     app: App,
     /// The engine's last answer.
-    state: RwSignal<placement::Reply>,
+    state: RwSignal<placement::PlacementReply>,
     /// The position of the form on show.
     chosen: RwSignal<usize>,
     /// What its fields hold.
@@ -34,7 +34,7 @@ pub fn controls(app: App) -> AnyView {
         // A memo follows its sources only once it has been read.
         run.with(|_| ());
         app.selection.track();
-        controls.act(Action::Look);
+        controls.act(PlacementAction::Look);
     });
     let summary = Memo::new(move |_| controls.state.with(|state| state.summary.clone()));
     let refusal = move || controls.state.with(|state| state.refusal.clone());
@@ -51,11 +51,14 @@ pub fn controls(app: App) -> AnyView {
 }
 
 impl Controls {
-    fn act(self, action: Action) {
-        let (app, looks) = (self.app, matches!(action, Action::Look));
-        let reorders = !looks && !matches!(action, Action::Show { .. });
-        let request =
-            placement::Request { at: app.playback.now(), selection: app.selection.get_untracked(), action };
+    fn act(self, action: PlacementAction) {
+        let (app, looks) = (self.app, matches!(action, PlacementAction::Look));
+        let reorders = !looks && !matches!(action, PlacementAction::Show { .. });
+        let request = placement::PlacementRequest {
+            at: app.playback.now(),
+            selection: app.selection.get_untracked(),
+            action,
+        };
         app.ask(Request::Placement(request), move |reply| {
             let Reply::Placement(reply) = reply else { return };
             if reorders && reply.refusal.is_none() {
@@ -87,7 +90,7 @@ impl Controls {
         let submit = move |event: leptos::ev::SubmitEvent| {
             event.prevent_default();
             if let Some(form) = form.get_untracked() {
-                self.act(Action::Submit(form.kind, self.values.get_value()));
+                self.act(PlacementAction::Submit(form.kind, self.values.get_value()));
             }
         };
         view! {
@@ -130,7 +133,8 @@ impl Controls {
             (state.summary.as_ref().map_or(0, |summary| summary.changes.len()), state.lapsed.clone())
         });
         let item = |(position, reason): (usize, String)| {
-            let withdraw = icon_button(Icon::Close, "Withdraw", move || self.act(Action::Withdraw(position)));
+            let withdraw =
+                icon_button(Icon::Close, "Withdraw", move || self.act(PlacementAction::Withdraw(position)));
             view! { <li><span>"A change is set aside, since " {reason}</span> {withdraw}</li> }
         };
         let items = (!reasons.is_empty()).then(|| (made..).zip(reasons).map(item).collect_view());
@@ -141,17 +145,17 @@ impl Controls {
 
     fn summary(self, summary: Summary) -> AnyView {
         let change = |(position, label): (usize, String)| {
-            view! { <li><span>{label}</span> {icon_button(Icon::Close, "Withdraw", move || self.act(Action::Withdraw(position)))}</li> }
+            view! { <li><span>{label}</span> {icon_button(Icon::Close, "Withdraw", move || self.act(PlacementAction::Withdraw(position)))}</li> }
         };
         let side = |label: &'static str, after: bool| {
             let pressed = move || self.state.with(|state| state.after == after).to_string();
-            view! { <button aria-pressed=pressed on:click=move |_| self.act(Action::Show { after })>{label}</button> }
+            view! { <button aria-pressed=pressed on:click=move |_| self.act(PlacementAction::Show { after })>{label}</button> }
         };
         view! {
             <ol class="changes" aria-label="Changes">{summary.changes.into_iter().enumerate().map(change).collect_view()}</ol>
             <div class="heading">
                 <div class="segments" role="group" aria-label="Side">{side("Before", false)} {side("After", true)}</div>
-                <button class="link" on:click=move |_| self.act(Action::Clear)>"Clear all"</button>
+                <button class="link" on:click=move |_| self.act(PlacementAction::Clear)>"Clear all"</button>
             </div>
             {summary.figures.into_iter().map(|figure| row(self.app, figure)).collect_view()}
             {(!summary.sql.is_empty()).then(|| view! { <pre tabindex="0" aria-label="SQL">{summary.sql}</pre> })}
@@ -163,7 +167,7 @@ impl Controls {
 
     fn warning(self, warning: Warning) -> AnyView {
         let fixes = warning.fixes.into_iter().map(|(label, change)| {
-            view! { <button class="button" on:click=move |_| self.act(Action::Make(change.clone()))>{label}</button> }
+            view! { <button class="button" on:click=move |_| self.act(PlacementAction::Make(change.clone()))>{label}</button> }
         });
         view! { <div class="lopsided"><p>{warning.text}</p> <div class="buttons">{fixes.collect_view()}</div></div> }.into_any()
     }

@@ -1,6 +1,6 @@
 //! The snippets that put the view into someone's page.
 
-use barrierscope_core::engine::snippet::{Form, WORKSPACE_FILE, Wish};
+use barrierscope_core::engine::snippet::{SnippetForm, SnippetOptions, WORKSPACE_FILE};
 use barrierscope_core::engine::{Reply, Request, Source};
 use barrierscope_core::saved::ViewState;
 use leptos::prelude::*;
@@ -12,7 +12,7 @@ use crate::host;
 pub fn tab(sharing: Sharing) -> AnyView {
     let has_inputs = sharing.app.overview.with_untracked(|overview| overview.source == Source::Inputs);
     let (form, plays, timeline) =
-        (RwSignal::new(Form::Tag), RwSignal::new(!has_inputs), RwSignal::new(false));
+        (RwSignal::new(SnippetForm::Tag), RwSignal::new(!has_inputs), RwSignal::new(false));
     let snippet = RwSignal::new(None);
     let request = move |view: ViewState| {
         let view = ViewState { at: if plays.get() { 0 } else { view.at }, ..view };
@@ -20,7 +20,7 @@ pub fn tab(sharing: Sharing) -> AnyView {
         let home = Some(host::address(".")).filter(|home| home.starts_with("http")).unwrap_or_default();
         Request::Snippet {
             view,
-            wish: Wish { form: form.get(), home, plays: plays.get(), timeline: timeline.get() },
+            wish: SnippetOptions { form: form.get(), home, plays: plays.get(), timeline: timeline.get() },
         }
     };
     sharing.follow(snippet, request, |reply| {
@@ -32,12 +32,13 @@ pub fn tab(sharing: Sharing) -> AnyView {
             <pre class="message scrolls" tabindex="0">{text.clone()}</pre>
             <div class="ends">
                 {copy_button("Copy the snippet", "button primary", text)}
-                {(has_inputs && form.get_untracked() == Form::Tag).then(|| button("Save workspace.json", "button", save))}
+                {(has_inputs && form.get_untracked() == SnippetForm::Tag).then(|| button("Save workspace.json", "button", save))}
             </div>
         }
         .into_any()
     };
-    let forms = [("Tag", Form::Tag), ("Markdown", Form::Markdown), ("Iframe", Form::Iframe)];
+    let forms =
+        [("Tag", SnippetForm::Tag), ("Markdown", SnippetForm::Markdown), ("Iframe", SnippetForm::Iframe)];
     view! {
         <div class="line">{choice("Form", forms, form)} {checkbox("Play and loop", plays)} {checkbox("Timeline", timeline)}</div>
         {move || outcome(snippet.get(), show)}

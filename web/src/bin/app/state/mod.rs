@@ -5,7 +5,7 @@ mod link;
 mod typing;
 
 use barrierscope_core::engine::panel::Section;
-use barrierscope_core::engine::{Notice, Overview, Progress, Reply, Request, StatementRow, View};
+use barrierscope_core::engine::{Notice, OpeningProgress, Overview, Reply, Request, StatementRow, View};
 use barrierscope_core::scene::{Camera, Direction, Lens, Selection};
 use leptos::prelude::*;
 
@@ -33,7 +33,7 @@ pub struct App {
     /// What the engine is working on, while that can be cancelled.
     pub busy: RwSignal<Option<String>>,
     /// How far it has come, if it is opening something.
-    pub progress: RwSignal<Option<Progress>>,
+    pub progress: RwSignal<Option<OpeningProgress>>,
     /// Files are being dragged over the page.
     pub dropping: RwSignal<bool>,
     /// The chosen finding, by its position.

@@ -1,0 +1,175 @@
+//! The subject, with what several checks would otherwise each work out.
+
+use super::Subject;
+use super::pressure::Pressure;
+use super::trees::{Snapshot, Stall};
+use import::Disagreement;
+use import::evidence::Evidence;
+use model::prelude::*;
+use model::{
+    Cluster, Coverage, DatabaseId, EventKind, Fact, Fragment, FragmentId, GraphId, Job, JobId, JobStatus,
+    Known, Label, Listing, Live, Origin,
+};
+
+pub struct Context<'a> {
+    pub cluster: &'a Cluster,
+    pub live: &'a Live,
+    pub evidence: &'a Evidence,
+    /// The latest await trees, and the graphs in which they show a barrier held.
+    pub snapshot: Option<Snapshot<'a>>,
+    pub stalls: Vec<Stall>,
+    pub pressure: Option<Pressure>,
+    /// A sign that the inputs are of different clusters.
+    pub mixture: Option<&'a Disagreement>,
+    pub subject: Subject<'a>,
+    /// When the newest barrier that is known to have passed every actor was issued.
+    pub flowing_ms: Option<u64>,
+    /// When each recovery ended, ascending.
+    pub recoveries_unix_ms: Vec<u64>,
+}
+
+/// A fact that is more than a guess.
+pub fn certain<T: Copy>(fact: Option<Fact<T>>) -> Option<T> {
+    fact.filter(|fact| fact.origin != Origin::Assumed).get()
+}
+
+impl<'a> Context<'a> {
+    pub fn new(subject: Subject<'a>) -> Self {
+        let Subject { cluster, live, evidence, mixture, .. } = subject;
+        let mut snapshots = Snapshot::all(subject);
+        let snapshot = snapshots.pop();
+        let of_one_cluster = snapshot.as_ref().filter(|_| mixture.is_none());
+        let stalls = of_one_cluster.map(|now| now.stalls(snapshots.last())).unwrap_or_default();
+        let recoveries = live.events.iter().filter(|event| event.kind == EventKind::RecoverySuccess);
+        let recoveries_unix_ms = recoveries.filter_map(|event| event.unix_ms).collect();
+        let pressure = Pressure::measure(subject);
+        let context = Self {
+            cluster,
+            live,
+            evidence,
+            snapshot,
+            stalls,
+            pressure,
+            mixture,
+            subject,
+            flowing_ms: None,
+            recoveries_unix_ms,
+        };
+        Self { flowing_ms: context.flowing_unix_ms(), ..context }
+    }
+
+    pub fn fragment(&self, id: FragmentId) -> Option<&'a Fragment> {
+        self.cluster.fragments.get(&id)
+    }
+
+    /// The fragments that the input describes, rather than only refers to.
+    pub fn fragments(&self) -> impl Iterator<Item = &'a Fragment> + use<'a> {
+        self.cluster.fragments.values().filter(|fragment| !fragment.stub)
+    }
+
+    pub fn job_of(&self, fragment: FragmentId) -> Option<&'a Job> {
+        self.cluster.jobs.get(&self.fragment(fragment)?.job)
+    }
+
+    pub fn job_name(&self, job: JobId) -> Option<&'a String> {
+        self.cluster.jobs.get(&job)?.name.value()
+    }
+
+    /// `None` if nothing tells.
+    pub fn is_creating(&self, job: JobId) -> Option<bool> {
+        if self.live.progress.iter().any(|progress| progress.job == job) {
+            return Some(true);
+        }
+        let status = self.cluster.jobs.get(&job).and_then(|job| certain(job.status));
+        status
+            .map(|status| status != JobStatus::Created)
+            .or(self.live.is_complete(Listing::Progress).then_some(false))
+    }
+
+    /// Whether the fragment's list of actors is known to be all of them.
+    pub fn has_all_actors(&self, fragment: &Fragment) -> bool {
+        let Some(actors) = fragment.actors.as_ref().filter(|actors| actors.ids.is_observed()) else {
+            return false;
+        };
+        match certain(fragment.actor_count) {
+            Some(count) => count as usize == actors.list.len(),
+            None if self.live.coverage(Listing::Actors) == Some(Coverage::Cut) => false,
+            None => self.live.is_complete(Listing::Actors) || actors.vnodes.is_some_and(Origin::is_observed),
+        }
+    }
+
+    /// How many actors the fragment runs, if an input says.
+    pub fn actor_count(&self, fragment: &Fragment) -> Option<usize> {
+        let listed = || self.has_all_actors(fragment).then(|| fragment.actor_list().len());
+        certain(fragment.actor_count).map(|count| count as usize).or_else(listed)
+    }
+
+    /// `F7 of revenue`, or as much of that as is known.
+    pub fn title(&self, id: FragmentId) -> String {
+        let Some(fragment) = self.fragment(id) else { return format!("F{id}") };
+        let named = |job: &&Job| job.name.is_some() || job.label != Label::Unnumbered;
+        let own = match fragment.operators.value().and_then(|tree| tree.iter().next()) {
+            _ if fragment.label != Label::Unnumbered => fragment.title(),
+            Some(top) => format!("the {} fragment", top.kind),
+            None => "a fragment".to_owned(),
+        };
+        match self.job_of(id).filter(named) {
+            Some(job) => format!("{own} of {}", job.title()),
+            None => own,
+        }
+    }
+
+    pub fn database_name(&self, id: DatabaseId) -> Option<&'a String> {
+        self.cluster.databases.get(&id)?.name.value()
+    }
+
+    /// ` of database dev` or ` of the backfill of revenue`; nothing for a database without a name.
+    pub fn of_graph(&self, graph: GraphId) -> String {
+        match graph.job {
+            Some(job) => format!(" of the backfill of {}", self.cluster.job_title(job)),
+            None => self
+                .database_name(graph.database)
+                .map(|name| format!(" of database {name}"))
+                .unwrap_or_default(),
+        }
+    }
+
+    /// The fragments in `fragments`, by their job.
+    pub fn by_job<T>(
+        &self,
+        fragments: impl IntoIterator<Item = (&'a Fragment, T)>,
+    ) -> BTreeMap<JobId, Vec<(&'a Fragment, T)>> {
+        let mut jobs: BTreeMap<JobId, Vec<_>> = BTreeMap::new();
+        for (fragment, item) in fragments {
+            jobs.entry(fragment.job).or_default().push((fragment, item));
+        }
+        jobs
+    }
+}
+
+/// `starts` and everything that `next` leads to from them.
+pub fn reach<T: Ord + Copy, I: IntoIterator<Item = T>>(
+    starts: impl IntoIterator<Item = T>,
+    mut next: impl FnMut(T) -> I,
+) -> BTreeSet<T> {
+    let mut pending: Vec<T> = starts.into_iter().collect();
+    let mut reached = BTreeSet::new();
+    while let Some(item) = pending.pop() {
+        if reached.insert(item) {
+            pending.extend(next(item));
+        }
+    }
+    reached
+}
+
+/// The groups of two or more that lie on a cycle together.
+pub fn cycles(edges: impl IntoIterator<Item = (u32, u32)>) -> Vec<Vec<u32>> {
+    let mut graph = petgraph::Graph::<u32, ()>::new();
+    let mut nodes = BTreeMap::new();
+    for (from, to) in edges {
+        let [from, to] = [from, to].map(|id| *nodes.entry(id).or_insert_with(|| graph.add_node(id)));
+        graph.add_edge(from, to, ());
+    }
+    let groups = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1);
+    groups.map(|group| group.into_iter().map(|node| graph[node]).collect()).collect()
+}

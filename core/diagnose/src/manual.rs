@@ -1,0 +1,29 @@
+//! The manual's page on the checks.
+
+use super::checks::CHECKS;
+use super::known_errors::meaning;
+use model::messages::KnownError;
+use model::prelude::*;
+
+/// The text of `docs/checks.md`.
+pub fn checks_page() -> String {
+    let mut page = "# Checks\n\n\
+        This page is generated from `core/src/diagnose/checks`. To renew it, run the tests with `UPDATE_DOCS=1`.\n\n\
+        The checks stand in the order in which findings are reported: one that can cause another comes first. The\n\
+        *patience* is ten barrier intervals, and at least ten seconds. [Diagnosing](diagnosing.md) explains how the\n\
+        actors that hold a barrier are found.\n"
+        .to_owned();
+    for check in CHECKS {
+        page += &format!(
+            "\n## `{}`\n\n{}\n\n- **Severity:** {}\n- **Needs:** {}\n- **Not when:** {}\n- **Remedy:** {}\n",
+            check.id, check.rule, check.severity, check.needs, check.unless, check.remedy
+        );
+    }
+    page += "\n## Known errors\n\nLetter case does not matter, and `*` stands for any text.\n\n";
+    page += "| The message holds | It means | Reported as |\n|---|---|---|\n";
+    for &(error, forms) in KnownError::WORDS {
+        let (check, _, meaning) = meaning(error);
+        page += &format!("| `{}` | {meaning} | `{check}` |\n", forms.join("`, `"));
+    }
+    page
+}

@@ -1,0 +1,342 @@
+//! Runs the checks, puts causes ahead of their consequences, and says what it all comes to.
+
+use super::checks::{CHECKS, barrier_latency_ms, has_failed_lately, unexplained_writer, unrecognised};
+use super::needs::{Need, request};
+use super::trees::{LEAST_STALL_MS, Snapshot};
+use super::wording::agree;
+use super::{Confidence, Context, Diagnosis, Finding, Health, NotRun, Severity};
+use model::Known;
+use model::prelude::*;
+use model::text::{count, duration};
+use model::{Edge, Fragment, Label, Origin};
+
+/// More findings of one check than this are folded into one.
+const MOST_OF_A_CHECK: usize = 20;
+
+/// For a consequence: the findings that explain it wherever they lie, and those that do if they blame the same fragment.
+const CAUSES: [(&str, &[&str], &[&str]); 5] = [
+    ("recovery-loop", &["no-streaming-worker", "unknown-worker", "mixed-snapshot-backfill"], &[]),
+    (
+        "stuck-barrier",
+        &["unknown-worker"],
+        &[
+            "storage-write-stall",
+            "snapshot-backfill-deadlock",
+            "sink-blocks-barrier",
+            "udf-stall",
+            "temporal-filter-burst",
+            "join-amplification",
+            "hot-actor",
+            "storage-read-stall",
+        ],
+    ),
+    ("hot-actor", &[], &["join-amplification"]),
+    (
+        "backpressure-bottleneck",
+        &[],
+        &[
+            "sink-blocks-barrier",
+            "udf-stall",
+            "storage-write-stall",
+            "join-amplification",
+            "hot-actor",
+            "stuck-barrier",
+        ],
+    ),
+    (
+        "barrier-pileup",
+        &["storage-write-stall", "checkpoint-stalled", "backpressure-bottleneck"],
+        &["sink-blocks-barrier", "udf-stall", "join-amplification", "hot-actor", "storage-read-stall"],
+    ),
+];
+
+/// The findings of every check that can run, and what each of the others lacks.
+fn run_checks(context: &Context) -> (Vec<Finding>, BTreeMap<&'static str, Need>) {
+    let (mut findings, mut lacking) = (Vec::new(), BTreeMap::new());
+    for check in CHECKS {
+        match context.mixture.map_or_else(|| (check.run)(context), |_| Err(Need::OneCluster)) {
+            Ok(found) => folded(found).into_iter().for_each(|finding| add(&mut findings, finding, check.id)),
+            Err(need) => drop(lacking.insert(check.id, need)),
+        }
+    }
+    let rank = |finding: &Finding| CHECKS.iter().position(|check| check.id == finding.id).unwrap_or(0);
+    findings.sort_by_cached_key(|finding| {
+        (
+            finding.severity == Severity::Note,
+            !finding.is_over,
+            rank(finding),
+            core::cmp::Reverse(finding.severity),
+        )
+    });
+    for finding in &mut findings {
+        CHECKS[rank(finding)].title.clone_into(&mut finding.title);
+        *finding = placed(context, core::mem::take(finding));
+    }
+    link_causes(&mut findings);
+    (findings, lacking)
+}
+
+/// Adds the faults that `earlier` has and the present does not, as notes of what is over.
+fn add_past(findings: &mut Vec<Finding>, earlier: &Context, seen_ms: Option<u64>, now_ms: Option<u64>) {
+    let is_cause = |finding: &Finding| finding.severity > Severity::Note && finding.follows_from.is_none();
+    let mut position = findings.partition_point(|finding| finding.severity > Severity::Note);
+    for finding in run_checks(earlier).0.into_iter().filter(is_cause) {
+        if !findings.iter().any(|other| other.is_like(&finding)) {
+            let began_ms = finding.began_ms.or(seen_ms);
+            findings.insert(position, finding.over(began_ms, now_ms.filter(|_| now_ms > seen_ms)));
+            position += 1;
+        }
+    }
+}
+
+pub fn reach(context: &Context) -> Diagnosis {
+    let ended_ms = context.stalls_ended_unix_ms();
+    let without_trees = ended_ms.map(|_| Context {
+        snapshot: None,
+        stalls: Vec::new(),
+        pressure: None,
+        ..Context::new(context.subject)
+    });
+    let present = without_trees.as_ref().unwrap_or(context);
+    let (mut findings, lacking) = run_checks(present);
+    let taken_ms = context.snapshot.as_ref().map(|snapshot| snapshot.unix_ms).filter(|&ms| ms > 0);
+    let now_ms = context.live.now_unix_ms().max(taken_ms);
+    for earlier in context.subject.earlier {
+        add_past(&mut findings, &Context::new((&earlier.merged).into()), earlier.unix_ms, now_ms);
+    }
+    if ended_ms.is_some() {
+        add_past(&mut findings, context, taken_ms, ended_ms);
+    }
+    let context = present;
+    let silent =
+        CHECKS.iter().map(|check| check.id).filter(|&id| !findings.iter().any(|finding| finding.id == id));
+    let (not_run, passed): (Vec<&str>, Vec<&str>) = silent.partition(|id| lacking.contains_key(id));
+    let needs: Vec<(&str, Need)> =
+        not_run.into_iter().filter_map(|id| Some((id, *lacking.get(id)?))).collect();
+    let (health, verdict) = judge(context, &findings, &passed);
+    let apart = match context.subject.set_apart {
+        0 => String::new(),
+        inputs => format!(
+            " {} of another cluster {} set apart.",
+            count(inputs, "input"),
+            agree(inputs, "is", "are")
+        ),
+    };
+    let past = findings.iter().find(|finding| finding.is_over && health != Health::Faulty);
+    let verdict =
+        [verdict].into_iter().chain(past.map(|past| past.headline.clone())).collect::<Vec<_>>().join(" ")
+            + &apart;
+    Diagnosis {
+        health,
+        verdict,
+        passed: passed.into_iter().map(str::to_owned).collect(),
+        not_run: needs
+            .iter()
+            .map(|(id, need)| NotRun { id: (*id).to_owned(), needs: need.name().to_owned() })
+            .collect(),
+        request: request(context, &needs.iter().map(|&(_, need)| need).collect()),
+        findings,
+    }
+}
+
+/// Adds the jobs of the blamed fragments, and their database where there is a choice.
+fn placed(context: &Context, mut finding: Finding) -> Finding {
+    let jobs =
+        finding.fragments.iter().filter_map(|&id| context.job_of(id)).filter(|job| job.label == Label::Own);
+    let jobs: Vec<_> = jobs.map(|job| job.id).collect();
+    // A graph that is guessed from await trees has no sources for a remedy to limit.
+    let is_known =
+        |(edge, into): (&Edge, &Fragment)| edge.origin != Origin::Assumed || into.operators.is_some();
+    finding.trial = finding.trial.filter(|_| context.cluster.edges().any(is_known));
+    finding.blame_jobs(jobs)
+}
+
+fn folded(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| core::cmp::Reverse(finding.severity));
+    if findings.len() > MOST_OF_A_CHECK + 1 {
+        let rest = findings.split_off(MOST_OF_A_CHECK);
+        let severity = rest.first().map(|finding| finding.severity).unwrap_or_default();
+        let finding = Finding::new(
+            severity,
+            format!("{} like these are not described", count(rest.len(), "more finding")),
+        );
+        findings.push(finding.blame(rest.into_iter().flat_map(|finding| finding.fragments)));
+    }
+    findings
+}
+
+/// Adds a finding. A message that belongs to another check joins that check's finding, if it has made one.
+fn add(findings: &mut Vec<Finding>, mut finding: Finding, check: &str) {
+    let belongs_elsewhere = !finding.id.is_empty() && finding.id != check;
+    let host = finding.follows_from.take().or(belongs_elsewhere.then(|| finding.id.clone()));
+    if finding.id.is_empty() {
+        check.clone_into(&mut finding.id);
+    }
+    match findings.iter_mut().find(|other| {
+        Some(&other.id) == host.as_ref()
+            && other.severity >= finding.severity
+            && (finding.is_over || !other.is_over)
+    }) {
+        Some(other) => *other = core::mem::take(other).quote(finding.evidence),
+        None => findings.push(finding),
+    }
+}
+
+fn link_causes(findings: &mut [Finding]) {
+    for position in 0..findings.len() {
+        let (ahead, rest) = findings.split_at_mut(position);
+        let Some(finding) = rest.first_mut() else { continue };
+        let Some((_, anywhere, in_place)) = CAUSES.iter().find(|(id, ..)| *id == finding.id) else {
+            continue;
+        };
+        let shares_blame = |cause: &Finding| {
+            cause.fragments.iter().any(|id| finding.fragments.binary_search(id).is_ok())
+                || cause.actors.iter().any(|id| finding.actors.binary_search(id).is_ok())
+        };
+        let explains = |cause: &Finding| {
+            let id = cause.id.as_str();
+            cause.is_over == finding.is_over
+                && (anywhere.contains(&id) || (in_place.contains(&id) && shares_blame(cause)))
+        };
+        let Some(cause) = ahead.iter().position(explains).and_then(|position| ahead.get_mut(position)) else {
+            continue;
+        };
+        finding.follows_from = Some(cause.id.clone());
+        finding.evidence.retain(|quote| !cause.evidence.contains(quote));
+        // A stall's general remedy could only contradict its cause's.
+        if finding.id == "stuck-barrier" && finding.fragments.len() <= cause.fragments.len() {
+            finding.remedy = vec![super::Step::new(format!("Follow the remedy under \"{}\".", cause.title))];
+            finding.trial = None;
+            cause.waiting.clone_from(&finding.waiting);
+        }
+    }
+}
+
+fn judge(context: &Context, findings: &[Finding], passed: &[&str]) -> (Health, String) {
+    if let Some(first) = findings.first().filter(|finding| finding.severity > Severity::Note) {
+        let headline = first.headline.trim_end_matches('.');
+        let sureness = match first.confidence {
+            Confidence::Observed => String::new(),
+            confidence => format!(" ({})", confidence.name()),
+        };
+        return (Health::Faulty, format!("{headline}{sureness}."));
+    }
+    let not_enough = |why: &str| (Health::NotEnoughToTell, format!("Not enough to tell: {why}."));
+    let noted = |id: &str| findings.iter().find(|finding| finding.id == id && !finding.is_over);
+    let ran = passed.iter().filter(|&&id| id != "known-error").count();
+    let checks = format!("{} that could run {} no fault", count(ran, "check"), agree(ran, "finds", "find"));
+    if let Some(sign) = context.mixture {
+        not_enough(&format!(
+            "the inputs are of different clusters, since {}. Keep those of one",
+            sign.contrast()
+        ))
+    } else if let Some(message) = unrecognised(context) {
+        not_enough(&format!("the message \"{}\" is not recognised", message.trim_end_matches('.')))
+    } else if let Some(note) = noted("known-error") {
+        (Health::NotEnoughToTell, note.headline.clone())
+    } else if let Some(snapshot) = &context.snapshot {
+        match doubt(context, snapshot, noted("incomplete-dump").is_some(), passed) {
+            Some(doubt) => not_enough(&doubt),
+            None if snapshot.has_worker_states() => {
+                (Health::Healthy, format!("Barriers are flowing{}, and the {checks}.", backlog(snapshot)))
+            }
+            None => (
+                Health::NoFaultFound,
+                format!(
+                    "The {checks}, but without the workers' states nothing shows whether barriers queue."
+                ),
+            ),
+        }
+    } else if context.fragments().next().is_some() && ran > 0 {
+        let is_plan = context.cluster.jobs.values().all(|job| job.stub || job.planned);
+        let limit = if is_plan {
+            " in this plan"
+        } else {
+            ", but without await trees nothing shows whether barriers flow"
+        };
+        (Health::NoFaultFound, format!("The {checks}{limit}."))
+    } else if findings.iter().any(|finding| finding.is_over) {
+        (Health::NoFaultFound, "Nothing in the input shows a fault that lasts.".to_owned())
+    } else {
+        not_enough("the input says too little about the cluster")
+    }
+}
+
+/// Why trees without a fault do not show a healthy cluster.
+fn doubt(context: &Context, snapshot: &Snapshot, is_incomplete: bool, passed: &[&str]) -> Option<String> {
+    let overdue = snapshot
+        .graphs
+        .values()
+        .filter(|graph| graph.age_ms >= graph.stall_after_ms)
+        .map(|graph| graph.age_ms)
+        .max();
+    let lifetime_ms = snapshot.nodes.iter().map(|node| node.tree.age_ms).max().unwrap_or(0);
+    let may_loop = !passed.contains(&"recovery-loop");
+    if let Some(harm) = snapshot.gaps.harm() {
+        let held = overdue.map(|ms| format!("actors have not passed a barrier for {}, but ", duration(ms)));
+        Some(format!("{}the dump {harm}", held.unwrap_or_default()))
+    } else if let Some(age_ms) = overdue {
+        Some(format!(
+            "actors have not passed a barrier for {}, and these trees do not show who holds one",
+            duration(age_ms)
+        ))
+    } else if let Some(lag_ms) = lag_ms(snapshot, 1) {
+        Some(format!(
+            "barriers flow but are {} behind, and only the streaming counters show where they slow",
+            duration(lag_ms)
+        ))
+    } else if let Some(sign) = counter_evidence(context, snapshot) {
+        Some(sign)
+    } else if is_incomplete {
+        Some("the trees show no fault, but some are missing".to_owned())
+    } else if snapshot.nodes.iter().all(|node| node.tree.epoch.is_none()) {
+        Some("the dump holds no running actor".to_owned())
+    } else if snapshot.gaps.is_partial {
+        Some("these trees show no fault, but may be only part of the cluster's".to_owned())
+    } else if may_loop && has_failed_lately(context) {
+        Some("barriers flow now but failed lately, and only the event log shows how often".to_owned())
+    } else {
+        let is_fresh = may_loop && snapshot.has_worker_states() && lifetime_ms < LEAST_STALL_MS;
+        is_fresh.then(|| {
+            format!(
+                "no actor is older than {}, as after a recovery, and only the event log shows why",
+                duration(lifetime_ms)
+            )
+        })
+    }
+}
+
+/// A sign of trouble anywhere in the input that is too weak for a finding.
+fn counter_evidence(context: &Context, snapshot: &Snapshot) -> Option<String> {
+    let stall_after_ms =
+        snapshot.graphs.values().map(|graph| graph.stall_after_ms).max().unwrap_or(LEAST_STALL_MS);
+    let slow = barrier_latency_ms(context).filter(|&(_, ms)| ms >= stall_after_ms);
+    let mut states = snapshot.dumps.iter().flat_map(|dump| &dump.workers);
+    let idle = states
+        .find(|state| state.connected == Some(false) || state.graphs.iter().any(|graph| !graph.is_running));
+    let stopped = context.cluster.workers.values().find(|worker| worker.is_running.get() == Some(false));
+    let pressure = context.pressure.as_ref().filter(|_| context.pressure_ended_unix_ms().is_none());
+    let stood_still = pressure.is_some_and(|pressure| pressure.all_advanced() == Some(false));
+    let signs = [
+        slow.map(|(_, ms)| format!("barriers flow but took {} to complete", duration(ms))),
+        idle.map(|state| format!("worker {} is not taking part in every barrier, as during a recovery", state.worker)),
+        stopped.map(|worker| format!("barriers flow, but worker {} is not running", worker.id)),
+        (stood_still && stall_after_ms == LEAST_STALL_MS)
+            .then(|| "the trees show no fault, but by the counters a fragment passed no barrier".to_owned()),
+        unexplained_writer(snapshot).map(|sink| {
+            format!("barriers flow, but no writer of sink {sink} is waiting for rows, and only a second dump or its log shows whether it delivers")
+        }),
+    ];
+    signs.into_iter().flatten().next()
+}
+
+/// How far a database's barriers are behind, if that is at least its patience divided by `fraction`.
+fn lag_ms(snapshot: &Snapshot, fraction: u64) -> Option<u64> {
+    let databases = snapshot.graphs.iter().filter(|(id, _)| id.job.is_none()).map(|(_, graph)| graph);
+    databases.filter(|graph| graph.lag_ms >= graph.stall_after_ms / fraction).map(|graph| graph.lag_ms).max()
+}
+
+/// A queue of barriers that is too short to cast doubt, but too long to pass over.
+fn backlog(snapshot: &Snapshot) -> String {
+    lag_ms(snapshot, 2).map(|ms| format!(", though {} behind", duration(ms))).unwrap_or_default()
+}

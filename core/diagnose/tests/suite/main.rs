@@ -1,0 +1,22 @@
+//! The readers of evidence, and the checks.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod backpressure;
+mod barrier_checks;
+mod compare;
+mod corpus;
+mod damaged_dumps;
+mod export;
+mod graph_checks;
+mod injected_faults;
+mod inputs;
+mod live_checks;
+mod placement_checks;
+mod presentation;
+mod read_await_trees;
+mod read_messages;
+mod releases;
+mod remedies;
+mod simulated_dump;
+mod time_and_cluster;

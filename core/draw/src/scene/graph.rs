@@ -1,0 +1,301 @@
+//! The job graph at one moment: jobs, fragments, edges and the barriers on them.
+
+use super::fragment_box::FragmentBox;
+use super::{
+    Align, Camera, Colouring, Dash, Diagram, DiagramEdge, Face, Font, HitArea, Role, Scene, Selection, Shape,
+    Size, Stroke, centred, grown, overlaps, routes,
+};
+use crate::layout::{Layout, Point, Rect, Route, TITLE_HEIGHT};
+use model::prelude::*;
+use model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, JobId};
+use sim::simulate::{BarrierStyle, EdgeActivity, Moment};
+
+/// An edge at least this full is drawn as holding its upstream back.
+const FULL_EDGE: u16 = 900;
+/// In pixels of the screen.
+const LONGEST_DOTTED: f32 = 1_500.0;
+
+/// How much can be made out at the present zoom.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Jobs,
+    Boxes,
+    Words,
+    Operators,
+}
+
+impl Detail {
+    pub fn at(zoom: f32) -> Self {
+        match zoom {
+            2.4.. => Self::Operators,
+            0.42.. => Self::Words,
+            0.2.. => Self::Boxes,
+            _ => Self::Jobs,
+        }
+    }
+}
+
+/// Blame on one fragment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mark {
+    pub label: String,
+    /// By position in the fragment.
+    pub actors: BTreeSet<u32>,
+}
+
+/// What a finding points at.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Marks {
+    pub fragments: BTreeMap<FragmentId, Mark>,
+    /// The chain of waits, each by upstream and downstream fragment.
+    pub edges: BTreeSet<(FragmentId, FragmentId)>,
+}
+
+pub struct GraphPicture<'a> {
+    pub diagram: &'a Diagram,
+    /// The diagram's own, or one on the way to it.
+    pub layout: &'a Layout,
+    pub moment: &'a Moment,
+    pub selection: Option<Selection>,
+    /// The members of the selected ensemble.
+    pub related: &'a BTreeSet<FragmentId>,
+    pub marks: &'a Marks,
+    /// The selected barrier's critical path, by upstream and downstream fragment.
+    pub path: &'a BTreeSet<(FragmentId, FragmentId)>,
+    pub colouring: &'a Colouring,
+    /// Whether to tell assumed placements from known ones, which means something only where there is input.
+    pub marks_assumed: bool,
+}
+
+impl GraphPicture<'_> {
+    pub fn draw(&self, camera: Camera, size: Size) -> Scene {
+        let mut scene = Scene::new(camera);
+        let visible = camera.drawn(size);
+        let detail = Detail::at(camera.zoom);
+        let (cluster, request) = (&self.diagram.cluster, &self.diagram.arrangement.request);
+        let jobs =
+            request.groups.iter().zip(&self.layout.groups).filter(|(_, place)| overlaps(**place, visible));
+        let jobs: Vec<_> =
+            jobs.filter_map(|(group, &place)| Some((cluster.jobs.get(&JobId(group.key))?, place))).collect();
+        for &(database, place) in &self.layout.regions {
+            self.database_box(&mut scene, DatabaseId(database), place);
+        }
+        if detail > Detail::Jobs {
+            jobs.iter().for_each(|&(job, place)| self.job_box(&mut scene, job, place));
+        }
+        let edges: Vec<_> = (self.diagram.edges.iter().zip(&self.layout.routes))
+            .filter(|(edge, _)| detail > Detail::Jobs || edge.joins_jobs)
+            .filter(|(_, route)| overlaps(route.extent, visible))
+            .map(|(edge, route)| (edge, route, self.moment.edges.get(&(edge.from, edge.to))))
+            .collect();
+        for &(edge, route, activity) in &edges {
+            self.edge(&mut scene, edge, route, activity, detail);
+        }
+        // Edges end at fragments, so where those are not shown their jobs cover the ends.
+        if detail == Detail::Jobs {
+            self.job_tiles(&mut scene, &jobs);
+        }
+        for ((node, &place), summary) in
+            request.nodes.iter().zip(&self.layout.nodes).zip(&self.diagram.summaries)
+        {
+            let id = FragmentId(node.key);
+            let shown = detail > Detail::Jobs && overlaps(place, visible);
+            match (shown.then(|| cluster.fragments.get(&id)).flatten(), summary) {
+                (Some(fragment), Some(summary)) => {
+                    self.fragment_box(fragment, summary, place).draw(&mut scene, detail)
+                }
+                (Some(fragment), None) => self.folded_box(&mut scene, fragment.job, place, detail),
+                (None, _) => {}
+            }
+        }
+        let mut marked = BTreeSet::new();
+        for (route, activity) in edges.into_iter().filter_map(|(_, route, activity)| Some((route, activity?)))
+        {
+            barriers(&mut scene, activity, route, detail, &mut marked);
+        }
+        for &(job, place) in &jobs {
+            self.job_title(&mut scene, job, place, detail, camera.visible(size).x);
+        }
+        if detail == Detail::Jobs {
+            self.call_out(&mut scene, &jobs);
+        }
+        scene
+    }
+
+    fn fragment_box<'a>(&'a self, fragment: &'a Fragment, summary: &'a str, place: Rect) -> FragmentBox<'a> {
+        let related = match self.selection {
+            Some(Selection::Worker(id)) => fragment.actor_list().iter().any(|actor| actor.worker == Some(id)),
+            _ => self.related.contains(&fragment.id),
+        };
+        FragmentBox {
+            cluster: &self.diagram.cluster,
+            colouring: self.colouring,
+            marks_assumed: self.marks_assumed,
+            fragment,
+            summary,
+            place,
+            activity: self.moment.fragments.get(&fragment.id),
+            mark: self.marks.fragments.get(&fragment.id),
+            selection: self.selection,
+            tied: self.diagram.tied.contains(&fragment.id),
+            related,
+        }
+    }
+
+    fn database_box(&self, scene: &mut Scene, database: DatabaseId, place: Rect) {
+        let zoom = scene.camera.zoom;
+        scene.outline(place, 18.0, None, Stroke::solid(Role::Border, 1.5_f32.max(1.0 / zoom)));
+        // From afar the name grows upward, out of its strip.
+        let font = Font { face: Face::Bold, size: 15.0_f32.max(12.0 / zoom) };
+        let name = font.fit(
+            &format!(
+                "database {}",
+                self.diagram.cluster.database_title(database).trim_start_matches("database ")
+            ),
+            place.w,
+        );
+        scene.text(
+            (place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6),
+            name,
+            font,
+            Role::Muted,
+            Align::Left,
+        );
+    }
+
+    fn edge(
+        &self,
+        scene: &mut Scene,
+        edge: &DiagramEdge,
+        route: &Route,
+        activity: Option<&EdgeActivity>,
+        detail: Detail,
+    ) {
+        let ends = (edge.from, edge.to);
+        let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
+        let full = self
+            .moment
+            .fragments
+            .get(&edge.from)
+            .is_some_and(|activity| activity.blocked_on == Some(edge.to))
+            || activity.is_some_and(|activity| activity.fill >= FULL_EDGE);
+        let touched =
+            matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
+        let (role, weight) = match () {
+            () if self.selection == Some(Selection::Edge(edge.from, edge.to)) => (Role::Accent, 2.2),
+            () if self.path.contains(&ends) => (Role::Accent, 3.0),
+            () if full || self.marks.edges.contains(&ends) => (Role::Danger, 2.4),
+            () if tied => (Role::Ensemble, 1.3),
+            () if touched => (Role::Text, 1.3),
+            () => (Role::Edge, 1.3),
+        };
+        // Dots are slow to paint, so a guess that is long or far away is thin instead.
+        let is_thin = edge.guessed
+            && (detail == Detail::Jobs
+                || (route.extent.w + route.extent.h) * scene.camera.zoom > LONGEST_DOTTED);
+        let width = weight * 1.0_f32.max(0.5 / scene.camera.zoom) * if is_thin { 0.5 } else { 1.0 };
+        let dash = match edge.dispatcher {
+            _ if is_thin => Dash::Solid,
+            _ if edge.guessed => Dash::Dotted,
+            Some(DispatcherType::Broadcast) => Dash::Dashed,
+            _ => Dash::Solid,
+        };
+        let curve = |role, width, dash| Shape::Curve {
+            points: route.points.clone(),
+            stroke: Stroke { role, width, dash },
+        };
+        if tied && detail > Detail::Jobs {
+            scene.faded(0.14, |scene| scene.shapes.push(curve(Role::Ensemble, 13.0, Dash::Solid)));
+            scene.shapes.extend([curve(role, width * 2.0 + 2.0, dash), curve(Role::Card, 2.0, Dash::Solid)]);
+        } else {
+            scene.shapes.push(curve(role, width, dash));
+        }
+        if detail < Detail::Words {
+            return;
+        }
+        scene.targets.push((HitArea::Curve(route.points.clone()), Selection::Edge(edge.from, edge.to)));
+        if let Some(&Point { x, y }) = route.points.last() {
+            let half = if tied { 5.5 } else { 4.0 };
+            let points =
+                vec![Point { x, y }, Point { x: x - 8.0, y: y - half }, Point { x: x - 8.0, y: y + half }];
+            scene.shapes.push(Shape::Polygon { points, fill: role });
+        }
+        let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
+        // Among other jobs' edges, or where a label would lie on the line, the two common types go without saying:
+        // a plain line is a hash edge, and a double one is no-shuffle.
+        let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
+        let (hash, on_line) =
+            (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
+        if (on_line && (hash || tied)) || (hash && (edge.joins_jobs || edge.guessed)) {
+            return;
+        }
+        let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };
+        if on_line {
+            scene.outline(
+                centred(at, font.width(name) + 6.0, 13.0),
+                6.0,
+                Some(Role::Card),
+                Stroke::solid(Role::Border, 1.0),
+            );
+        }
+        scene.text(
+            (at.x, at.y - if tied { 3.0 } else { 0.0 }),
+            name,
+            font,
+            if tied { Role::Ensemble } else { Role::Muted },
+            Align::Centre,
+        );
+    }
+}
+
+/// The colour of a graph's barriers and of the actors that have passed them.
+pub fn graph_role(graph: GraphId) -> Role {
+    if graph.job.is_some() { Role::JobGraph } else { Role::Accent }
+}
+
+/// A barrier's mark, the same in the graph and the timeline: solid for a checkpoint, hollow otherwise.
+pub fn barrier_mark(scene: &mut Scene, place: Rect, graph: GraphId, style: BarrierStyle) {
+    let (role, radius) = (graph_role(graph), place.w / 2.0);
+    match style {
+        BarrierStyle::Checkpoint => scene.fill(place, radius, role),
+        BarrierStyle::Barrier => {
+            scene.outline(place, radius, Some(Role::Card), Stroke::solid(role, place.w / 3.8))
+        }
+        BarrierStyle::Initial => scene.outline(place, 0.0, Some(role), Stroke::solid(Role::Text, 1.0)),
+    }
+}
+
+/// From afar, a barrier is left out where its like is already marked. `marked` holds those cells of a grid.
+fn barriers(
+    scene: &mut Scene,
+    activity: &EdgeActivity,
+    route: &Route,
+    detail: Detail,
+    marked: &mut BTreeSet<[i32; 4]>,
+) {
+    let scale = 1.0_f32.max(0.45 / scene.camera.zoom);
+    let shown = if detail >= Detail::Words { 3 } else { 1 };
+    for (queued, barrier) in activity.barriers.iter().take(shown).enumerate() {
+        // Barriers that wait at the same spot line up behind one another.
+        let behind = 13.0 + 9.0 * queued as f32;
+        let at = routes::point_along(&route.points, f32::from(barrier.position) / 1000.0, 5.0, behind);
+        let place = centred(at, 7.0 * scale, 22.0 * scale);
+        let cell = [
+            (at.x / place.w / 2.0) as i32,
+            (at.y / place.h) as i32,
+            barrier.style as i32,
+            barrier.graph.job.is_some().into(),
+        ];
+        if detail == Detail::Jobs && !marked.insert(cell) {
+            continue;
+        }
+        if barrier.aligning && detail >= Detail::Words {
+            scene.faded(0.22, |scene| scene.fill(grown(place, 4.0), 7.5, graph_role(barrier.graph)));
+        }
+        barrier_mark(scene, place, barrier.graph, barrier.style);
+        if queued == 0 && activity.barrier_count as usize > shown && detail >= Detail::Words {
+            let count = format!("×{}", activity.barrier_count);
+            scene.text((at.x + 4.0, at.y + 20.0), count, Font::CODE, graph_role(barrier.graph), Align::Right);
+        }
+    }
+}

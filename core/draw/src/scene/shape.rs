@@ -1,0 +1,294 @@
+//! The vocabulary of a scene.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Camera, Font, Size, routes};
+use crate::layout::{Point, Rect};
+use model::prelude::*;
+use model::{Cluster, FragmentId, JobId, WorkerId};
+
+/// What a colour is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    Canvas,
+    Card,
+    Job,
+    Border,
+    Text,
+    Muted,
+    Edge,
+    /// The database graph, and the selection.
+    Accent,
+    /// A job's own graph.
+    JobGraph,
+    JobGraphSoft,
+    Ensemble,
+    Danger,
+    /// A worker, by its position among the cluster's. Colours repeat after [`Role::WORKER_COLOURS`].
+    Worker(u8),
+    /// A step of a scale that is ordered by lightness.
+    Ramp(u8),
+}
+
+impl Role {
+    pub const WORKER_COLOURS: u8 = 8;
+    pub const RAMP_STEPS: u8 = 5;
+
+    pub fn worker(position: usize) -> Self {
+        Self::Worker((position % usize::from(Self::WORKER_COLOURS)) as u8)
+    }
+
+    /// The CSS variable that holds the colour.
+    pub fn token(self) -> String {
+        let name = match self {
+            Self::Canvas => "canvas",
+            Self::Card => "card",
+            Self::Job => "job",
+            Self::Border => "border",
+            Self::Text => "text",
+            Self::Muted => "muted",
+            Self::Edge => "edge",
+            Self::Accent => "accent",
+            Self::JobGraph => "job-graph",
+            Self::JobGraphSoft => "job-graph-soft",
+            Self::Ensemble => "ensemble",
+            Self::Danger => "danger",
+            Self::Worker(position) => return format!("--bs-worker-{position}"),
+            Self::Ramp(step) => return format!("--bs-ramp-{step}"),
+        };
+        format!("--bs-{name}")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dash {
+    Solid,
+    Dashed,
+    Dotted,
+}
+
+impl Dash {
+    /// The lengths drawn and left out, in widths of the line.
+    pub fn pattern(self) -> &'static [f32] {
+        match self {
+            Self::Solid => &[],
+            Self::Dashed => &[4.0, 3.0],
+            Self::Dotted => &[1.2, 2.4],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stroke {
+    pub role: Role,
+    pub width: f32,
+    pub dash: Dash,
+}
+
+impl Stroke {
+    pub fn solid(role: Role, width: f32) -> Self {
+        Self { role, width, dash: Dash::Solid }
+    }
+
+    pub fn dashed(role: Role, width: f32) -> Self {
+        Self { role, width, dash: Dash::Dashed }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Align {
+    Left,
+    Centre,
+    Right,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shape {
+    Box {
+        rect: Rect,
+        radius: f32,
+        fill: Option<Role>,
+        stroke: Option<Stroke>,
+    },
+    /// Joined as the points of a [`crate::layout::Route`] are.
+    Curve {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    Line {
+        points: Vec<Point>,
+        stroke: Stroke,
+    },
+    Polygon {
+        points: Vec<Point>,
+        fill: Role,
+    },
+    /// `at` is on the text's vertical middle.
+    Text {
+        at: Point,
+        text: String,
+        font: Font,
+        role: Role,
+        align: Align,
+    },
+    /// The opacity of the shapes that follow.
+    Opacity(f32),
+}
+
+/// Something that a user can select. One selection is shared by every view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Selection {
+    Job(JobId),
+    Fragment(FragmentId),
+    /// The ensemble that holds this fragment.
+    Ensemble(FragmentId),
+    Edge(FragmentId, FragmentId),
+    /// By position in its fragment, which outlasts its id.
+    Actor(FragmentId, u32),
+    Worker(WorkerId),
+    /// By position in the run's history.
+    Barrier(u32),
+}
+
+impl Selection {
+    /// The fragment that it is, lies in or leads into.
+    pub fn fragment(self) -> Option<FragmentId> {
+        match self {
+            Self::Fragment(id) | Self::Ensemble(id) | Self::Actor(id, _) | Self::Edge(_, id) => Some(id),
+            Self::Job(_) | Self::Worker(_) | Self::Barrier(_) => None,
+        }
+    }
+
+    /// The job that it is or lies in.
+    pub fn job(self, cluster: &Cluster) -> Option<JobId> {
+        match self {
+            Self::Job(id) => Some(id),
+            other => Some(cluster.fragments.get(&other.fragment()?)?.job),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum HitArea {
+    Rect(Rect),
+    Curve(Vec<Point>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    /// Back to front. What lies outside the camera's view may be left out.
+    pub shapes: Vec<Shape>,
+    /// Back to front.
+    pub targets: Vec<(HitArea, Selection)>,
+    /// The view that it was drawn for.
+    pub camera: Camera,
+    /// How many of the first shapes seldom change from one moment to the next, and where they all lie.
+    pub backdrop: Option<(usize, Rect)>,
+}
+
+impl Scene {
+    /// How far past its view a graph is drawn, in pixels. It covers a drag until the next scene arrives.
+    pub const MARGIN: f32 = 120.0;
+
+    pub fn new(camera: Camera) -> Self {
+        Self { camera, ..Self::default() }
+    }
+
+    /// One sentence in the middle of an otherwise empty surface.
+    pub fn note(text: &str, size: Size) -> Self {
+        let mut scene = Self::new(Camera::flat(size));
+        scene.text((size.w / 2.0, size.h / 2.0), text, Font::BODY, Role::Muted, Align::Centre);
+        scene
+    }
+
+    pub fn fill(&mut self, rect: Rect, radius: f32, role: Role) {
+        self.shapes.push(Shape::Box { rect, radius, fill: Some(role), stroke: None });
+    }
+
+    pub fn outline(&mut self, rect: Rect, radius: f32, fill: Option<Role>, stroke: Stroke) {
+        self.shapes.push(Shape::Box { rect, radius, fill, stroke: Some(stroke) });
+    }
+
+    pub fn line(&mut self, points: &[(f32, f32)], stroke: Stroke) {
+        self.shapes
+            .push(Shape::Line { points: points.iter().map(|&(x, y)| Point { x, y }).collect(), stroke });
+    }
+
+    pub fn text(
+        &mut self,
+        (x, y): (f32, f32),
+        text: impl Into<String>,
+        font: Font,
+        role: Role,
+        align: Align,
+    ) {
+        let text = text.into();
+        if !text.is_empty() {
+            self.shapes.push(Shape::Text { at: Point { x, y }, text, font, role, align });
+        }
+    }
+
+    /// Draws `content` at the given opacity.
+    pub fn faded(&mut self, opacity: f32, content: impl FnOnce(&mut Self)) {
+        if opacity >= 1.0 {
+            return content(self);
+        }
+        self.shapes.push(Shape::Opacity(opacity));
+        content(self);
+        self.shapes.push(Shape::Opacity(1.0));
+    }
+
+    pub fn target(&mut self, rect: Rect, selection: Selection) {
+        self.targets.push((HitArea::Rect(rect), selection));
+    }
+
+    /// The frontmost thing at `point`. A curve counts within `reach` of it.
+    pub fn pick(&self, point: Point, reach: f32) -> Option<Selection> {
+        let hit = |area: &HitArea| match area {
+            HitArea::Rect(rect) => overlaps(*rect, centred(point, 0.0, 0.0)),
+            HitArea::Curve(points) => routes::passes_near(points, point, reach),
+        };
+        self.targets.iter().rev().find(|(area, _)| hit(area)).map(|(_, selection)| *selection)
+    }
+}
+
+pub fn rect(x: f32, y: f32, w: f32, h: f32) -> Rect {
+    Rect { x, y, w, h }
+}
+
+pub fn centred(centre: Point, w: f32, h: f32) -> Rect {
+    rect(centre.x - w / 2.0, centre.y - h / 2.0, w, h)
+}
+
+pub fn centre(of: Rect) -> Point {
+    Point { x: of.x + of.w / 2.0, y: of.y + of.h / 2.0 }
+}
+
+pub fn grown(inner: Rect, by: f32) -> Rect {
+    rect(inner.x - by, inner.y - by, inner.w + 2.0 * by, inner.h + 2.0 * by)
+}
+
+pub fn union(a: Rect, b: Rect) -> Rect {
+    let (x, y) = (a.x.min(b.x), a.y.min(b.y));
+    rect(x, y, (a.x + a.w).max(b.x + b.w) - x, (a.y + a.h).max(b.y + b.h) - y)
+}
+
+pub fn intersection(a: Rect, b: Rect) -> Option<Rect> {
+    let (x, y) = (a.x.max(b.x), a.y.max(b.y));
+    overlaps(a, b).then(|| rect(x, y, (a.x + a.w).min(b.x + b.w) - x, (a.y + a.h).min(b.y + b.h) - y))
+}
+
+pub fn overlaps(a: Rect, b: Rect) -> bool {
+    a.x <= b.x + b.w && b.x <= a.x + a.w && a.y <= b.y + b.h && b.y <= a.y + a.h
+}
+
+pub fn contains(outer: Rect, inner: Rect) -> bool {
+    outer.x <= inner.x
+        && inner.x + inner.w <= outer.x + outer.w
+        && outer.y <= inner.y
+        && inner.y + inner.h <= outer.y + outer.h
+}
+
+pub fn mix(from: f32, to: f32, share: f32) -> f32 {
+    from + (to - from) * share
+}

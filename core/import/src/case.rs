@@ -1,0 +1,248 @@
+//! The open inputs, and the cluster that they add up to.
+
+use alloc::borrow::Cow;
+use core::cell::OnceCell;
+
+use super::cursor::{Cursor, newlines};
+use super::error::{Cause, ImportError};
+use super::excerpts::Excerpts;
+use super::facts::Facts;
+use super::merge::{Merged, Stated, merge, other_cluster};
+use super::reader::{Output, Problem, Reader};
+use super::{Meter, captures, decode, json, split, unpack};
+use model::diagnosis::Quote;
+use model::prelude::*;
+use model::{Cluster, Coverage, InputId, Place};
+
+/// One paste or file.
+#[derive(Debug)]
+pub struct Input {
+    pub id: InputId,
+    pub name: String,
+    /// What was read and what was skipped, in order.
+    pub outputs: Vec<Output>,
+    pub problems: Vec<Problem>,
+    pub facts: Facts,
+    /// The files of an archive, each with its first line: their lines are counted on from one to the next.
+    pub members: Vec<(u32, String)>,
+    /// Empty in an input that comes from a workspace file.
+    pub excerpts: Excerpts,
+}
+
+/// A place as a user would look it up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The input's name, and the path within it if it is an archive.
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    inputs: Vec<Arc<Input>>,
+    next_id: u32,
+    merged: OnceCell<Merged>,
+}
+
+impl Case {
+    /// `inputs` have the ids from 0 on.
+    pub fn of(inputs: Vec<Input>) -> Self {
+        let mut case = Self::default();
+        case.extend(inputs);
+        case
+    }
+
+    /// Reads one more paste, file or archive, and gives the id of its first input. A failure changes nothing.
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<InputId, ImportError> {
+        let id = self.next_id();
+        self.add_files(name, unpack::unpack(bytes)?, &Meter::default()).map(|()| id)
+    }
+
+    /// As [`Self::add`], for files that are unpacked already.
+    pub fn add_files(
+        &mut self,
+        name: &str,
+        files: Vec<unpack::File>,
+        meter: &Meter,
+    ) -> Result<(), ImportError> {
+        let mut inputs = Vec::new();
+        let parts = captures::separate(name, files);
+        let size =
+            |(_, files): &(String, Vec<unpack::File>)| files.iter().map(|file| file.bytes.len() as u64).sum();
+        let (meters, is_alone): (Vec<_>, _) =
+            (meter.divide(parts.iter().map(size)).collect(), parts.len() == 1);
+        for ((name, files), meter) in parts.into_iter().zip(meters) {
+            let id = InputId(self.next_id + inputs.len() as u32);
+            inputs.push(match Input::read(id, &name, files, &meter) {
+                Err(error) if !is_alone => Input::unread(id, name, &error),
+                read => read?,
+            });
+        }
+        self.extend(inputs);
+        Ok(())
+    }
+
+    /// The id that the next input gets.
+    pub fn next_id(&self) -> InputId {
+        InputId(self.next_id)
+    }
+
+    /// An empty case to read new input into, so that it can be looked at before it [joins](Self::join) this one.
+    pub fn continuation(&self) -> Self {
+        Self { next_id: self.next_id, ..Self::default() }
+    }
+
+    /// Takes in the inputs of `added`, which is a [continuation](Self::continuation) of this case as it is now.
+    pub fn join(&mut self, added: Self) {
+        self.inputs.extend(added.inputs);
+        self.next_id = added.next_id;
+        self.merged.take();
+    }
+
+    /// Why `added` is of another cluster than this case, as a clause. `None` if nothing shows that it is.
+    pub fn other_cluster(&self, added: &Self) -> Option<String> {
+        other_cluster(&self.stated(), &added.stated()).map(|sign| sign.contrast())
+    }
+
+    fn stated(&self) -> Vec<Stated<'_>> {
+        self.inputs().map(|input| (input.id, &input.facts)).collect()
+    }
+
+    /// Takes in inputs whose ids count up from [`Self::next_id`].
+    pub fn extend(&mut self, inputs: Vec<Input>) {
+        self.next_id += inputs.len() as u32;
+        self.inputs.extend(inputs.into_iter().map(Arc::new));
+        self.merged.take();
+    }
+
+    /// Says whether there was such an input.
+    pub fn remove(&mut self, id: InputId) -> bool {
+        let Some(position) = self.position(id) else { return false };
+        self.inputs.remove(position);
+        self.merged.take();
+        true
+    }
+
+    /// In the order in which they were added.
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().map(|input| &**input)
+    }
+
+    pub fn input(&self, id: InputId) -> Option<&Input> {
+        Some(&self.inputs[self.position(id)?])
+    }
+
+    fn position(&self, id: InputId) -> Option<usize> {
+        self.inputs.binary_search_by_key(&id, |input| input.id).ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
+    }
+
+    /// All inputs together. The work is done once after each change, when it is first asked for.
+    pub fn merged(&self) -> &Merged {
+        self.merged.get_or_init(|| merge(&self.stated()))
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.merged().cluster
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        self.inputs().flat_map(|input| &input.problems)
+    }
+
+    pub fn locate(&self, place: Place) -> Option<Location> {
+        let input = self.input(place.input)?;
+        let (first, member) =
+            input.members[..input.members.partition_point(|&(first, _)| first <= place.line)].last()?;
+        let file = if member.is_empty() { input.name.clone() } else { format!("{}/{member}", input.name) };
+        Some(Location { file, line: place.line - first + 1 })
+    }
+
+    /// The beginning of an input's line, as it was pasted. It is for the screen alone.
+    pub fn line(&self, place: Place) -> Option<String> {
+        self.input(place.input)?.excerpts.line(place.line).map(str::to_owned)
+    }
+}
+
+impl Input {
+    /// One of several files, of which nothing could be read.
+    fn unread(id: InputId, name: String, error: &ImportError) -> Self {
+        let mut reader = Reader { input: id, ..Reader::default() };
+        reader.skip(error.line.unwrap_or(1), "file", error.cause.to_string());
+        let Reader { facts, outputs, problems, .. } = reader;
+        Self {
+            id,
+            name,
+            outputs,
+            problems,
+            facts,
+            members: vec![(1, String::new())],
+            excerpts: Excerpts::default(),
+        }
+    }
+
+    fn read(id: InputId, name: &str, files: Vec<unpack::File>, meter: &Meter) -> Result<Self, ImportError> {
+        let mut reader = Reader { input: id, ..Reader::default() };
+        let (mut members, mut excerpts) = (Vec::new(), Excerpts::default());
+        let mut failures: Vec<(u32, ImportError)> = Vec::new();
+        let meters: Vec<_> = meter.divide(files.iter().map(|file| file.bytes.len() as u64)).collect();
+        for (file, meter) in files.into_iter().zip(meters) {
+            let first = excerpts.lines() + 1;
+            let listings = core::mem::take(&mut reader.facts.live.listings);
+            let text = decode::decode(&file.bytes);
+            let read = text.as_deref().map_err(|cause| cause.clone().into()).and_then(|mut text| {
+                reader.meter = meter.over(text);
+                if file.cut {
+                    reader.problem(first + newlines(text), "the packed file is cut off");
+                    // Half a row may end in half a number. JSON on one line is closed where that is safe.
+                    text = text
+                        .rsplit_once('\n')
+                        .filter(|(_, last)| !json::begins(last))
+                        .map_or(text, |(whole, _)| whole);
+                }
+                split::read(&mut reader, Cursor::new(text, first))
+            });
+            excerpts.push(match text.unwrap_or_default() {
+                Cow::Borrowed(text) if text.len() == file.bytes.len() => file.bytes.into_owned(),
+                text => text.into_owned().into_bytes(),
+            });
+            // Text that stops at a line's end can pass for whole.
+            let last_dump = reader.facts.evidence.dumps.last_mut();
+            if let Some(dump) = last_dump.filter(|dump| file.cut && dump.place.line >= first) {
+                Arc::make_mut(dump).cut = true;
+            }
+            for (listing, mut coverage) in core::mem::replace(&mut reader.facts.live.listings, listings) {
+                coverage.value = if file.cut { Coverage::Cut } else { coverage.value };
+                reader.facts.live.list(listing, coverage);
+            }
+            failures.extend(read.err().map(|error| (first, error)));
+            members.push((first, file.name));
+        }
+        if reader.outputs.is_empty() {
+            let (first, mut error) = failures.into_iter().next().unwrap_or((1, Cause::Empty.into()));
+            error.line = error.line.map(|line| line - first + 1);
+            return Err(error);
+        }
+        reader.facts.within_limits()?;
+        for (first, error) in failures {
+            reader.skip(error.line.unwrap_or(first), "file", error.cause.to_string());
+        }
+        let Reader { facts, outputs, mut problems, .. } = reader;
+        problems.sort_by_key(|problem| problem.place);
+        Ok(Self { id, name: name.to_owned(), outputs, problems, facts, members, excerpts })
+    }
+}
+
+impl Case {
+    /// Where evidence stands, such as `diagnose.txt, lines 412-415`.
+    pub fn locate_quote(&self, quote: &Quote) -> String {
+        let Some(first) = self.locate(quote.place) else { return format!("line {}", quote.place.line) };
+        match quote.last_line.saturating_sub(quote.place.line) {
+            0 => format!("{}, line {}", first.file, first.line),
+            more => format!("{}, lines {}-{}", first.file, first.line, first.line.saturating_add(more)),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! `rw_event_logs`, and the diagnose report's tables of events.
+
+use super::list;
+use crate::json::{self, Object};
+use crate::reader::Reader;
+use crate::table::Table;
+use crate::values::word;
+use model::{DatabaseId, Epoch, Event, EventKind, JobId, Listing, WorkerId};
+
+pub fn titled(title: &str) -> EventKind {
+    match title.strip_prefix("latest ").unwrap_or_default() {
+        "barrier completions" => EventKind::BarrierComplete,
+        "barrier collection failures" => EventKind::CollectBarrierFail,
+        "barrier injection failures" => EventKind::InjectBarrierFail,
+        "worker node panics" => EventKind::WorkerPanic,
+        "create stream job failures" => EventKind::CreateJobFail,
+        "dirty stream job clear-ups" => EventKind::DirtyJobClear,
+        _ => EventKind::Other,
+    }
+}
+
+/// From the column `event_type`, or from the key in `info`.
+fn named(name: &str) -> EventKind {
+    let name = word(name, "");
+    let of_recovery = name.strip_prefix("global").or(name.strip_prefix("database"));
+    match of_recovery.map_or(&*name, |rest| rest.trim_start_matches("recovery")) {
+        "barriercomplete" => EventKind::BarrierComplete,
+        "collectbarrierfail" => EventKind::CollectBarrierFail,
+        "injectbarrierfail" => EventKind::InjectBarrierFail,
+        "workernodepanic" => EventKind::WorkerPanic,
+        "createstreamjobfail" => EventKind::CreateJobFail,
+        "dirtystreamjobclear" => EventKind::DirtyJobClear,
+        "sinkfail" => EventKind::SinkFail,
+        "metanodestart" => EventKind::MetaStart,
+        "autoschemachangefail" => EventKind::SchemaChangeFail,
+        "start" => EventKind::RecoveryStart,
+        "success" => EventKind::RecoverySuccess,
+        "failure" => EventKind::RecoveryFailure,
+        _ => EventKind::Other,
+    }
+}
+
+/// `all` is the kind of every row in one of the report's tables, whose `info` lacks the key that names it.
+pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
+    for row in table.rows(reader.input) {
+        let mut info =
+            row.read("info", "JSON", |text| json::parse::<Object>(text, 0).ok()).unwrap_or_default();
+        let mut kind = all.or_else(|| row.text("event_type").map(named)).unwrap_or_default();
+        // A recovery is wrapped twice.
+        for _ in 0..2 {
+            let [(key, inner)] = &info.0[..] else { break };
+            if inner.get().starts_with('{') {
+                kind = if kind == EventKind::Other { named(key) } else { kind };
+                info = Object::of(*inner);
+            }
+        }
+        reader.facts.live.events.push(Event {
+            place: row.place,
+            unix_ms: row.time(table.first_of(&["timestamp", "created_at"])),
+            kind,
+            database: info.integer("databaseId").map(DatabaseId),
+            prev_epoch: info.integer("prevEpoch").map(Epoch),
+            curr_epoch: info.integer("curEpoch").map(Epoch),
+            duration_secs: info.float("durationSec").or(info.float("durationSecs")),
+            command: info.string("command"),
+            reason: info.string("reason"),
+            error: info
+                .string("error")
+                .or_else(|| info.string("panicInfo"))
+                .or_else(|| info.string("failInfo")),
+            job: ["id", "sinkId", "tableId"].iter().find_map(|key| info.integer(key)).map(JobId),
+            name: ["name", "sinkName", "tableName"].iter().find_map(|key| info.string(key)),
+            connector: info.string("connector"),
+            worker: info.integer("workerId").map(WorkerId),
+        });
+    }
+    list(reader, table, if all.is_some() { Listing::ReportEvents } else { Listing::Events });
+}

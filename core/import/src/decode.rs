@@ -1,0 +1,235 @@
+//! Turns bytes into text, and undoes what terminals, mail and chat do to it. Lines keep their numbers, unless
+//! the whole text is double-spaced.
+
+use alloc::borrow::Cow;
+use core::ops::Range;
+
+use memchr::memmem;
+
+use super::error::Cause;
+use super::unpack::unpack;
+use super::values;
+use model::prelude::*;
+
+/// The text of one file, packed or not.
+pub fn text_of(bytes: &[u8]) -> Result<String, Cause> {
+    match &unpack(bytes)?[..] {
+        [file] if !file.cut => decode(&file.bytes).map(Cow::into_owned),
+        _ => Err(Cause::Archive("it does not hold one whole file")),
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes).into(),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes).into(),
+        _ => core::str::from_utf8(bytes).map_or_else(|_| mostly_utf8(bytes).into(), Cow::Borrowed),
+    };
+    // A log that was rotated while open has a run of NULs, but nothing else that text lacks.
+    let is_binary = |c: char| matches!(c, '\u{1}'..='\u{6}' | '\u{e}'..='\u{19}' | '\u{80}'..='\u{9f}');
+    if memchr::memchr(0, text.trim_end_matches('\0').as_bytes()).is_some() && text.contains(is_binary) {
+        return Err(Cause::Binary);
+    }
+    Ok(clean(text))
+}
+
+/// `bytes`, in UTF-8 if they are marked as the UTF-16 that PowerShell writes.
+pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match bytes {
+        [0xff, 0xfe, b'{' | b'#' | b'h', 0, ..] => utf16(bytes, u16::from_le_bytes).into_bytes().into(),
+        _ => bytes.into(),
+    }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
+
+/// Takes stray bytes for Latin-1, but drops a character that the end of the input cuts in two.
+fn mostly_utf8(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    let mut chunks = bytes.utf8_chunks().peekable();
+    while let Some(chunk) = chunks.next() {
+        text.push_str(chunk.valid());
+        if chunks.peek().is_some() {
+            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+        }
+    }
+    text
+}
+
+/// Line ends, invisible characters, and UTF-8 that was read as code page 437 or 1252.
+const REPLACEMENTS: &[(&str, &str)] = &[
+    ("\r\r\n", "\n"),
+    ("\r\n", "\n"),
+    ("\r", "\n"),
+    ("\0", ""),
+    ("\u{1a}", ""),
+    ("\u{feff}", ""),
+    ("\u{200b}", ""),
+    ("\u{a0}", " "),
+    ("\u{2007}", " "),
+    ("\u{202f}", " "),
+    ("ï»¿", ""),
+    ("Γö£", "├"),
+    ("Γöö", "└"),
+    ("Γöî", "┌"),
+    ("Γöé", "│"),
+    ("ΓöÇ", "─"),
+    ("┬╡", "µ"),
+    ("â”œ", "├"),
+    ("â””", "└"),
+    ("â”Œ", "┌"),
+    ("â”‚", "│"),
+    ("â”€", "─"),
+    ("Âµ", "µ"),
+];
+
+pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let has = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+    let rare = rare_bytes(text.as_bytes());
+    for (from, to) in REPLACEMENTS {
+        if rare[usize::from(from.as_bytes()[0])] && has(&text, from) {
+            text = text.replace(from, to).into();
+        }
+    }
+    if has(&text, "\u{1b}") {
+        text = without_escapes(&text).into();
+    }
+    if is_stamped(&text) {
+        text = map_lines(&text, |line| after_stamp(line).unwrap_or(line)).into();
+    }
+    text = dedent(text);
+    const MAX_QUOTE_LEVELS: usize = 8;
+    for _ in 0..MAX_QUOTE_LEVELS {
+        let Some(plain) = unquote(&text) else { break };
+        text = plain.into();
+    }
+    if has(&text, "```") || has(&text, "~~~") {
+        text = map_lines(&text, without_fence).into();
+    }
+    let trimmed = text.trim();
+    if let Some(code) = trimmed.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
+        text = [&text[..text.len() - text.trim_start().len()], code].concat().into();
+    }
+    // Some mail clients put an empty line after each line, which parts a table's heading from its rule.
+    let is_doubled = || text.trim_end().split('\n').skip(1).step_by(2).all(|line| line.trim().is_empty());
+    if has(&text, "---") && is_doubled() {
+        text = text.split('\n').step_by(2).collect::<Vec<_>>().join("\n").into();
+    }
+    dedent(text)
+}
+
+/// Which of the bytes that begin [`REPLACEMENTS`] may occur. Two passes over a large text then spare it twenty.
+fn rare_bytes(text: &[u8]) -> [bool; 256] {
+    let mut rare = [false; 256];
+    rare[..0x20].fill(memchr::memchr3(b'\r', 0, 0x1a, text).is_some());
+    for chunk in text.chunks(128).filter(|chunk| !chunk.is_ascii()) {
+        chunk.iter().filter(|byte| !byte.is_ascii()).for_each(|&byte| rare[usize::from(byte)] = true);
+    }
+    rare
+}
+
+/// What follows a time such as `2024-05-07T07:57:18.123Z`, bare or in brackets, at the start of a line.
+fn after_stamp(line: &str) -> Option<&str> {
+    let (stamp, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+    (stamp.contains('T') && values::time(stamp.trim_matches(['[', ']'])).is_some()).then_some(rest)
+}
+
+/// Whether a log collector has put a time before every line. A log's own times have a level after them, and stay.
+fn is_stamped(text: &str) -> bool {
+    let is_level = |word: &str| matches!(word, "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR");
+    let has_no_level = |rest: &str| {
+        !rest.split_whitespace().next().is_some_and(|word| is_level(word.trim_matches(['[', ']'])))
+    };
+    text.trim_start().trim_start_matches(['[', ']']).starts_with(|c: char| c.is_ascii_digit())
+        && text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .all(|line| after_stamp(line).is_some_and(has_no_level))
+}
+
+/// Removes the indentation that all lines share.
+fn dedent(text: Cow<'_, str>) -> Cow<'_, str> {
+    let first = text.trim_start_matches('\n');
+    if !["  ", "\t", " >"].iter().any(|start| first.starts_with(start)) {
+        return text;
+    }
+    match text.lines().filter(|line| !line.trim().is_empty()).map(indent).min() {
+        Some(shared @ 1..) => map_lines(&text, |line| &line[shared.min(indent(line))..]).into(),
+        _ => text,
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+fn map_lines(text: &str, change: impl Fn(&str) -> &str) -> String {
+    let mut changed = String::with_capacity(text.len() + 1);
+    for line in text.split('\n') {
+        changed.push_str(change(line));
+        changed.push('\n');
+    }
+    changed.pop();
+    changed
+}
+
+fn without_escapes(text: &str) -> String {
+    let mut pieces = text.split('\u{1b}');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = match piece.as_bytes() {
+            [b'[', ..] => {
+                piece[1..].trim_start_matches(|c| matches!(c, ' '..='?')).strip_prefix(|c| c != '\n')
+            }
+            [b']', ..] => {
+                piece.split_once('\u{7}').filter(|(title, _)| !title.contains('\n')).map(|(_, rest)| rest)
+            }
+            [b'(', b'B', ..] => piece.get(2..),
+            _ => None,
+        };
+        plain.push_str(rest.unwrap_or(piece));
+    }
+    plain
+}
+
+fn without_fence(line: &str) -> &str {
+    let trimmed = line.trim();
+    match trimmed.strip_prefix("```").or_else(|| trimmed.strip_prefix("~~~")) {
+        Some(language)
+            if language.chars().all(|c| c.is_ascii_alphanumeric() || "`~- ".contains(c))
+                && !language.contains(char::is_uppercase) =>
+        {
+            ""
+        }
+        // Chat lets a fence share a line with its content.
+        Some(content) => content.trim_end_matches('`'),
+        None => line.trim_end().strip_suffix("```").unwrap_or(line),
+    }
+}
+
+/// Takes one level of mail quoting off, if there is any. An await-tree dump begins some lines with `>` by itself.
+fn unquote(text: &str) -> Option<String> {
+    let bytes = text.as_bytes();
+    let starts = memchr::memchr_iter(b'>', bytes).filter(|&at| at == 0 || bytes[at - 1] == b'\n');
+    let line_at =
+        |at: usize| at..memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |length| at + length);
+    let lines: Vec<Range<usize>> = starts.map(line_at).collect();
+    let (mut plain, mut copied) = (String::new(), 0);
+    for run in lines.chunk_by(|a, b| a.end + 1 == b.start) {
+        let is_of_dump = |line: &str| match line.strip_prefix(">> ") {
+            Some(entry) if run.len() == 1 => !entry.starts_with(['{', '[']),
+            Some(entry) => entry.starts_with("Actor ") || entry.starts_with("Worker "),
+            None => line.starts_with("> Epoch ") && line.contains(':'),
+        };
+        if !run.iter().all(|line| is_of_dump(&text[line.clone()])) {
+            for &Range { start, .. } in run {
+                plain.push_str(&text[copied..start]);
+                copied = start + 1 + usize::from(bytes.get(start + 1) == Some(&b' '));
+            }
+        }
+    }
+    (copied > 0).then(|| plain + &text[copied..])
+}

@@ -1,0 +1,88 @@
+//! Why an input cannot be read, and the limits that it must keep to.
+
+use core::fmt;
+
+use model::prelude::*;
+use model::text::grouped;
+
+/// The most that one input may hold, after unpacking.
+pub const MAX_BYTES: usize = 512 << 20;
+/// The most files in one archive.
+pub const MAX_FILES: usize = 50_000;
+/// How many archives may lie one inside another.
+pub const MAX_ARCHIVE_DEPTH: u32 = 4;
+pub const MAX_JSON_DEPTH: usize = 50_000;
+pub const MAX_OPERATOR_DEPTH: u32 = 10_000;
+pub const MAX_COLUMNS: usize = 50_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error("it is empty")]
+    Empty,
+    #[error("it is not text; send text, gzip, zip or tar (save a spreadsheet as CSV)")]
+    Binary,
+    #[error(
+        "it holds more than {} MiB; send the export statement's output, which is far smaller than rw_actor_infos",
+        MAX_BYTES >> 20
+    )]
+    TooLarge,
+    #[error("it has more than {} {what}", grouped(*.limit))]
+    TooMany { what: &'static str, limit: u64 },
+    #[error("the archive cannot be unpacked: {0}")]
+    Archive(&'static str),
+    #[error("the JSON cannot be read: {0}")]
+    Json(String),
+    #[error("this is {form}; send {instead} instead")]
+    WrongForm { form: &'static str, instead: &'static str },
+    #[error("{0}")]
+    Damaged(String),
+    #[error("{0}")]
+    Workspace(String),
+    #[error(
+        "this is not a plan, a query result, dashboard JSON, a dump or a message that Barrierscope knows"
+    )]
+    Unrecognised,
+}
+
+impl Cause {
+    pub(super) fn at(self, line: u32) -> ImportError {
+        ImportError { line: Some(line), cause: self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImportError {
+    /// `None` if the fault is of the input as a whole.
+    pub line: Option<u32>,
+    pub cause: Cause,
+}
+
+impl From<Cause> for ImportError {
+    fn from(cause: Cause) -> Self {
+        Self { line: None, cause }
+    }
+}
+
+impl fmt::Display for ImportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.cause),
+            None => self.cause.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for ImportError {}
+
+pub(super) type Result<T> = core::result::Result<T, ImportError>;
+
+pub(super) fn damaged(line: u32, cause: impl Into<String>) -> ImportError {
+    Cause::Damaged(cause.into()).at(line)
+}
+
+pub(super) fn check_operator_depth(depth: u32, line: u32) -> Result<()> {
+    if depth > MAX_OPERATOR_DEPTH {
+        return Err(Cause::TooMany { what: "levels of operators", limit: MAX_OPERATOR_DEPTH.into() }.at(line));
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! Merges the fragments that have ids of their own, and their edges.
+
+use super::actors::{Roster, gather};
+use super::{Judge, fill, listed};
+use crate::facts::{Facts, FragmentFacts};
+use crate::plan::is_outside_input;
+use model::prelude::*;
+use model::{
+    Cluster, DispatcherType, Distribution, Edge, Fact, Flags, Fragment, FragmentId, Job, JobId, Known,
+    Operator, OperatorDetail, Origin,
+};
+
+/// What is left to do once ids of our own can be handed out.
+#[derive(Default)]
+pub struct Unfinished {
+    /// Fragments whose job is unknown. They are not yet in the cluster.
+    pub orphans: BTreeMap<FragmentId, Fragment>,
+    /// Fragments whose upstreams no input lists.
+    pub unwired: BTreeSet<FragmentId>,
+}
+
+type Drafts = BTreeMap<FragmentId, FragmentFacts>;
+
+pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], roster: &Roster, judge: &mut Judge) -> Unfinished {
+    let mut drafts = Drafts::new();
+    for new in inputs.iter().flat_map(|facts| &facts.fragments) {
+        settle(draft(&mut drafts, new.fragment.id, new.fragment.origin), new, judge);
+    }
+    let mut members: Vec<_> = roster.iter().filter_map(|(&id, actor)| Some((actor.fragment?, id))).collect();
+    members.sort_unstable();
+    for members in members.chunk_by(|a, b| a.0 == b.0) {
+        let actors = gather(roster, members.iter().map(|&(_, actor)| actor));
+        let draft = draft(&mut drafts, members[0].0, actors.ids);
+        draft.fragment.actors = Some(actors);
+    }
+    for description in inputs.iter().flat_map(|facts| &facts.descriptions) {
+        let job = description.fragments.iter().find_map(|id| drafts.get(id)?.job);
+        for id in &description.fragments {
+            drafts.entry(*id).and_modify(|draft| fill(&mut draft.job, &job));
+        }
+    }
+    add_edges(&mut drafts, inputs, judge);
+    add_stubs(&mut drafts);
+    let mut unfinished = Unfinished::default();
+    for (id, FragmentFacts { mut fragment, job, upstreams, .. }) in drafts {
+        if fragment.distribution.get() == Some(Distribution::Single) {
+            // Some releases report 256 for a singleton.
+            fragment.vnode_count =
+                fragment.vnode_count.filter(|count| count.value == 1).or(Some(Fact::computed(1)));
+        }
+        if upstreams.is_none() && fragment.inputs.is_empty() {
+            unfinished.unwired.insert(id);
+        }
+        let Some(Fact { value: job, origin }) = job else {
+            unfinished.orphans.insert(id, fragment);
+            continue;
+        };
+        let owner = cluster.jobs.entry(job).or_insert(Job { id: job, origin, stub: true, ..Job::default() });
+        owner.stub &= fragment.stub;
+        owner.fragments.push(id);
+        cluster.fragments.insert(id, Fragment { job, ..fragment });
+    }
+    unfinished
+}
+
+fn draft(drafts: &mut Drafts, id: FragmentId, origin: Origin) -> &mut FragmentFacts {
+    drafts.entry(id).or_insert_with(|| FragmentFacts {
+        fragment: Fragment { id, origin, ..Fragment::default() },
+        ..FragmentFacts::default()
+    })
+}
+
+fn settle(draft: &mut FragmentFacts, facts: &FragmentFacts, judge: &mut Judge) {
+    let (kept, new) = (&mut draft.fragment, &facts.fragment);
+    let subject = ("fragment", Some(new.id.0));
+    judge.settle_as(subject, "job", &mut draft.job, &facts.job, ToString::to_string);
+    judge.settle_as(subject, "upstream fragments", &mut draft.upstreams, &facts.upstreams, |ids| listed(ids));
+    judge.settle(subject, "distribution", &mut kept.distribution, &new.distribution);
+    judge.settle(subject, "vnode count", &mut kept.vnode_count, &new.vnode_count);
+    judge.settle(subject, "actor count", &mut kept.actor_count, &new.actor_count);
+    judge.settle(subject, "parallelism", &mut kept.parallelism_override, &new.parallelism_override);
+    let names = |flags: &Flags| {
+        listed(Flags::NAMED.iter().filter(|(_, flag)| flags.has(*flag)).map(|(name, _)| name))
+    };
+    judge.settle_as(subject, "flags", &mut kept.flags, &new.flags, names);
+    if kept.state_tables.is_empty() {
+        kept.state_tables.clone_from(&new.state_tables);
+    }
+    if draft.follows.is_empty() {
+        draft.follows.clone_from(&facts.follows);
+    }
+    // Operators from JSON have ids, and say more than those of `DESCRIBE`.
+    let rank = |fragment: &Fragment| {
+        fragment.operators.value().map(|tree| tree.iter().any(|operator| operator.id.is_some()))
+    };
+    if rank(new) > rank(kept) {
+        kept.operators.clone_from(&new.operators);
+    }
+}
+
+fn operators(fragment: &Fragment) -> &[Operator] {
+    fragment.operators.value().map_or(&[], |tree| &tree.0)
+}
+
+/// The list of upstreams says which edges there are, and dispatchers of what type. Merges can be stale, and
+/// come last for both.
+fn add_edges(drafts: &mut Drafts, inputs: &[&Facts], judge: &mut Judge) {
+    let mut edges: BTreeMap<(FragmentId, FragmentId), Edge> = BTreeMap::new();
+    for (&into, Fact { value: upstreams, origin }) in
+        drafts.iter().filter_map(|(id, draft)| Some((id, draft.upstreams.as_ref()?)))
+    {
+        edges.extend(
+            upstreams
+                .iter()
+                .map(|&upstream| ((into, upstream), Edge { upstream, origin: *origin, ..Edge::default() })),
+        );
+    }
+    for (into, new) in
+        inputs.iter().flat_map(|facts| &facts.dispatchers).filter(|(into, _)| drafts.contains_key(into))
+    {
+        let kept = edges.entry((*into, new.upstream)).or_insert_with(|| new.clone());
+        if kept.dispatcher.is_none() {
+            kept.key_columns.clone_from(&new.key_columns);
+        }
+        judge.settle_as(
+            ("fragment", Some(into.0)),
+            "type of an input",
+            &mut kept.dispatcher,
+            &new.dispatcher,
+            |kind| kind.name().to_owned(),
+        );
+    }
+    for (&into, draft) in drafts.iter() {
+        let origin = draft.fragment.operators.as_ref().map_or(Origin::Computed, |tree| tree.origin);
+        for operator in operators(&draft.fragment) {
+            let OperatorDetail::Input { upstream: Some(upstream), dispatcher } = operator.detail else {
+                continue;
+            };
+            if draft.upstreams.is_none() {
+                edges.entry((into, upstream)).or_insert(Edge { upstream, origin, ..Edge::default() });
+            }
+            // Under the scan of a singleton a merge says `Hash`, though the edge is simple.
+            let dispatcher = dispatcher.map(|value| match (value, draft.fragment.distribution.get()) {
+                (DispatcherType::Hash, Some(Distribution::Single)) => Fact::computed(DispatcherType::Simple),
+                _ => Fact { value, origin },
+            });
+            edges.entry((into, upstream)).and_modify(|edge| fill(&mut edge.dispatcher, &dispatcher));
+        }
+        tie_to_entries(&mut edges, drafts, into, draft);
+    }
+    for ((into, _), edge) in edges {
+        drafts.entry(into).and_modify(|draft| draft.fragment.inputs.push(edge));
+    }
+}
+
+/// A fragment whose parallelism follows other fragments has a no-shuffle edge from those, or from another that
+/// follows them. If several of its inputs could be that edge, each is only assumed to be.
+fn tie_to_entries(
+    edges: &mut BTreeMap<(FragmentId, FragmentId), Edge>,
+    drafts: &Drafts,
+    into: FragmentId,
+    draft: &FragmentFacts,
+) {
+    let is_entry = |id: &FragmentId| draft.follows.binary_search(id).is_ok();
+    let in_ensemble = |id: &&FragmentId| {
+        is_entry(id) || drafts.get(id).is_some_and(|other| other.follows.iter().any(is_entry))
+    };
+    let candidates: Vec<&FragmentId> =
+        draft.upstreams.value().into_iter().flatten().filter(in_ensemble).collect();
+    let origin = if candidates.len() == 1 { Origin::Computed } else { Origin::Assumed };
+    for &upstream in candidates {
+        edges.entry((into, upstream)).and_modify(|edge| {
+            fill(&mut edge.dispatcher, &Some(Fact { value: DispatcherType::NoShuffle, origin }))
+        });
+    }
+}
+
+/// Adds the upstreams that no input holds. The operator that reads one may name its job.
+fn add_stubs(drafts: &mut Drafts) {
+    let mut stubs = Drafts::new();
+    let mut jobs = Vec::new();
+    for fragment in drafts.values().map(|draft| &draft.fragment) {
+        for edge in fragment.inputs.iter().filter(|edge| !drafts.contains_key(&edge.upstream)) {
+            draft(&mut stubs, edge.upstream, edge.origin).fragment.stub = true;
+        }
+        let operators = operators(fragment);
+        for position in (0..operators.len()).filter(|&position| is_outside_input(operators, position)) {
+            let job = match operators[position].detail {
+                OperatorDetail::Scan { job, .. } => job,
+                OperatorDetail::Source { id, .. } => id.map(|source| JobId(source.0)),
+                _ => None,
+            };
+            if let (Some(job), OperatorDetail::Input { upstream: Some(upstream), .. }) =
+                (job, &operators[position + 1].detail)
+            {
+                jobs.push((*upstream, Fact { value: job, origin: fragment.origin }));
+            }
+        }
+    }
+    for (upstream, job) in jobs {
+        stubs.entry(upstream).and_modify(|stub| fill(&mut stub.job, &Some(job)));
+    }
+    drafts.append(&mut stubs);
+}

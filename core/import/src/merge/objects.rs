@@ -1,0 +1,131 @@
+//! Merges the release, parameters, databases, workers and jobs.
+
+use super::actors::Roster;
+use super::{Judge, fill};
+use crate::evidence::Evidence;
+use crate::facts::Facts;
+use model::prelude::*;
+use model::{Cluster, Database, Job, Known, Origin, Parameters, Worker, WorkerRole};
+
+/// Settles each named field of `$kept` with that of `$new`.
+macro_rules! settle {
+    ($judge:ident, $subject:expr, $kept:expr, $new:expr, $($field:ident $what:literal),*) => {
+        $($judge.settle($subject, $what, &mut $kept.$field, &$new.$field);)*
+    };
+}
+
+pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], judge: &mut Judge) {
+    let mut stated_roles = BTreeSet::new();
+    for facts in inputs {
+        for &release in &facts.releases {
+            judge.settle_as(
+                ("the cluster", None),
+                "release",
+                &mut cluster.release,
+                &Some(release),
+                ToString::to_string,
+            );
+        }
+        facts.parameters.iter().for_each(|new| parameters(&mut cluster.parameters, new, judge));
+        for new in &facts.databases {
+            let kept =
+                cluster.databases.entry(new.id).or_insert(Database { id: new.id, ..Database::default() });
+            settle!(judge, ("database", Some(new.id.0)), kept, new, name "name", resource_group "resource group",
+                barrier_interval_ms "barrier interval", checkpoint_frequency "checkpoint frequency");
+        }
+        for (new, role) in &facts.workers {
+            let kept = cluster.workers.entry(new.id).or_insert_with(|| new.clone());
+            match (*role, kept.origin, new.origin) {
+                (Some(role), ..) if stated_roles.insert(new.id) => kept.role = role,
+                (Some(role), Origin::Observed(first), Origin::Observed(second)) if role != kept.role => {
+                    judge.disagree(
+                        ("worker", Some(new.id.0)),
+                        "type",
+                        (format!("{:?}", kept.role), first),
+                        (format!("{role:?}"), second),
+                    );
+                }
+                _ => {}
+            }
+            worker(kept, new, judge);
+        }
+        for new in &facts.jobs {
+            job(cluster.jobs.entry(new.id).or_insert_with(|| new.clone()), new, judge);
+        }
+    }
+    fill(&mut cluster.release, &inputs.iter().find_map(|facts| facts.node_release));
+}
+
+fn parameters(kept: &mut Parameters, new: &Parameters, judge: &mut Judge) {
+    settle!(judge, ("the cluster", None), kept, new, barrier_interval_ms "barrier_interval_ms",
+        checkpoint_frequency "checkpoint_frequency", per_database_isolation "per_database_isolation",
+        pause_on_next_bootstrap "pause_on_next_bootstrap", adaptive_parallelism_strategy "adaptive_parallelism_strategy",
+        max_concurrent_creating_streaming_jobs "max_concurrent_creating_streaming_jobs");
+}
+
+fn worker(kept: &mut Worker, new: &Worker, judge: &mut Judge) {
+    kept.listed |= new.listed;
+    // Some inputs give the port and some do not.
+    if new.host.value().is_some_and(|host| {
+        kept.host.value().is_none_or(|known| host.len() > known.len() && host.starts_with(known))
+    }) {
+        kept.host.clone_from(&new.host);
+    }
+    settle!(judge, ("worker", Some(new.id.0)), kept, new, parallelism "parallelism", is_streaming "streaming role",
+        is_running "running state", is_unschedulable "cordon", resource_group "resource group",
+        started_at_unix_ms "start time", actor_count "actor count");
+}
+
+fn job(kept: &mut Job, new: &Job, judge: &mut Judge) {
+    let subject = ("job", Some(new.id.0));
+    settle!(judge, subject, kept, new, name "name", schema "schema", status "status");
+    // Routes and releases spell one statement in different ways.
+    fill(&mut kept.definition, &new.definition);
+    fill(&mut kept.database_name, &new.database_name);
+    judge.settle_as(subject, "kind", &mut kept.kind, &new.kind, |kind| kind.name().to_owned());
+    judge.settle_as(subject, "database", &mut kept.database, &new.database, ToString::to_string);
+    settle!(judge, subject, kept.settings, new.settings, parallelism "parallelism", strategy "parallelism strategy",
+        max_parallelism "maximum parallelism", resource_group "resource group", refresh_interval_secs "refresh interval");
+}
+
+/// Fills the gaps in jobs, once it is known which there are.
+pub fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
+    for hint in inputs.iter().flat_map(|facts| &facts.job_hints) {
+        if let Some(job) = cluster.jobs.get_mut(&hint.id) {
+            fill(&mut job.name, &hint.name);
+            fill(&mut job.kind, &hint.kind);
+            fill(&mut job.database, &hint.database);
+            fill(&mut job.database_name, &hint.database_name);
+            fill(&mut job.status, &hint.status);
+            fill(&mut job.definition, &hint.definition);
+        }
+    }
+    let schemas: BTreeMap<_, _> = inputs.iter().rev().flat_map(|facts| &facts.schemas).collect();
+    for (job, schema) in inputs.iter().flat_map(|facts| &facts.job_schemas) {
+        if let Some(job) = cluster.jobs.get_mut(job) {
+            fill(&mut job.schema, &schemas.get(schema).copied().cloned());
+        }
+    }
+    for id in cluster.jobs.values().filter_map(|job| job.database.get()) {
+        cluster.databases.entry(id).or_insert(Database { id, ..Database::default() });
+    }
+}
+
+/// Adds the workers that are known only because actors run on them.
+pub fn add_hosts(cluster: &mut Cluster, actors: &Roster, evidence: &Evidence) {
+    let reporting = evidence
+        .dumps
+        .iter()
+        .flat_map(|dump| &dump.workers)
+        .map(|state| (state.worker, Origin::Observed(state.place)));
+    let hosting =
+        actors.values().filter_map(|actor| actor.worker).map(|worker| (worker.value, worker.origin));
+    for (id, origin) in hosting.chain(reporting) {
+        cluster.workers.entry(id).or_insert_with(|| Worker {
+            id,
+            origin,
+            role: WorkerRole::Compute,
+            ..Worker::default()
+        });
+    }
+}

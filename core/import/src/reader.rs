@@ -1,0 +1,65 @@
+//! Collects the facts of one input, and the account of what was read.
+
+use alloc::borrow::Cow;
+
+use super::Meter;
+use super::facts::Facts;
+use model::prelude::*;
+use model::{InputId, Place};
+
+/// One program output that was recognised.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub place: Place,
+    /// What it is, such as `EXPLAIN (DISTSQL)` or `actors`.
+    pub format: Cow<'static, str>,
+    /// Why nothing was taken from it.
+    pub skipped: Option<String>,
+    pub cut: bool,
+}
+
+/// Something in an input that could not be read, or that is missing from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub place: Place,
+    pub message: String,
+}
+
+const MAX_PROBLEMS: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct Reader {
+    pub input: InputId,
+    pub facts: Facts,
+    pub outputs: Vec<Output>,
+    pub problems: Vec<Problem>,
+    pub meter: Meter,
+}
+
+impl Reader {
+    pub fn place(&self, line: u32) -> Place {
+        Place { input: self.input, line }
+    }
+
+    pub fn read(&mut self, line: u32, format: &'static str, cut: bool) {
+        self.outputs.push(Output { place: self.place(line), format: format.into(), skipped: None, cut });
+    }
+
+    pub fn skip(&mut self, line: u32, format: &'static str, reason: impl Into<String>) {
+        self.outputs.push(Output {
+            place: self.place(line),
+            format: format.into(),
+            skipped: Some(reason.into()),
+            cut: false,
+        });
+    }
+
+    pub fn problem(&mut self, line: u32, message: impl Into<String>) {
+        let message = match self.problems.len() {
+            ..MAX_PROBLEMS => message.into(),
+            MAX_PROBLEMS => "more problems follow from here, and are not listed".to_owned(),
+            _ => return,
+        };
+        self.problems.push(Problem { place: self.place(line), message });
+    }
+}

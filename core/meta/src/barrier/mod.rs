@@ -1,0 +1,43 @@
+//! RisingWave's barrier and checkpoint state machine, with no clock and no I/O. Start at [`Meta`].
+
+mod actors;
+mod answer;
+mod apply;
+mod batch;
+mod catalog;
+mod command;
+mod complete;
+mod create;
+mod database;
+mod drop;
+mod event;
+mod graph;
+mod independent;
+mod inject;
+mod input;
+mod json;
+mod meta;
+mod mutation;
+mod playback;
+mod recovery;
+mod replace;
+mod reschedule;
+mod restore;
+mod schedule;
+mod shape;
+mod start;
+mod storage;
+mod tracker;
+mod view;
+mod wire;
+
+pub use answer::*;
+pub use command::*;
+pub use event::*;
+pub use input::*;
+pub use meta::Meta;
+pub use mutation::*;
+pub use playback::{Playback, RecordedStatement};
+pub use shape::{is_tracked, listing_fragments, loading_fragments};
+pub use view::*;
+pub use wire::Record;

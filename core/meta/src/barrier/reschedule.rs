@@ -1,0 +1,209 @@
+//! Changing where a running job's actors are: on request, and after the workers change.
+
+use super::complete::Effect;
+use super::database::DatabaseState;
+use super::inject::{Draft, Halt};
+use super::{ActorGroup, Answer, Caller, Command, CommandRefusal, Meta, NoEffect, Resize, Update};
+use crate::placement::{self, Choice, JOBS_PER_SCALING_COMMAND, Placer, RefusalKind};
+use model::prelude::*;
+use model::{Cluster, DatabaseId, Fact, FragmentId, JobId, Known, Parallelism, Strategy, VnodeSet};
+
+const SCALING_PERIOD_MS: u64 = 10_000;
+
+impl Resize {
+    /// Stores the setting, and gives the jobs whose layout it bears on.
+    fn store(&self, cluster: &mut Cluster, id: JobId) -> Result<BTreeSet<JobId>, CommandRefusal> {
+        let settings = &mut cluster.jobs.get_mut(&id).ok_or(CommandRefusal::UnknownJob(id))?.settings;
+        match *self {
+            Self::Parallelism(Parallelism::Fixed(count), _) => Choice::Fixed(count).store(settings),
+            Self::Parallelism(_, strategy) => {
+                Choice::Adaptive(strategy.unwrap_or(Strategy::Auto)).store(settings)
+            }
+            Self::BackfillParallelism(count) => {
+                settings.backfill_parallelism = count.map(|count| Fact::computed(Parallelism::Fixed(count)));
+                settings.backfill_strategy = None;
+            }
+            Self::ResourceGroup(ref group) => settings.resource_group = group.clone().map(Fact::computed),
+            Self::Fragment(fragment, parallelism) => {
+                return Ok(placement::set_override(cluster, &[(fragment, parallelism)])?);
+            }
+        }
+        Ok(BTreeSet::from([id]))
+    }
+}
+
+impl Meta {
+    pub(super) fn check_resize(&self, id: JobId, change: &Resize) -> Result<DatabaseId, CommandRefusal> {
+        let job = self.job(id)?;
+        let most = job.settings.max_parallelism.get().unwrap_or(VnodeSet::DEFAULT_COUNT);
+        match *change {
+            Resize::Parallelism(Parallelism::Fixed(count), _) | Resize::BackfillParallelism(Some(count))
+                if count == 0 || count > most =>
+            {
+                Err(CommandRefusal::BadParallelism { job: job.title(), most })
+            }
+            Resize::Fragment(fragment, _) if !job.fragments.contains(&fragment) => {
+                Err(CommandRefusal::UnknownFragment(fragment))
+            }
+            _ => Ok(job.database_id()),
+        }
+    }
+
+    /// The setting takes effect when the job's actors are next placed.
+    pub(super) fn resize_later(
+        &mut self,
+        caller: Caller,
+        job: JobId,
+        change: &Resize,
+    ) -> Result<(), CommandRefusal> {
+        self.check_resize(job, change)?;
+        change.store(Arc::make_mut(&mut self.cluster), job)?;
+        self.answer(Some(caller), Answer::Done);
+        Ok(())
+    }
+
+    /// A refused change is not stored.
+    pub(super) fn resize(
+        &mut self,
+        state: &DatabaseState,
+        draft: &mut Draft,
+        job: JobId,
+        change: &Resize,
+    ) -> Result<Update, Halt> {
+        let before = self.cluster.clone();
+        let jobs = change.store(Arc::make_mut(&mut self.cluster), job);
+        let outcome = jobs.map_err(Halt::from).and_then(|jobs| self.reschedule(state, draft, jobs));
+        if !matches!(outcome, Ok(_) | Err(Halt::NoOp(_))) {
+            self.cluster = before;
+        }
+        outcome
+    }
+
+    pub(super) fn reschedule(
+        &mut self,
+        state: &DatabaseState,
+        draft: &mut Draft,
+        mut jobs: BTreeSet<JobId>,
+    ) -> Result<Update, Halt> {
+        let creating =
+            |job: &&JobId| state.independent.contains_key(job) && self.catalog.creating.contains_key(job);
+        if let Some(&job) = jobs.iter().find(creating) {
+            return Err(CommandRefusal::StillCreating(self.cluster.job_title(job)).into());
+        }
+        jobs.retain(|job| state.jobs.contains(job));
+        let mut ids = self.actor_ids;
+        let rendering = Placer::new(&self.cluster)
+            .reschedule(&self.cluster, &jobs, &mut ids)
+            .map_err(CommandRefusal::from)?;
+        let rendering = rendering.ok_or(Halt::NoOp(NoEffect::LayoutUnchanged))?;
+        self.check_unblocked(state, |fragment| rendering.contains_key(&fragment))?;
+        // A batch-refresh job has edges in the catalog and no channel.
+        let mut running = (*self.cluster).clone();
+        for &job in state.independent.keys().filter(|job| !state.jobs.contains(job)) {
+            running.remove_job(job);
+        }
+        let wiring = placement::reschedule_wiring(&running, &rendering)?;
+        draft.leaving = rendering.keys().filter_map(|id| running.fragments.remove(id)).collect();
+        placement::apply(Arc::make_mut(&mut self.cluster), rendering);
+        self.actor_ids = ids;
+        let renewed = draft.leaving.iter().filter_map(|old| self.cluster.fragments.get(&old.id));
+        draft.load.build = renewed.map(ActorGroup::of).collect();
+        draft.load.command = Some("Reschedule");
+        draft.load.effect = Effect::Rescheduled(draft.leaving.iter().map(|fragment| fragment.job).collect());
+        Ok(Update {
+            dispatcher_updates: wiring.dispatcher_updates,
+            merge_updates: wiring.merge_updates,
+            dropped_actors: draft.leaving.iter().map(ActorGroup::of).collect(),
+            actor_splits: draft.load.build.clone(),
+            cdc_snapshot_splits: true,
+            ..Update::default()
+        })
+    }
+
+    /// Refuses a plan that changes or borders on a job which feeds a running job graph.
+    fn check_unblocked(
+        &self,
+        state: &DatabaseState,
+        changes: impl Fn(FragmentId) -> bool,
+    ) -> Result<(), CommandRefusal> {
+        let feeding = self.feeding_jobs(state);
+        let job_of = |id: FragmentId| self.cluster.fragments.get(&id).map(|fragment| fragment.job);
+        let edges = self.cluster.edges().map(|(edge, into)| [edge.upstream, into.id]);
+        let bordering = edges.filter(|ends| ends.iter().any(|&end| changes(end))).flatten();
+        match bordering.filter_map(job_of).find_map(|job| feeding.get_key_value(&job)) {
+            Some((&job, &reader)) => Err(CommandRefusal::RescheduleBlocked {
+                job: self.cluster.job_title(job),
+                creating: self.cluster.job_title(reader),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The jobs that feed a running job graph, directly or through no-shuffle edges, each with the job that reads it.
+    fn feeding_jobs(&self, state: &DatabaseState) -> BTreeMap<JobId, JobId> {
+        let running = state.independent.values().filter(|job| !job.graph.members.groups.is_empty());
+        let fragments = running.flat_map(|job| self.cluster.fragments_of(job.id));
+        let read: BTreeMap<FragmentId, JobId> = fragments
+            .flat_map(|fragment| fragment.inputs.iter().map(|edge| (edge.upstream, fragment.job)))
+            .collect();
+        let mut feeding = BTreeMap::new();
+        for ensemble in if read.is_empty() { Vec::new() } else { placement::ensembles(&self.cluster) } {
+            let Some(&reader) = ensemble.fragments.iter().find_map(|id| read.get(id)) else { continue };
+            let members = ensemble.fragments.iter().filter_map(|id| self.cluster.fragments.get(id));
+            feeding.extend(members.filter(|member| member.job != reader).map(|member| (member.job, reader)));
+        }
+        feeding
+    }
+
+    /// Has every job offered for a reschedule at the scaling timer's next tick.
+    pub(super) fn scale_soon(&mut self) {
+        if !self.config.disable_automatic_parallelism_control {
+            let into_period = self.now_ms.saturating_sub(self.started_ms) % SCALING_PERIOD_MS;
+            self.scale_at_ms = Some(self.now_ms.saturating_add(SCALING_PERIOD_MS - into_period));
+        }
+    }
+
+    /// Tries again after a refusal that will pass by itself.
+    pub(super) fn retry_scaling(&mut self, refusal: &CommandRefusal) {
+        let blocked =
+            matches!(refusal, CommandRefusal::Placement(refusal) if refusal.kind == RefusalKind::Blocked);
+        if blocked
+            || matches!(refusal, CommandRefusal::RescheduleBlocked { .. } | CommandRefusal::StillCreating(_))
+        {
+            self.scale_soon();
+        }
+    }
+
+    /// The jobs of a database that automatic scaling would offer now, and whether it would leave some for later.
+    pub fn scalable_jobs(&self, database: DatabaseId) -> (Vec<JobId>, bool) {
+        let Some(state) = self.databases.get(&database).filter(|_| !self.is_recovering(database)) else {
+            return (Vec::new(), self.is_recovering(database));
+        };
+        let feeding = self.feeding_jobs(state);
+        let in_snapshot_backfill = |job: &JobId| {
+            self.catalog.creating.get(job).is_some_and(|record| record.snapshot_epoch.is_some())
+        };
+        let free = |job: &JobId| !feeding.contains_key(job) && !in_snapshot_backfill(job);
+        let some_are_left = !feeding.is_empty() || state.jobs.iter().any(in_snapshot_backfill);
+        (state.jobs.iter().copied().filter(free).collect(), some_are_left)
+    }
+
+    pub(super) fn scale(&mut self) {
+        self.scale_at_ms = None;
+        let is_retry = !core::mem::take(&mut self.workers_changed);
+        for database in self.schedules.keys().copied().collect::<Vec<_>>() {
+            let (jobs, some_are_left) = self.scalable_jobs(database);
+            if some_are_left {
+                self.scale_soon();
+            }
+            // A refused command zeroes the checkpoint counter. Retrying too early could thus withhold, for ever,
+            // the checkpoint that the backfill in the way is waiting for.
+            if is_retry && some_are_left {
+                continue;
+            }
+            for chunk in jobs.chunks(JOBS_PER_SCALING_COMMAND) {
+                self.queue(database, None, Command::Reschedule(chunk.to_vec()));
+            }
+        }
+    }
+}

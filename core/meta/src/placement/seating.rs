@@ -1,0 +1,170 @@
+//! Actors for the fragments that lack them, and workers and vnodes for the actors that lack those.
+
+use super::assign::{seat_on, tally};
+use super::complete::known_count;
+use super::distribution::{is_single, vnode_count};
+use super::{
+    ActorIds, Choice, Ensemble, PlacementRefusal, Placer, Rendering, Scheduler, Share, Sizing, Template,
+    TemplateActor, partners,
+};
+use model::prelude::*;
+use model::{Actors, Cluster, Fragment, FragmentId, Job, Known, Origin, TemplateSource, WorkerId};
+
+pub(super) fn fill_actors(cluster: &mut Cluster, ensembles: &[Ensemble]) -> Vec<PlacementRefusal> {
+    let mut seating = Seating { cluster, placer: Placer::new(cluster), refusals: Vec::new() };
+    let mut templates: BTreeMap<FragmentId, Template> = BTreeMap::new();
+    for ensemble in ensembles {
+        seating.check(ensemble);
+        let (Some(model), Some(entry)) = (
+            ensemble.members(cluster).max_by_key(|member| (knowledge(member), core::cmp::Reverse(member.id))),
+            cluster.fragments.get(&ensemble.entries[0]),
+        ) else {
+            continue;
+        };
+        if ensemble.members(cluster).all(is_placed) {
+            continue;
+        }
+        let shared = seating.template(entry, model);
+        for member in ensemble.members(cluster).filter(|member| !is_placed(member)) {
+            let same_shape =
+                (is_single(member), vnode_count(member)) == (is_single(model), vnode_count(model));
+            let template = if same_shape && fits(&shared, member) {
+                shared.clone()
+            } else {
+                seating.template(entry, member)
+            };
+            templates.insert(member.id, template);
+        }
+    }
+    // Fragments on a no-shuffle cycle are in no ensemble.
+    for stray in cluster.fragments.values().filter(|fragment| !is_placed(fragment)) {
+        templates.entry(stray.id).or_insert_with(|| seating.template(stray, stray));
+    }
+    let refusals = seating.refusals;
+    let mut ids = ActorIds::after(cluster);
+    let seat = |(id, template): (FragmentId, Template)| {
+        Some((id, seat(cluster.fragments.get(&id)?, &template, &mut ids)))
+    };
+    let rendering: Rendering = templates.into_iter().filter_map(seat).collect();
+    for (id, actors) in rendering {
+        cluster.fragments.entry(id).and_modify(|fragment| fragment.actors = Some(actors));
+    }
+    refusals
+}
+
+fn workers_of(fragment: &Fragment) -> Option<Vec<WorkerId>> {
+    let workers: Option<Vec<_>> = fragment.actor_list().iter().map(|actor| actor.worker).collect();
+    workers.filter(|workers| !workers.is_empty())
+}
+
+fn is_placed(fragment: &Fragment) -> bool {
+    let actors = fragment.actor_list();
+    !actors.is_empty()
+        && actors
+            .iter()
+            .all(|actor| actor.worker.is_some() && (actor.vnodes.is_some() || is_single(fragment)))
+}
+
+/// Orders fragments by how much they say about their ensemble's layout.
+fn knowledge(fragment: &Fragment) -> (bool, bool, Option<u32>) {
+    (is_placed(fragment), workers_of(fragment).is_some(), known_count(fragment))
+}
+
+/// Whether the template has as many seats as the fragment has actors, and on the same workers.
+fn fits(template: &Template, fragment: &Fragment) -> bool {
+    let seats = || tally(template.seats.iter().map(|seat| seat.worker));
+    known_count(fragment).is_none_or(|count| {
+        count as usize == template.seats.len() || (is_single(fragment) && fragment.actor_list().is_empty())
+    }) && workers_of(fragment).is_none_or(|workers| tally(workers) == seats())
+}
+
+struct Seating<'a> {
+    cluster: &'a Cluster,
+    placer: Placer,
+    refusals: Vec<PlacementRefusal>,
+}
+
+impl Seating<'_> {
+    /// Notes where the members that the input has placed do not agree.
+    fn check(&mut self, ensemble: &Ensemble) {
+        let mut placed = ensemble.members(self.cluster).filter(|member| is_placed(member));
+        if let Some(first) = placed.next() {
+            self.refusals.extend(placed.find_map(|other| partners(first, other).err()));
+        }
+    }
+
+    /// The best layout for `model`, in an ensemble that enters at `entry`.
+    fn template(&mut self, entry: &Fragment, model: &Fragment) -> Template {
+        if is_placed(model)
+            && let Ok(copy) = Template::copy(model)
+        {
+            return copy;
+        }
+        let unknown = Job::default();
+        let job = self.cluster.jobs.get(&entry.job).unwrap_or(&unknown);
+        let mut sizing = self.placer.sizing(self.cluster, job, model, entry.parallelism_override.get());
+        if let Some(count) = known_count(model).filter(|&count| count != sizing.actor_count()) {
+            sizing = Sizing { choice: Choice::Fixed(count), max_parallelism: count, assumed: true, ..sizing };
+        }
+        let fresh =
+            Scheduler::of(self.placer.release).and_then(|scheduler| self.placer.fresh(scheduler, &sizing));
+        match (fresh, workers_of(model)) {
+            (Ok(fresh), _) if fits(&fresh, model) => fresh,
+            (fresh, None) => fresh.unwrap_or_else(|refusal| {
+                if self.refusals.last() != Some(&refusal) {
+                    self.refusals.push(refusal);
+                }
+                self.anywhere(sizing)
+            }),
+            (_, Some(workers)) => {
+                guess(&sizing, seat_on(job.id, &sizing.weights, &workers, sizing.vnode_count))
+            }
+        }
+    }
+
+    /// A layout on any streaming workers, for a job whose own settings give none.
+    fn anywhere(&self, sizing: Sizing) -> Template {
+        let workers = self.cluster.streaming_workers();
+        let weights = workers
+            .map(|worker| Share { worker: worker.id, amount: worker.parallelism.get().unwrap_or(1).max(1) });
+        let sizing = Sizing { weights: weights.collect(), ..sizing };
+        guess(&sizing, sizing.seats(Scheduler::Current, sizing.actor_count().max(1)).unwrap_or_default())
+    }
+}
+
+fn guess(sizing: &Sizing, seats: Vec<TemplateActor>) -> Template {
+    let seats = seats
+        .into_iter()
+        .map(|seat| TemplateActor { vnodes: seat.vnodes.filter(|_| !sizing.single), ..seat });
+    Template { seats: seats.collect(), source: TemplateSource::Fresh(sizing.job), origin: Origin::Assumed }
+}
+
+/// The fragment's actors, with whatever they lack taken from the template.
+fn seat(fragment: &Fragment, template: &Template, ids: &mut ActorIds) -> Actors {
+    let Some(mut actors) = fragment.actors.clone().filter(|actors| !actors.list.is_empty()) else {
+        return template.actors(ids);
+    };
+    // Twins and copies are numbered in no fixed order, so ids tell which seat an actor has only if the workers do too.
+    let in_order = workers_of(fragment)
+        .is_some_and(|workers| workers.into_iter().eq(template.seats.iter().map(|seat| seat.worker)));
+    let fresh_here = template.source == TemplateSource::Fresh(fragment.job);
+    let origin =
+        if (in_order && fresh_here) || actors.list.len() == 1 { template.origin } else { Origin::Assumed };
+    let mut free: BTreeMap<WorkerId, VecDeque<&TemplateActor>> = BTreeMap::new();
+    for seat in template.seats.iter() {
+        free.entry(seat.worker).or_default().push_back(seat);
+    }
+    let by_worker = workers_of(fragment).is_some();
+    for (actor, by_index) in Arc::make_mut(&mut actors.list).iter_mut().zip(template.seats.iter().cycle()) {
+        let on_worker =
+            actor.worker.filter(|_| by_worker).and_then(|worker| free.get_mut(&worker)?.pop_front());
+        let seat = on_worker.unwrap_or(by_index);
+        if actor.worker.is_none() {
+            (actor.worker, actors.workers) = (Some(seat.worker), Some(origin));
+        }
+        if actor.vnodes.is_none() && seat.vnodes.is_some() {
+            (actor.vnodes, actors.vnodes) = (seat.vnodes.clone(), Some(origin));
+        }
+    }
+    actors
+}

@@ -1,0 +1,9 @@
+//! What the checks conclude, as plain data that a page can show without linking them.
+
+mod comparison;
+mod finding;
+mod trees;
+
+pub use comparison::*;
+pub use finding::*;
+pub use trees::*;

@@ -1,0 +1,46 @@
+//! One cluster, as far as it is known. Importers produce it; every later stage reads it.
+//!
+//! Any fact may be unknown (`None`), and a known one says how it is known ([`Fact`]). RisingWave's wire shapes
+//! never appear here. Large parts sit behind `Arc`, so a copy of a cluster costs little.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod await_tree;
+mod changefeed;
+mod cluster;
+pub mod diagnosis;
+mod epoch;
+mod event;
+mod fact;
+mod fragment;
+mod ids;
+mod job;
+mod live;
+pub mod messages;
+mod operator;
+pub mod prelude;
+pub mod preview;
+mod release;
+mod sql;
+mod stats;
+pub mod text;
+mod vnodes;
+mod worker;
+
+pub use changefeed::*;
+pub use cluster::*;
+pub use epoch::*;
+pub use event::*;
+pub use fact::*;
+pub use fragment::*;
+pub use ids::*;
+pub use job::*;
+pub use live::*;
+pub use operator::*;
+pub use release::*;
+pub use sql::*;
+pub use stats::*;
+pub use vnodes::*;
+pub use worker::*;

@@ -1,0 +1,9 @@
+//! Scenarios, the timing model, and runs of the barrier state machine.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod offers;
+pub mod scenario;
+pub mod simulate;

@@ -1,0 +1,67 @@
+//! The scenario language: what happens to a cluster, and when.
+//!
+//! The parser turns text into statements and knows no cluster. The [`Planner`] is RisingWave's frontend in small:
+//! it holds the session's variables, finds jobs by name and turns a `CREATE` into a job graph.
+
+mod credentials;
+mod definition;
+pub mod edit;
+mod error;
+mod lessons;
+mod parse;
+mod plan;
+mod settings;
+mod syntax;
+
+pub use credentials::{HIDDEN_VALUE, values};
+pub use definition::*;
+pub use error::{ScenarioError, StatementRefusal};
+pub use lessons::{LESSONS, Lesson};
+pub use parse::{Token, TokenKind, TokenRole, is_option, pieces, roles};
+pub use plan::{Planned, PlannedReplacement, Planner, dependents, operators, root_of, upstream_jobs};
+pub use settings::*;
+pub use syntax::*;
+
+use model::Millis;
+use model::prelude::*;
+
+/// The newest version of the language that this release reads.
+pub const VERSION: u32 = 1;
+pub const MAX_STATEMENTS: usize = 10_000;
+pub const MAX_TEXT_BYTES: usize = 8 << 20;
+pub const MAX_RUN_MS: Millis = 24 * 3_600_000;
+/// How long a scenario without `RUN` goes on after its last statement.
+pub const DEFAULT_TAIL_MS: Millis = 10_000;
+
+impl Scenario {
+    pub fn parse(text: &str) -> Result<Self, ScenarioError> {
+        parse::scenario(text)
+    }
+
+    /// The length of the run.
+    pub fn duration(&self) -> Millis {
+        let stated = self.statements.iter().find_map(|statement| match statement.action {
+            Action::Run(length) => Some(length),
+            _ => None,
+        });
+        let last = self.statements.iter().filter_map(|statement| statement.at).max();
+        stated.unwrap_or((last.unwrap_or(0) + DEFAULT_TAIL_MS).min(MAX_RUN_MS))
+    }
+
+    /// The statements that act, with their positions, in the order in which they do: the set-up, then by time.
+    pub fn in_order(&self) -> Vec<(usize, &Statement)> {
+        let acting =
+            self.statements.iter().enumerate().filter(|entry| !matches!(entry.1.action, Action::Caption(_)));
+        let by_time: BTreeMap<_, _> = acting.map(|entry| ((entry.1.at, entry.0), entry)).collect();
+        by_time.into_values().collect()
+    }
+
+    /// The caption that stands at the time `at`. An empty one takes the last away.
+    pub fn caption(&self, at: Millis) -> Option<&str> {
+        let shown = self.statements.iter().filter_map(|statement| match &statement.action {
+            Action::Caption(text) if statement.at <= Some(at) => Some((statement.at, text.as_str())),
+            _ => None,
+        });
+        shown.max_by_key(|caption| caption.0).map(|caption| caption.1).filter(|text| !text.is_empty())
+    }
+}

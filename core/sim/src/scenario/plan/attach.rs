@@ -1,0 +1,138 @@
+//! Ties a drafted or pasted plan to the running jobs: how each scan reads, and in which order.
+
+use super::ids::{operators, operators_mut};
+use super::{Planner, refuse};
+use crate::scenario::{BackfillOrder, CreateJob, JobOptions, RateLimitKind, StatementRefusal};
+use model::prelude::*;
+use model::{
+    Cluster, DatabaseId, DispatcherType, Fragment, FragmentId, JobId, JobKind, Known, OperatorDetail,
+    ScanType,
+};
+
+pub fn contains(fragments: &[Fragment], kind: &str) -> bool {
+    fragments.iter().flat_map(operators).any(|operator| operator.kind == kind)
+}
+
+/// Each scan's fragment, with the job that it reads.
+pub fn scans(fragments: &[Fragment]) -> impl Iterator<Item = (FragmentId, JobId)> + '_ {
+    fragments.iter().flat_map(|fragment| {
+        operators(fragment).iter().filter_map(|operator| match operator.detail {
+            OperatorDetail::Scan { job, .. } => Some((fragment.id, job?)),
+            OperatorDetail::Source { id, .. } if operator.kind == "SourceBackfill" => {
+                Some((fragment.id, JobId(id?.0)))
+            }
+            _ => None,
+        })
+    })
+}
+
+impl Planner {
+    /// How the job reads the tables and views of its own database. RisingWave's notice, if any, goes to `notices`.
+    pub(super) fn scan_type(
+        &self,
+        create: &CreateJob,
+        fragments: &[Fragment],
+        notices: &mut Vec<String>,
+    ) -> Result<ScanType, StatementRefusal> {
+        if create.options.since_timestamp.is_some() {
+            return Ok(ScanType::SnapshotBackfill);
+        }
+        if create.options.skip_snapshot || create.replaces {
+            return Ok(ScanType::UpstreamOnly);
+        }
+        if create.kind == JobKind::Index || create.into_table.is_some() || create.options.follows_schema {
+            return Ok(ScanType::ArrangementBackfill);
+        }
+        let obstacle = if !self.session.use_snapshot_backfill {
+            "streaming_use_snapshot_backfill is off"
+        } else if contains(fragments, "TemporalJoin") {
+            "it has a temporal join"
+        } else if contains(fragments, "SourceBackfill") {
+            "it reads a shared source"
+        } else {
+            return Ok(ScanType::SnapshotBackfill);
+        };
+        if create.kind == JobKind::MaterializedView && create.options.refresh_interval_secs.is_some() {
+            refuse!("a batch-refresh view requires snapshot backfill, but {obstacle}");
+        }
+        if self.session.use_snapshot_backfill && contains(fragments, "StreamScan") {
+            notices.push(format!("{} uses arrangement backfill, because {obstacle}", create.name));
+        }
+        Ok(ScanType::ArrangementBackfill)
+    }
+
+    pub(super) fn limit_rates(&self, fragments: &mut [Fragment], options: &JobOptions) {
+        for operator in fragments.iter_mut().flat_map(operators_mut) {
+            let (kind, own) = match (operator.kind.as_str(), &operator.detail) {
+                ("Source", OperatorDetail::Source { id: Some(_), .. }) | ("StreamFsFetch", _) => {
+                    (RateLimitKind::Source, options.source_rate_limit)
+                }
+                ("StreamScan" | "SourceBackfill" | "StreamCdcScan", _) => {
+                    (RateLimitKind::Backfill, options.backfill_rate_limit)
+                }
+                ("Dml", _) => (RateLimitKind::Dml, None),
+                ("Sink", _) => (RateLimitKind::Sink, options.sink_rate_limit),
+                _ => continue,
+            };
+            operator.rate_limit = own.or(self.session.rate_limit(kind));
+        }
+    }
+
+    /// Pairs of fragments, of which the first finishes before the second starts.
+    pub(super) fn backfill_order(
+        &self,
+        cluster: &Cluster,
+        order: &BackfillOrder,
+        fragments: &[Fragment],
+    ) -> Result<Vec<(FragmentId, FragmentId)>, StatementRefusal> {
+        let mut pairs = BTreeSet::new();
+        match order {
+            BackfillOrder::None => {}
+            // A join's leftmost input is taken for its fact table, which comes after the rest.
+            BackfillOrder::Auto if !contains(fragments, "Union") => {
+                let mut scanning = scans(fragments).map(|(fragment, _)| fragment);
+                let leftmost = scanning.next();
+                pairs.extend(
+                    scanning.filter_map(|other| Some((other, leftmost.filter(|&own| own != other)?))),
+                );
+            }
+            BackfillOrder::Auto => {}
+            BackfillOrder::Fixed(jobs) => {
+                let scanning = |wanted| {
+                    let job = self.job(cluster, wanted)?;
+                    let found: Vec<_> =
+                        scans(fragments).filter(|scan| scan.1 == job.id).map(|scan| scan.0).collect();
+                    if found.is_empty() {
+                        refuse!("backfill_order names {}, which the query does not read", job.title());
+                    }
+                    Ok(found)
+                };
+                for (before, after) in jobs {
+                    let (before, after) = (scanning(before)?, scanning(after)?);
+                    pairs.extend(
+                        before.iter().flat_map(|&first| after.iter().map(move |&second| (first, second))),
+                    );
+                }
+            }
+        }
+        Ok(pairs.into_iter().collect())
+    }
+}
+
+/// Gives each scan its type, unless a verbose plan has stated it.
+pub fn set_scan_types(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment], usual: ScanType) {
+    let joins = fragments.iter().filter(|fragment| contains(core::slice::from_ref(fragment), "TemporalJoin"));
+    let unshuffled = joins
+        .flat_map(|join| &join.inputs)
+        .filter(|edge| edge.dispatcher.get() == Some(DispatcherType::NoShuffle));
+    let lookup_sides: BTreeSet<_> = unshuffled.map(|edge| edge.upstream).collect();
+    for fragment in fragments {
+        let local = if lookup_sides.contains(&fragment.id) { ScanType::UpstreamOnly } else { usual };
+        for operator in operators_mut(fragment) {
+            if let OperatorDetail::Scan { job: Some(job), scan_type, .. } = &mut operator.detail {
+                let elsewhere = cluster.jobs.get(job).is_some_and(|job| job.database_id() != database);
+                scan_type.get_or_insert(if elsewhere { ScanType::CrossDbSnapshotBackfill } else { local });
+            }
+        }
+    }
+}

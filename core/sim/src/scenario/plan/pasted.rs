@@ -1,0 +1,151 @@
+//! A job from the text of an `EXPLAIN (DISTSQL)`, with what a plan leaves unsaid taken from its statement.
+
+use super::attach::contains;
+use super::catalog::{a, named_jobs};
+use super::ids::operators_mut;
+use super::{Planner, refuse};
+use crate::scenario::{CreateJob, JobRef, StatementRefusal};
+use model::prelude::*;
+use model::text::sql_name;
+use model::{
+    Cluster, DatabaseId, Distribution, Edge, Fact, Fragment, JobId, JobKind, Known, OperatorDetail, Origin,
+    PlanReader, ScanType, SourceId, StateTable, TableId,
+};
+
+/// The job that is being planned.
+pub struct JobToPlan<'a> {
+    pub create: &'a CreateJob,
+    pub id: JobId,
+    pub database: DatabaseId,
+    pub into_table: Option<JobId>,
+}
+
+impl Planner {
+    /// `sources` are the shared sources that the plan reads, in its order.
+    pub(super) fn pasted(
+        &mut self,
+        cluster: &Cluster,
+        subject: &JobToPlan,
+        text: &str,
+        sources: &[JobRef],
+    ) -> Result<Vec<Fragment>, StatementRefusal> {
+        let create = subject.create;
+        let mut fragments = read(text, self.read_plan)?;
+        let root = match create.kind {
+            JobKind::Sink => "Sink",
+            JobKind::Source => "Source",
+            _ => "Materialize",
+        };
+        if !contains(&fragments, root) || contains(&fragments, "Dml") != (create.kind == JobKind::Table) {
+            refuse!("the pasted plan is not that of {}", a(create.kind));
+        }
+        let mut sources = sources.iter();
+        for operator in fragments.iter_mut().flat_map(operators_mut) {
+            match &mut operator.detail {
+                OperatorDetail::Scan { job, table_name, scan_type } => {
+                    let across = *scan_type == Some(ScanType::CrossDbSnapshotBackfill);
+                    *job = Some(scanned(
+                        cluster,
+                        subject.database,
+                        table_name.as_deref().unwrap_or_default(),
+                        across,
+                    )?);
+                }
+                OperatorDetail::Source { id, .. } if operator.kind != "Source" => {
+                    let source = match sources.next() {
+                        Some(named) => self.find_job(cluster, named)?,
+                        None => only_source(cluster, subject.database, operator.kind == "CdcFilter")?,
+                    };
+                    *id = Some(SourceId(source.0));
+                }
+                OperatorDetail::Source { id, name: Some(_), connector, singleton } => {
+                    *id = Some(SourceId(if create.kind == JobKind::Source {
+                        subject.id.0
+                    } else {
+                        self.ids.object()
+                    }));
+                    connector.clone_from(&create.options.connector);
+                    *singleton = connector.as_ref().is_some_and(|name| name.ends_with("-cdc"));
+                }
+                OperatorDetail::CdcScan { parallelism } => *parallelism = create.options.cdc_parallelism,
+                OperatorDetail::Sink { .. } => operator.detail = self.sink_detail(subject),
+                OperatorDetail::Materialize { keyed } => {
+                    operator.state_tables.insert(
+                        0,
+                        StateTable { id: TableId::default(), distributed: *keyed, vnode_count: None },
+                    );
+                }
+                _ => {}
+            }
+        }
+        Ok(fragments)
+    }
+
+    pub(super) fn sink_detail(&self, subject: &JobToPlan) -> OperatorDetail {
+        let connector = subject.create.options.connector.clone();
+        OperatorDetail::Sink {
+            connector,
+            into_table: subject.into_table,
+            decoupled: self.session.sink_decouple,
+        }
+    }
+}
+
+/// The plan's own fragments and edges. Its lines are not those of any input, so nothing of it counts as observed.
+fn read(text: &str, read_plan: PlanReader) -> Result<Vec<Fragment>, StatementRefusal> {
+    let planned = read_plan(text, &Cluster::default());
+    let fragments =
+        planned.map_err(|error| StatementRefusal(format!("in the pasted plan: {error}")))?.graph.fragments;
+    let own: BTreeSet<_> = fragments.iter().map(|fragment| fragment.id).collect();
+    let computed = |edge: Edge| Edge {
+        origin: Origin::Computed,
+        dispatcher: edge.dispatcher.get().map(Fact::computed),
+        ..edge
+    };
+    let bare = |fragment: Fragment| Fragment {
+        id: fragment.id,
+        operators: fragment.operators.map(|tree| Fact::computed(tree.value)),
+        inputs: fragment
+            .inputs
+            .into_iter()
+            .filter(|edge| own.contains(&edge.upstream))
+            .map(computed)
+            .collect(),
+        ..Fragment::default()
+    };
+    Ok(fragments.into_iter().map(bare).collect())
+}
+
+/// A plan names a table without its database.
+fn scanned(
+    cluster: &Cluster,
+    database: DatabaseId,
+    name: &str,
+    across: bool,
+) -> Result<JobId, StatementRefusal> {
+    let fitting: Vec<_> =
+        named_jobs(cluster, name).filter(|job| (job.database_id() != database) == across).collect();
+    let place = if across { "the other databases" } else { "this database" };
+    match fitting[..] {
+        [job] => Ok(job.id),
+        [] => refuse!("the pasted plan scans {}, which is not in {place}", sql_name(name)),
+        _ => refuse!("the pasted plan scans {}, and several jobs of {place} have that name", sql_name(name)),
+    }
+}
+
+/// A plan does not name the shared source that it reads.
+fn only_source(cluster: &Cluster, database: DatabaseId, cdc: bool) -> Result<JobId, StatementRefusal> {
+    let sources = cluster
+        .jobs
+        .values()
+        .filter(|job| job.kind.get() == Some(JobKind::Source) && job.database_id() == database);
+    let is_cdc =
+        |id: JobId| cluster.fragments_of(id).any(|own| own.distribution.get() == Some(Distribution::Single));
+    match sources.map(|job| job.id).filter(|&id| is_cdc(id) == cdc).collect::<Vec<_>>()[..] {
+        [source] => Ok(source),
+        [] => refuse!("the pasted plan reads a shared source, and this database has none that fits"),
+        _ => refuse!(
+            "the pasted plan does not say which source it reads: add FROM and its name after the plan"
+        ),
+    }
+}

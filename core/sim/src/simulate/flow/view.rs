@@ -1,0 +1,168 @@
+//! The nodes and channels as a [`Moment`] shows them.
+
+use super::node::{Channel, Marker, Node, NodeSpec};
+use super::scan::{ScanKind, Stage};
+use super::{Network, NodeIndex, STEP_MS};
+use crate::simulate::chance::scatter;
+use crate::simulate::{BarrierOnEdge, FragmentActivity, Moment, Passed, Permille};
+use model::Actor;
+use model::prelude::*;
+
+/// More would only be drawn on top of each other.
+const BARRIERS_SHOWN: usize = 6;
+
+fn permille(part: u64, whole: u64) -> Permille {
+    // Wide division is slow in wasm, and seldom needed.
+    let share = match part.min(whole).checked_mul(1000) {
+        Some(scaled) => scaled.checked_div(whole).unwrap_or(0),
+        None => part.min(whole) / (whole / 1000),
+    };
+    share.min(1000) as Permille
+}
+
+impl Network {
+    /// Fills in the fragments and edges of `moment`: those that are `wanted`, and the edges into them.
+    pub fn show(&self, moment: &mut Moment, seed: u64, wanted: &dyn Fn(&NodeSpec) -> bool, from_afar: bool) {
+        // The first of a fragment's nodes is shown. The database's lane comes first, so a merging job is shown
+        // where it is going.
+        let mut ranks = vec![usize::MAX; self.nodes.len()];
+        for (rank, lane) in self.lanes.values().enumerate() {
+            lane.current.values().for_each(|&index| ranks[index] = rank);
+        }
+        let nodes = self.nodes.iter().enumerate().filter(|(_, node)| node.alive && wanted(&node.spec));
+        let mut shown: Vec<_> =
+            nodes.map(|(index, node)| (node.spec.fragment, ranks[index], index)).collect();
+        for &channel in shown.iter().flat_map(|&(.., index)| &self.nodes[index].inputs) {
+            self.show_channel(&self.channels[channel], moment, from_afar);
+        }
+        shown.sort_unstable();
+        shown.dedup_by_key(|&mut (fragment, ..)| fragment);
+        moment.fragments = shown
+            .into_iter()
+            .map(|(fragment, _, index)| (fragment, self.activity(index, seed, from_afar)))
+            .collect();
+    }
+
+    fn show_channel(&self, channel: &Channel, moment: &mut Moment, from_afar: bool) {
+        let (from, to) = (&self.nodes[channel.from].spec, &self.nodes[channel.to].spec);
+        let fill = permille(channel.queued(), channel.capacity);
+        if (fill == 0 && channel.markers.is_empty()) || (from_afar && from.job == to.job) {
+            return;
+        }
+        let place = |(rank, marker): (usize, &Marker)| {
+            let to_travel =
+                permille(marker.arrives.saturating_sub(self.now), marker.arrives - marker.departs);
+            let to_wait = permille(marker.behind.saturating_sub(channel.taken), channel.capacity);
+            BarrierOnEdge {
+                graph: from.graph,
+                prev: marker.prev,
+                style: marker.style,
+                position: 1000 - to_travel.max(to_wait),
+                aligning: rank == 0 && channel.has_delivered(self.now) && !self.is_aligned(channel.to),
+            }
+        };
+        let edge = moment.edges.entry((from.fragment, to.fragment)).or_default();
+        let room = BARRIERS_SHOWN - edge.barriers.len();
+        edge.barriers.extend(channel.markers.iter().take(room).enumerate().map(place));
+        edge.barrier_count += channel.markers.len() as u32;
+        edge.fill = edge.fill.max(fill);
+    }
+
+    fn awaited<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Channel> {
+        let inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
+        inputs.filter(|input| !input.is_tap && input.carries(node.next))
+    }
+
+    fn is_aligned(&self, index: NodeIndex) -> bool {
+        self.awaited(&self.nodes[index]).all(|input| input.has_delivered(self.now))
+    }
+
+    fn activity(&self, index: NodeIndex, seed: u64, from_afar: bool) -> FragmentActivity {
+        let node = &self.nodes[index];
+        let count = node.spec.actors.len();
+        let faults = self.faults.get(&node.spec.fragment);
+        let faulty =
+            faults.iter().flat_map(|faults| (0..count).filter(|&actor| faults.strikes(actor, count)));
+        let faulty_actors: Vec<u32> = faulty.map(|position| position as u32).collect();
+        let scan = node.scan.as_ref().filter(|scan| scan.kind != ScanKind::UpstreamOnly);
+        let position = scan.and_then(|scan| {
+            let saved = self.positions.get(&node.spec.fragment)?;
+            Some(if node.gated || node.next == node.first { *saved } else { scan.position })
+        });
+        let blocked = self.blocking_output(node);
+        FragmentActivity {
+            graph: node.spec.graph,
+            passed: self.passed(node, &faulty_actors, seed, from_afar),
+            backfill: position.map(|position| (position.read / 1000, position.total / 1000)),
+            rows_per_second: node.measured,
+            rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
+            faulty_actors,
+            note: self.note(node, blocked.is_some()).map(str::to_owned),
+            epoch_lag_ms: self.next_stamp(index).map_or(0, |stamp| self.now - stamp.injected),
+            last_barrier: node.epoch.map(|epoch| (epoch, node.passed_at)),
+            blocked_on: blocked.map(|output| self.nodes[output.to].spec.fragment),
+            has_backlog: self.awaited(node).any(|input| input.readable(self.now) > 0),
+        }
+    }
+
+    /// The model times whole nodes. Single actors are placed around that time: healthy ones ahead of a faulty
+    /// one, and otherwise spread over the end of the barrier's last hop.
+    fn passed(&self, node: &Node, faulty: &[u32], seed: u64, from_afar: bool) -> Passed {
+        let Some(lane) = self.lanes.get(&node.spec.graph) else { return Passed::All };
+        if lane.flights.is_empty() || node.next > lane.oldest {
+            return Passed::All;
+        }
+        if from_afar {
+            return Passed::None;
+        }
+        let mut arrival = 0;
+        for input in self.awaited(node) {
+            match input.markers.front() {
+                Some(marker) if marker.behind <= input.taken || !faulty.is_empty() => {
+                    arrival = arrival.max(marker.arrives);
+                }
+                _ => return Passed::None,
+            }
+        }
+        let is_late = arrival <= self.now;
+        if node.gated || node.holding || node.next < lane.oldest || (is_late && faulty.is_empty()) {
+            return Passed::None;
+        }
+        let spread = lane.flight(node.next).map_or(0, |flight| flight.stamp.hop / 3);
+        let passed = |(position, actor): (usize, &Actor)| {
+            let lead = scatter(seed, [node.next, u64::from(actor.id.0)], spread);
+            faulty.binary_search(&(position as u32)).is_err() && self.now + lead >= arrival
+        };
+        let passed: Vec<bool> = node.spec.actors.iter().enumerate().map(passed).collect();
+        if passed.contains(&true) { Passed::Some(passed) } else { Passed::None }
+    }
+
+    /// An output that has no room for the node's barrier, or had none for all its rows in the last step.
+    fn blocking_output(&self, node: &Node) -> Option<&Channel> {
+        node.outputs.iter().map(|&channel| &self.channels[channel]).find(|output| {
+            let freed_since = self.nodes[output.to].capacity * STEP_MS;
+            let is_full =
+                output.queued() > output.capacity.saturating_sub(freed_since + 1).max(output.capacity / 2);
+            is_full || (node.holding && !output.has_room_for_barrier(self.now))
+        })
+    }
+
+    fn note(&self, node: &Node, is_blocked: bool) -> Option<&'static str> {
+        let faults = self.faults.get(&node.spec.fragment);
+        let scan = node.scan.as_deref();
+        Some(match (faults, scan.map(|scan| scan.stage)) {
+            _ if node.stuck => "stuck",
+            (Some(faults), _) if faults.slow.is_empty() => "hot key",
+            (Some(_), _) if node.spec.decoupled => "slow, behind its log store",
+            (Some(_), _) => "slow",
+            _ if node.gated => "waits for its first commit",
+            _ if is_blocked => "back-pressured",
+            _ if node.task.is_some() => "refreshing",
+            (_, Some(Stage::Reading)) if node.paused => "paused",
+            (_, Some(Stage::Reading)) if scan.is_some_and(|scan| scan.held) => "waits for its turn",
+            (_, Some(Stage::Log)) => "replays the log",
+            _ if node.paused && node.inputs.is_empty() => "paused",
+            _ => return None,
+        })
+    }
+}

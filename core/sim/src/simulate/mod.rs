@@ -1,0 +1,35 @@
+//! Runs a scenario on a cluster: a clock and a model of actors drive the barrier state machine.
+//!
+//! A `World` holds all that changes, and is deterministic. A [`Run`] advances one, gathers its events into a
+//! [`History`], and keeps copies of it from which any earlier [`Moment`] is simulated again.
+
+mod assumptions;
+mod chance;
+mod changefeed;
+mod describe;
+mod event;
+mod flow;
+mod history;
+mod journey;
+mod moment;
+mod narrate;
+mod profile;
+mod record;
+mod recording;
+mod run;
+mod setup;
+mod show;
+mod statements;
+mod workers;
+mod world;
+
+pub use assumptions::{ASSUMPTIONS, Assumable, Assumption};
+pub use event::*;
+pub use history::*;
+pub use journey::Journey;
+pub use model::Millis;
+pub use moment::*;
+pub use run::*;
+
+/// The Unix time at which a scenario begins: 2026-01-01T00:00:00Z.
+pub const START_UNIX_MS: u64 = 1_767_225_600_000;

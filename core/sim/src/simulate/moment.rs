@@ -1,0 +1,156 @@
+//! The state of a run at one instant, ready to be drawn.
+
+use super::{BarrierStyle, Millis};
+use model::prelude::*;
+use model::{ChangefeedState, Cluster, DatabaseId, Epoch, FragmentId, GraphId, JobId, WorkerId};
+
+/// Parts in a thousand.
+pub type Permille = u16;
+
+#[derive(Clone, Debug, Default)]
+pub struct Moment {
+    pub at: Millis,
+    /// The jobs that exist now, with their actors. It is the same allocation until one of them changes.
+    pub cluster: Arc<Cluster>,
+    pub databases: Vec<DatabaseState>,
+    /// Jobs that are being created, and batch-refresh jobs.
+    pub jobs: BTreeMap<JobId, JobActivity>,
+    /// Fragments with running actors.
+    pub fragments: BTreeMap<FragmentId, FragmentActivity>,
+    /// By upstream and downstream fragment. Edges that are empty and hold no barrier are left out.
+    pub edges: BTreeMap<(FragmentId, FragmentId), EdgeActivity>,
+    pub dead_workers: BTreeSet<WorkerId>,
+    pub subscriptions: Vec<SubscriptionState>,
+    pub changefeeds: Vec<ChangefeedActivity>,
+}
+
+/// How much of a moment is needed. The default is all of it.
+#[derive(Default)]
+pub struct Sight {
+    /// Other fragments are left out, with the edges into them, unless their job is being created.
+    pub only: Option<BTreeSet<FragmentId>>,
+    /// Leaves out the edges within a job, and counts a fragment that only some actors have passed as not passed.
+    pub from_afar: bool,
+}
+
+/// What meta holds for one database.
+#[derive(Clone, Debug, Default)]
+pub struct DatabaseState {
+    pub id: DatabaseId,
+    /// `in_flight_prev_epoch`: the `prev` of the next barrier.
+    pub previous_epoch: Option<Epoch>,
+    /// `pending_non_checkpoint_barriers`.
+    pub pending: Vec<Epoch>,
+    pub committed_epoch: Option<Epoch>,
+    pub paused: bool,
+    pub recovering: bool,
+    pub checkpoint_frequency: u32,
+    pub barrier_interval_ms: u32,
+    /// 1 if the next tick is a checkpoint.
+    pub barriers_to_checkpoint: u32,
+    /// The database graph's barriers that are in flight, waiting or being committed.
+    pub pending_count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobPhase {
+    /// Backfilling inside the database graph.
+    Backfilling,
+    ConsumingSnapshot,
+    ConsumingLogStore,
+    /// Its merge or stop barrier is on the way.
+    Finishing,
+    /// A batch-refresh job between runs.
+    Idle,
+    /// A batch-refresh job in a later run.
+    Refreshing,
+    Resetting,
+}
+
+#[derive(Clone, Debug)]
+pub struct JobActivity {
+    pub phase: JobPhase,
+    /// Whether it runs in a graph of its own.
+    pub independent: bool,
+    pub batch_refresh: bool,
+    pub snapshot_epoch: Option<Epoch>,
+    pub committed_epoch: Option<Epoch>,
+    /// Database barriers kept for replay and not yet injected.
+    pub held_barriers: u32,
+    pub lag_ms: u64,
+    pub progress: Option<Permille>,
+    /// What stands between it and its next phase, as a phrase: `the snapshot`.
+    pub waits_for: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Passed {
+    #[default]
+    All,
+    None,
+    /// By position in the fragment's list of actors.
+    Some(Vec<bool>),
+}
+
+#[derive(Clone, Debug)]
+pub struct FragmentActivity {
+    pub graph: GraphId,
+    /// Which actors have passed the oldest barrier that their graph has not yet collected.
+    pub passed: Passed,
+    /// Rows read and rows to read, while it backfills.
+    pub backfill: Option<(u64, u64)>,
+    /// Input rows a second, over all its actors.
+    pub rows_per_second: u64,
+    /// Rows a second per actor.
+    pub rate_limit: Option<u32>,
+    /// The positions of actors under an injected fault.
+    pub faulty_actors: Vec<u32>,
+    /// A fault or a command's lasting effect, in a few words: `stuck`, `paused`, `refreshing`.
+    pub note: Option<String>,
+    /// The age of the oldest barrier that it has not passed.
+    pub epoch_lag_ms: u64,
+    /// The `curr` of the last barrier that it passed, and when that was.
+    pub last_barrier: Option<(Epoch, Millis)>,
+    /// The downstream fragment whose full channels hold it back.
+    pub blocked_on: Option<FragmentId>,
+    /// Whether rows are queued ahead of its next barrier.
+    pub has_backlog: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct EdgeActivity {
+    /// Oldest first, and only the first few.
+    pub barriers: Vec<BarrierOnEdge>,
+    pub barrier_count: u32,
+    /// How full its channels are. A full edge holds its upstream back.
+    pub fill: Permille,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BarrierOnEdge {
+    pub graph: GraphId,
+    pub prev: Epoch,
+    pub style: BarrierStyle,
+    /// How far along the edge it is.
+    pub position: Permille,
+    /// It has arrived, and waits for the same barrier on another input.
+    pub aligning: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SubscriptionState {
+    pub name: String,
+    pub upstream: JobId,
+    pub retention_secs: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChangefeedActivity {
+    pub name: String,
+    /// The job that it feeds.
+    pub job: JobId,
+    pub state: ChangefeedState,
+    pub checkpoint_lag_ms: u64,
+    /// Whether a resume has left its temporary GC safepoint.
+    pub has_resume_safepoint: bool,
+}

@@ -1,0 +1,6 @@
+//! The crate's tests, in one binary so that they link once.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod scenario;
+mod simulate;

@@ -1,0 +1,143 @@
+//! Workspace files and links: what is open, in a form that every later release reads.
+//!
+//! A workspace holds the facts that were read from each input, never its text. `format` lists every field that is
+//! written, `allow` keeps credentials and rows out of them, and `redact` gives aliases to the names that are left.
+
+#![no_std]
+
+extern crate alloc;
+
+mod allow;
+mod error;
+mod format;
+mod link;
+mod redact;
+
+pub use allow::{cleared, cleared_name, cleared_remark, cleared_sql, printable, runnable};
+pub use draw::view::{ViewName, ViewState, WhatIf};
+pub use error::WorkspaceError;
+#[cfg(feature = "schemas")]
+pub use format::File;
+pub use link::{MAX_LINK_BYTES, MAX_LINKED_BYTES, link};
+pub use model::preview::{Preview, Replacement};
+pub use redact::{Redaction, redact};
+
+use serde::de::IgnoredAny;
+
+use alloc::borrow::Cow;
+
+use allow::Clearing;
+use format::{Texts, WorkspaceFile};
+use import::{Case, Cause, ImportError, Input, Meter, narrowed, unpack};
+use model::InputId;
+use model::prelude::*;
+
+/// The newest version of the workspace file that this release reads, and the one that it writes.
+pub const VERSION: u32 = 1;
+
+/// Everything in a workspace but its inputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    /// What the user calls the case.
+    pub name: Option<String>,
+    /// What the user has written about the case.
+    pub notes: Option<String>,
+    pub scenario: Option<String>,
+    pub view: ViewState,
+    pub what_if: Option<WhatIf>,
+    /// Its names are aliases.
+    pub redacted: bool,
+}
+
+/// Whether `bytes` claim to be a workspace file or a link, of any version.
+pub fn is_workspace(bytes: &[u8]) -> bool {
+    format::begins(bytes) || link::begins(bytes)
+}
+
+/// The document as it may leave, and what was changed to make it so.
+fn allowed<I: Texts>(setup: &Setup, inputs: Vec<I>) -> (WorkspaceFile<I>, Clearing) {
+    let mut document = WorkspaceFile::new(setup, inputs);
+    let clearing = Clearing::of(&mut document);
+    (document, clearing)
+}
+
+/// The workspace file, which has no credential and no row's values.
+pub fn write(case: &Case, setup: &Setup) -> String {
+    allowed(setup, format::inputs(case)).0.text()
+}
+
+/// As [`write()`], with each text that was changed for it.
+pub fn write_with_preview(case: &Case, setup: &Setup) -> (String, Preview) {
+    let (document, clearing) = allowed(setup, format::inputs(case));
+    (document.text(), clearing.into_preview())
+}
+
+/// A workspace file with every text as it was read, secrets included.
+pub fn write_verbatim(case: &Case, setup: &Setup) -> String {
+    WorkspaceFile::new(setup, format::inputs(case)).text()
+}
+
+/// What [`write()`] would turn into JSON, with no scenario or view.
+pub fn document(case: &Case) -> impl serde::Serialize + use<> {
+    allowed(&Setup::default(), format::inputs(case)).0
+}
+
+/// As [`write()`] with no inputs. It needs none of the importers' code.
+pub fn write_setup(setup: &Setup) -> String {
+    allowed::<()>(setup, Vec::new()).0.text()
+}
+
+/// What [`read`] would make of the file that [`write()`] gives.
+pub fn shareable(case: &Case, setup: &Setup) -> Result<(Case, Setup), WorkspaceError> {
+    let (inputs, setup) = allowed(setup, format::inputs(case)).0.into_parts()?;
+    Ok((Case::of(format::restore(inputs, InputId(0))?), setup))
+}
+
+/// Reads a workspace file or a link.
+pub fn read(bytes: &[u8]) -> Result<(Case, Setup), WorkspaceError> {
+    let (inputs, setup) = read_inputs(bytes, InputId(0))?;
+    Ok((Case::of(inputs), setup))
+}
+
+/// Adds a paste, a file or an archive to `case`. Of a workspace file or a link among them it adds the inputs, and gives
+/// the scenario and the view. A failure changes nothing. Bytes that are handed over are not copied.
+pub fn open(
+    case: &mut Case,
+    name: &str,
+    bytes: Cow<[u8]>,
+    meter: &Meter,
+) -> Result<Option<Setup>, ImportError> {
+    let (mut added, mut setup, mut others) = (case.continuation(), None, Vec::new());
+    for file in unpack(bytes)? {
+        let bytes = narrowed(&file.bytes);
+        if is_workspace(&bytes) {
+            let read = read_inputs(&bytes, added.next_id());
+            let (inputs, own) = read.map_err(|error| Cause::Workspace(error.to_string()))?;
+            added.extend(inputs);
+            setup.get_or_insert(own);
+        } else {
+            others.push(file);
+        }
+    }
+    if setup.is_none() || !others.is_empty() {
+        added.add_files(name, others, meter)?;
+    }
+    case.join(added);
+    Ok(setup)
+}
+
+/// As [`read`], but only says whether there are inputs. It needs none of the importers' code.
+pub fn read_setup(bytes: &[u8]) -> Result<(Setup, bool), WorkspaceError> {
+    let (inputs, setup) = WorkspaceFile::<IgnoredAny>::parse(&link::followed(bytes)?)?.into_parts()?;
+    Ok((setup, !inputs.is_empty()))
+}
+
+/// The inputs get the ids from `first` on.
+fn read_inputs(bytes: &[u8], first: InputId) -> Result<(Vec<Input>, Setup), WorkspaceError> {
+    let (inputs, setup) = WorkspaceFile::parse(&link::followed(bytes)?)?.into_parts()?;
+    let inputs = format::restore(inputs, first)?;
+    for input in &inputs {
+        input.facts.within_limits().map_err(|error| WorkspaceError::Damaged(error.to_string()))?;
+    }
+    Ok((inputs, setup))
+}

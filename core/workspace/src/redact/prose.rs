@@ -1,0 +1,122 @@
+//! Errors, remarks and the names of waits: known words, ids and aliases stay, and the rest becomes a gap.
+
+use core::ops::Range;
+
+use super::aliases::Aliases;
+use super::vocabulary::{self, GAP};
+use model::messages::KnownError;
+use model::prelude::*;
+
+/// A number stays only after a host, a known error or one of these words: any other could be a value from a row.
+const COUNTED: &str = "actor actor_count actor_id actors curr curr_epoch database database_id databases epoch \
+    executor_id fragment fragment_id fragments job job_id l0_level_count match_table_id matched_rows_len node operator \
+    parallelism prev prev_epoch sink_id source_id table_id update_table_id worker worker_id workers";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ProseStyle {
+    Message,
+    /// The known words within a longer one stay, since the checks go by how a wait's name begins and ends.
+    Wait,
+    /// Every number is a count.
+    Progress,
+}
+
+fn is_mark(c: char) -> bool {
+    c.is_ascii_whitespace() || "()[]{}<>,:;=\"'`\\|".contains(c)
+}
+
+/// Where the fixed words of known errors stand, in order. They may begin or end within a longer word.
+pub fn known_errors(text: &str) -> Vec<Range<usize>> {
+    let text = KnownError::searchable(text);
+    let find = |form: &str| {
+        let mut end = 0;
+        let place = |part: &str| {
+            let start = end + text[end..].find(part)?;
+            end = start + part.len();
+            Some(start..end)
+        };
+        form.split('*').map(place).collect::<Option<Vec<_>>>()
+    };
+    let forms = KnownError::WORDS.iter().flat_map(|(_, forms)| *forms);
+    let mut ranges: Vec<_> = forms.filter_map(|form| find(form)).flatten().collect();
+    ranges.sort_by_key(|range| range.start);
+    ranges
+}
+
+struct Writer<'a> {
+    style: ProseStyle,
+    aliases: &'a Aliases,
+    clean: String,
+    /// A number that comes now is an id or a count.
+    counts: bool,
+}
+
+pub fn rewrite(text: &str, style: ProseStyle, aliases: &Aliases) -> String {
+    let mut writer = Writer { style, aliases, clean: String::new(), counts: false };
+    let mut done = 0;
+    for Range { start, end } in known_errors(text) {
+        let (start, end) = (start.max(done), end.max(done));
+        writer.add(&text[done..start]);
+        writer.clean += &text[start..end];
+        writer.counts = true;
+        done = end;
+    }
+    writer.add(&text[done..]);
+    writer.clean
+}
+
+impl Writer<'_> {
+    fn add(&mut self, text: &str) {
+        for piece in text.split_inclusive(is_mark) {
+            let word = piece.trim_end_matches(is_mark).trim_end_matches(['.', '!', '?']);
+            if !word.is_empty() {
+                self.word(word);
+            }
+            self.clean += &piece[word.len()..];
+        }
+    }
+
+    fn keep(&mut self, words: &str) {
+        let last = words.rsplit(is_mark).find(|word| !word.is_empty()).unwrap_or_default();
+        self.clean += words;
+        self.counts = COUNTED.split(' ').any(|word| word.eq_ignore_ascii_case(last))
+            || ["worker node", "report failure from"]
+                .iter()
+                .any(|lead| self.clean.trim_end().ends_with(lead));
+    }
+
+    fn word(&mut self, word: &str) {
+        let is_figure = word.chars().all(|c| c.is_ascii_digit() || "./%".contains(c));
+        let is_id = self.counts && word.bytes().all(|byte| byte.is_ascii_digit());
+        if is_id || is_figure && self.style == ProseStyle::Progress {
+            return self.clean += word;
+        }
+        if let Some(alias) = self.aliases.known_host(word) {
+            self.counts = true;
+            return self.clean += alias;
+        }
+        let is_own = vocabulary::has(word) || self.style == ProseStyle::Wait && self.clean.is_empty();
+        let written = match self.aliases.known(word).filter(|_| !is_own) {
+            Some(alias) => alias.to_owned(),
+            None => word.split('.').map(|part| self.part(part, is_own)).collect::<Vec<_>>().join("."),
+        };
+        if written.contains(char::is_alphabetic) || written == word {
+            return self.keep(&written);
+        }
+        let before = self.clean.trim_end_matches(' ');
+        self.clean.truncate(before.strip_suffix(GAP).map_or(self.clean.len(), str::len));
+        self.keep(GAP);
+    }
+
+    /// One part of a word with dots.
+    fn part(&self, part: &str, is_own: bool) -> String {
+        match self.aliases.known(part).filter(|_| !is_own) {
+            Some(alias) => alias.to_owned(),
+            None if self.style == ProseStyle::Wait && (is_own || part.contains('_')) => {
+                vocabulary::term(part)
+            }
+            None if vocabulary::is_term(part) => part.to_owned(),
+            None => GAP.to_owned(),
+        }
+    }
+}
