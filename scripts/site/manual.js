@@ -4,15 +4,21 @@
 // "live", followed by any attributes: where Markdown is read as it is, that is still a link to the scenario or dump.
 
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { basename, join, normalize } from "node:path";
+import { basename, dirname, join, normalize } from "node:path";
 
 import { Marked } from "marked";
+
+/** @typedef {{title: string, file: string}} Page A Markdown file, by its path in the repository. */
+/** @typedef {{name: string, pages: Page[]}} Section */
 
 /** @type {(text: string) => string} */
 const escaped = (text) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 /** As GitHub names a heading. @type {(heading: string) => string} */
 const anchor = (heading) => heading.toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-");
+
+/** The name, in the site, of a Markdown file. @type {(file: string) => string} */
+const pageName = (file) => `${file === "README.md" ? "index" : basename(file, ".md").toLowerCase()}.html`;
 
 /**
  * @param {string} root The repository.
@@ -23,17 +29,37 @@ export function buildManual(root, out) {
   cpSync(join(root, "docs/images"), join(out, "images"), { recursive: true });
   cpSync(join(root, "assets/manual.css"), join(out, "manual.css"));
   const readme = readFileSync(join(root, "README.md"), "utf8");
-  // The README's table of pages gives their order and their short names.
-  const listed = [...readme.slice(readme.indexOf("## Manual")).matchAll(/\[([^\]]+)\]\(docs\/([\w-]+)\.md\)/g)];
-  const pages = [["Overview", "index"], ...listed.map(([, name, page]) => [name[0].toUpperCase() + name.slice(1), page])];
+  const sections = contents(readme);
+  const pages = sections.flatMap((section) => section.pages);
   for (const file of readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"))) {
-    if (!pages.some(([, page]) => `${page}.md` === file)) throw new Error(`README.md does not list docs/${file}`);
+    if (!pages.some((page) => page.file === `docs/${file}`)) throw new Error(`README.md does not list docs/${file}`);
   }
-  for (const [title, page] of pages) {
-    const [folder, text] = page === "index" ? [".", readme] : ["docs", readFileSync(join(root, "docs", `${page}.md`), "utf8")];
-    const links = pages.map(([name, other]) => `<a href="${other}.html"${other === page ? ' aria-current="page"' : ""}>${escaped(name)}</a>`);
-    writeFileSync(join(out, `${page}.html`), sheet(title, links.join("\n"), article(text, (href) => publish(root, folder, href, out))));
+  for (const { title, file } of pages) {
+    const body = article(readFileSync(join(root, file), "utf8"), (href) => publish(root, dirname(file), href, out));
+    writeFileSync(join(out, pageName(file)), sheet(title, navigation(sections, file), body));
   }
+}
+
+/**
+ * The manual's sections. The README has a table for each, headed by its name, whose links are its pages.
+ * @type {(readme: string) => Section[]}
+ */
+function contents(readme) {
+  const tokens = new Marked().lexer(readme.slice(readme.indexOf("## Manual")));
+  const sections = tokens.flatMap((token) => {
+    if (token.type !== "table") return [];
+    const pages = [...token.raw.matchAll(/\[([^\]]+)\]\(([\w/-]+\.md)\)/g)].map(([, title, file]) => ({ title, file }));
+    return [{ name: String(token.header[0].text), pages }];
+  });
+  sections[0].pages.unshift({ title: "Overview", file: "README.md" });
+  return sections;
+}
+
+/** @type {(sections: Section[], current: string) => string} */
+function navigation(sections, current) {
+  /** @type {(page: Page) => string} */
+  const link = ({ title, file }) => `<a href="${pageName(file)}"${file === current ? ' aria-current="page"' : ""}>${escaped(title)}</a>`;
+  return sections.flatMap(({ name, pages }) => [`<strong>${escaped(name)}</strong>`, ...pages.map(link)]).join("\n");
 }
 
 /**
@@ -44,7 +70,7 @@ function publish(root, folder, href, out) {
   if (/^(#|[a-z]+:)/.test(href)) return href;
   const [path, fragment] = href.split(/(?=#)/);
   const file = normalize(join(folder, path));
-  if (file.endsWith(".md")) return `${file === "README.md" ? "index" : basename(file, ".md")}.html${fragment ?? ""}`;
+  if (file.endsWith(".md")) return pageName(file) + (fragment ?? "");
   if (file.startsWith("docs/images/")) return file.slice("docs/".length);
   cpSync(join(root, file), join(out, "files", file), { recursive: true });
   return `files/${file}`;

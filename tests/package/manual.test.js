@@ -25,13 +25,32 @@ for (const folder of ["assets", "core", "tests"]) {
   if (!existsSync(join(CONSUMER, folder))) symlinkSync(join(ROOT, folder), join(CONSUMER, folder));
 }
 
+/** Runs a line of the manual, and returns what it printed. */
+function runCommand(line) {
+  const env = { ...process.env, PATH: join(ROOT, "target/debug") + delimiter + process.env.PATH };
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", line], { cwd: CONSUMER, env, encoding: "utf8", maxBuffer: 1e8 });
+  assert.ok(status === 0 || (status === 1 && line.startsWith("barrierscope diagnose")), `${line}\n${stderr}`);
+  return stdout;
+}
+
 test("every command runs", () => {
   const lines = blocks("sh").flatMap((block) => block.split("\n")).filter((line) => /^(barrierscope|cp) /.test(line));
   assert.ok(lines.length > 10);
-  const env = { ...process.env, PATH: join(ROOT, "target/debug") + delimiter + process.env.PATH };
-  for (const line of lines) {
-    const { status, stderr } = spawnSync("bash", ["-c", line], { cwd: CONSUMER, env, encoding: "utf8", maxBuffer: 1e8 });
-    assert.ok(status === 0 || (status === 1 && line.startsWith("barrierscope diagnose")), `${line}\n${stderr}`);
+  lines.forEach(runCommand);
+});
+
+test("every command prints the output that is shown for it", () => {
+  const sessions = blocks("console");
+  assert.ok(sessions.length >= 4);
+  for (const session of sessions) {
+    const [command, ...shown] = session.split("\n");
+    const printed = runCommand(command.slice("$ ".length));
+    // An ellipsis stands for what is left out.
+    let position = 0;
+    for (const piece of shown.flatMap((line) => line.split("…")).map((text) => text.trim())) {
+      position = printed.indexOf(piece, position);
+      assert.ok(position >= 0, `${command}\ndoes not print: ${piece}`);
+    }
   }
 });
 
@@ -47,6 +66,13 @@ test("every link leads to a file and a heading that exist", () => {
       .map(([link]) => `${page}: ${link}`),
   );
   assert.deepEqual(broken, []);
+});
+
+test("the navigation lists every page, in four sections", () => {
+  const [nav] = readFileSync(join(MANUAL, "index.html"), "utf8").match(/<nav.*<\/nav>/s);
+  const all = (pattern) => [...nav.matchAll(pattern)].map(([, found]) => found);
+  assert.deepEqual(all(/<strong>(.*?)</g), ["Start", "How-to", "Reference", "Internals"]);
+  assert.deepEqual(all(/href="(.*?)"/g).sort(), pages.toSorted());
 });
 
 pageTests({ blank: true })("every diagram opens", async (page, { origin }) => {
