@@ -5,7 +5,8 @@ mod heap;
 
 use std::sync::Arc;
 
-use barrierscope_core::engine::{Edit, Engine, FrameRequest, Reply, Request};
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{Edit, FrameRequest, Reply, Request};
 use diagnose::diagnose;
 use draw::layout::{self, Layout, LayoutGroup, LayoutNode, Rect};
 use draw::scene::{Diagram, Lens, Size};

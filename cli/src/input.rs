@@ -6,10 +6,10 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use barrierscope_core::import::{Case, Cause, MAX_BYTES, Meter};
-use barrierscope_core::report::inspect::{self, ProblemReport};
-use barrierscope_core::saved::{self, Setup};
-use barrierscope_core::scenario::{MAX_TEXT_BYTES, Scenario};
+use barrierscope_core::files::{Cause, MAX_BYTES};
+use barrierscope_core::report::inspect::ProblemReport;
+use barrierscope_core::scenario::MAX_TEXT_BYTES;
+use barrierscope_core::{Cluster, Reports};
 use same_file::Handle;
 
 use crate::output::{self, Failure};
@@ -39,83 +39,52 @@ pub fn has_read(path: &Path) -> bool {
         .is_some_and(|target| READ.with_borrow(|read| read.iter().filter_map(own).any(|own| own == target)))
 }
 
-pub struct Loaded {
-    pub case: Case,
-    /// The scenario and view of the first workspace among the files.
-    pub setup: Option<Setup>,
-    /// The files of which nothing could be read.
-    pub failures: Vec<ProblemReport>,
-}
-
 /// Reads files, the files in folders, and standard input for `-`. Fails only if none of them could be read.
-/// The case has no credential and no row's values.
-pub fn load(paths: &[PathBuf]) -> Result<Loaded, Failure> {
-    load_each([paths]).map(|[loaded]| loaded)
+/// Prints the problems that it finds on standard error.
+pub fn load(paths: &[PathBuf]) -> Result<Reports, Failure> {
+    load_each([paths]).map(|[reports]| reports)
 }
 
-/// As [`load`], for cases that are to be compared.
-pub fn load_each<const N: usize>(lists: [&[PathBuf]; N]) -> Result<[Loaded; N], Failure> {
-    let all: Vec<Loaded> = lists.into_iter().map(read).collect::<Result<_, _>>()?;
-    let mut all: [Loaded; N] = all.try_into().map_err(|_| Failure::new("a list of files was not read"))?;
-    if !is_verbatim() {
-        let copies = saved::printable(all.each_ref().map(|loaded| &loaded.case)).map_err(Failure::new)?;
-        all.iter_mut().zip(copies).for_each(|(loaded, copy)| loaded.case = copy);
+/// As [`load`], for clusters that are to be compared.
+pub fn load_each<const N: usize>(lists: [&[PathBuf]; N]) -> Result<[Reports; N], Failure> {
+    let mut clusters = lists.map(|_| if is_verbatim() { Cluster::verbatim() } else { Cluster::default() });
+    let unread = lists.iter().zip(&mut clusters).map(|(paths, cluster)| read(paths, cluster));
+    let unread: Vec<_> = unread.collect::<Result<_, _>>()?;
+    let mut all = Cluster::reports_of(clusters.each_ref())?;
+    for (reports, unread) in all.iter_mut().zip(unread) {
+        reports.unread = unread;
+        reports.problems().iter().for_each(|problem| output::warn(format_args!("warning: {problem}")));
     }
     Ok(all)
 }
 
-/// A message about the input, which may quote it.
-pub fn remark(message: impl ToString) -> String {
-    if is_verbatim() { message.to_string() } else { saved::cleared_remark(&message.to_string()) }
-}
-
-/// As [`load`], with every text as it is in the files.
-fn read(paths: &[PathBuf]) -> Result<Loaded, Failure> {
-    let (mut folders, named) = (BTreeSet::new(), BTreeSet::from_iter(paths));
-    let mut loaded = Loaded { case: Case::default(), setup: None, failures: Vec::new() };
+/// Adds the files to the cluster, and gives those of which nothing could be read.
+fn read(paths: &[PathBuf], cluster: &mut Cluster) -> Result<Vec<ProblemReport>, Failure> {
+    let (mut folders, named, mut failures) = (BTreeSet::new(), BTreeSet::from_iter(paths), Vec::new());
     let mut pending: Vec<PathBuf> = paths.iter().rev().cloned().collect();
     while let Some(path) = pending.pop() {
         let file =
             if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
-        let unreadable = |error: io::Error| (None, error.to_string());
+        let unreadable =
+            |error: io::Error| ProblemReport { file: file.clone(), line: None, message: error.to_string() };
         let read = if !named.contains(&path) && path.exists() && !path.is_dir() && !path.is_file() {
-            Err((None, "it is neither a file nor a folder".to_owned()))
+            Err(unreadable(io::Error::other("it is neither a file nor a folder")))
         } else if path.is_dir() {
             entries(&path, &mut folders)
                 .map(|entries| pending.extend(entries.into_iter().rev()))
                 .map_err(unreadable)
         } else {
-            let add = |bytes: Vec<u8>| {
-                let setup = saved::open(&mut loaded.case, &file, bytes.into(), &Meter::default())
-                    .map_err(|error| (error.line, remark(error.cause)))?;
-                loaded.setup = loaded.setup.take().or(setup);
-                Ok(())
-            };
-            bytes(&path).map_err(unreadable).and_then(add)
+            bytes(&path).map_err(unreadable).and_then(|bytes| cluster.add_file(&file, bytes.into()))
         };
-        loaded.failures.extend(read.err().map(|(line, message)| ProblemReport { file, line, message }));
+        failures.extend(read.err());
     }
-    if loaded.case.is_empty() && loaded.setup.is_none() && !paths.is_empty() {
-        let last = loaded
-            .failures
-            .pop()
-            .map_or("there is no file to read".to_owned(), |failure| failure.to_string());
-        loaded.failures.iter().for_each(|failure| output::warn(format_args!("error: {failure}")));
+    if cluster.is_empty() && !paths.is_empty() {
+        let last =
+            failures.pop().map_or("there is no file to read".to_owned(), |failure| failure.to_string());
+        failures.iter().for_each(|failure| output::warn(format_args!("error: {failure}")));
         return Err(Failure::new(last));
     }
-    Ok(loaded)
-}
-
-impl Loaded {
-    /// Everything that could not be read, and every disagreement.
-    pub fn problems(&self) -> Vec<ProblemReport> {
-        self.failures.iter().cloned().chain(inspect::problems(&self.case)).collect()
-    }
-
-    /// Prints the problems on standard error.
-    pub fn warn(&self) {
-        self.problems().iter().for_each(|problem| output::warn(format_args!("warning: {problem}")));
-    }
+    Ok(failures)
 }
 
 /// Sorted, and without hidden files. A folder that is in `seen` gives none, since links can lead in a circle.
@@ -163,13 +132,4 @@ pub fn scenario_text(argument: &str) -> Result<String, Failure> {
     let bytes = beginning(path, MAX_TEXT_BYTES)
         .map_err(|error| Failure::new(format_args!("cannot read the scenario {argument}: {error}")))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// A scenario that parses, without its credentials and rows.
-pub fn runnable(text: String) -> Result<String, Failure> {
-    if !is_verbatim() {
-        return saved::runnable(&text).map_err(Failure::new);
-    }
-    Scenario::parse(&text).map_err(|error| Failure::new(error.render(&text)))?;
-    Ok(text)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use barrierscope_core::text::printable;
+use barrierscope_core::model::text::printable;
 use serde::Serialize;
 
 /// A command's exit status, or why it could not run.
@@ -15,6 +15,12 @@ pub type Outcome = Result<ExitCode, Failure>;
 
 /// Bad usage or unreadable input.
 pub struct Failure(String);
+
+impl From<barrierscope_core::Error> for Failure {
+    fn from(error: barrierscope_core::Error) -> Self {
+        Self::new(error)
+    }
+}
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {

@@ -5,7 +5,7 @@
 pub mod seeds;
 mod visit;
 
-use barrierscope_core::engine::{Edit, Overview, Request, Source};
+use barrierscope_core::messages::{Edit, Overview, Request, Source};
 use replay::Files;
 pub use visit::Visit;
 

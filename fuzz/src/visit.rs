@@ -1,8 +1,8 @@
 //! A reader who tries every part of the page.
 
-use barrierscope_core::engine::placement::PlacementAction;
-use barrierscope_core::engine::{
-    Edit, Engine, Frame, FrameRequest, Overview, Reply, Request, StepUnit, View, diagnosis, inputs, placement,
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{
+    self, Edit, Frame, FrameRequest, Overview, PlacementAction, Reply, Request, StepUnit, View,
 };
 use draw::scene::{Camera, ColourBy, Direction, Lens, Selection, Size, centre};
 use model::{InputId, Place};
@@ -78,7 +78,7 @@ impl Visit {
     /// Draws a view that a workspace holds.
     pub fn show(&mut self, view: ViewState) {
         let ViewState { at, selection, lens, colour, camera, charts, time_window, finding, .. } = view;
-        self.ask(Request::Diagnosis(diagnosis::DiagnosisRequest::Choose(
+        self.ask(Request::Diagnosis(messages::DiagnosisRequest::Choose(
             finding.map(|position| position as usize),
         )));
         let (at, plain) = (at.min(LATEST_MS), FrameRequest::default());
@@ -96,10 +96,10 @@ impl Visit {
     }
 
     fn diagnose(&mut self) {
-        use diagnosis::DiagnosisRequest::{Choose, Compare, Lines, Report, Trees, Try, Verdict};
+        use messages::DiagnosisRequest::{Choose, Compare, Lines, Report, Trees, Try, Verdict};
 
-        self.ask(Request::Inputs(inputs::InputsRequest::List));
-        let Reply::Diagnosis(diagnosis::DiagnosisReply::Verdict(Some(verdict))) =
+        self.ask(Request::Inputs(messages::InputsRequest::List));
+        let Reply::Diagnosis(messages::DiagnosisReply::Verdict(Some(verdict))) =
             self.ask(Request::Diagnosis(Verdict))
         else {
             return;
@@ -138,10 +138,10 @@ impl Visit {
 
     /// Submits two forms as the page fills them in.
     fn place(&mut self, selection: Option<Selection>) {
-        use placement::FormKind::{AddWorker, Afresh};
+        use messages::FormKind::{AddWorker, Afresh};
 
-        let request = |action| Request::Placement(placement::PlacementRequest { at: 0, selection, action });
-        let Reply::Placement(reply) = self.ask(request(PlacementAction::Look)) else { return };
+        let request = |action| Request::Placement(messages::PlacementRequest { at: 0, selection, action });
+        let Reply::Placement(reply) = self.ask(request(PlacementAction::Describe)) else { return };
         for form in reply.forms.into_iter().filter(|form| matches!(form.kind, AddWorker | Afresh)) {
             let fields = form.fields.into_iter().map(|field| field.initial).collect();
             self.ask(request(PlacementAction::Submit(form.kind, fields)));

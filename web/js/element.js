@@ -2,10 +2,10 @@
 
 import { Frame } from "./frame.js";
 import { listenToPointer } from "./pointer.js";
-import { describe, openReel } from "./reels.js";
+import { describe, openPlayer } from "./players.js";
 
-/** @import { Info, Reel } from "./player.js" */
-/** @import { Opened } from "./reels.js" */
+/** @import { Info, CanvasPlayer } from "./player.js" */
+/** @import { Opened } from "./players.js" */
 
 /** A change to one of these opens the content again. */
 const CONTENT = ["src", "view", "start", "focus"];
@@ -62,10 +62,10 @@ export class BarrierScope extends Base {
         this.#schedule();
       },
       click: (x, y) => {
-        this.#use((reel) => this.#tell("select", reel.select(x, y, this.currentTime) ?? null));
+        this.#use((player) => this.#tell("select", player.select(x, y, this.currentTime) ?? null));
         this.#schedule();
       },
-      scrub: (x) => this.#use((reel) => this.#scrub(reel.timeAt(x))),
+      scrub: (x) => this.#use((player) => this.#scrub(player.timeAt(x))),
     });
   }
 
@@ -128,7 +128,7 @@ export class BarrierScope extends Base {
    * @param {number} [direction]
    */
   step(direction = 1) {
-    this.#use((reel) => this.#scrub(reel.step(this.currentTime, direction >= 0)));
+    this.#use((player) => this.#scrub(player.step(this.currentTime, direction >= 0)));
   }
 
   /**
@@ -210,16 +210,16 @@ export class BarrierScope extends Base {
   #load() {
     if (this.#opening) return this.#opening;
     const stop = new AbortController();
-    const staging = { view: this.getAttribute("view"), start: this.getAttribute("start"), focus: this.getAttribute("focus") };
+    const options = { view: this.getAttribute("view"), start: this.getAttribute("start"), focus: this.getAttribute("focus") };
     const open = async () => {
       for (const [name, [valid, choices]] of Object.entries(CHOICES)) {
         const value = this.getAttribute(name);
         if (value && !valid.test(value)) throw new Error(`there is no ${name} "${value}": choose ${choices}`);
       }
-      return openReel(this.textContent ?? "", this.getAttribute("src"), staging, stop.signal);
+      return openPlayer(this.textContent ?? "", this.getAttribute("src"), options, stop.signal);
     };
     const done = open().then(
-      (opened) => (stop.signal.aborted ? opened.reel.free() : this.#begin(opened)),
+      (opened) => (stop.signal.aborted ? opened.player.free() : this.#begin(opened)),
       (error) => void (stop.signal.aborted || this.#fail(error)),
     );
     return (this.#opening = { done, stop });
@@ -227,7 +227,7 @@ export class BarrierScope extends Base {
 
   /** @param {Opened} opened */
   #begin(opened) {
-    const info = opened.reel.info();
+    const info = opened.player.info();
     this.#open = { ...opened, info };
     this.#at = Math.min(this.#at ?? info.start, info.duration);
     this.#width = 0;
@@ -246,7 +246,7 @@ export class BarrierScope extends Base {
 
   #close() {
     this.#opening?.stop.abort();
-    this.#open?.reel.free();
+    this.#open?.player.free();
     this.#open = this.#opening = this.#error = undefined;
     this.#frame.stage.classList.remove("moved");
     this.#settle();
@@ -259,10 +259,10 @@ export class BarrierScope extends Base {
     queueMicrotask(() => this.#seen && this.#load());
   }
 
-  /** @param {(reel: Reel) => void} action */
+  /** @param {(player: CanvasPlayer) => void} action */
   #use(action) {
     try {
-      if (this.#open) action(this.#open.reel);
+      if (this.#open) action(this.#open.player);
     } catch (error) {
       this.#fail(`The engine failed: ${describe(error)}`);
     }
@@ -293,7 +293,7 @@ export class BarrierScope extends Base {
 
   #restyle() {
     const dark = this.#frame.applyTheme(this.getAttribute("theme"));
-    this.#use((reel) => reel.restyle(dark));
+    this.#use((player) => player.restyle(dark));
     this.#schedule();
   }
 
@@ -322,7 +322,7 @@ export class BarrierScope extends Base {
     this.#playedAt = clock;
     const speed = Number.parseFloat(this.getAttribute("speed") ?? "");
     const wraps = this.currentTime >= this.duration && this.#isOn("loop");
-    this.#use((reel) => (this.#at = wraps ? this.#loopStart() : reel.advance(this.#at ?? 0, elapsed, speed > 0 ? speed : undefined)));
+    this.#use((player) => (this.#at = wraps ? this.#loopStart() : player.advance(this.#at ?? 0, elapsed, speed > 0 ? speed : undefined)));
     this.#tell("timeupdate", this.currentTime);
     if (this.#open && this.currentTime >= this.duration && !this.#isOn("loop")) {
       this.pause();
@@ -333,11 +333,11 @@ export class BarrierScope extends Base {
   /** @param {number} clock */
   #draw(clock) {
     const frame = this.#frame;
-    this.#use((reel) => {
-      if (this.#width !== frame.stage.clientWidth) frame.reserve(reel.longestWords());
+    this.#use((player) => {
+      if (this.#width !== frame.stage.clientWidth) frame.reserve(player.longestWords());
       this.#width = frame.stage.clientWidth;
       const timeline = this.#isOn("timeline") ? frame.timeline : undefined;
-      const words = reel.draw(this.currentTime, prefersStillness() ? undefined : clock, frame.picture, timeline);
+      const words = player.draw(this.currentTime, prefersStillness() ? undefined : clock, frame.picture, timeline);
       frame.show(words, this.currentTime);
       if (words.moving || this.#playing) this.#schedule();
     });

@@ -1,6 +1,6 @@
-// What web/src/bin/player.rs and web/src/reel.rs export. Internal: it may change with any release.
+// What web/player exports. Internal: it may change with any release.
 
-export interface Staging {
+export interface ViewOptions {
   view: string | null;
   start: string | null;
   focus: string | null;
@@ -26,7 +26,7 @@ export interface Words {
   moving: boolean;
 }
 
-export interface Reel {
+export interface CanvasPlayer {
   info(): Info;
   longestWords(): Words[];
   draw(at: number, clock: number | undefined, picture: HTMLCanvasElement, timeline?: HTMLCanvasElement): Words;
@@ -38,12 +38,12 @@ export interface Reel {
   zoom(factor: number, x: number, y: number): void;
   fit(): void;
   restyle(dark: boolean): void;
-  /** Only the `engine` module's reels give one. */
+  /** Only the `engine` module's players give one. */
   link(at: number): string | undefined;
   free(): void;
 }
 
 /** Gives nothing if the content needs the importers. */
-export function play(content: Uint8Array, staging: Staging): Reel | undefined;
+export function play(content: Uint8Array, options: ViewOptions): CanvasPlayer | undefined;
 
 export default function init(options: { module_or_path: BufferSource }): Promise<unknown>;

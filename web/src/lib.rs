@@ -1,9 +1,9 @@
 //! What Barrierscope's three wasm programs share: the page (`app`), its `engine`, and the `player` of embeds.
 
-mod brush;
+mod canvas;
 mod wire;
 
-pub use brush::{Brush, Theme, density, paint};
+pub use canvas::{CanvasPainter, Theme, density, paint};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 pub use wire::{Message, READY};

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use barrierscope_core::diagnose::{Diagnosis, Finding, Severity, Subject, diagnose};
-use barrierscope_core::import::Case;
-use barrierscope_core::report::diagnose::{DiagnosisReport, remedy_text};
-use barrierscope_core::report::markdown::markdown_report;
+use barrierscope_core::Reports;
+use barrierscope_core::model::diagnosis::{Diagnosis, Finding, Severity};
+use barrierscope_core::report::diagnose::remedy_text;
 
 use crate::input;
 use crate::output::{self, Outcome};
@@ -29,17 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let loaded = input::load(&args.files)?;
-    loaded.warn();
-    let case = &loaded.case;
-    let sample_gap_ms = args.sample_gap.map(|seconds| u64::from(seconds) * 1_000);
-    let diagnosis = diagnose(Subject { sample_gap_ms, ..case.merged().into() });
+    let reports = input::load(&args.files)?;
+    let diagnosis = reports.diagnose(args.sample_gap.map(|seconds| u64::from(seconds) * 1_000));
     if args.json {
-        output::json(&DiagnosisReport::of(case, &diagnosis, loaded.problems()))?;
+        output::json(&reports.diagnosis_report(&diagnosis))?;
     } else if args.markdown {
-        output::line(markdown_report(case, &diagnosis, &loaded.problems()).trim_end())?;
+        output::line(reports.markdown(&diagnosis).trim_end())?;
     } else {
-        output::line(text(case, &diagnosis))?;
+        output::line(text(&reports, &diagnosis))?;
     }
     Ok(ExitCode::from(u8::from(diagnosis.findings.iter().any(|finding| finding.severity == Severity::Error))))
 }
@@ -51,9 +47,9 @@ fn indented(text: &str, spaces: usize) -> String {
         .join("\n")
 }
 
-fn text(case: &Case, diagnosis: &Diagnosis) -> String {
+fn text(reports: &Reports, diagnosis: &Diagnosis) -> String {
     let mut blocks = vec![diagnosis.verdict.clone()];
-    blocks.extend(diagnosis.findings.iter().map(|finding| describe(case, finding)));
+    blocks.extend(diagnosis.findings.iter().map(|finding| describe(reports, finding)));
     let mut by_need: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     diagnosis.not_run.iter().for_each(|check| by_need.entry(&check.needs).or_default().push(&check.id));
     let lacking = by_need.iter().map(|(need, ids)| format!("\n  without {need}: {}", ids.join(", ")));
@@ -68,14 +64,14 @@ fn text(case: &Case, diagnosis: &Diagnosis) -> String {
     blocks.join("\n\n")
 }
 
-fn describe(case: &Case, finding: &Finding) -> String {
+fn describe(reports: &Reports, finding: &Finding) -> String {
     let mut lines = vec![format!("{} ({})", finding.id, finding.standing()), indented(&finding.message(), 2)];
     if finding.chain.len() > 1 && finding.follows_from.is_none() {
         lines.push("  From upstream down:".to_owned());
         lines.extend(finding.chain.iter().map(|link| format!("    {}: {}", link.title, link.state)));
     }
     for quote in &finding.evidence {
-        lines.extend([format!("  Evidence, {}:", case.locate_quote(quote)), indented(&quote.text, 4)]);
+        lines.extend([format!("  Evidence, {}:", reports.locate(quote)), indented(&quote.text, 4)]);
     }
     if !finding.remedy.is_empty() {
         lines.extend(["  Remedy:".to_owned(), indented(&remedy_text(&finding.remedy), 4)]);

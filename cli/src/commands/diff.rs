@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use barrierscope_core::diagnose::{Comparison, compare};
-use barrierscope_core::report::diagnose::ComparisonReport;
+use barrierscope_core::model::diagnosis::{Comparison, Finding};
 
 use crate::input;
 use crate::output::{self, Outcome};
@@ -22,12 +21,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let [before, after] = input::load_each([&args.before, &args.after].map(std::slice::from_ref))?;
-    before.warn();
-    after.warn();
-    let comparison = compare(before.case.merged().into(), after.case.merged().into());
+    let comparison = before.compare(&after);
     if args.json {
-        let problems = [before.problems(), after.problems()].concat();
-        output::json(&ComparisonReport::of(&before.case, &after.case, &comparison, problems))?;
+        output::json(&before.comparison_report(&after, &comparison))?;
     } else {
         output::line(text(&comparison))?;
     }
@@ -35,7 +31,7 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn text(comparison: &Comparison) -> String {
-    let headlines = |findings: &[barrierscope_core::diagnose::Finding]| -> Vec<String> {
+    let headlines = |findings: &[Finding]| -> Vec<String> {
         findings.iter().map(|finding| format!("{}: {}", finding.id, finding.headline)).collect()
     };
     let paces = comparison.barriers.iter().map(|pace| pace.message.clone());

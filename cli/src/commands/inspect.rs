@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use barrierscope_core::model::text::{count, list};
 use barrierscope_core::model::{Cluster, Distribution, FragmentId};
 use barrierscope_core::report::inspect::{EdgeReport, FragmentReport, Inspection};
-use barrierscope_core::text::{count, list};
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
@@ -22,19 +22,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let loaded = input::load(&args.files)?;
-    let report = Inspection { problems: loaded.problems(), ..Inspection::new(&loaded.case) };
+    let reports = input::load(&args.files)?;
+    let report = reports.inspect();
     if args.json {
         output::json(&report)?;
     } else {
-        print_graph(&report, loaded.case.cluster())?;
+        print_graph(&report, reports.cluster())?;
         print_account(&report)?;
-        if let Some(next) = loaded.case.merged().suggestion() {
+        if let Some(next) = reports.suggestion() {
             let request = if next.request.contains('\n') { "see docs/formats.md" } else { &next.request };
             output::line(format_args!("\nAdd {} for {}: {request}", next.name, next.adds))?;
         }
     }
-    loaded.warn();
     Ok(ExitCode::SUCCESS)
 }
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use barrierscope_core::model::text::{count, grouped, list};
 use barrierscope_core::model::{ActorId, Cluster, Fragment, Job, WorkerId};
 use barrierscope_core::placement::{Rehearsal, release_of, why};
-use barrierscope_core::report::place::{self, ParallelismSpec, Placement, TemplateRequest, WorkerSpec};
+use barrierscope_core::report::place::{self, ParallelismSpec, TemplateRequest, WorkerSpec};
 use barrierscope_core::report::rehearse::{JobChanges, PlaceRequest, rehearse};
-use barrierscope_core::text::{count, grouped, list};
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
@@ -129,11 +129,10 @@ fn template(args: &Args, job_id: u32) -> Result<(), Failure> {
 }
 
 fn cluster(args: &Args) -> Result<(), Failure> {
-    let loaded = input::load(&args.files)?;
-    loaded.warn();
-    let mut wishes = wishes(args)?;
-    free_names(loaded.case.cluster(), &mut wishes.plans);
-    let rehearsal = rehearse(loaded.case.cluster(), wishes).map_err(Failure::new)?;
+    let reports = input::load(&args.files)?;
+    let mut request = request(args)?;
+    free_names(reports.cluster(), &mut request.plans);
+    let rehearsal = rehearse(reports.cluster(), request).map_err(Failure::new)?;
     if let Some(actor) = args.why {
         return explain(
             &Cluster { release: rehearsal.after.release, ..rehearsal.before },
@@ -145,12 +144,10 @@ fn cluster(args: &Args) -> Result<(), Failure> {
         print_jobs(&rehearsal)?;
         return print_impact(&rehearsal);
     }
-    let mut report = Placement::new(&loaded.case, &rehearsal);
-    report.cluster.problems = loaded.problems();
-    output::json(&report)
+    output::json(&reports.placement(&rehearsal))
 }
 
-fn wishes(args: &Args) -> Result<PlaceRequest, Failure> {
+fn request(args: &Args) -> Result<PlaceRequest, Failure> {
     let only_groups = args.parallelism.is_empty() && args.resource_group.is_some();
     if if only_groups { args.job.is_empty() } else { args.job.len() != args.parallelism.len() } {
         return Err(Failure::new(

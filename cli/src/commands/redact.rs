@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::saved::{self, Preview, Redaction, Replacement};
-use barrierscope_core::text::{count, list};
+use barrierscope_core::model::preview::{Preview, Replacement};
+use barrierscope_core::model::text::{count, list};
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
@@ -31,13 +31,7 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("standard output can hold the workspace or its aliases, not both"));
     }
     let given = args.scenario.as_deref().map(input::scenario_text).transpose()?;
-    let given = given.map(input::runnable).transpose()?;
-    let loaded = input::load(&args.files)?;
-    loaded.warn();
-    let mut setup = loaded.setup.unwrap_or_default();
-    setup.scenario = given.or(setup.scenario);
-    let Redaction { case, setup, preview } = saved::redact(&loaded.case, &setup).map_err(Failure::new)?;
-    let file = saved::write(&case, &setup);
+    let (file, preview) = input::load(&args.files)?.redact(given.as_deref())?;
     if is_piped {
         output::json_text(&file)?;
         return Ok(ExitCode::SUCCESS);

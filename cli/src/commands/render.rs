@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::engine::export::{self, Options};
-use barrierscope_core::engine::player::{self, Staging, parse_time, parse_view};
+use barrierscope_core::messages::DrawOptions;
+use barrierscope_core::player::{ViewOptions, draw, parse_time, parse_view};
 use barrierscope_core::report::render::Geometry;
-use barrierscope_core::saved::ViewName;
 use barrierscope_core::scene::svg::Theme;
+use barrierscope_core::view::ViewName;
 use resvg::{tiny_skia, usvg};
 
 use crate::input;
@@ -56,20 +56,17 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("only an SVG can be animated"));
     }
     let scenario = args.scenario.as_deref().map(input::scenario_text).transpose()?;
-    let loaded = input::load(&args.files)?;
-    loaded.warn();
-    let staging = Staging { view: args.view, focus: args.focus.clone(), at: args.at };
-    let setup = loaded.setup.unwrap_or_default();
-    let scenario = input::runnable(scenario.or(setup.scenario).unwrap_or_default())?;
-    let mut player = player::open(&loaded.case, &scenario, staging.over(setup.view)).map_err(Failure::new)?;
+    let reports = input::load(&args.files)?;
+    let view = ViewOptions { view: args.view, focus: args.focus.clone(), at: args.at };
+    let mut player = reports.player(scenario.as_deref(), view)?;
     if args.json {
         output::json(&Geometry::of(player.cluster_at(player.start())))?;
     }
     if args.json && args.output.is_none() {
         return Ok(ExitCode::SUCCESS);
     }
-    let options = Options { theme: args.theme, timeline: args.timeline, animated: args.animate };
-    let drawing = export::draw(&mut player, options);
+    let options = DrawOptions { theme: args.theme, timeline: args.timeline, animated: args.animate };
+    let drawing = draw(&mut player, options);
     drawing.shortfall.iter().for_each(|shortfall| output::warn(format_args!("warning: {shortfall}")));
     match &args.output {
         None => output::line(drawing.svg.trim_end())?,

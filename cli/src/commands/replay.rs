@@ -4,10 +4,9 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use barrierscope_core::import::{Case, text_of};
-use barrierscope_core::replay::{Difference, Files, Replay, replay};
-use barrierscope_core::saved;
-use barrierscope_core::text::count;
+use barrierscope_core::files::{cleared_message, cleared_remark, text_of};
+use barrierscope_core::model::text::count;
+use replay::{Difference, Files, Replay, replay};
 use serde_json::Value;
 
 use crate::input;
@@ -33,8 +32,10 @@ pub fn run(args: &Args) -> Outcome {
         actions: &read(Files::ACTIONS)?,
         catalog: &read(Files::CATALOG)?,
     };
-    let mut replay = replay(&files)
-        .map_err(|error| Failure::new(format_args!("{}: {}", args.folder.display(), input::remark(error))))?;
+    let mut replay = replay(&files).map_err(|error| {
+        let cause = if input::is_verbatim() { error.to_string() } else { cleared_remark(&error.to_string()) };
+        Failure::new(format_args!("{}: {cause}", args.folder.display()))
+    })?;
     for difference in replay.differences.iter_mut().filter(|_| !input::is_verbatim()) {
         let key = difference.field.clone();
         clear(&key, &mut difference.expected);
@@ -55,7 +56,7 @@ fn clear(key: &str, value: &mut Value) {
         }
         Value::String(text) if is_under(&["props", "properties", "encodedsplit"]) => "…".clone_into(text),
         Value::String(text) if text.parse::<u64>().is_err() && !is_under(&["bitmap"]) => {
-            *text = saved::cleared(&Case::default(), text);
+            *text = cleared_message(text);
         }
         _ => {}
     }

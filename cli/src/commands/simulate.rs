@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use barrierscope_core::scenario::{Scenario, ScenarioError};
-use barrierscope_core::simulate::{Millis, Run};
+use barrierscope_core::model::Millis;
 
 use crate::input;
 use crate::output::{self, Failure, Outcome};
@@ -34,13 +33,7 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("standard input can hold the cluster or the scenario, not both"));
     }
     let given = args.scenario.as_deref().map(input::scenario_text).transpose()?;
-    let loaded = input::load(&args.files)?;
-    loaded.warn();
-    let text = input::runnable(given.or(loaded.setup.and_then(|setup| setup.scenario)).unwrap_or_default())?;
-    let in_scenario = |error: ScenarioError| Failure::new(error.render(&text));
-    let scenario = Scenario::parse(&text).map_err(in_scenario)?;
-    let mut run = Run::new(loaded.case.cluster(), &scenario, args.seed, barrierscope_core::import::plan_job)
-        .map_err(in_scenario)?;
+    let mut run = input::load(&args.files)?.start_run(given.as_deref(), args.seed)?;
     let mut printed = 0;
     loop {
         run.advance(run.simulated() + SLICE_MS);

@@ -13,7 +13,7 @@ use sim::simulate::Moment;
 const WHOLE: u64 = 1000;
 
 /// The input's counters hold only `at_capture`, before the run has moved on from it.
-pub fn colouring(
+pub(crate) fn colouring(
     by: ColourBy,
     moment: &Moment,
     ensembles: &[Ensemble],

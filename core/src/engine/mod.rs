@@ -1,50 +1,32 @@
 //! What a page talks to: one request in, one reply out. It holds what is open and draws any moment of it.
 
+pub(crate) mod capture;
 mod colours;
-pub mod diagnosis;
-pub mod export;
-mod glossary;
-pub mod inputs;
+mod diagnosis;
+mod graph_summary;
+mod inputs;
 mod keeping;
-mod narration;
 mod open_case;
 mod opening;
-mod pace;
-pub mod panel;
 mod panels;
-pub mod placement;
-pub mod player;
-mod protocol;
+mod placement;
+mod recent;
 mod recording;
 mod script;
 mod search;
 mod sharing;
-pub mod snippet;
-mod stage;
-mod steps;
-mod survey;
+mod snippet;
+mod state;
 mod viewer;
 
-pub use glossary::explain_terms;
-pub use opening::{InputFile, PASTED, as_scenario};
-pub use pace::Speed;
-pub use protocol::*;
+pub use diagnosis::trial::run_trial;
+pub use opening::InputFile;
+pub use state::Engine;
 
-use open_case::OpenCase;
+use crate::frames::playhead;
+use crate::messages::{Arrival, DiagnosisRequest, Edit, Notice, OpeningProgress, Reply, Request};
+use model::prelude::*;
 use opening::Destination;
-use viewer::Viewer;
-
-#[derive(Default)]
-pub struct Engine {
-    workspace: OpenCase,
-    viewer: Viewer,
-    placement: placement::PlacementView,
-    diagnosis: diagnosis::DiagnosisView,
-    redacted: Option<alloc::boxed::Box<sharing::RedactedCopy>>,
-    /// This engine is such a copy.
-    is_redacted: bool,
-    watcher: Option<fn(OpeningProgress)>,
-}
 
 impl Engine {
     /// An engine that tells how far an opening has come, and finishes its slow steps before it answers.
@@ -56,15 +38,15 @@ impl Engine {
     pub fn handle(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
         let mut reply = self.answer(request, files);
         if let Reply::Overview(overview) = &mut reply {
-            overview.what_if = self.placement.what_if(&self.workspace);
+            overview.what_if = self.placement.what_if(&self.open);
             overview.has_work |= overview.what_if.is_some();
-            overview.arrival = self.workspace.arrival.take();
+            overview.arrival = self.open.arrival.take();
         }
         reply
     }
 
     fn answer(&mut self, request: Request, files: &[impl InputFile]) -> Reply {
-        let workspace = &mut self.workspace;
+        let open = &mut self.open;
         match request {
             Request::Open(names) => opening::open(self, &names, files, Destination::Fitting),
             Request::Join(names) => opening::open(self, &names, files, Destination::Open),
@@ -73,10 +55,10 @@ impl Engine {
             }
             Request::Restore(text) => opening::restore(self, &text),
             Request::Begin(name) => {
-                workspace.leave(Arrival::Own);
-                workspace.name = Some(name);
-                workspace.restore(None);
-                workspace.overview(alloc::vec::Vec::new())
+                open.leave(Arrival::Own);
+                open.name = Some(name);
+                open.restore(None);
+                open.overview(Vec::new())
             }
             Request::File(view) => Reply::File(self.file(view)),
             Request::Keep(key) => self.keep(key),
@@ -84,41 +66,43 @@ impl Engine {
             Request::Save { view, redacted } => Reply::Saved(self.save(view, redacted)),
             Request::Resume { setup, key } => opening::resume(self, &setup, key, files.first()),
             Request::Draw { view, options } => Reply::Drawn(self.draw(view, options)),
-            Request::Snippet { view, wish } => Reply::Snippet(self.snippet(view, &wish)),
+            Request::Snippet { view, options } => Reply::Snippet(self.snippet(view, &options)),
             Request::Wait => Reply::Done,
-            Request::Redacted(request) => self.handle_redacted(*request),
+            Request::Redacted(request) => match self.redacted_copy() {
+                Ok(copy) => copy.engine.handle(*request, &[] as &[&[u8]]),
+                Err(cause) => self.open.overview(vec![Notice::error("This cannot be redacted", cause)]),
+            },
             Request::Example(lesson) => {
-                workspace.open_example(lesson);
-                workspace.overview(alloc::vec::Vec::new())
+                open.open_example(lesson);
+                open.overview(Vec::new())
             }
             Request::Edit(Edit::Try(Some(trial))) => {
-                let notices = self.diagnosis.play_trial(workspace, trial).err().into_iter().collect();
-                workspace.overview(notices)
+                let notices = self.diagnosis.play_trial(open, trial).err().into_iter().collect();
+                open.overview(notices)
             }
             Request::Edit(edit) => {
-                let notices = workspace.edit(edit).err().into_iter().collect();
-                workspace.overview(notices)
+                let notices = open.edit(edit).err().into_iter().collect();
+                open.overview(notices)
             }
             Request::Frame(request) => Reply::Frame(
-                self.viewer.frame(workspace, &request, &mut self.placement, &mut self.diagnosis).pack(),
+                self.viewer.frame(open, &request, &mut self.placement, &mut self.diagnosis).pack(),
             ),
-            Request::Offers { at, selection } => Reply::Offers(workspace.offers(at, selection)),
+            Request::Offers { at, selection } => Reply::Offers(open.offers(at, selection)),
             Request::Search { query, at, selection } => {
-                let (moment, offers) =
-                    (workspace.moment(at).unwrap_or_default(), workspace.offers(at, selection));
+                let (moment, offers) = (open.moment(at).unwrap_or_default(), open.offers(at, selection));
                 let hits =
-                    workspace.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
+                    open.run().map(|run| search::search(&query, &moment.cluster, run.history(), offers));
                 let (hits, more) = hits.unwrap_or_default();
                 Reply::Hits(hits, more)
             }
             Request::Step { from, unit, forward } => {
-                Reply::Time(workspace.run().map_or(from, |run| steps::step(run, from, unit, forward)))
+                Reply::Time(open.run().map_or(from, |run| playhead::step(run, from, unit, forward)))
             }
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
-            Request::Inputs(request) => inputs::handle(workspace, request),
-            Request::Placement(request) => self.placement.handle(workspace, request),
-            Request::Diagnosis(diagnosis::DiagnosisRequest::Report) => self.report(),
-            Request::Diagnosis(request) => self.diagnosis.handle(workspace, request),
+            Request::Inputs(request) => inputs::handle(open, request),
+            Request::Placement(request) => self.placement.handle(open, request),
+            Request::Diagnosis(DiagnosisRequest::Report) => self.report(),
+            Request::Diagnosis(request) => self.diagnosis.handle(open, request),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The open case: its inputs, its scenario, and the run that the two make.
 
-use super::keeping::Shelf;
+use super::recent::RecentInputs;
 use super::recording::Trace;
 use super::script::Script;
-use super::{Arrival, Edit, Notice, Offer, Overview, PASTED, Reply, ScenarioProblem, Source};
+use crate::messages::{Arrival, Edit, Notice, Offer, Overview, PASTED, Reply, ScenarioProblem, Source};
 use draw::scene::Selection;
+use draw::view::ViewState;
 use import::Case;
 use model::prelude::*;
 use model::text;
@@ -12,7 +13,6 @@ use model::{Cluster, JobId, JobKind, Known};
 use sim::offers::OfferTarget;
 use sim::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, edit};
 use sim::simulate::{Millis, Moment, Run, Sight};
-use workspace::ViewState;
 
 const EXAMPLE: &str = include_str!("example.sql");
 /// The scenario of a cluster that has just been opened.
@@ -22,7 +22,7 @@ const SEED: u64 = 0;
 const FRAGMENT_MS_PER_FRAME: Millis = 2_000_000;
 
 #[derive(Default)]
-pub struct OpenCase {
+pub(crate) struct OpenCase {
     /// Call [`Self::inputs_changed`] after changing it.
     pub case: Case,
     /// What the user calls it.
@@ -32,7 +32,7 @@ pub struct OpenCase {
     pub trace: Option<Trace>,
     /// The key under which the present inputs are stored.
     pub kept_as: Option<String>,
-    pub shelf: Shelf,
+    pub recent: RecentInputs,
     /// Set when another case takes this one's place, until the page has been told.
     pub arrival: Option<Arrival>,
     /// How many cases have been left, which tells one from the next.
@@ -52,52 +52,52 @@ pub struct OpenCase {
 }
 
 impl OpenCase {
-    pub fn revision(&self) -> u32 {
+    pub(crate) fn revision(&self) -> u32 {
         self.revision
     }
 
-    pub fn cases(&self) -> u32 {
+    pub(crate) fn cases(&self) -> u32 {
         self.cases
     }
 
-    pub fn trial(&self) -> Option<(u32, bool)> {
+    pub(crate) fn trial(&self) -> Option<(u32, bool)> {
         self.trial.as_ref().map(|(trial, _)| *trial)
     }
 
-    pub fn runs(&self) -> u32 {
+    pub(crate) fn runs(&self) -> u32 {
         self.runs
     }
 
-    pub fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> Source {
         self.source
     }
 
-    pub fn scenario(&self) -> &Scenario {
+    pub(crate) fn scenario(&self) -> &Scenario {
         &self.scenario
     }
 
     /// The scenario as it is written, whether or not it runs.
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.script.text()
     }
 
-    pub fn run(&self) -> Option<&Run> {
+    pub(crate) fn run(&self) -> Option<&Run> {
         self.run.as_ref()
     }
 
     /// The cluster as the inputs give it, with nothing filled in.
-    pub fn input_cluster(&self) -> &Cluster {
+    pub(crate) fn input_cluster(&self) -> &Cluster {
         self.case.cluster()
     }
 
     /// Makes room for another case. Nothing of this one carries over.
-    pub fn leave(&mut self, arrival: Arrival) {
-        let Self { case, kept_as, mut shelf, cases, revision, runs, .. } = core::mem::take(self);
-        shelf.put(kept_as, case);
-        *self = Self { shelf, arrival: Some(arrival), cases: cases + 1, revision, runs, ..Self::default() };
+    pub(crate) fn leave(&mut self, arrival: Arrival) {
+        let Self { case, kept_as, mut recent, cases, revision, runs, .. } = core::mem::take(self);
+        recent.put(kept_as, case);
+        *self = Self { recent, arrival: Some(arrival), cases: cases + 1, revision, runs, ..Self::default() };
     }
 
-    pub fn open_example(&mut self, lesson: Option<usize>) {
+    pub(crate) fn open_example(&mut self, lesson: Option<usize>) {
         self.leave(Arrival::Own);
         self.restore(Some(
             lesson.and_then(|position| LESSONS.get(position)).map_or(EXAMPLE, |lesson| lesson.text),
@@ -111,7 +111,7 @@ impl OpenCase {
     }
 
     /// Whether input belongs here: with other input, or in a case that the user has prepared for it.
-    pub fn takes_input(&self) -> bool {
+    pub(crate) fn takes_input(&self) -> bool {
         let is_prepared = self.name.is_some() || !self.notes.is_empty();
         self.source == Source::Inputs
             || is_prepared && self.source != Source::Trace && !self.has_own_scenario()
@@ -119,7 +119,7 @@ impl OpenCase {
 
     /// Runs `text` on whatever inputs are open. The user's scenario is never lost to it: a few untimed statements are
     /// added to that, and a whole scenario begins another case.
-    pub fn open_scenario(&mut self, mut text: String) {
+    pub(crate) fn open_scenario(&mut self, mut text: String) {
         if self.has_own_scenario() && text.trim() != self.text().trim() {
             let is_addition = |statement: &scenario::Statement| {
                 statement.at.is_none() && !matches!(statement.action, scenario::Action::Run(_))
@@ -143,7 +143,7 @@ impl OpenCase {
     }
 
     /// Starts afresh with the inputs that are now in the case, and a workspace's scenario.
-    pub fn restore(&mut self, scenario: Option<&str>) {
+    pub(crate) fn restore(&mut self, scenario: Option<&str>) {
         self.script.reset(scenario.unwrap_or(BLANK));
         self.lesson = LESSONS.iter().find(|lesson| Some(lesson.text) == scenario);
         let is_ours = self.lesson.is_some() || scenario == Some(EXAMPLE);
@@ -154,14 +154,17 @@ impl OpenCase {
         });
     }
 
-    /// Plays a recorded trace in a case that has just been begun.
-    pub fn open_trace(&mut self, trace: Trace, run: Run) {
+    /// Leaves this case for a recorded trace, and says how the state machine fared or why it cannot be played.
+    pub(crate) fn open_trace(&mut self, trace: Trace) -> Result<Notice, Notice> {
+        let (run, notice) = trace.play()?;
+        self.leave(Arrival::Own);
         (self.revision, self.runs) = (self.revision + 1, self.runs + 1);
         (self.source, self.trace, self.run) = (Source::Trace, Some(trace), Some(run));
+        Ok(notice)
     }
 
     /// The scenario stays, unless it is an example's.
-    pub fn inputs_changed(&mut self) {
+    pub(crate) fn inputs_changed(&mut self) {
         if self.source == Source::Example {
             self.script.reset(BLANK);
         }
@@ -169,7 +172,7 @@ impl OpenCase {
     }
 
     /// Plays a trial's text in place of the scenario, or the scenario again.
-    pub fn play_trial(&mut self, trial: Option<((u32, bool), String)>) {
+    pub(crate) fn play_trial(&mut self, trial: Option<((u32, bool), String)>) {
         if self.trial != trial {
             self.trial = trial;
             self.rerun();
@@ -177,7 +180,7 @@ impl OpenCase {
     }
 
     /// Any change of the scenario ends a trial, and is made to the user's own.
-    pub fn edit(&mut self, change: Edit) -> Result<(), Notice> {
+    pub(crate) fn edit(&mut self, change: Edit) -> Result<(), Notice> {
         match change {
             Edit::Name(name) => self.name = Some(name.trim().to_owned()).filter(|name| !name.is_empty()),
             Edit::Notes(notes) => self.notes = notes,
@@ -220,7 +223,7 @@ impl OpenCase {
         Ok(())
     }
 
-    pub fn offers(&mut self, at: Millis, selection: Option<Selection>) -> Vec<Offer> {
+    pub(crate) fn offers(&mut self, at: Millis, selection: Option<Selection>) -> Vec<Offer> {
         let target = match selection {
             Some(Selection::Job(id)) => OfferTarget::Job(id),
             Some(Selection::Worker(id)) => OfferTarget::Worker(id),
@@ -231,12 +234,12 @@ impl OpenCase {
     }
 
     /// The run at `at`. Each call also simulates a little further ahead.
-    pub fn moment(&mut self, at: Millis) -> Option<Moment> {
+    pub(crate) fn moment(&mut self, at: Millis) -> Option<Moment> {
         self.part_of_moment(at, |_| Sight::default())
     }
 
     /// See [`Run::part_of_moment`].
-    pub fn part_of_moment(
+    pub(crate) fn part_of_moment(
         &mut self,
         at: Millis,
         choose: impl FnOnce(&Arc<Cluster>) -> Sight,
@@ -250,15 +253,15 @@ impl OpenCase {
         Some(moment)
     }
 
-    pub fn is_simulated(&self) -> bool {
+    pub(crate) fn is_simulated(&self) -> bool {
         self.run.as_ref().is_none_or(|run| run.simulated() >= run.duration() || run.stopped().is_some())
     }
 
-    pub fn overview(&self, notices: Vec<Notice>) -> Reply {
+    pub(crate) fn overview(&self, notices: Vec<Notice>) -> Reply {
         self.overview_with(notices, None)
     }
 
-    pub fn overview_with(&self, notices: Vec<Notice>, view: Option<ViewState>) -> Reply {
+    pub(crate) fn overview_with(&self, notices: Vec<Notice>, view: Option<ViewState>) -> Reply {
         let problem = |error: &ScenarioError| ScenarioProblem {
             line: error.line,
             excerpt: error.render(self.playing()),

@@ -6,7 +6,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Arrival, Notice, OpenCase};
+use crate::files::cleared_message;
+use crate::messages::Notice;
 use import::unpack;
 use model::prelude::*;
 use model::text;
@@ -44,7 +45,7 @@ const NAMING: [&str; 15] = [
 ];
 
 /// The texts of a trace's files, in the order of [`KINDS`].
-pub struct Trace([String; KINDS.len()]);
+pub(crate) struct Trace([String; KINDS.len()]);
 
 /// A trace as one file.
 #[derive(Serialize, Deserialize)]
@@ -59,14 +60,14 @@ struct Document {
 }
 
 #[derive(Default)]
-pub struct Recording {
+pub(crate) struct Recording {
     parts: [Option<String>; KINDS.len()],
     setup: Option<Setup>,
 }
 
 impl Recording {
     /// Keeps the file if it is a trace or part of one, and says whether it was.
-    pub fn take(&mut self, name: &str, bytes: &[u8]) -> bool {
+    pub(crate) fn take(&mut self, name: &str, bytes: &[u8]) -> bool {
         if let Some((Trace(texts), setup)) = Trace::read(bytes) {
             *self = Self { parts: texts.map(Some), setup };
             return true;
@@ -82,7 +83,7 @@ impl Recording {
     }
 
     /// The trace if any of its files was taken, and what was saved with it.
-    pub fn finish(self) -> Result<Option<(Trace, Option<Setup>)>, Notice> {
+    pub(crate) fn finish(self) -> Result<Option<(Trace, Option<Setup>)>, Notice> {
         match self.parts {
             [Some(trace), Some(actions), Some(catalog)] => {
                 Ok(Some((Trace([trace, actions, catalog]), self.setup)))
@@ -110,7 +111,7 @@ fn clean(key: &str, value: &mut Value) {
         Value::String(text) if key == "action" => *text = workspace::cleared_remark(text),
         Value::String(text) if key == "encodedSplit" => *text = split_without_state(text),
         Value::String(text) if !NAMING.contains(&key) && text.parse::<u64>().is_err() => {
-            *text = workspace::cleared(&import::Case::default(), text);
+            *text = cleared_message(text);
         }
         _ => {}
     }
@@ -125,7 +126,7 @@ fn split_without_state(encoded: &str) -> String {
 
 impl Trace {
     /// Reads what [`Self::write`] wrote.
-    pub fn read(bytes: &[u8]) -> Option<(Self, Option<Setup>)> {
+    pub(crate) fn read(bytes: &[u8]) -> Option<(Self, Option<Setup>)> {
         bytes.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"barrierscope_trace\"")?;
         let Document { barrierscope_trace, setup, trace, actions, catalog } =
             serde_json::from_slice(bytes).ok()?;
@@ -135,7 +136,7 @@ impl Trace {
     }
 
     /// The trace as one file, without credentials or the values of rows.
-    pub fn write(&self, setup: Option<&Setup>) -> String {
+    pub(crate) fn write(&self, setup: Option<&Setup>) -> String {
         let cleaned = |text: &str, only: Option<&[&str]>| {
             let line = |mut value: Value| {
                 if let (Value::Object(fields), Some(only)) = (&mut value, only) {
@@ -158,22 +159,19 @@ impl Trace {
         serde_json::to_string(&document).unwrap_or_default()
     }
 
-    /// Opens the trace as a case of its own, and says how the state machine fared or why it cannot be played.
-    pub fn open(self, workspace: &mut OpenCase) -> Result<Notice, Notice> {
+    /// The run that the trace records, and a notice of how the state machine fared.
+    pub(crate) fn play(&self) -> Result<(Run, Notice), Notice> {
         let [trace, actions, catalog] = &self.0;
         let mut replayed =
             replay(&Files { trace, actions, catalog }).map_err(|error| Notice::error(FAILED, error))?;
         // Pictures of the run quote these.
         for statement in &mut replayed.playback.statements {
             statement.text = workspace::cleared_sql(&statement.text);
-            statement.error =
-                statement.error.as_ref().map(|error| workspace::cleared(&import::Case::default(), error));
+            statement.error = statement.error.as_ref().map(|error| cleared_message(error));
         }
-        workspace.leave(Arrival::Own);
-        workspace.open_trace(self, Run::from_trace(&replayed.playback));
         let (barriers, commits) =
             (text::count(replayed.barriers, "barrier"), text::count(replayed.commits, "commit"));
-        Ok(match replayed.differences.first() {
+        let notice = match replayed.differences.first() {
             None => Notice::note(
                 "The state machine agrees with this trace",
                 format!("It decided {barriers} and {commits} as RisingWave did."),
@@ -188,6 +186,7 @@ impl Trace {
                     first.field, first.line
                 ),
             ),
-        })
+        };
+        Ok((Run::from_trace(&replayed.playback), notice))
     }
 }

@@ -5,7 +5,7 @@ use model::prelude::*;
 const MOST_UNDOS: usize = 200;
 
 #[derive(Default)]
-pub struct Script {
+pub(crate) struct Script {
     text: String,
     earlier: VecDeque<String>,
     later: Vec<String>,
@@ -14,24 +14,24 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn can_undo(&self) -> bool {
+    pub(crate) fn can_undo(&self) -> bool {
         !self.earlier.is_empty()
     }
 
-    pub fn can_redo(&self) -> bool {
+    pub(crate) fn can_redo(&self) -> bool {
         !self.later.is_empty()
     }
 
     /// Starts afresh, with nothing to undo.
-    pub fn reset(&mut self, text: &str) {
+    pub(crate) fn reset(&mut self, text: &str) {
         *self = Self { text: text.to_owned(), ..Self::default() };
     }
 
-    pub fn replace(&mut self, text: String, typed: bool) {
+    pub(crate) fn replace(&mut self, text: String, typed: bool) {
         if text == self.text {
             return;
         }
@@ -45,14 +45,14 @@ impl Script {
         self.later.clear();
     }
 
-    pub fn undo(&mut self) {
+    pub(crate) fn undo(&mut self) {
         if let Some(text) = self.earlier.pop_back() {
             self.later.push(core::mem::replace(&mut self.text, text));
             self.typing = false;
         }
     }
 
-    pub fn redo(&mut self) {
+    pub(crate) fn redo(&mut self) {
         if let Some(text) = self.later.pop() {
             self.earlier.push_back(core::mem::replace(&mut self.text, text));
         }

@@ -1,6 +1,6 @@
 //! One search over jobs, fragments, actors, workers, state tables, operators, epochs and commands.
 
-use super::{Hit, HitAction, Offer};
+use crate::messages::{Hit, HitAction, Offer};
 use draw::scene::{Selection, fragment_summary};
 use meta::placement::names_of;
 use model::prelude::*;
@@ -23,7 +23,12 @@ struct Search {
 }
 
 /// The best few of each kind, the closest matches first, and how many more there are.
-pub fn search(query: &str, cluster: &Cluster, history: &History, offers: Vec<Offer>) -> (Vec<Hit>, usize) {
+pub(crate) fn search(
+    query: &str,
+    cluster: &Cluster,
+    history: &History,
+    offers: Vec<Offer>,
+) -> (Vec<Hit>, usize) {
     let query = query.trim().to_lowercase();
     let named = KINDS
         .into_iter()

@@ -1,34 +1,26 @@
 //! Everything by which what is open leaves the page, and a redacted copy to make it from.
 
-use super::export::{self, Drawing};
-use super::player::{self, Look, Player};
-use super::{Engine, Notice, Reply, Request, Saved, Source, snippet};
+use super::state::{Engine, RedactedCopy};
+use super::{capture, snippet};
+use crate::messages::{DiagnosisReply, DrawOptions, Drawing, Notice, Reply, Saved, SnippetOptions, Source};
+use crate::player::{self, Player, PlayerView};
 use crate::report::inspect::problems;
 use crate::report::markdown::markdown_report;
 use diagnose::diagnose;
 use import::Case;
 use model::prelude::*;
-use workspace::{Preview, Setup, ViewState};
-
-/// An engine in which everything has its alias.
-pub struct RedactedCopy {
-    /// The revision of the inputs, and all else that it was made from.
-    original: (u32, Setup),
-    engine: Engine,
-    preview: Preview,
-}
+use workspace::{Setup, ViewState};
 
 impl Engine {
     fn setup(&self, view: ViewState) -> Result<Setup, String> {
-        if self.workspace.source() == Source::Trace {
+        if self.open.source() == Source::Trace {
             return Err(
                 "A recorded trace is not saved in a workspace. Share its three files instead.".to_owned()
             );
         }
-        let (scenario, what_if) =
-            (Some(self.workspace.text().to_owned()), self.placement.what_if(&self.workspace));
-        let name = self.workspace.name.clone();
-        let notes = Some(self.workspace.notes.clone()).filter(|notes| !notes.is_empty());
+        let (scenario, what_if) = (Some(self.open.text().to_owned()), self.placement.what_if(&self.open));
+        let name = self.open.name.clone();
+        let notes = Some(self.open.notes.clone()).filter(|notes| !notes.is_empty());
         Ok(Setup { scenario, view, what_if, redacted: self.is_redacted, name, notes })
     }
 
@@ -40,78 +32,64 @@ impl Engine {
                 ..*copy.engine.save(view, false)?
             }));
         }
-        let (file, preview) = workspace::write_with_preview(&self.workspace.case, &self.setup(view)?);
+        let (file, preview) = workspace::write_with_preview(&self.open.case, &self.setup(view)?);
         Ok(Box::new(Saved { link: workspace::link(&file), file, preview: Some(preview) }))
     }
 
     /// The inputs alone as a workspace file, for the browser's storage. The host writes its JSON piece by piece.
     pub fn kept(&self) -> impl serde::Serialize + use<> {
-        workspace::document(&self.workspace.case)
+        workspace::document(&self.open.case)
     }
 
-    pub(super) fn draw(&self, view: ViewState, options: export::Options) -> Result<Drawing, String> {
-        let (workspace, look) = (&self.workspace, Look { view, focus: None });
-        let mut player = match workspace.run().filter(|_| workspace.source() == Source::Trace) {
-            Some(run) => Player::new(run.clone(), workspace.scenario().clone(), look, None)?,
+    pub(super) fn draw(&self, view: ViewState, options: DrawOptions) -> Result<Drawing, String> {
+        let (open, shown) = (&self.open, PlayerView { view, focus: None });
+        let mut player = match open.run().filter(|_| open.source() == Source::Trace) {
+            Some(run) => Player::new(run.clone(), open.scenario().clone(), shown, None)?,
             None => {
                 let (case, setup) = self.shareable()?;
-                player::open(&case, &setup.scenario.unwrap_or_default(), look)?
+                capture::open(&case, &setup.scenario.unwrap_or_default(), shown)?
             }
         };
-        Ok(export::draw(&mut player, options))
+        Ok(player::draw(&mut player, options))
     }
 
-    pub(super) fn snippet(
-        &mut self,
-        view: ViewState,
-        wish: &snippet::SnippetOptions,
-    ) -> Result<String, String> {
-        let alone = self.workspace.case.is_empty().then(|| self.shareable()).transpose()?;
+    pub(super) fn snippet(&mut self, view: ViewState, options: &SnippetOptions) -> Result<String, String> {
+        let alone = self.open.case.is_empty().then(|| self.shareable()).transpose()?;
         let alone = alone.and_then(|(_, setup)| setup.scenario);
         let link = self.save(view.clone(), false)?.link;
-        snippet::write(wish, alone.as_deref(), link.as_deref(), &view).ok_or_else(|| {
+        snippet::write(options, alone.as_deref(), link.as_deref(), &view).ok_or_else(|| {
             "This cluster is too large for that form. Use the tag, with a workspace file.".to_owned()
         })
     }
 
     /// The diagnosis as Markdown, made from the inputs as a workspace file has them.
     pub(super) fn report(&self) -> Reply {
-        match workspace::shareable(&self.workspace.case, &Setup::default()) {
+        match workspace::shareable(&self.open.case, &Setup::default()) {
             Ok((case, _)) => {
                 let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
-                Reply::Diagnosis(super::diagnosis::DiagnosisReply::Report(report))
+                Reply::Diagnosis(DiagnosisReply::Report(report))
             }
-            Err(cause) => {
-                self.workspace.overview(vec![Notice::error("This cannot be shared", cause.to_string())])
-            }
+            Err(cause) => self.open.overview(vec![Notice::error("This cannot be shared", cause.to_string())]),
         }
     }
 
     /// What is open, as a workspace file has it.
     fn shareable(&self) -> Result<(Case, Setup), String> {
-        workspace::shareable(&self.workspace.case, &self.setup(ViewState::default())?)
+        workspace::shareable(&self.open.case, &self.setup(ViewState::default())?)
             .map_err(|error| error.to_string())
     }
 
-    pub(super) fn handle_redacted(&mut self, request: Request) -> Reply {
-        match self.redacted_copy() {
-            Ok(copy) => copy.engine.handle(request, &[] as &[&[u8]]),
-            Err(cause) => self.workspace.overview(vec![Notice::error("This cannot be redacted", cause)]),
-        }
-    }
-
-    fn redacted_copy(&mut self) -> Result<&mut RedactedCopy, String> {
-        let original = (self.workspace.revision(), self.setup(ViewState::default())?);
+    pub(super) fn redacted_copy(&mut self) -> Result<&mut RedactedCopy, String> {
+        let original = (self.open.revision(), self.setup(ViewState::default())?);
         let copy = match self.redacted.take().filter(|copy| copy.original == original) {
             Some(copy) => copy,
             None => {
                 let workspace::Redaction { case, setup, preview } =
-                    workspace::redact(&self.workspace.case, &original.1)
-                        .map_err(|error| error.to_string())?;
+                    workspace::redact(&self.open.case, &original.1).map_err(|error| error.to_string())?;
                 let mut engine = Self { is_redacted: true, ..Self::default() };
-                engine.workspace.case = case;
-                engine.workspace.restore(setup.scenario.as_deref());
-                engine.placement.restore(&mut engine.workspace, setup.what_if.unwrap_or_default());
+                engine.open.case = case;
+                engine.open.restore(setup.scenario.as_deref());
+                engine.placement.restore(&mut engine.open, setup.what_if.unwrap_or_default());
                 Box::new(RedactedCopy { original, engine, preview })
             }
         };

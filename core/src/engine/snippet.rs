@@ -1,45 +1,23 @@
 //! The text that puts what is open into someone's page.
 
-use serde::{Deserialize, Serialize};
-
+use crate::messages::{SnippetForm, SnippetOptions, WORKSPACE_FILE};
 use model::prelude::*;
 use workspace::{ViewName, ViewState};
 
-/// What a tag's `src` names, and so what the workspace file should be saved as.
-pub const WORKSPACE_FILE: &str = "workspace.json";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum SnippetForm {
-    #[default]
-    Tag,
-    Markdown,
-    Iframe,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SnippetOptions {
-    pub form: SnippetForm,
-    /// The address of the folder that holds `barrierscope.js`, with its closing slash.
-    pub home: String,
-    /// It starts by itself, and loops.
-    pub plays: bool,
-    pub timeline: bool,
-}
-
 /// `scenario` is given if it stands alone. `None` if the form needs a link, and there is none.
-pub fn write(
-    wish: &SnippetOptions,
+pub(crate) fn write(
+    asked: &SnippetOptions,
     scenario: Option<&str>,
     link: Option<&str>,
     view: &ViewState,
 ) -> Option<String> {
-    let switches = [("autoplay", wish.plays), ("loop", wish.plays), ("timeline", wish.timeline)];
+    let switches = [("autoplay", asked.plays), ("loop", asked.plays), ("timeline", asked.timeline)];
     let mut options: Vec<String> =
         switches.iter().filter(|(_, on)| *on).map(|(name, _)| (*name).to_owned()).collect();
-    let home = escaped(&wish.home).replace('"', "&quot;");
-    if wish.form == SnippetForm::Iframe {
+    let home = escaped(&asked.home).replace('"', "&quot;");
+    if asked.form == SnippetForm::Iframe {
         let query = if options.is_empty() { String::new() } else { format!("?{}", options.join("&")) };
-        let (link, height) = (link?, if wish.timeline { 710 } else { 510 });
+        let (link, height) = (link?, if asked.timeline { 710 } else { 510 });
         return Some(format!(
             "<iframe src=\"{home}embed.html{query}{link}\" title=\"Barrierscope diagram\" width=\"100%\" height=\"{height}\" frameBorder=\"0\" loading=\"lazy\"></iframe>\n"
         ));
@@ -56,7 +34,7 @@ pub fn write(
         Some(rest) => rest.split_once('\n').map_or("", |(_, rest)| rest),
         None => text,
     });
-    Some(match (wish.form, scenario.map(str::trim_end)) {
+    Some(match (asked.form, scenario.map(str::trim_end)) {
         (SnippetForm::Markdown, scenario) => {
             let text = scenario.or(link)?;
             let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);

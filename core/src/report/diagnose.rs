@@ -11,6 +11,7 @@ use import::Case;
 use model::prelude::*;
 use model::{ActorId, FragmentId, JobId, Label, WorkerId};
 
+/// The verdict, the findings, and which checks ran.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Diagnosis"))]
 pub struct DiagnosisReport<'a> {
@@ -23,6 +24,7 @@ pub struct DiagnosisReport<'a> {
     pub problems: Vec<ProblemReport>,
 }
 
+/// One cause or symptom, with its evidence and its remedy.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct FindingReport<'a> {
@@ -48,6 +50,7 @@ pub struct FindingReport<'a> {
     pub trial: Option<&'a Trial>,
 }
 
+/// A quotation from an input.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct EvidenceReport<'a> {
@@ -56,6 +59,7 @@ pub struct EvidenceReport<'a> {
     pub text: &'a str,
 }
 
+/// What differs between an earlier and a later input.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Comparison"))]
 pub struct ComparisonReport<'a> {
@@ -68,6 +72,7 @@ pub struct ComparisonReport<'a> {
     pub problems: Vec<ProblemReport>,
 }
 
+/// One difference in the cluster or the plan.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ChangeReport<'a> {
@@ -127,6 +132,7 @@ fn findings<'a>(case: &Case, findings: &'a [Finding]) -> Vec<FindingReport<'a>> 
 }
 
 impl<'a> DiagnosisReport<'a> {
+    /// The report of a diagnosis of `case`.
     pub fn of(case: &Case, diagnosis: &'a Diagnosis, problems: Vec<ProblemReport>) -> Self {
         Self {
             verdict: &diagnosis.verdict,
@@ -141,7 +147,12 @@ impl<'a> DiagnosisReport<'a> {
 }
 
 impl<'a> ComparisonReport<'a> {
-    pub fn of(before: &Case, after: &Case, comparison: &'a Comparison, problems: Vec<ProblemReport>) -> Self {
+    pub(crate) fn of(
+        before: &Case,
+        after: &Case,
+        comparison: &'a Comparison,
+        problems: Vec<ProblemReport>,
+    ) -> Self {
         let changes = comparison.changes.iter().map(|change| ChangeReport {
             kind: change.kind,
             fragments: numbers(after, &change.fragments),

@@ -27,6 +27,7 @@ pub struct Inspection {
     pub problems: Vec<ProblemReport>,
 }
 
+/// A streaming job.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct JobReport {
@@ -39,6 +40,7 @@ pub struct JobReport {
     pub stub: bool,
 }
 
+/// A compute node.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct WorkerReport {
@@ -46,6 +48,7 @@ pub struct WorkerReport {
     pub parallelism: Option<u32>,
 }
 
+/// A fragment, with its actors.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct FragmentReport {
@@ -65,6 +68,7 @@ pub struct FragmentReport {
     pub actors: Vec<ActorReport>,
 }
 
+/// An actor, and where it runs.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ActorReport {
@@ -75,6 +79,7 @@ pub struct ActorReport {
     pub splits: Vec<String>,
 }
 
+/// An edge between two fragments.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct EdgeReport {
@@ -85,6 +90,7 @@ pub struct EdgeReport {
     pub assumed: bool,
 }
 
+/// The output of one command or request that was found in an input.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct OutputReport {
@@ -96,6 +102,7 @@ pub struct OutputReport {
     pub cut: bool,
 }
 
+/// Something that could not be read, or on which inputs disagree.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ProblemReport {
@@ -140,12 +147,13 @@ fn own_id(job: &Job) -> Option<JobId> {
 }
 
 impl Inspection {
+    /// The report of the cluster as the inputs give it.
     pub fn new(case: &Case) -> Self {
         Self::of(case, case.cluster(), &complete_graph(case.cluster()).cluster)
     }
 
     /// Lists the workers and actors of `shown`. `completed` has the same fragments, with their gaps filled.
-    pub fn of(case: &Case, shown: &Cluster, completed: &Cluster) -> Self {
+    pub(crate) fn of(case: &Case, shown: &Cluster, completed: &Cluster) -> Self {
         let job = |job: &Job| JobReport {
             id: own_id(job),
             key: job.id,

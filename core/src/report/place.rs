@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::inspect::Inspection;
-use import::Case;
 use meta::placement::{
-    Change, Choice, Impact, Lopsided, PlacementRefusal, Placer, RefusalKind, Rehearsal, Scheduler,
-    TemplateActor, edits_in_place, parse_release,
+    Change, Choice, Impact, Lopsided, PlacementRefusal, Placer, RefusalKind, Scheduler, TemplateActor,
+    edits_in_place, parse_release,
 };
 use model::prelude::*;
 use model::{
@@ -25,16 +24,12 @@ pub struct Placement<'a> {
     pub notes: &'a [String],
 }
 
-impl<'a> Placement<'a> {
-    pub fn new(case: &Case, rehearsal: &'a Rehearsal) -> Self {
-        let Rehearsal { after, impact, sql, notes, .. } = rehearsal;
-        Self { cluster: Inspection::of(case, after, after), moves: impact, sql, notes }
-    }
-}
-
 /// The changes that leave the cluster with exactly the `wanted` streaming workers. A cluster that knows of no worker
 /// is given them instead, since there is nothing to change from.
-pub fn worker_changes(cluster: &mut Cluster, wanted: &[WorkerSpec]) -> Result<Vec<Change>, PlacementRefusal> {
+pub(super) fn worker_changes(
+    cluster: &mut Cluster,
+    wanted: &[WorkerSpec],
+) -> Result<Vec<Change>, PlacementRefusal> {
     let mut wanted = workers(wanted)?;
     if cluster.streaming_workers().next().is_none() && !wanted.is_empty() {
         cluster.workers.append(&mut wanted);
@@ -94,6 +89,7 @@ pub enum ParallelismSpec {
     Text(String),
 }
 
+/// How far a job's creation has come.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StatusSpec {
@@ -123,6 +119,7 @@ pub struct TemplateRequest {
     pub release: Option<String>,
 }
 
+/// One actor of a template.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schemas", schemars(rename = "SeatReport"))]
@@ -133,6 +130,7 @@ pub struct TemplateActorReport {
     pub vnode_count: u32,
 }
 
+/// The layout of a new job's ensemble.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct TemplateReport {
@@ -170,7 +168,7 @@ pub fn template(request: &TemplateRequest) -> Result<TemplateReport, PlacementRe
         }
         _ => {}
     }
-    let seats = sizing.seats(scheduler, count)?;
+    let placed = sizing.seats(scheduler, count)?;
     if edits_in_place(release) {
         warnings.extend(sizing.check_slots().err().map(|refusal| refusal.to_string()));
     }
@@ -178,12 +176,12 @@ pub fn template(request: &TemplateRequest) -> Result<TemplateReport, PlacementRe
     if bounded && scheduler.uses_slots() && sizing.choice == Choice::Adaptive(Strategy::Auto) {
         warnings.push(format!("{release} has no strategies, so this is plain adaptive."));
     }
-    let report = |seat: &TemplateActor| TemplateActorReport {
-        worker_id: seat.worker,
-        vnodes: seat.vnodes.as_ref().map(VnodeSet::to_string),
-        vnode_count: seat.vnodes.as_ref().map_or(1, VnodeSet::len),
+    let report = |actor: &TemplateActor| TemplateActorReport {
+        worker_id: actor.worker,
+        vnodes: actor.vnodes.as_ref().map(VnodeSet::to_string),
+        vnode_count: actor.vnodes.as_ref().map_or(1, VnodeSet::len),
     };
-    let actors: Vec<TemplateActorReport> = seats.iter().map(report).collect();
+    let actors: Vec<TemplateActorReport> = placed.iter().map(report).collect();
     let sizes = actors.iter().map(|actor| actor.vnode_count).collect();
     warnings.extend(Lopsided::of(scheduler, &sizing, sizes).map(|lopsided| lopsided.to_string()));
     Ok(TemplateReport { release: release.to_string(), actors, warnings })

@@ -5,6 +5,7 @@ use meta::placement::{Change, Rehearsal, edits_in_place, find_job, release_of, w
 use model::prelude::*;
 use model::{Cluster, FragmentId, WorkerId};
 
+/// The changes to try on a cluster.
 #[derive(Clone, Debug, Default)]
 pub struct PlaceRequest {
     /// All the streaming workers.
@@ -22,6 +23,7 @@ pub struct PlaceRequest {
     pub keep_actors: bool,
 }
 
+/// The new settings of one job.
 #[derive(Clone, Debug, Default)]
 pub struct JobChanges {
     /// Its name or id.
@@ -30,8 +32,9 @@ pub struct JobChanges {
     pub resource_group: Option<String>,
 }
 
-pub fn rehearse(cluster: &Cluster, wishes: PlaceRequest) -> Result<Rehearsal, String> {
-    let PlaceRequest { workers, cordon, jobs, fragments, plans, strategy, release, keep_actors } = wishes;
+/// Makes the changes to a copy of the cluster, or gives the reason why RisingWave would refuse them.
+pub fn rehearse(cluster: &Cluster, request: PlaceRequest) -> Result<Rehearsal, String> {
+    let PlaceRequest { workers, cordon, jobs, fragments, plans, strategy, release, keep_actors } = request;
     if cluster.fragments.is_empty() && plans.is_empty() {
         return Err(
             "the input has no fragments to place: add rw_fragment_infos, a job's JSON or a plan".to_owned()

@@ -25,6 +25,7 @@ pub struct BoxReport {
     pub h: f64,
 }
 
+/// The route of an edge.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct LineReport {
@@ -34,6 +35,7 @@ pub struct LineReport {
 }
 
 impl Geometry {
+    /// Lays the cluster out.
     pub fn of(cluster: Arc<Cluster>) -> Self {
         let diagram = Diagram::new(cluster, &Lens::default(), &[]);
         let (request, layout) = (&diagram.arrangement.request, &diagram.arrangement.layout);

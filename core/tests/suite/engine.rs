@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
-use barrierscope_core::engine::panel::Value;
-use barrierscope_core::engine::{
-    Edit, Engine, Frame, FrameRequest, Hit, OpeningProgress, Overview, Reply, Request, Source, Speed,
-    StatementStatus, View, explain_terms,
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{
+    Edit, Frame, FrameRequest, Hit, OpeningProgress, Overview, Reply, Request, Source, Speed,
+    StatementStatus, Value, View, explain_terms,
 };
 use barrierscope_synthetic::{self as synthetic, Options};
 use draw::scene::{Camera, ColourBy, Direction, Lens, Role, Selection, Shape, Size, centre};

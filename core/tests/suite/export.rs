@@ -1,12 +1,12 @@
 //! Pictures that stand alone.
 
-use barrierscope_core::engine::export::{Options, draw};
-use barrierscope_core::engine::player::{Look, Player, parse_time};
+use barrierscope_core::messages::DrawOptions;
+use barrierscope_core::player::{Player, PlayerView, draw, parse_time};
 use draw::scene::{Role, palette};
 use sim::scenario::LESSONS;
 
-fn svg(scenario: &str, options: Options) -> String {
-    draw(&mut Player::of_scenario(scenario, Look::default()).unwrap().unwrap(), options).svg
+fn svg(scenario: &str, options: DrawOptions) -> String {
+    draw(&mut Player::of_scenario(scenario, PlayerView::default()).unwrap().unwrap(), options).svg
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn the_palette_has_the_colours_and_fonts_of_the_theme() {
 fn names_stay_text() {
     let scenario = "CREATE TABLE \"<img onerror=a>&\u{1}]]>\"; RUN 2s;";
     for animated in [false, true] {
-        let svg = svg(scenario, Options { animated, timeline: true, ..Options::default() });
+        let svg = svg(scenario, DrawOptions { animated, timeline: true, ..DrawOptions::default() });
         assert!(svg.contains("&lt;img onerror=a&gt;&amp;"));
         assert!(!svg.contains("<img") && !svg.contains('\u{1}') && !svg.contains("]]>"));
     }
@@ -40,7 +40,7 @@ fn names_stay_text() {
 
 #[test]
 fn an_animation_needs_nothing_outside_itself_and_has_a_still_for_reduced_motion() {
-    let svg = svg(LESSONS[0].text, Options { animated: true, ..Options::default() });
+    let svg = svg(LESSONS[0].text, DrawOptions { animated: true, ..DrawOptions::default() });
     assert!(svg.contains("<animateTransform") && svg.contains("prefers-reduced-motion"));
     assert!(!svg.contains("<script") && !svg.contains("href") && !svg.contains("url("));
 }
@@ -48,8 +48,8 @@ fn an_animation_needs_nothing_outside_itself_and_has_a_still_for_reduced_motion(
 #[test]
 fn an_animation_that_stops_early_says_so() {
     let shortfall = |scenario| {
-        let mut player = Player::of_scenario(scenario, Look::default()).unwrap().unwrap();
-        draw(&mut player, Options { animated: true, ..Options::default() }).shortfall
+        let mut player = Player::of_scenario(scenario, PlayerView::default()).unwrap().unwrap();
+        draw(&mut player, DrawOptions { animated: true, ..DrawOptions::default() }).shortfall
     };
     assert_eq!(shortfall("CREATE TABLE t; RUN 2s;"), None);
     assert!(shortfall("CREATE TABLE t; RUN 600s;").unwrap().contains("ends at"));

@@ -4,5 +4,6 @@
 
 mod engine;
 mod export;
+mod facade;
 mod robustness;
 mod schemas;

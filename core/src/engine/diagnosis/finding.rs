@@ -1,9 +1,7 @@
 //! One finding: its marks in the graph, its rows in the panel, and the lines of the input behind it.
 
-use serde::{Deserialize, Serialize};
-
-use crate::engine::panel::{PanelRow, Section};
-use diagnose::{Diagnosis, Finding, Quote};
+use crate::messages::{FindingView, InputLines, PanelRow, Section};
+use diagnose::{Diagnosis, Finding};
 use draw::scene::Selection;
 use draw::scene::graph::{Mark, Marks};
 use import::Case;
@@ -15,27 +13,11 @@ const MOST_LINKS: usize = 12;
 const LINES_AROUND: u32 = 6;
 const MOST_LINES: u32 = 400;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct FindingView {
-    /// What to bring into view.
-    pub focus: Option<Selection>,
-    pub sections: Vec<Section>,
-    /// Each with its file and lines.
-    pub evidence: Vec<(String, Quote)>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct InputLines {
-    pub file: String,
-    /// Each line's number, its text without secrets, and whether it is one of those asked for.
-    pub lines: Vec<(u32, String, bool)>,
-}
-
 fn blamed<'a>(cluster: &'a Cluster, finding: &'a Finding) -> impl Iterator<Item = &'a Fragment> {
     finding.fragments.iter().filter_map(|id| cluster.fragments.get(id))
 }
 
-pub fn marks(cluster: &Cluster, finding: &Finding) -> Marks {
+pub(crate) fn marks(cluster: &Cluster, finding: &Finding) -> Marks {
     let mark = |fragment: &Fragment| {
         let actors = fragment
             .actor_list()
@@ -55,7 +37,7 @@ pub fn marks(cluster: &Cluster, finding: &Finding) -> Marks {
 }
 
 impl FindingView {
-    pub fn of(case: &Case, finding: &Finding) -> Self {
+    pub(crate) fn of(case: &Case, finding: &Finding) -> Self {
         let cluster = case.cluster();
         let jobs = finding.jobs.iter().filter(|job| cluster.jobs.contains_key(job));
         let workers = finding.workers.iter().filter(|worker| cluster.workers.contains_key(worker));
@@ -98,7 +80,7 @@ impl FindingView {
 }
 
 impl InputLines {
-    pub fn around(case: &Case, diagnosis: &Diagnosis, place: Place, last_line: u32) -> Self {
+    pub(crate) fn around(case: &Case, diagnosis: &Diagnosis, place: Place, last_line: u32) -> Self {
         let file = case.locate(place).map(|location| location.file).unwrap_or_default();
         if case.line(place).is_none() {
             // A workspace holds no lines, but evidence is rebuilt from its facts.

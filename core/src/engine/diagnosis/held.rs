@@ -6,15 +6,15 @@ use model::prelude::*;
 use model::text::{count, duration};
 use sim::simulate::{Moment, Passed};
 
-pub struct Held {
+pub(crate) struct HeldBarrier {
     /// The actors whose trees show that they have passed it. One without a tree is not known to have.
     passed: BTreeSet<ActorId>,
     caption: String,
 }
 
-impl Held {
+impl HeldBarrier {
     /// `None` if no barrier is held.
-    pub fn of(trees: &[JobTrees]) -> Option<Self> {
+    pub(crate) fn of(trees: &[JobTrees]) -> Option<Self> {
         let groups = trees.iter().flat_map(|job| &job.fragments).flat_map(|fragment| &fragment.groups);
         let (owing, passed): (Vec<_>, Vec<_>) = groups.partition(|group| group.owes_barrier);
         let age = duration(owing.iter().map(|group| group.age_ms).max()?);
@@ -26,7 +26,7 @@ impl Held {
     }
 
     /// Changes `moment` to show the capture, and returns the caption.
-    pub fn show(&self, moment: &mut Moment) -> String {
+    pub(crate) fn show(&self, moment: &mut Moment) -> String {
         moment.edges.clear();
         for (id, activity) in &mut moment.fragments {
             let actors = moment.cluster.fragments.get(id).map_or(&[][..], |fragment| fragment.actor_list());

@@ -3,16 +3,14 @@
 mod finding;
 mod held;
 mod trees;
-pub mod trial;
-
-use serde::{Deserialize, Serialize};
+pub(super) mod trial;
 
 pub(super) use self::finding::marks;
-pub use self::finding::{FindingView, InputLines};
-pub(super) use self::held::Held;
-pub use self::trees::TreePage;
-pub use self::trial::{Curve, TrialResult};
-use super::{Notice, OpenCase, Source};
+pub(super) use self::held::HeldBarrier;
+use crate::engine::open_case::OpenCase;
+use crate::messages::{
+    DiagnosisReply, DiagnosisRequest, FindingView, InputLines, Notice, Reply, Source, TreePage, Verdict,
+};
 use crate::report::inspect::problems;
 use crate::report::markdown::markdown_report;
 use diagnose::{
@@ -21,63 +19,29 @@ use diagnose::{
 use draw::scene::graph::Marks;
 use import::Case;
 use model::prelude::*;
-use model::{InputId, Label, Place};
+use model::{InputId, Label};
 use sim::simulate::Moment;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum DiagnosisRequest {
-    Verdict,
-    /// Marks a finding in the graph, by its position, or none.
-    Choose(Option<usize>),
-    /// The input around these lines.
-    Lines(Place, u32),
-    /// The await trees of the jobs, fragments and actors that match.
-    Trees(String),
-    Report,
-    /// Runs a finding's trial, with its remedy and without.
-    Try(usize),
-    Compare(Vec<(InputId, Side)>),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum DiagnosisReply {
-    Verdict(Option<Box<Verdict>>),
-    Chosen(Option<FindingView>),
-    Lines(InputLines),
-    Trees(TreePage),
-    Report(String),
-    Tried(Result<TrialResult, String>),
-    Compared(Box<Comparison>),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub diagnosis: Diagnosis,
-    pub has_trees: bool,
-    /// The inputs by name, if some of them can be compared.
-    pub sides: Vec<(InputId, String, Side)>,
-}
 
 /// What has been worked out for one revision of the inputs.
 #[derive(Default)]
-pub struct DiagnosisView {
+pub(crate) struct DiagnosisView {
     revision: u32,
     diagnosis: Option<Diagnosis>,
     trees: Option<Vec<JobTrees>>,
     marks: Marks,
     /// `Some(None)` once it is known that no barrier is held.
-    held: Option<Option<Held>>,
+    held: Option<Option<HeldBarrier>>,
 }
 
 impl DiagnosisView {
-    pub fn handle(&mut self, workspace: &mut OpenCase, request: DiagnosisRequest) -> super::Reply {
-        self.follow(workspace);
-        let case = &workspace.case;
+    pub(crate) fn handle(&mut self, open: &mut OpenCase, request: DiagnosisRequest) -> Reply {
+        self.follow(open);
+        let case = &open.case;
         let diagnosis = self.diagnosis.get_or_insert_with(|| diagnose(case.merged().into()));
-        super::Reply::Diagnosis(match request {
-            DiagnosisRequest::Verdict => DiagnosisReply::Verdict(
-                (workspace.source() == Source::Inputs).then(|| verdict(case, diagnosis)),
-            ),
+        Reply::Diagnosis(match request {
+            DiagnosisRequest::Verdict => {
+                DiagnosisReply::Verdict((open.source() == Source::Inputs).then(|| verdict(case, diagnosis)))
+            }
             DiagnosisRequest::Choose(position) => {
                 let chosen = position.and_then(|position| diagnosis.findings.get(position));
                 self.marks =
@@ -99,7 +63,7 @@ impl DiagnosisView {
                 DiagnosisReply::Tried(
                     trial
                         .ok_or_else(|| "this finding has no trial".to_owned())
-                        .and_then(|trial| trial::run(case.cluster(), trial)),
+                        .and_then(|trial| trial::run_trial(case.cluster(), trial)),
                 )
             }
             DiagnosisRequest::Compare(sides) => DiagnosisReply::Compared(Box::new(comparison(case, &sides))),
@@ -107,52 +71,52 @@ impl DiagnosisView {
     }
 
     /// The diagnosis of the open inputs.
-    pub fn of(&mut self, workspace: &OpenCase) -> &Diagnosis {
-        self.follow(workspace);
-        self.diagnosis.get_or_insert_with(|| diagnose(workspace.case.merged().into()))
+    pub(crate) fn of(&mut self, open: &OpenCase) -> &Diagnosis {
+        self.follow(open);
+        self.diagnosis.get_or_insert_with(|| diagnose(open.case.merged().into()))
     }
 
     /// Plays a finding's trial in place of the scenario.
-    pub fn play_trial(&mut self, workspace: &mut OpenCase, trial: (u32, bool)) -> Result<(), Notice> {
-        let text = trial_text(self.of(workspace), trial)
+    pub(crate) fn play_trial(&mut self, open: &mut OpenCase, trial: (u32, bool)) -> Result<(), Notice> {
+        let text = trial_text(self.of(open), trial)
             .ok_or_else(|| Notice::note("The trial is not played", "Its finding no longer has one."))?;
-        workspace.play_trial(Some((trial, text)));
+        open.play_trial(Some((trial, text)));
         Ok(())
     }
 
     /// Does the slow part of the verdict and of the first frame.
-    pub fn prepare(&mut self, workspace: &OpenCase) {
-        self.follow(workspace);
+    pub(crate) fn prepare(&mut self, open: &OpenCase) {
+        self.follow(open);
         if self.diagnosis.is_none() {
-            (self.diagnosis, self.trees) = Some(diagnose_with_trees(workspace.case.merged().into())).unzip();
+            (self.diagnosis, self.trees) = Some(diagnose_with_trees(open.case.merged().into())).unzip();
         }
-        self.held(workspace);
+        self.held(open);
     }
 
-    fn held(&mut self, workspace: &OpenCase) -> Option<&Held> {
-        let trees = self.trees.get_or_insert_with(|| fold_trees(workspace.case.merged().into()));
-        self.held.get_or_insert_with(|| Held::of(trees)).as_ref()
+    fn held(&mut self, open: &OpenCase) -> Option<&HeldBarrier> {
+        let trees = self.trees.get_or_insert_with(|| fold_trees(open.case.merged().into()));
+        self.held.get_or_insert_with(|| HeldBarrier::of(trees)).as_ref()
     }
 
     /// What the chosen finding points at in the graph. Asked for every frame.
-    pub fn marks(&mut self, workspace: &OpenCase) -> Marks {
-        self.follow(workspace);
-        if shows_capture(workspace) { self.marks.clone() } else { Marks::default() }
+    pub(crate) fn marks(&mut self, open: &OpenCase) -> Marks {
+        self.follow(open);
+        if shows_capture(open) { self.marks.clone() } else { Marks::default() }
     }
 
     /// A run starts from a healthy cluster. If the dump shows a barrier held, this puts what it shows in place of the
     /// run's first moment, and gives a caption that says so.
-    pub fn show_capture(&mut self, workspace: &OpenCase, moment: &mut Moment) -> Option<String> {
-        self.follow(workspace);
-        if moment.at > 0 || !shows_capture(workspace) {
+    pub(crate) fn show_capture(&mut self, open: &OpenCase, moment: &mut Moment) -> Option<String> {
+        self.follow(open);
+        if moment.at > 0 || !shows_capture(open) {
             return None;
         }
-        Some(self.held(workspace)?.show(moment) + " Play simulates this cluster without the fault.")
+        Some(self.held(open)?.show(moment) + " Play simulates this cluster without the fault.")
     }
 
-    fn follow(&mut self, workspace: &OpenCase) {
-        if self.revision != workspace.revision() {
-            *self = Self { revision: workspace.revision(), ..Self::default() };
+    fn follow(&mut self, open: &OpenCase) {
+        if self.revision != open.revision() {
+            *self = Self { revision: open.revision(), ..Self::default() };
         }
     }
 }
@@ -164,9 +128,9 @@ pub(super) fn trial_text(diagnosis: &Diagnosis, (finding, with_remedy): (u32, bo
 }
 
 /// A finding is about the capture. Once a scenario acts on the cluster, the picture is no longer of that.
-fn shows_capture(workspace: &OpenCase) -> bool {
-    workspace.source() == Source::Inputs
-        && workspace.scenario().statements.iter().all(|statement| statement.at.is_none())
+fn shows_capture(open: &OpenCase) -> bool {
+    open.source() == Source::Inputs
+        && open.scenario().statements.iter().all(|statement| statement.at.is_none())
 }
 
 fn verdict(case: &Case, diagnosis: &Diagnosis) -> Box<Verdict> {

@@ -1,23 +1,15 @@
 //! As much of the folded await trees as a page can show at once.
 
-use serde::{Deserialize, Serialize};
-
+use crate::messages::TreePage;
 use diagnose::{FragmentTrees, JobTrees};
 use model::ActorId;
 use model::prelude::*;
 
 const MOST_FRAGMENTS: usize = 150;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TreePage {
-    pub jobs: Vec<JobTrees>,
-    /// The fragments that match and did not fit.
-    pub left_out: usize,
-}
-
 impl TreePage {
     /// A number finds an actor. Other text finds a job, a fragment, a state or a span.
-    pub fn of(all: &[JobTrees], query: &str) -> Self {
+    pub(crate) fn of(all: &[JobTrees], query: &str) -> Self {
         let query = query.trim().to_lowercase();
         let actor = query.trim_start_matches("actor").trim().parse().ok().map(ActorId);
         let holds = |text: &str| text.to_lowercase().contains(&query);

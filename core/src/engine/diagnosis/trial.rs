@@ -1,7 +1,6 @@
 //! Runs both halves of a trial to their end, to be drawn side by side.
 
-use serde::{Deserialize, Serialize};
-
+use crate::messages::{Curve, TrialResult};
 use diagnose::Trial;
 use model::prelude::*;
 use model::{Cluster, FragmentId};
@@ -10,20 +9,8 @@ use sim::simulate::{Millis, Run};
 
 const STEP_MS: Millis = 1_000;
 
-/// What a trial measures, for each second of a run.
-pub type Curve = Vec<u32>;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TrialResult {
-    pub without_remedy: Curve,
-    pub with_remedy: Curve,
-    /// When the remedy's first statement is issued.
-    pub remedy_at: Millis,
-    /// What the curves show, such as `Barriers pending`.
-    pub measure: String,
-}
-
-pub fn run(cluster: &Cluster, trial: &Trial) -> Result<TrialResult, String> {
+/// Runs a finding's trial on the cluster, with its remedy and without.
+pub fn run_trial(cluster: &Cluster, trial: &Trial) -> Result<TrialResult, String> {
     let parse = |text: &str| Scenario::parse(text).map_err(|error| error.to_string());
     let (without, with) = (parse(&trial.without_remedy)?, parse(&trial.with_remedy)?);
     let mut pairs = with.statements.iter().zip(&without.statements);

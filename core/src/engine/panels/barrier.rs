@@ -1,6 +1,6 @@
 //! The selected barrier: its epochs, what it carried, who collected it and where its time went.
 
-use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
+use crate::messages::{Chip, PanelRow, Section, Tone, Value};
 use draw::scene::Selection;
 use model::prelude::*;
 use model::text;
@@ -9,7 +9,7 @@ use sim::simulate::{BarrierRecord, BarrierStyle, History, Journey};
 
 const MOST_IDS: usize = 24;
 
-pub fn section(
+pub(crate) fn section(
     cluster: &Cluster,
     history: &History,
     barrier: &BarrierRecord,

@@ -1,8 +1,8 @@
 //! What is known about the selection.
 
 use super::{barrier, fragment};
-use crate::engine::panel::{PanelRow, Section, Value};
-use crate::engine::survey::Survey;
+use crate::engine::graph_summary::GraphSummary;
+use crate::messages::{PanelRow, Section, Value};
 use draw::scene::Selection;
 use meta::placement::Ensemble;
 use model::prelude::*;
@@ -12,17 +12,17 @@ use sim::simulate::{History, Journey, Moment};
 
 const MOST_LINKS: usize = 40;
 
-pub fn details(
+pub(crate) fn details(
     moment: &Moment,
     history: &History,
-    survey: &Survey,
+    summary: &GraphSummary,
     selection: Option<Selection>,
     ensemble: Option<&Ensemble>,
     journey: Option<&Journey>,
 ) -> Option<Section> {
     let cluster = &moment.cluster;
     let section = match selection {
-        Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, survey, selected)),
+        Some(Selection::Job(id)) => cluster.jobs.get(&id).map(|selected| job(cluster, summary, selected)),
         Some(Selection::Fragment(id)) => {
             cluster.fragments.get(&id).map(|selected| fragment::section(moment, selected, ensemble))
         }
@@ -42,7 +42,7 @@ fn noted(note: &str) -> Section {
     Section { title: "Selection".to_owned(), rows: vec![PanelRow::note(note)] }
 }
 
-fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
+fn job(cluster: &Cluster, summary: &GraphSummary, job: &Job) -> Section {
     let mut section = Section::new(format!("Job · {}", job.title()));
     if job.stub {
         section.push(PanelRow::note(
@@ -85,7 +85,7 @@ fn job(cluster: &Cluster, survey: &Survey, job: &Job) -> Section {
         "Size",
         format!("{}, {}", text::count(job.fragments.len(), "fragment"), text::count(actors, "actor")),
     ));
-    if let Some([reads, feeds]) = survey.neighbours.get(&job.id) {
+    if let Some([reads, feeds]) = summary.neighbours.get(&job.id) {
         section.rows.extend(job_links(cluster, "Reads", reads));
         section.rows.extend(job_links(cluster, "Feeds", feeds));
     }

@@ -1,6 +1,6 @@
 //! The selected fragment: its distribution, actors, vnodes and operators.
 
-use crate::engine::panel::{PanelRow, Section, Value};
+use crate::messages::{PanelRow, Section, Value};
 use draw::scene::{Role, Selection, fragment_summary};
 use meta::placement::Ensemble;
 use model::prelude::*;
@@ -17,7 +17,7 @@ const MOST_CHARACTERS: usize = 400;
 /// More vnodes than this are sampled evenly, since they could not be told apart.
 const STRIP_CELLS: u32 = 256;
 
-pub fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>) -> Section {
+pub(crate) fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&Ensemble>) -> Section {
     let cluster = &moment.cluster;
     let mut section = Section::new(format!("{} · {}", fragment.title(), fragment_summary(cluster, fragment)));
     section.push(PanelRow::new(

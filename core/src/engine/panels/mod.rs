@@ -7,7 +7,7 @@ mod outline;
 mod state;
 mod statements;
 
-pub use details::details;
-pub use outline::outline;
-pub use state::state;
-pub use statements::statements;
+pub(super) use details::details;
+pub(super) use outline::outline;
+pub(super) use state::state;
+pub(super) use statements::statements;

@@ -1,8 +1,8 @@
 //! The cluster as lists: jobs, ensembles, workers, and what had to be assumed about it.
 
-use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
-use crate::engine::survey::Survey;
-use crate::engine::{OpenCase, Source};
+use crate::engine::graph_summary::GraphSummary;
+use crate::engine::open_case::OpenCase;
+use crate::messages::{Chip, PanelRow, Section, Source, Tone, Value};
 use draw::scene::{Selection, fragment_summary, phase_name};
 use meta::placement::Ensemble;
 use model::prelude::*;
@@ -13,10 +13,10 @@ use sim::simulate::{JobPhase, Moment};
 /// Past this a list says how many it leaves out; those can still be selected in the picture.
 const MOST_ROWS: usize = 120;
 
-pub fn outline(
-    workspace: &OpenCase,
+pub(crate) fn outline(
+    open: &OpenCase,
     moment: &Moment,
-    survey: &Survey,
+    summary: &GraphSummary,
     selection: Option<Selection>,
 ) -> Vec<Section> {
     let subscriptions = moment.subscriptions.iter().take(MOST_ROWS).map(|subscription| {
@@ -29,9 +29,9 @@ pub fn outline(
     let sections = [
         jobs(moment, selection),
         Section { title: "Subscriptions".to_owned(), rows: subscriptions.collect() },
-        tied(&moment.cluster, &survey.ensembles, selection),
-        workers(moment, &survey.loads, selection),
-        assumed(workspace, &moment.cluster),
+        tied(&moment.cluster, &summary.ensembles, selection),
+        workers(moment, &summary.loads, selection),
+        assumed(open, &moment.cluster),
     ];
     sections.into_iter().filter(|section| !section.rows.is_empty()).collect()
 }
@@ -117,14 +117,14 @@ fn is_assumed<T>(fact: &Option<Fact<T>>) -> bool {
     fact.as_ref().is_none_or(|fact| fact.origin == Origin::Assumed)
 }
 
-fn assumed(workspace: &OpenCase, cluster: &Cluster) -> Section {
+fn assumed(open: &OpenCase, cluster: &Cluster) -> Section {
     let mut section = Section::new("Assumed");
-    let Some(run) = workspace.run().filter(|_| workspace.source() != Source::Trace) else { return section };
+    let Some(run) = open.run().filter(|_| open.source() != Source::Trace) else { return section };
     let setting = |label: &str, statement: String, value: String, unit: &str| {
         PanelRow::new(label, Value::Setting { statement, value, unit: unit.to_owned() })
     };
-    let input = workspace.input_cluster();
-    section.push(PanelRow::note(match workspace.source() {
+    let input = open.input_cluster();
+    section.push(PanelRow::note(match open.source() {
         Source::Inputs => "The input does not give these. Change any of them.",
         _ => "The figures behind the timings. Change any of them.",
     }));

@@ -1,7 +1,7 @@
 //! What meta holds for each database, and for each job that it is still building.
 
-use crate::engine::panel::{Chip, PanelRow, Section, Tone, Value};
-use crate::engine::{FrameRequest, OpenCase, Source, View};
+use crate::engine::open_case::OpenCase;
+use crate::messages::{Chip, FrameRequest, PanelRow, Section, Source, Tone, Value, View};
 use draw::scene::phase_name;
 use model::prelude::*;
 use model::text;
@@ -12,18 +12,18 @@ const MOST_SECTIONS: usize = 4;
 const MOST_PENDING_SHOWN: usize = 4;
 const FREQUENCIES: [u32; 5] = [1, 2, 3, 5, 10];
 
-pub fn state(
-    workspace: &OpenCase,
+pub(crate) fn state(
+    open: &OpenCase,
     moment: &Moment,
     history: &History,
     request: &FrameRequest,
 ) -> Vec<Section> {
     // Input with no job, such as an error message alone, gives meta nothing to do.
-    let jobless = workspace.source() == Source::Inputs && moment.cluster.jobs.is_empty();
+    let jobless = open.source() == Source::Inputs && moment.cluster.jobs.is_empty();
     if request.view == View::Placement || jobless {
         return Vec::new();
     }
-    let editable = workspace.source() != Source::Trace;
+    let editable = open.source() != Source::Trace;
     // With a selection, only its own database is shown, which leaves room for its details.
     let job_selected =
         request.selection.and_then(|selection| moment.cluster.jobs.get(&selection.job(&moment.cluster)?));

@@ -1,6 +1,7 @@
 //! The scenario's statements, and what has come of each so far.
 
-use crate::engine::{OpenCase, Source, StatementRow, StatementStatus};
+use crate::engine::open_case::OpenCase;
+use crate::messages::{Source, StatementRow, StatementStatus};
 use model::prelude::*;
 use sim::scenario::Action;
 use sim::simulate::{CommandOutcome, CommandRecord, History, Millis};
@@ -8,21 +9,21 @@ use sim::simulate::{CommandOutcome, CommandRecord, History, Millis};
 /// A longer scenario is read as text.
 const MOST_ROWS: usize = 300;
 
-pub fn statements(workspace: &OpenCase, history: &History, now: Millis) -> Vec<StatementRow> {
-    if workspace.source() == Source::Trace {
+pub(crate) fn statements(open: &OpenCase, history: &History, now: Millis) -> Vec<StatementRow> {
+    if open.source() == Source::Trace {
         let recorded =
             |command: &CommandRecord| row(None, Some(command.issued), &command.text, Some(command), now);
         return history.commands.iter().take(MOST_ROWS).map(recorded).collect();
     }
     let records: BTreeMap<_, _> =
         history.commands.iter().filter_map(|command| Some((command.statement?, command))).collect();
-    let in_order = workspace.scenario().in_order().into_iter();
+    let in_order = open.scenario().in_order().into_iter();
     let listed =
         in_order.filter(|(_, statement)| !matches!(statement.action, Action::Run(_) | Action::Version(_)));
     listed
         .take(MOST_ROWS)
         .map(|(position, statement)| {
-            let own = workspace.trial().is_none().then_some(position);
+            let own = open.trial().is_none().then_some(position);
             row(own, statement.at, &statement.text, records.get(&position).copied(), now)
         })
         .collect()

@@ -1,13 +1,14 @@
 //! The inspector's sections for an ensemble, an edge and an actor.
 
-use crate::engine::panel::{PanelRow, Section, Value};
+use super::changes::AppliedChanges;
+use crate::frames::placement::picture::{edges_at, peers};
+use crate::messages::{PanelRow, Section, Value};
 use draw::scene::Selection;
 use meta::placement::{Ensemble, FragmentLink, ensembles, partners, why};
 use model::prelude::*;
 use model::text::{self, count, grouped};
 use model::{
-    Actor, ActorId, Cluster, DispatcherType, Edge, Fragment, FragmentId, Known, Origin, TemplateSource,
-    VnodeSet,
+    Actor, ActorId, Cluster, DispatcherType, Fragment, FragmentId, Known, Origin, TemplateSource, VnodeSet,
 };
 
 const MOST_LINKS: usize = 48;
@@ -17,7 +18,7 @@ const MOST_EDGES: usize = 12;
 
 type Ends = (FragmentId, FragmentId);
 
-pub fn sections(cluster: &Cluster, selection: Selection, edge_in_view: Option<Ends>) -> Vec<Section> {
+pub(crate) fn sections(cluster: &Cluster, selection: Selection, edge_in_view: Option<Ends>) -> Vec<Section> {
     let fragment = |id| cluster.fragments.get(&id);
     let found = match selection {
         Selection::Fragment(id) => {
@@ -53,7 +54,7 @@ fn ensemble_of(cluster: &Cluster, id: FragmentId) -> Option<Ensemble> {
 }
 
 /// A list of vnodes in lines that fit the panel.
-pub fn wrapped(vnodes: &str) -> String {
+fn wrapped(vnodes: &str) -> String {
     let runs: Vec<&str> = vnodes.split_inclusive(',').collect();
     runs.chunks(6).map(<[&str]>::concat).collect::<Vec<_>>().join("\n")
 }
@@ -89,12 +90,6 @@ fn worker(actor: &Actor) -> String {
 
 fn vnode_count(actor: &Actor) -> String {
     actor.vnodes.as_ref().map_or_else(|| "all".to_owned(), |vnodes| vnodes.len().to_string())
-}
-
-/// The edges into and out of a fragment, each with both its ends.
-pub fn edges_at(cluster: &Cluster, id: FragmentId) -> impl Iterator<Item = (&Edge, &Fragment, &Fragment)> {
-    let touching = cluster.edges().filter(move |(edge, into)| edge.upstream == id || into.id == id);
-    touching.filter_map(|(edge, into)| Some((edge, cluster.fragments.get(&edge.upstream)?, into)))
 }
 
 fn connections(cluster: &Cluster, fragment: &Fragment) -> Section {
@@ -267,19 +262,6 @@ fn reasons(cluster: &Cluster, fragment: &Fragment, actor: &Actor) -> Section {
     section
 }
 
-/// The actors at the other ends of an actor's channels on one edge, with their positions in their fragment.
-pub fn peers<'a>(
-    edge: &Edge,
-    from: &'a Fragment,
-    into: &'a Fragment,
-    own: (FragmentId, ActorId),
-) -> Vec<(u32, &'a Actor)> {
-    let Ok(link) = FragmentLink::new(edge, from, into) else { return Vec::new() };
-    let (ids, other) =
-        if own.0 == from.id { (link.targets(own.1), into) } else { (link.inputs(own.1), from) };
-    (0..).zip(other.actor_list()).filter(|(_, actor)| ids.binary_search(&actor.id).is_ok()).collect()
-}
-
 fn channels(cluster: &Cluster, fragment: &Fragment, actor: &Actor, only: Option<Ends>) -> Section {
     let mut section = Section::new(format!("Channels of actor {}", actor.id));
     let mut edges = edges_at(cluster, fragment.id)
@@ -305,4 +287,22 @@ fn channels(cluster: &Cluster, fragment: &Fragment, actor: &Actor, only: Option<
         more => section.push(PanelRow::note(format!("And on {}.", count(more, "more edge")))),
     }
     section
+}
+
+/// What the changes do to a selected fragment.
+pub(crate) fn of_selection(applied: &AppliedChanges, selection: Selection) -> Option<Section> {
+    let Selection::Fragment(id) = selection else { return None };
+    let mut section = Section::new(format!("What if · {}", applied.after.fragments.get(&id)?.title()));
+    let Some(moved) = applied.impact.of_fragment(id) else {
+        section.push(PanelRow::note("Its vnodes stay where they are."));
+        return Some(section);
+    };
+    section.push(PanelRow::text("Actors", format!("{} → {}", moved.actors_before, moved.actors_after)));
+    if moved.moved_count > 0 {
+        section.push(PanelRow::new(
+            format!("{} to another worker", count(moved.moved_count, "vnode")),
+            Value::Code(wrapped(&moved.moved)),
+        ));
+    }
+    Some(section)
 }

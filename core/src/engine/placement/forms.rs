@@ -2,8 +2,7 @@
 
 use core::mem::discriminant;
 
-use serde::{Deserialize, Serialize};
-
+use crate::messages::{Field, Form, FormKind};
 use draw::scene::Selection;
 use meta::placement::{Change, find_job, release_of};
 use model::prelude::*;
@@ -11,36 +10,6 @@ use model::{Cluster, Fragment, FragmentId, Job, Known, WorkerId};
 
 const MOST_SUGGESTIONS: usize = 300;
 const RELEASES: [&str; 7] = ["2.1", "2.4", "2.5", "2.6.0", "2.6.3", "2.8", "3.2"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FormKind {
-    AddWorker,
-    RemoveWorker,
-    ResizeWorker,
-    Cordon,
-    JobParallelism,
-    FragmentParallelism,
-    ResourceGroup,
-    AttachPlan,
-    Release,
-    Afresh,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Form {
-    pub kind: FormKind,
-    pub label: String,
-    pub fields: Vec<Field>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Field {
-    pub label: String,
-    pub initial: String,
-    pub placeholder: String,
-    pub suggestions: Vec<String>,
-    pub multiline: bool,
-}
 
 impl Field {
     fn new(
@@ -61,7 +30,7 @@ impl Field {
 }
 
 /// Every form, filled in for the selection.
-pub fn forms(cluster: &Cluster, selection: Option<Selection>) -> Vec<Form> {
+pub(crate) fn forms(cluster: &Cluster, selection: Option<Selection>) -> Vec<Form> {
     let fragment = match selection {
         Some(Selection::Fragment(id) | Selection::Actor(id, _) | Selection::Ensemble(id)) => {
             cluster.fragments.get(&id)
@@ -129,7 +98,7 @@ pub fn forms(cluster: &Cluster, selection: Option<Selection>) -> Vec<Form> {
 }
 
 /// The change that a filled-in form asks for.
-pub fn read(cluster: &Cluster, kind: FormKind, fields: &[String]) -> Result<Change, String> {
+pub(crate) fn read(cluster: &Cluster, kind: FormKind, fields: &[String]) -> Result<Change, String> {
     let field = |position: usize| fields.get(position).map_or("", |text| text.trim());
     let number = |position, what: &str| {
         field(position)
@@ -178,7 +147,7 @@ fn find_fragment(cluster: &Cluster, text: &str) -> Result<FragmentId, String> {
 }
 
 /// Adds a change, in place of an earlier one that sets the same thing.
-pub fn add(changes: &mut Vec<Change>, change: Change) {
+pub(crate) fn add(changes: &mut Vec<Change>, change: Change) {
     let subject = |change: &Change| match *change {
         Change::ResizeWorker { worker, .. } | Change::Cordon { worker, .. } => Some(worker.0),
         Change::JobParallelism { job, .. } | Change::ResourceGroup { job, .. } => Some(job.0),

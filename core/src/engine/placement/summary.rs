@@ -1,9 +1,6 @@
 //! What some changes would do, in words and figures.
 
-use serde::{Deserialize, Serialize};
-
-use super::Trial;
-use crate::engine::panel::{PanelRow, Section, Value};
+use crate::messages::{PanelRow, Summary, Warning};
 use draw::scene::Selection;
 use meta::placement::{Change, Lopsided, Rehearsal};
 use model::Millis;
@@ -14,25 +11,8 @@ use model::{Cluster, Fragment, Origin};
 const MOST_WARNINGS: usize = 3;
 const MOST_DRAGGED: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
-    /// One line for each change.
-    pub changes: Vec<String>,
-    pub figures: Vec<PanelRow>,
-    pub warnings: Vec<Warning>,
-    pub sql: String,
-    pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Warning {
-    pub text: String,
-    /// Changes that would end it, each with its label.
-    pub fixes: Vec<(String, Change)>,
-}
-
 impl Summary {
-    pub fn new(rehearsal: &Rehearsal, changes: &[Change], at: Millis) -> Self {
+    pub(crate) fn new(rehearsal: &Rehearsal, changes: &[Change], at: Millis) -> Self {
         let Rehearsal { after, impact, .. } = rehearsal;
         let percent = impact.percent_moved();
         let mut figures = vec![
@@ -133,22 +113,4 @@ fn label(cluster: &Cluster, change: &Change) -> String {
         Change::Strategy { strategy } => format!("Set the system's strategy to {strategy}"),
         Change::Afresh => "Place every job afresh".to_owned(),
     }
-}
-
-/// What the changes do to a selected fragment.
-pub fn of_selection(trial: &Trial, selection: Selection) -> Option<Section> {
-    let Selection::Fragment(id) = selection else { return None };
-    let mut section = Section::new(format!("What if · {}", trial.after.fragments.get(&id)?.title()));
-    let Some(moved) = trial.impact.of_fragment(id) else {
-        section.push(PanelRow::note("Its vnodes stay where they are."));
-        return Some(section);
-    };
-    section.push(PanelRow::text("Actors", format!("{} → {}", moved.actors_before, moved.actors_after)));
-    if moved.moved_count > 0 {
-        section.push(PanelRow::new(
-            format!("{} to another worker", text::count(moved.moved_count, "vnode")),
-            Value::Code(super::describe::wrapped(&moved.moved)),
-        ));
-    }
-    Some(section)
 }

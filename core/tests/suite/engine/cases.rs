@@ -1,6 +1,6 @@
 //! What belongs to a case stays with it, and nothing crosses into another.
 
-use barrierscope_core::engine::{Arrival, Edit, Overview, Reply, Request, Source, inputs, placement};
+use barrierscope_core::messages::{self, Arrival, Edit, Overview, Reply, Request, Source};
 use meta::placement::Change;
 use workspace::ViewState;
 
@@ -26,7 +26,7 @@ impl Page {
         page.edit(Edit::Name("Ticket 4411".to_owned()));
         page.edit(Edit::Notes("It began on Monday.".to_owned()));
         page.edit(Edit::Type(OWN.to_owned()));
-        page.place(placement::PlacementAction::Make(Change::AddWorker {
+        page.place(messages::PlacementAction::Make(Change::AddWorker {
             id: None,
             parallelism: 4,
             group: None,
@@ -34,8 +34,8 @@ impl Page {
         page
     }
 
-    fn place(&mut self, action: placement::PlacementAction) -> placement::PlacementReply {
-        match self.ask(Request::Placement(placement::PlacementRequest { at: 0, selection: None, action })) {
+    fn place(&mut self, action: messages::PlacementAction) -> messages::PlacementReply {
+        match self.ask(Request::Placement(messages::PlacementRequest { at: 0, selection: None, action })) {
             Reply::Placement(reply) => reply,
             other => panic!("{other:?}"),
         }
@@ -47,8 +47,8 @@ impl Page {
     }
 
     fn input_names(&mut self) -> Vec<String> {
-        let Reply::Inputs(inputs::InputsReply::List(list)) =
-            self.ask(Request::Inputs(inputs::InputsRequest::List))
+        let Reply::Inputs(messages::InputsReply::List(list)) =
+            self.ask(Request::Inputs(messages::InputsRequest::List))
         else {
             panic!("not a list")
         };
@@ -133,24 +133,24 @@ fn a_trial_plays_beside_the_scenario_and_is_saved_with_it() {
 #[test]
 fn rehearsals_are_made_again_when_the_cluster_changes() {
     let mut page = Page::with("WORKERS 4, 4; CREATE TABLE a; CREATE TABLE b;");
-    let figures = |reply: placement::PlacementReply| reply.summary.unwrap().figures;
+    let figures = |reply: messages::PlacementReply| reply.summary.unwrap().figures;
     let resize = |job: &str| {
         let fields = vec![job.to_owned(), "3".to_owned()];
-        placement::PlacementAction::Submit(placement::FormKind::JobParallelism, fields)
+        messages::PlacementAction::Submit(messages::FormKind::JobParallelism, fields)
     };
-    page.place(placement::PlacementAction::Make(Change::AddWorker { id: None, parallelism: 4, group: None }));
+    page.place(messages::PlacementAction::Make(Change::AddWorker { id: None, parallelism: 4, group: None }));
     let both = page.place(resize("b"));
 
     // Another job now has the id that `b` had.
     page.edit(Edit::Type("WORKERS 4, 4; CREATE TABLE a; CREATE TABLE c;".to_owned()));
-    let without = page.place(placement::PlacementAction::Look);
+    let without = page.place(messages::PlacementAction::Describe);
     assert_eq!(without.lapsed, ["there is no job b now"]);
     assert_eq!(without.what_if.as_ref().unwrap().changes.len(), 2);
     assert_ne!(figures(without), figures(both.clone()));
 
     page.edit(Edit::Undo);
     page.edit(Edit::Type("WORKERS 4, 4; CREATE TABLE b; CREATE TABLE a;".to_owned()));
-    let again = page.place(placement::PlacementAction::Look);
+    let again = page.place(messages::PlacementAction::Describe);
     assert!(again.lapsed.is_empty());
     // A comment gives the job's id, which has changed.
     let statement = |sql: String| sql.lines().last().map(str::to_owned);
@@ -161,13 +161,13 @@ fn rehearsals_are_made_again_when_the_cluster_changes() {
 fn rehearsals_outlast_a_pasted_plan() {
     let mut page = Page::with("");
     page.open(&[&read(&fixture("clusters/small/explain/customer_totals.txt"))]);
-    let before = page.place(placement::PlacementAction::Make(Change::AddWorker {
+    let before = page.place(messages::PlacementAction::Make(Change::AddWorker {
         id: None,
         parallelism: 4,
         group: None,
     }));
     page.open(&[&read(&fixture("clusters/small/explain/big_customers.txt"))]);
-    let after = page.place(placement::PlacementAction::Look);
+    let after = page.place(messages::PlacementAction::Describe);
     assert_eq!(after.what_if, before.what_if);
     assert_ne!(after.summary.unwrap().figures, before.summary.unwrap().figures);
 }

@@ -1,6 +1,6 @@
 //! A little input that asks for very much is refused, and what was open stays open.
 
-use barrierscope_core::engine::{Edit, FrameRequest, Overview, Request, StatementStatus};
+use barrierscope_core::messages::{Edit, FrameRequest, Overview, Request, StatementStatus};
 use barrierscope_fuzz::Visit;
 use import::MAX_JSON_DEPTH;
 use sim::scenario::{MAX_STATEMENTS, MAX_TEXT_BYTES};

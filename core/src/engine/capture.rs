@@ -1,0 +1,92 @@
+//! Plays a cluster that comes from inputs, with what they observed and what the checks found.
+
+use super::colours::colouring;
+use super::diagnosis::{HeldBarrier, marks, trial_text};
+use crate::frames::graph::Annotations;
+use crate::player::PlayerView;
+use crate::player::playing::{NOTHING_TO_DIAGNOSE, Overlay, Player};
+use diagnose::{Severity, diagnose, diagnose_with_trees, fold_trees};
+use draw::scene::ColourBy;
+use draw::scene::graph::Marks;
+use draw::view::ViewName;
+use import::{Case, Merged};
+use meta::placement::ensembles;
+use model::prelude::*;
+use sim::scenario::Scenario;
+use sim::simulate::{Moment, Run};
+
+/// Runs a scenario on the case's cluster. Either may be empty. A trial that the view names plays in its place.
+pub(crate) fn open(case: &Case, text: &str, shown: PlayerView) -> Result<Player, String> {
+    let with_verdict = shown.view.name == ViewName::Diagnosis;
+    let trial = shown.view.trial.and_then(|trial| trial_text(&diagnose(case.merged().into()), trial));
+    let text = trial.as_deref().unwrap_or(text);
+    let scenario = Scenario::parse(text).map_err(|error| error.render(text))?;
+    let run = Run::new(case.cluster(), &scenario, 0, import::plan_job).map_err(|error| error.render(text))?;
+    if case.is_empty() && with_verdict {
+        return Err(NOTHING_TO_DIAGNOSE.to_owned());
+    }
+    // Once a scenario acts on the cluster, the picture is no longer of the capture.
+    let untouched = !case.is_empty() && scenario.statements.iter().all(|statement| statement.at.is_none());
+    let subject = || case.merged().into();
+    let (diagnosis, trees) = if with_verdict && untouched {
+        Some(diagnose_with_trees(subject())).unzip()
+    } else {
+        (with_verdict.then(|| diagnose(subject())), untouched.then(|| fold_trees(subject())))
+    };
+    let mut observed = Observed {
+        has_input: !case.is_empty(),
+        untouched,
+        held: trees.and_then(|trees| HeldBarrier::of(&trees)),
+        colours: (shown.view.colour != ColourBy::Barrier).then(|| (shown.view.colour, case.merged().clone())),
+        ..Observed::default()
+    };
+    if let Some(diagnosis) = diagnosis {
+        let position = shown.view.finding.unwrap_or(0) as usize;
+        let chosen = diagnosis.findings.get(position);
+        let marked = chosen.filter(|finding| untouched && finding.severity > Severity::Note);
+        observed.marks = marked.map(|finding| marks(case.cluster(), finding)).unwrap_or_default();
+        let later = chosen.filter(|_| position > 0).map(|finding| finding.message());
+        observed.verdict = Some(later.unwrap_or(diagnosis.verdict));
+    }
+    let adds = observed.has_input || observed.colours.is_some();
+    Player::new(run, scenario, shown, adds.then(|| Box::new(observed) as _))
+}
+
+#[derive(Default)]
+struct Observed {
+    has_input: bool,
+    untouched: bool,
+    held: Option<HeldBarrier>,
+    colours: Option<(ColourBy, Merged)>,
+    marks: Marks,
+    verdict: Option<String>,
+}
+
+impl Overlay for Observed {
+    fn has_verdict(&self) -> bool {
+        self.verdict.is_some()
+    }
+
+    fn annotate(&self, moment: &mut Moment) -> Annotations {
+        let at_capture = self.has_input && moment.at == 0;
+        let caption = (at_capture && self.untouched).then(|| match &self.held {
+            Some(held) => held.show(moment),
+            None => "As the input gives it. Round actors are placed on an assumption.".to_owned(),
+        });
+        let colour = |(by, input): &(ColourBy, Merged)| {
+            colouring(*by, moment, &ensembles(&moment.cluster), input, at_capture)
+        };
+        Annotations {
+            has_input: self.has_input,
+            marks: if at_capture { self.marks.clone() } else { Marks::default() },
+            colouring: self.colours.as_ref().map(colour).unwrap_or_default(),
+            caption,
+            // A run starts healthy, so the verdict is not about what follows.
+            commentary: self.verdict.clone().map(|verdict| match at_capture {
+                true => verdict,
+                false => "This is a simulation, which starts without the faults of the capture.".to_owned(),
+            }),
+            ..Annotations::default()
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The table of actors by worker.
+
+mod heading;
+pub(crate) mod picture;
+pub(crate) mod table;

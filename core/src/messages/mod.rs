@@ -1,0 +1,18 @@
+//! What a page and its engine say to each other, and the few helpers that the page needs to show it.
+//!
+//! Both come from one build, so the messages carry no version, and any release may change them.
+
+mod case;
+mod diagnosis;
+mod frame;
+mod glossary;
+mod inputs;
+mod panel;
+mod placement;
+mod protocol;
+mod sharing;
+
+pub use sim::offers::Offer;
+pub use {
+    case::*, diagnosis::*, frame::*, glossary::*, inputs::*, panel::*, placement::*, protocol::*, sharing::*,
+};

@@ -1,0 +1,115 @@
+//! The scenario, as a list of statements or as text, with the controls that edit it.
+
+use barrierscope_core::messages::{Edit, ScenarioProblem, Source, StatementRow, StatementStatus};
+use leptos::prelude::*;
+
+use crate::command_menu::CommandMenu;
+use crate::controls::{button, follow_text};
+use crate::icons::{Icon, icon, icon_button};
+use crate::sections::by_position;
+use crate::state::App;
+
+pub fn panel(app: App) -> AnyView {
+    let as_text = RwSignal::new(false);
+    let menu = CommandMenu::new(app);
+    let recorded = Memo::new(move |_| app.overview.with(|overview| overview.source == Source::Trace));
+    let on_trial = Memo::new(move |_| app.overview.with(|overview| overview.trial.is_some()));
+    let is_fixed = move || recorded.get() || on_trial.get();
+    let heading = move || match (recorded.get(), on_trial.get()) {
+        (true, _) => "Recorded actions",
+        (_, true) => "The trial's scenario",
+        _ => "Scenario",
+    };
+    let problem = Memo::new(move |_| app.overview.with(|overview| overview.scenario_error.clone()));
+    let shows_text = Memo::new(move |_| !is_fixed() && (as_text.get() || problem.with(Option::is_some)));
+    let add_view = move |_| {
+        app.edit(Edit::AddView { at: app.playback.now(), selection: app.selection.get_untracked() });
+        app.playback.camera.set(None);
+        app.playback.playing.set(true);
+    };
+    let history = move |picture, name: &'static str, edit: Edit| {
+        let undo = edit == Edit::Undo;
+        let disabled =
+            move || !app.overview.with(|overview| if undo { overview.can_undo } else { overview.can_redo });
+        view! {
+            <button class="button square quiet" title=name aria-label=name disabled=disabled on:click=move |_| app.edit(edit.clone())>
+                {icon(picture)}
+            </button>
+        }
+    };
+    view! {
+        <section class="scenario" aria-label="Scenario">
+            <div class="heading">
+                <h2>{heading}</h2>
+                <div hidden=is_fixed>
+                    {history(Icon::Undo, "Undo", Edit::Undo)} {history(Icon::Redo, "Redo", Edit::Redo)}
+                </div>
+            </div>
+            {move || if shows_text.get() { editor(app, as_text) } else { list(app) }}
+            {move || problem.get().map(|ScenarioProblem { excerpt, .. }| view! { <pre class="problem" role="alert">{excerpt}</pre> })}
+            <p class="note" hidden=move || on_trial.get() || app.overview.with(|overview| overview.source != Source::Inputs)>
+                "The run takes the input's graph, but starts healthy: it has only the faults listed here."
+            </p>
+            <p class="note" hidden=move || !on_trial.get()>
+                "Your own scenario is kept. " {button("Go back to it", "link", move || app.edit(Edit::Try(None)))}
+            </p>
+            <div class="buttons" hidden=is_fixed>
+                <button class="button" on:click=add_view>"+ Materialized view"</button>
+                <button class="button" on:click=move |_| menu.open(false)>"+ Command"</button>
+                <button class="button" on:click=move |_| menu.open(true)>"+ Fault"</button>
+                <button class="button" on:click=move |_| as_text.update(|as_text| *as_text = !*as_text)>
+                    {move || if as_text.get() { "Show as a list" } else { "Edit as text" }}
+                </button>
+            </div>
+            {menu.view()}
+        </section>
+    }
+    .into_any()
+}
+
+fn editor(app: App, as_text: RwSignal<bool>) -> AnyView {
+    let field = follow_text(app, Edit::Type, |overview| &overview.scenario);
+    let typed = move |event| {
+        app.type_in(Edit::Type(event_target_value(&event)));
+        as_text.set(true);
+    };
+    // What is opening may be another case, which must not get this one's text.
+    let is_opening = move || app.busy.with(Option::is_some);
+    view! { <textarea class="editor" readonly=is_opening aria-label="Scenario text" spellcheck="false" wrap="off" node_ref=field on:input=typed></textarea> }
+        .into_any()
+}
+
+fn list(app: App) -> AnyView {
+    let item = move |index: usize| {
+        let own = Memo::new(move |_| app.statements.with(|all| all.get(index).cloned()));
+        (move || own.get().map(|row| statement(app, row))).into_any()
+    };
+    view! { <ol class="statements">{by_position(move || app.statements.with(Vec::len), item)}</ol> }
+        .into_any()
+}
+
+fn statement(app: App, row: StatementRow) -> AnyView {
+    let (class, word) = match row.status {
+        StatementStatus::Ahead => ("ahead", None),
+        StatementStatus::Done => ("done", None),
+        StatementStatus::Waiting => ("waiting", Some("Running")),
+        StatementStatus::NoEffect => ("no-effect", Some("No effect")),
+        StatementStatus::Refused => ("refused", Some("Refused")),
+    };
+    let outcome = word.map(|word| row.reason.map_or(word.to_owned(), |reason| format!("{word}: {reason}")));
+    let time = row.at.map(|at| {
+        let shown = format!("{}s", (at as f64 / 100.0).floor() / 10.0);
+        view! { <button class="link time" title="Go to this time" on:click=move |_| app.playback.seek(at as f64)>{shown}</button> }
+    });
+    let remove = |position| {
+        icon_button(Icon::Close, "Remove this statement", move || app.edit(Edit::Remove(position)))
+    };
+    view! {
+        <li class=class>
+            {time}
+            <div><code title=row.text.clone()>{row.text.clone()}</code> {outcome.map(|outcome| view! { <p>{outcome}</p> })}</div>
+            {row.position.map(remove)}
+        </li>
+    }
+    .into_any()
+}

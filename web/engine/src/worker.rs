@@ -1,0 +1,95 @@
+//! The Worker: it hands each of the page's requests to the engine, in order, and posts the reply.
+
+use std::io::{self, BufWriter, Write};
+
+use barrierscope_core::engine::{Engine, InputFile};
+use barrierscope_core::messages::{OpeningProgress, Reply, Request};
+use barrierscope_web::{Message, READY, describe, exception};
+use js_sys::{Array, Uint8Array};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+use web_sys::{Blob, DedicatedWorkerGlobalScope, FileReaderSync, MessageEvent};
+
+/// Files are copied in and out in pieces, so that there is no second copy of a large one.
+const PIECE_BYTES: usize = 1 << 20;
+
+/// Starts listening.
+#[wasm_bindgen]
+pub fn serve() {
+    std::panic::set_hook(Box::new(|info| post_text(&info.to_string())));
+    let mut engine = Engine::watched(post_progress);
+    let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
+        if let Err(error) = answer(&mut engine, event.data()) {
+            post_text(&describe(&error));
+        }
+    });
+    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    post_text(READY);
+}
+
+fn answer(engine: &mut Engine, data: JsValue) -> Result<(), JsValue> {
+    let Message::<Request> { number, body, files } = Message::decode(data)?;
+    let files: Vec<_> = files.into_iter().map(PostedFile).collect();
+    let text_blob = |text: String| Blob::new_with_str_sequence(&Array::of1(&text.into()));
+    let write = || engine.write_unkept(|engine| json_blob(&engine.kept()), text_blob);
+    let kept = matches!(body, Request::Keep(_)).then(write).flatten().transpose()?;
+    let (body, files) = (engine.handle(body, &files), Vec::from_iter(kept));
+    scope().post_message(&Message { number, body, files }.encode()?)
+}
+
+struct PostedFile(Blob);
+
+impl InputFile for PostedFile {
+    fn size(&self) -> u64 {
+        self.0.size() as u64
+    }
+
+    fn read(&self) -> Result<Vec<u8>, String> {
+        let read = || {
+            let (reader, mut bytes) = (FileReaderSync::new()?, vec![0; self.size() as usize]);
+            for (number, piece) in bytes.chunks_mut(PIECE_BYTES).enumerate() {
+                let start = number * PIECE_BYTES;
+                let slice = self.0.slice_with_f64_and_f64(start as f64, (start + piece.len()) as f64)?;
+                Uint8Array::new(&reader.read_as_array_buffer(&slice)?.into()).copy_to(piece);
+            }
+            Ok(bytes)
+        };
+        read().map_err(|error| describe(&error))
+    }
+}
+
+/// The pieces of a file that is being written.
+struct Pieces(Array);
+
+impl Write for Pieces {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)));
+        self.0.push(piece.map_err(|error| io::Error::other(describe(&error)))?.as_ref());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn json_blob(value: &impl Serialize) -> Result<Blob, JsValue> {
+    let mut writer = BufWriter::with_capacity(PIECE_BYTES, Pieces(Array::new()));
+    serde_json::to_writer(&mut writer, value).map_err(exception)?;
+    Blob::new_with_blob_sequence(&writer.into_inner().map_err(exception)?.0)
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn post_progress(progress: OpeningProgress) {
+    // The work goes on whether or not the page hears of it.
+    let message = Message { number: 0, body: Reply::Progress(progress), files: Vec::new() };
+    let _ = message.encode().and_then(|message| scope().post_message(&message));
+}
+
+fn post_text(text: &str) {
+    // Posting a string cannot fail, and there would be nobody to tell.
+    let _ = scope().post_message(&text.into());
+}
