@@ -3,6 +3,7 @@
 /** Changes at every reschedule and recovery, and recurs after meta restarts. */
 export type ActorId = number;
 
+/** An actor, and where it runs. */
 export type ActorReport = {
   id: ActorId;
   splits: string[];
@@ -26,6 +27,7 @@ export type ChangefeedState = "normal" | "warning" | "pending" | "stopped" | "fa
 
 export type Confidence = "observed" | "confirmed" | "likely";
 
+/** The verdict, the findings, and which checks ran. */
 export type Diagnosis = {
   findings: FindingReport[];
   health: Health;
@@ -46,6 +48,7 @@ export type Dragged = {
   job_id: JobId;
 };
 
+/** An edge between two fragments. */
 export type EdgeReport = {
   /** The edge itself is a guess. */
   assumed: boolean;
@@ -238,12 +241,14 @@ export type Event = {
   panic: string | null;
 };
 
+/** A quotation from an input. */
 export type EvidenceReport = {
   file: string | null;
   line: number;
   text: string;
 };
 
+/** One cause or symptom, with its evidence and its remedy. */
 export type FindingReport = {
   actors: ActorId[];
   /** The earliest time at which it is known to have held, in Unix milliseconds. */
@@ -279,6 +284,7 @@ export type FragmentMove = {
   moved_count: number;
 };
 
+/** A fragment, with its actors. */
 export type FragmentReport = {
   actor_count: number | null;
   actors: ActorReport[];
@@ -342,6 +348,7 @@ export type Inspection = {
 /** A job has the id of its table, sink or shared source. */
 export type JobId = number;
 
+/** A streaming job. */
 export type JobReport = {
   database_id: number | null;
   id: JobId | null;
@@ -352,6 +359,7 @@ export type JobReport = {
   stub: boolean;
 };
 
+/** The route of an edge. */
 export type LineReport = {
   from: number;
   points: [number, number][];
@@ -374,6 +382,7 @@ export type NotRun = {
   needs: string;
 };
 
+/** The output of one command or request that was found in an input. */
 export type OutputReport = {
   cut: boolean;
   file: string;
@@ -401,6 +410,7 @@ export type Placement = {
   workers: WorkerReport[];
 };
 
+/** Something that could not be read, or on which inputs disagree. */
 export type ProblemReport = {
   file: string;
   line: number | null;
@@ -449,6 +459,7 @@ export type Turnover = {
   removed: number;
 };
 
+/** A compute node. */
 export type WorkerReport = {
   id: number;
   parallelism: number | null;
