@@ -42,19 +42,21 @@ pub fn has_read(path: &Path) -> bool {
 /// Reads files, the files in folders, and standard input for `-`. Fails only if none of them could be read.
 /// Prints the problems that it finds on standard error.
 pub fn load(paths: &[PathBuf]) -> Result<Reports, Failure> {
-    load_each([paths]).map(|[reports]| reports)
+    load_each([paths]).map(|[reports]| reports).inspect(warn)
 }
 
-/// As [`load`], for clusters that are to be compared.
+/// Prints the problems on standard error.
+pub fn warn(reports: &Reports) {
+    reports.problems().iter().for_each(|problem| output::warn(format_args!("warning: {problem}")));
+}
+
+/// As [`load`], for clusters that are to be compared. It prints no warning.
 pub fn load_each<const N: usize>(lists: [&[PathBuf]; N]) -> Result<[Reports; N], Failure> {
     let mut clusters = lists.map(|_| if is_verbatim() { Cluster::verbatim() } else { Cluster::default() });
     let unread = lists.iter().zip(&mut clusters).map(|(paths, cluster)| read(paths, cluster));
     let unread: Vec<_> = unread.collect::<Result<_, _>>()?;
     let mut all = Cluster::reports_of(clusters.each_ref())?;
-    for (reports, unread) in all.iter_mut().zip(unread) {
-        reports.unread = unread;
-        reports.problems().iter().for_each(|problem| output::warn(format_args!("warning: {problem}")));
-    }
+    all.iter_mut().zip(unread).for_each(|(reports, unread)| reports.unread = unread);
     Ok(all)
 }
 

@@ -21,6 +21,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let [before, after] = input::load_each([&args.before, &args.after].map(std::slice::from_ref))?;
+    input::warn(&before);
+    input::warn(&after);
     let comparison = before.compare(&after);
     if args.json {
         output::json(&before.comparison_report(&after, &comparison))?;

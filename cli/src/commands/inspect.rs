@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let reports = input::load(&args.files)?;
+    let [reports] = input::load_each([&args.files[..]])?;
     let report = reports.inspect();
     if args.json {
         output::json(&report)?;
@@ -34,6 +34,7 @@ pub fn run(args: &Args) -> Outcome {
             output::line(format_args!("\nAdd {} for {}: {request}", next.name, next.adds))?;
         }
     }
+    input::warn(&reports);
     Ok(ExitCode::SUCCESS)
 }
 
