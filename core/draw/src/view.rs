@@ -7,6 +7,7 @@ use meta::placement::Change;
 use model::Millis;
 use model::prelude::*;
 
+/// One of the page's views.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ViewName {
     #[default]
@@ -16,6 +17,7 @@ pub enum ViewName {
     Compare,
 }
 
+/// The view, time, selection and camera that a link or a saved case returns to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ViewState {
     pub name: ViewName,

@@ -1,21 +1,21 @@
 //! Gives ordered columns their coordinates, so that links run level where they can.
 
-use super::layered::{LEFT, Layered, RIGHT, Tie};
+use super::layered::{LEFT, Layered, RIGHT, Segment};
 use model::prelude::*;
 
 const ROUNDS: usize = 4;
-/// A bend in a long link is uglier than one at its end, so lanes get their way over boxes.
+/// A bend in a long link is uglier than one at its end, so lanes weigh more than boxes.
 const LANE_WEIGHT: i64 = 16;
 
-/// Slots that move as one: the weighted sum of their wishes, their weight, and the place of the first.
+/// Slots that move as one: the weighted sum of their targets, their weight, and the place of the first.
 type Block = (i64, i64, usize);
 
 impl Layered {
     /// Sets every slot's `y`. The last sweep centres slots on their neighbours on `last_side`.
-    pub fn align(&mut self, last_side: usize) {
+    pub(crate) fn align(&mut self, last_side: usize) {
         let offsets: Vec<_> = self.columns.iter().map(|column| self.stacked(column)).collect();
         let heights: Vec<_> = offsets.iter().map(|offsets| offsets.last().copied().unwrap_or(0)).collect();
-        // Straight links are worth some height, but a staircase is not.
+        // The drawing may grow a little taller than its tallest column to keep links straight, but no more.
         let room = heights.iter().max().map_or(0, |tallest| tallest + tallest / 8 + 100);
         for (layer, column) in self.columns.iter().enumerate() {
             for (&slot, offset) in column.iter().zip(&offsets[layer]) {
@@ -39,7 +39,7 @@ impl Layered {
     }
 
     /// The layers, starting at `side`.
-    pub fn away_from(&self, side: usize) -> impl Iterator<Item = usize> + use<> {
+    pub(crate) fn away_from(&self, side: usize) -> impl Iterator<Item = usize> + use<> {
         let count = self.columns.len();
         (0..count).map(move |step| if side == LEFT { step } else { count - 1 - step })
     }
@@ -55,37 +55,37 @@ impl Layered {
         offsets
     }
 
-    /// The `y` at which the slot that has `tie` would make it level.
-    pub fn level(&self, tie: &Tie) -> i64 {
-        self.slots[tie.other].area.y + tie.other_port - tie.own_port
+    /// The `y` at which the slot that has `segment` would make it level.
+    pub(crate) fn level(&self, segment: &Segment) -> i64 {
+        self.slots[segment.other].area.y + segment.other_port - segment.own_port
     }
 
-    /// Where a slot would like to be, going by its neighbours on `side`.
-    fn wish(&self, slot: usize, side: usize) -> Option<i64> {
-        let ties = &self.slots[slot].ties[side];
-        match ties.as_slice() {
+    /// The best `y` for a slot, going by its neighbours on `side`.
+    fn target(&self, slot: usize, side: usize) -> Option<i64> {
+        let segments = &self.slots[slot].segments[side];
+        match segments.as_slice() {
             [] => None,
             [only] => Some(self.level(only)),
             // Between a box and a lane, it is the lane that should bend.
             [a, b] if !self.is_lane(slot) && self.is_lane(a.other) != self.is_lane(b.other) => {
                 Some(self.level(if self.is_lane(a.other) { b } else { a }))
             }
-            _ => match ties.iter().find(|tie| self.is_lane(slot) && self.is_lane(tie.other)) {
+            _ => match segments.iter().find(|segment| self.is_lane(slot) && self.is_lane(segment.other)) {
                 Some(onward) => Some(self.level(onward)),
-                None => median(ties.iter().map(|tie| self.level(tie)).collect()),
+                None => median(segments.iter().map(|segment| self.level(segment)).collect()),
             },
         }
     }
 
-    /// Puts a column's slots as near to their wishes as their order allows, by pooling adjacent violators: slots that
-    /// would collide move as one block, to the weighted mean of their wishes.
+    /// Puts a column's slots as near to their targets as their order allows, by pooling adjacent violators: slots that
+    /// would collide move as one block, to the weighted mean of their targets.
     fn settle(&mut self, layer: usize, side: usize, offsets: &[i64], slack: i64, blocks: &mut Vec<Block>) {
         for (place, &slot) in self.columns[layer].iter().enumerate() {
-            let (wish, weight) = match self.wish(slot, side) {
-                Some(wish) => (wish, if self.is_lane(slot) { 4 * LANE_WEIGHT } else { 4 }),
-                None => (self.wish(slot, 1 - side).unwrap_or(self.slots[slot].area.y), 1),
+            let (target, weight) = match self.target(slot, side) {
+                Some(target) => (target, if self.is_lane(slot) { 4 * LANE_WEIGHT } else { 4 }),
+                None => (self.target(slot, 1 - side).unwrap_or(self.slots[slot].area.y), 1),
             };
-            let mut block = ((wish - offsets[place]) * weight, weight, place);
+            let mut block = ((target - offsets[place]) * weight, weight, place);
             while let Some(above) = blocks.pop_if(|above| above.0 / above.1 > block.0 / block.1) {
                 block = (above.0 + block.0, above.1 + block.1, above.2);
             }
@@ -107,9 +107,9 @@ impl Layered {
             for place in (0..length).chain((0..length).rev()) {
                 let column = &self.columns[layer];
                 let slot = column[place];
-                let (area, ties) = (self.slots[slot].area, &self.slots[slot].ties);
-                let [tie] = ties[side].as_slice() else { continue };
-                let y = self.level(tie);
+                let (area, segments) = (self.slots[slot].area, &self.slots[slot].segments);
+                let [segment] = segments[side].as_slice() else { continue };
+                let y = self.level(segment);
                 let clears_above =
                     |&above: &usize| self.slots[above].area.bottom() + self.gap(above, slot) <= y;
                 let clears_below =
@@ -125,15 +125,20 @@ impl Layered {
     }
 
     /// The greatest rise or fall of a link between `layer` and the next.
-    pub fn steepest(&self, layer: usize) -> i64 {
+    pub(crate) fn steepest(&self, layer: usize) -> i64 {
         let slots = self.columns[layer].iter().map(|&slot| &self.slots[slot]);
-        let rises = slots.flat_map(|slot| slot.ties[RIGHT].iter().map(|tie| self.level(tie) - slot.area.y));
+        let rises = slots
+            .flat_map(|slot| slot.segments[RIGHT].iter().map(|segment| self.level(segment) - slot.area.y));
         rises.map(i64::abs).max().unwrap_or(0)
     }
 
     /// Sets every `x`. A column starts `gap(graph, layer)` after the one before it, or further right if all its boxes
     /// have a `held` place there.
-    pub fn spread(&mut self, gap: impl Fn(&Layered, usize) -> i64, held: impl Fn(usize) -> Option<i64>) {
+    pub(crate) fn spread(
+        &mut self,
+        gap: impl Fn(&Layered, usize) -> i64,
+        held: impl Fn(usize) -> Option<i64>,
+    ) {
         for layer in 0..self.columns.len() {
             let earliest = layer.checked_sub(1).map(|before| self.sides[before].1 + gap(self, layer));
             let column = &self.columns[layer];
@@ -149,7 +154,7 @@ impl Layered {
     }
 }
 
-pub fn median(mut values: Vec<i64>) -> Option<i64> {
+pub(crate) fn median(mut values: Vec<i64>) -> Option<i64> {
     values.sort_unstable();
     Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]).div_euclid(2))
 }

@@ -11,7 +11,7 @@ const SEARCH_LENGTH: usize = 48;
 
 /// The previous layout, looked up by positions in the new request.
 #[derive(Default)]
-pub struct Past<'a> {
+pub(crate) struct Previous<'a> {
     /// Each group's box, and the part of the drawing that it was in.
     pub groups: Vec<Option<(Area, usize)>>,
     /// Each node's box and hint.
@@ -19,8 +19,11 @@ pub struct Past<'a> {
     routes: Vec<Option<&'a super::Route>>,
 }
 
-impl<'a> Past<'a> {
-    pub fn new(request: &LayoutRequest, previous: Option<(&LayoutRequest, &'a Layout)>) -> Past<'a> {
+impl<'a> Previous<'a> {
+    pub(crate) fn new(
+        request: &LayoutRequest,
+        previous: Option<(&LayoutRequest, &'a Layout)>,
+    ) -> Previous<'a> {
         let ends = |request: &LayoutRequest, (from, to): (usize, usize)| {
             Some(u64::from(request.nodes.get(from)?.key) << 32 | u64::from(request.nodes.get(to)?.key))
         };
@@ -34,10 +37,8 @@ impl<'a> Past<'a> {
         let (now, then) = (keys(request), previous.map(|(request, _)| keys(request)).unwrap_or_default());
         let [groups, nodes, edges] = [0, 1, 2].map(|kind| {
             let positions: BTreeMap<_, _> = then[kind].iter().zip(0usize..).collect();
-            now[kind]
-                .iter()
-                .map(|key| previous.map(|(_, old)| old).zip(positions.get(key).copied()))
-                .collect::<Vec<_>>()
+            let find = |key| previous.map(|(_, old)| old).zip(positions.get(key).copied());
+            now[kind].iter().map(find).collect::<Vec<_>>()
         });
         let group = |(old, at): (&Layout, usize)| {
             Some((Area::from_rect(*old.groups.get(at)?), *old.memory.parts.get(at)?))
@@ -45,7 +46,7 @@ impl<'a> Past<'a> {
         let node = |(old, at): (&Layout, usize)| {
             Some((Area::from_rect(*old.nodes.get(at)?), *old.memory.hints.get(at)?))
         };
-        Past {
+        Previous {
             groups: groups.into_iter().map(|found| found.and_then(group)).collect(),
             nodes: nodes.into_iter().map(|found| found.and_then(node)).collect(),
             routes: edges.into_iter().map(|found| found.and_then(|(old, at)| old.routes.get(at))).collect(),
@@ -53,7 +54,7 @@ impl<'a> Past<'a> {
     }
 
     /// The height at which an edge passed `x`.
-    pub fn height_at(&self, edge: usize, x: i64) -> Option<i64> {
+    pub(crate) fn height_at(&self, edge: usize, x: i64) -> Option<i64> {
         let points = &self.routes[edge]?.points;
         let passed = points.partition_point(|point| point.x as i64 <= x);
         Some(points[..passed].last()?.y as i64)
@@ -61,12 +62,9 @@ impl<'a> Past<'a> {
 }
 
 /// The layers that boxes were in, told from where they stood.
-pub fn former_layers(held: &[Option<Area>]) -> Vec<Option<usize>> {
-    let mut boxes: Vec<_> = held
-        .iter()
-        .zip(0..)
-        .filter_map(|(area, item)| area.map(|area| (area.x, area.right(), item)))
-        .collect();
+pub(crate) fn former_layers(held: &[Option<Area>]) -> Vec<Option<usize>> {
+    let sides = |(item, area): (usize, &Option<Area>)| area.map(|area| (area.x, area.right(), item));
+    let mut boxes: Vec<_> = held.iter().enumerate().filter_map(sides).collect();
     boxes.sort_unstable();
     let mut layers = vec![None; held.len()];
     let (mut layer, mut first_end) = (0, i64::MAX);
@@ -75,44 +73,48 @@ pub fn former_layers(held: &[Option<Area>]) -> Vec<Option<usize>> {
             (layer, first_end) = (layer + 1, right);
         }
         first_end = first_end.min(right);
-        layers[item as usize] = Some(layer);
+        layers[item] = Some(layer);
     }
     layers
 }
 
 /// Sets every slot's `y`. `held` has the boxes' former places, and `lane_height(link, x)` those of the lanes.
-pub fn hold(graph: &mut Layered, held: &[Option<Area>], lane_height: impl Fn(usize, i64) -> Option<i64>) {
-    let mut filling = Filling {
+pub(crate) fn hold(
+    graph: &mut Layered,
+    held: &[Option<Area>],
+    lane_height: impl Fn(usize, i64) -> Option<i64>,
+) {
+    let mut placement = Placement {
         taken: vec![BTreeSet::new(); graph.columns.len()],
         placed: vec![false; graph.slots.len()],
         graph,
     };
-    for layer in 0..filling.taken.len() {
-        let column = filling.graph.columns[layer].clone();
+    for layer in 0..placement.taken.len() {
+        let column = placement.graph.columns[layer].clone();
         let known = || column.iter().filter_map(|&slot| Some(((*held.get(slot)?)?, slot)));
-        filling.keep(known().map(|(area, slot)| (area.y, slot)).collect());
+        placement.keep(known().map(|(area, slot)| (area.y, slot)).collect());
         let Some(left) = known().map(|(area, _)| area.x).min() else { continue };
         for &slot in &column {
-            if let Some(y) = filling.graph.slots[slot].lane_of.and_then(|link| lane_height(link, left)) {
-                filling.put_near(slot, y);
+            if let Some(y) = placement.graph.slots[slot].lane_of.and_then(|link| lane_height(link, left)) {
+                placement.put_near(slot, y);
             }
         }
     }
     for (side, is_last) in [(LEFT, false), (RIGHT, false), (LEFT, true)] {
-        for layer in filling.graph.away_from(side) {
-            filling.follow(layer, side, is_last);
+        for layer in placement.graph.away_from(side) {
+            placement.follow(layer, side, is_last);
         }
     }
 }
 
-struct Filling<'a> {
+struct Placement<'a> {
     graph: &'a mut Layered,
     /// For each column, the slots placed so far by their `y`.
     taken: Vec<BTreeSet<(i64, usize)>>,
     placed: Vec<bool>,
 }
 
-impl Filling<'_> {
+impl Placement<'_> {
     fn put(&mut self, slot: usize, y: i64) {
         self.graph.slots[slot].area.y = y;
         self.taken[self.graph.slots[slot].layer].insert((y, slot));
@@ -148,26 +150,27 @@ impl Filling<'_> {
             if self.placed[slot] {
                 continue;
             }
-            let ties = self.graph.slots[slot].ties[side].iter().filter(|tie| self.placed[tie.other]);
-            let wish = median(ties.map(|tie| self.graph.level(tie)).collect());
+            let segments =
+                self.graph.slots[slot].segments[side].iter().filter(|segment| self.placed[segment.other]);
+            let target = median(segments.map(|segment| self.graph.level(segment)).collect());
             let bottom = self.taken[layer].last().map_or(0, |&(y, _)| y);
-            if let Some(y) = wish.or(is_last.then_some(bottom)) {
+            if let Some(y) = target.or(is_last.then_some(bottom)) {
                 self.put_near(slot, y);
             }
         }
     }
 
-    /// Puts `slot` in the free place nearest to `wish`.
-    fn put_near(&mut self, slot: usize, wish: i64) {
+    /// Puts `slot` in the free place nearest to `target`.
+    fn put_near(&mut self, slot: usize, target: i64) {
         let taken = &self.taken[self.graph.slots[slot].layer];
-        let mut near: Vec<_> = taken.range(..(wish, 0)).rev().take(SEARCH_LENGTH).collect();
+        let mut near: Vec<_> = taken.range(..(target, 0)).rev().take(SEARCH_LENGTH).collect();
         near.reverse();
-        near.extend(taken.range((wish, 0)..).take(SEARCH_LENGTH));
+        near.extend(taken.range((target, 0)..).take(SEARCH_LENGTH));
         let between = near.windows(2).map(|pair| (self.below(slot, pair[0].1), self.above(slot, pair[1].1)));
         let under = taken.last().map(|&(_, last)| (self.below(slot, last), i64::MAX));
         let over = taken.first().map(|&(_, first)| (i64::MIN, self.above(slot, first)));
         let free = between.chain(under).chain(over).filter(|(top, bottom)| top <= bottom);
-        let nearest = free.map(|(top, bottom)| wish.clamp(top, bottom)).min_by_key(|y| (y - wish).abs());
-        self.put(slot, nearest.unwrap_or(wish));
+        let nearest = free.map(|(top, bottom)| target.clamp(top, bottom)).min_by_key(|y| (y - target).abs());
+        self.put(slot, nearest.unwrap_or(target));
     }
 }

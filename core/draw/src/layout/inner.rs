@@ -1,6 +1,6 @@
 //! The lower level: the nodes of one group.
 
-use super::geometry::{Area, LAYER_GAP, Spot, pixels};
+use super::geometry::{Area, LAYER_GAP, Pixel, pixels, sorted_by};
 use super::layered::{LEFT, LayerEdge, Layered};
 use super::ordering::Ordering;
 use super::ranking::Acyclic;
@@ -12,7 +12,7 @@ const NODE_GAP: i64 = 20;
 
 /// What is in a group, by position in the request. Each list of nodes is sorted by key.
 #[derive(Clone, Default)]
-pub struct Contents {
+pub(crate) struct Contents {
     pub nodes: Vec<usize>,
     /// Edges with both ends in the group.
     pub edges: Vec<usize>,
@@ -23,7 +23,7 @@ pub struct Contents {
 }
 
 /// The insides of all groups, each measured from its group's corner and listed as in the request.
-pub struct Interiors<'a> {
+pub(crate) struct Interiors<'a> {
     request: &'a LayoutRequest,
     pub contents: Vec<Contents>,
     /// Each node's position in its group's [`Contents::nodes`].
@@ -33,16 +33,16 @@ pub struct Interiors<'a> {
     pub sizes: Vec<Area>,
     pub nodes: Vec<Area>,
     /// The paths of edges within a group.
-    pub paths: Vec<Vec<Spot>>,
+    pub paths: Vec<Vec<Pixel>>,
     /// For each entry, the path to it from the group's left side.
-    pub ways_in: Vec<Vec<Spot>>,
+    pub ways_in: Vec<Vec<Pixel>>,
     /// For each exit, the path from it to the group's right side.
-    pub ways_out: Vec<Vec<Spot>>,
+    pub ways_out: Vec<Vec<Pixel>>,
 }
 
 impl<'a> Interiors<'a> {
     /// `edges` are those of the request whose ends exist.
-    pub fn new(request: &'a LayoutRequest, edges: &[usize], hints: Vec<i64>) -> Interiors<'a> {
+    pub(crate) fn new(request: &'a LayoutRequest, edges: &[usize], hints: Vec<i64>) -> Interiors<'a> {
         let count = request.nodes.len();
         let mut contents = vec![Contents::default(); request.groups.len()];
         let (mut enters, mut leaves, mut members) = (vec![false; count], vec![false; count], vec![0; count]);
@@ -54,7 +54,7 @@ impl<'a> Interiors<'a> {
                 (leaves[from], enters[to]) = (true, true);
             }
         }
-        for node in super::sorted_by(0..count, |node| request.nodes[node].key.into()) {
+        for node in sorted_by(0..count, |node| request.nodes[node].key.into()) {
             let Some(group) = contents.get_mut(request.nodes[node].group) else { continue };
             members[node] = group.nodes.len();
             group.nodes.push(node);
@@ -106,13 +106,13 @@ impl<'a> Interiors<'a> {
     }
 
     /// The group's entries from top to bottom, going by the hints as they are now.
-    pub fn entry_order(&self, group: usize) -> Vec<usize> {
+    pub(crate) fn entry_order(&self, group: usize) -> Vec<usize> {
         let entries = &self.contents[group].entries;
-        super::sorted_by(0..entries.len(), |entry| self.hints[entries[entry]])
+        sorted_by(0..entries.len(), |entry| self.hints[entries[entry]])
     }
 
     /// Lays a group out. Of the hints, it goes only by [`Self::entry_order`].
-    pub fn arrange(&mut self, group: usize) {
+    pub(crate) fn arrange(&mut self, group: usize) {
         let contents = &self.contents[group];
         let count = contents.nodes.len();
         let mut graph = self.graph(contents);
@@ -120,7 +120,7 @@ impl<'a> Interiors<'a> {
             graph.columns[0] = self.entry_order(group).into_iter().map(|entry| count + entry).collect();
         }
         if graph.columns.iter().any(|column| column.len() > 1) {
-            Ordering::new(&mut graph).untangle();
+            Ordering::new(&mut graph).reduce_crossings();
         }
         graph.align(LEFT);
         let is_side = |graph: &Layered, layer: usize| graph.columns[layer].iter().all(|&slot| slot >= count);
@@ -130,8 +130,8 @@ impl<'a> Interiors<'a> {
         graph.spread(gap, |_| None);
         // A point on a side has no size and one link, so nothing keeps that link from being level.
         for point in count..count + contents.entries.len() + contents.exits.len() {
-            if let Some(tie) = graph.slots[point].ties.iter().flatten().next() {
-                graph.slots[point].area.y = graph.level(tie);
+            if let Some(segment) = graph.slots[point].segments.iter().flatten().next() {
+                graph.slots[point].area.y = graph.level(segment);
             }
         }
 
@@ -140,13 +140,14 @@ impl<'a> Interiors<'a> {
             (graph.bounds(&paths), Area::around(graph.slots[..count].iter().map(|slot| slot.area)));
         // A lane at the very top keeps clear of the title.
         let top = if all.y < nodes.y { all.y - PADDING / 2 } else { all.y };
-        let shift = Spot { x: PADDING - nodes.x, y: pixels(TITLE_HEIGHT) - top };
+        let shift = Pixel { x: PADDING - nodes.x, y: pixels(TITLE_HEIGHT) - top };
         let width = (nodes.w + 2 * PADDING).max(pixels(self.request.groups[group].min_width));
         self.sizes[group] = Area::sized(width, all.bottom() + shift.y + PADDING);
         for (&node, slot) in contents.nodes.iter().zip(&graph.slots) {
             self.nodes[node] = slot.area.moved(shift);
         }
-        let mut paths = paths.into_iter().map(|path| path.into_iter().map(|spot| spot.plus(shift)).collect());
+        let mut paths =
+            paths.into_iter().map(|path| path.into_iter().map(|pixel| pixel.plus(shift)).collect());
         for (owners, store) in [
             (&contents.edges, &mut self.paths),
             (&contents.entries, &mut self.ways_in),

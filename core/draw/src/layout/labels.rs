@@ -1,6 +1,8 @@
-//! Finds each edge a spot for its label that is clear of nodes, titles and other labels.
+//! Finds each edge a place for its label that is clear of nodes, titles and other labels.
 
-use super::geometry::{Area, Spot, pixels};
+use core::iter::successors;
+
+use super::geometry::{Area, Pixel, pixels};
 use super::{LABEL_HEIGHT, LABEL_WIDTH, Route, SHORT_LABEL_WIDTH, TITLE_HEIGHT};
 use model::prelude::*;
 
@@ -45,36 +47,30 @@ impl Taken {
 
     fn is_free(&self, area: Area) -> bool {
         let is_clear = |bucket: usize| {
-            let mut entry = self.buckets[bucket];
-            while let Some(&(other, earlier)) = self.entries.get(entry) {
-                if other.overlaps(area) {
-                    return false;
-                }
-                entry = earlier;
-            }
-            true
+            let latest = self.entries.get(self.buckets[bucket]);
+            successors(latest, |entry| self.entries.get(entry.1)).all(|entry| !entry.0.overlaps(area))
         };
         Area::around([self.bounds, area].into_iter()) == self.bounds && self.buckets_of(area).all(is_clear)
     }
 
-    /// Takes the first free spot of `width` along `path`.
-    fn claim(&mut self, path: &[Spot], width: f32) -> Option<Spot> {
+    /// Takes the first free place of `width` along `path`.
+    fn claim(&mut self, path: &[Pixel], width: f32) -> Option<Pixel> {
         let (w, h) = (pixels(width), pixels(LABEL_HEIGHT));
-        let around = |spot: Spot| Area { x: spot.x - w / 2, y: spot.y - h / 2, w, h };
+        let around = |pixel: Pixel| Area { x: pixel.x - w / 2, y: pixel.y - h / 2, w, h };
         let pieces = || path.windows(2).rev().take(PIECES_TRIED).map(|piece| (piece[0], piece[1]));
         let level = pieces().filter(|(a, b)| a.y == b.y && b.x - a.x >= w);
-        let above = level.map(|(a, b)| Spot { x: ((a.x + b.x) / 2).max(b.x - w), y: a.y - LIFT });
+        let above = level.map(|(a, b)| Pixel { x: ((a.x + b.x) / 2).max(b.x - w), y: a.y - LIFT });
         let bends = pieces().filter(|(a, b)| a.y != b.y && a.x < b.x);
-        let upon = bends.map(|(a, b)| Spot { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
-        let spot = above.chain(upon).find(|&spot| self.is_free(around(spot)))?;
-        self.add(around(spot));
-        Some(spot)
+        let upon = bends.map(|(a, b)| Pixel { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+        let pixel = above.chain(upon).find(|&pixel| self.is_free(around(pixel)))?;
+        self.add(around(pixel));
+        Some(pixel)
     }
 }
 
 /// `titled` are the boxes of groups and regions.
-pub fn label(
-    paths: &[Vec<Spot>],
+pub(crate) fn label(
+    paths: &[Vec<Pixel>],
     titled: impl Iterator<Item = Area>,
     nodes: &[Area],
     bounds: Area,
@@ -82,14 +78,14 @@ pub fn label(
     let mut taken = Taken::new(bounds, nodes.len() + paths.len());
     let titles = titled.map(|area| Area { h: pixels(TITLE_HEIGHT), ..area });
     titles.chain(nodes.iter().copied()).for_each(|area| taken.add(area));
-    let route = |path: &Vec<Spot>| {
+    let route = |path: &Vec<Pixel>| {
         let label = taken.claim(path, LABEL_WIDTH);
         let short_label = label.or_else(|| taken.claim(path, SHORT_LABEL_WIDTH));
         Route {
-            points: path.iter().map(|spot| spot.to_point()).collect(),
-            extent: Area::around(path.iter().map(|&spot| Area::default().moved(spot))).to_rect(),
-            label: label.map(Spot::to_point),
-            short_label: short_label.map(Spot::to_point),
+            points: path.iter().map(|pixel| pixel.to_point()).collect(),
+            extent: Area::around(path.iter().map(|&pixel| Area::default().moved(pixel))).to_rect(),
+            label: label.map(Pixel::to_point),
+            short_label: short_label.map(Pixel::to_point),
         }
     };
     paths.iter().map(route).collect()

@@ -2,24 +2,24 @@
 
 use smallvec::SmallVec;
 
-use super::geometry::{Area, Spot, extend};
+use super::geometry::{Area, Pixel, extend};
 use model::prelude::*;
 
-/// Indexes [`Slot::ties`].
-pub const LEFT: usize = 0;
-pub const RIGHT: usize = 1;
+/// Indexes [`Slot::segments`].
+pub(crate) const LEFT: usize = 0;
+pub(crate) const RIGHT: usize = 1;
 
 /// A slot's height is split into this many steps, to tell the order of its ports.
-pub const STEPS: i64 = 1024;
+pub(crate) const STEPS: i64 = 1024;
 const LANE_TO_BOX: i64 = 14;
 const LANE_TO_LANE: i64 = 10;
 /// Detours take turns on this many tracks, which fit into a group's padding.
 const TRACKS: usize = 3;
 const TRACK_GAP: i64 = 3;
 
-/// Ports are measured from the top of their box.
+/// A link between two boxes. Its ports are measured from the top of their box.
 #[derive(Clone, Copy, Default)]
-pub struct LayerEdge {
+pub(crate) struct LayerEdge {
     pub from: usize,
     pub to: usize,
     pub from_port: i64,
@@ -30,7 +30,7 @@ pub struct LayerEdge {
 
 /// A piece of one or more links, from a slot to another in the next or the previous column.
 #[derive(Clone, Copy)]
-pub struct Tie {
+pub(crate) struct Segment {
     pub other: usize,
     pub own_port: i64,
     pub other_port: i64,
@@ -42,15 +42,15 @@ pub struct Tie {
 
 /// A box or a lane.
 #[derive(Default)]
-pub struct Slot {
+pub(crate) struct Slot {
     pub area: Area,
     pub layer: usize,
     /// For a lane, one of the links in it.
     pub lane_of: Option<usize>,
-    pub ties: [SmallVec<[Tie; 1]>; 2],
+    pub segments: [SmallVec<[Segment; 1]>; 2],
 }
 
-pub struct Layered {
+pub(crate) struct Layered {
     /// The boxes, in the order given, and then the lanes.
     pub slots: Vec<Slot>,
     /// Slots from top to bottom.
@@ -62,13 +62,13 @@ pub struct Layered {
     pub box_gap: i64,
     /// Each bundle's lanes from left to right.
     trunks: Vec<Vec<usize>>,
-    /// For each link, how many of its bundle's lanes it takes. Without any number it takes a detour below all slots.
+    /// For each link, how many of its bundle's lanes it takes. With `None` it takes a detour below all slots.
     reach: Vec<Option<usize>>,
 }
 
 impl Layered {
     /// Layers that hold no box are left out.
-    pub fn new(sizes: &[Area], layers: &[usize], links: Vec<LayerEdge>, box_gap: i64) -> Layered {
+    pub(crate) fn new(sizes: &[Area], layers: &[usize], links: Vec<LayerEdge>, box_gap: i64) -> Layered {
         let mut used = layers.to_vec();
         used.sort_unstable();
         used.dedup();
@@ -124,42 +124,42 @@ impl Layered {
         Some(&self.trunks[self.links[link].bundle][..self.reach[link]?])
     }
 
-    /// Derives the ties from the links. To be called again when ports or sizes change.
-    pub fn connect(&mut self) {
-        self.slots.iter_mut().flat_map(|slot| &mut slot.ties).for_each(SmallVec::clear);
+    /// Derives the segments from the links. To be called again when ports or sizes change.
+    pub(crate) fn connect(&mut self) {
+        self.slots.iter_mut().flat_map(|slot| &mut slot.segments).for_each(SmallVec::clear);
         let mut loads = vec![0; self.slots.len()];
         for index in 0..self.links.len() {
             let (link, Some(lanes)) = (self.links[index], self.lanes(index)) else { continue };
             lanes.iter().for_each(|&lane| loads[lane] += 1);
             let last = lanes.last().map_or((link.from, link.from_port), |&lane| (lane, 0));
-            self.tie(last, (link.to, link.to_port), 1);
+            self.segment(last, (link.to, link.to_port), 1);
         }
         for (lane, load) in loads.into_iter().enumerate() {
             let Some(link) = self.slots[lane].lane_of.map(|link| self.links[link]) else { continue };
             let passed = self.slots[lane].layer - self.slots[link.from].layer - 1;
             let before = self.trunks[link.bundle][..passed].last();
-            self.tie(before.map_or((link.from, link.from_port), |&before| (before, 0)), (lane, 0), load);
+            self.segment(before.map_or((link.from, link.from_port), |&before| (before, 0)), (lane, 0), load);
         }
     }
 
-    fn tie(&mut self, from: (usize, i64), to: (usize, i64), weight: i64) {
+    fn segment(&mut self, from: (usize, i64), to: (usize, i64), weight: i64) {
         for (side, (own, own_port), (other, other_port)) in [(RIGHT, from, to), (LEFT, to, from)] {
             let step = (2 * other_port + 1) * STEPS / (2 * self.slots[other].area.h + 2);
-            self.slots[own].ties[side].push(Tie { other, own_port, other_port, step, weight });
+            self.slots[own].segments[side].push(Segment { other, own_port, other_port, step, weight });
         }
     }
 
     /// The slot that `link` comes from just before it arrives.
-    pub fn last_stop(&self, link: usize) -> usize {
+    pub(crate) fn last_stop(&self, link: usize) -> usize {
         self.lanes(link).and_then(<[_]>::last).copied().unwrap_or(self.links[link].from)
     }
 
-    pub fn is_lane(&self, slot: usize) -> bool {
+    pub(crate) fn is_lane(&self, slot: usize) -> bool {
         self.slots[slot].lane_of.is_some()
     }
 
     /// The space to keep between two slots of a column.
-    pub fn gap(&self, a: usize, b: usize) -> i64 {
+    pub(crate) fn gap(&self, a: usize, b: usize) -> i64 {
         match (self.is_lane(a), self.is_lane(b)) {
             (true, true) => LANE_TO_LANE,
             (false, false) => self.box_gap,
@@ -169,7 +169,7 @@ impl Layered {
 
     /// Each link's path, once the slots and columns have their places. It runs level inside columns and bends only
     /// between them, so it meets no box.
-    pub fn paths(&self) -> Vec<Vec<Spot>> {
+    pub(crate) fn paths(&self) -> Vec<Vec<Pixel>> {
         let floor = self.slots.iter().map(|slot| slot.area.bottom()).max().unwrap_or(0) + LANE_TO_LANE;
         let mut detours = 0;
         let path = |(index, link): (usize, &LayerEdge)| {
@@ -177,8 +177,9 @@ impl Layered {
             let (start, end) = (from.area.y + link.from_port, to.area.y + link.to_port);
             let (out, into) = (self.sides[from.layer].1, self.sides[to.layer].0);
             let mut path = Vec::with_capacity(4);
-            path.push(Spot { x: from.area.right(), y: start });
-            let mut run = |y, ends: [i64; 2]| ends.into_iter().for_each(|x| extend(&mut path, Spot { x, y }));
+            path.push(Pixel { x: from.area.right(), y: start });
+            let mut run =
+                |y, ends: [i64; 2]| ends.into_iter().for_each(|x| extend(&mut path, Pixel { x, y }));
             if let Some(lanes) = self.lanes(index) {
                 if out > from.area.right() {
                     run(start, [out, out]);
@@ -201,8 +202,8 @@ impl Layered {
     }
 
     /// What the slots and `paths` cover.
-    pub fn bounds(&self, paths: &[Vec<Spot>]) -> Area {
+    pub(crate) fn bounds(&self, paths: &[Vec<Pixel>]) -> Area {
         let boxes = self.slots.iter().filter(|slot| slot.lane_of.is_none()).map(|slot| slot.area);
-        Area::around(boxes.chain(paths.iter().flatten().map(|&spot| Area::default().moved(spot))))
+        Area::around(boxes.chain(paths.iter().flatten().map(|&pixel| Area::default().moved(pixel))))
     }
 }

@@ -1,6 +1,7 @@
 //! Lays a graph out from left to right on two levels: jobs, and the fragments inside them.
 
 mod coordinates;
+mod drawing;
 mod geometry;
 mod holding;
 mod inner;
@@ -10,14 +11,13 @@ mod ordering;
 mod outer;
 mod packing;
 mod ranking;
-mod sheet;
 mod types;
 
-use geometry::{Area, Spot, extend};
-use holding::Past;
+use drawing::Drawing;
+use geometry::{Area, Pixel, extend};
+use holding::Previous;
 use inner::Interiors;
 use packing::Packing;
-use sheet::Sheet;
 pub use types::*;
 
 use model::prelude::*;
@@ -31,14 +31,14 @@ pub fn layout(request: &LayoutRequest, previous: Option<(&LayoutRequest, &Layout
     let edges: Vec<_> = (0..request.edges.len())
         .filter(|&edge| exists(request.edges[edge].0) && exists(request.edges[edge].1))
         .collect();
-    let past = Past::new(request, previous);
+    let past = Previous::new(request, previous);
     let mut interiors = Interiors::new(request, &edges, first_hints(request, &edges, &past));
-    let Sheet { drawings, packing: Packing { shifts, regions, bounds } } =
-        Sheet::new(request, &edges, &mut interiors, &past);
+    let Drawing { drawings, packing: Packing { shifts, regions, bounds } } =
+        Drawing::new(request, &edges, &mut interiors, &past);
 
     let mut groups = vec![Area::default(); request.groups.len()];
     let mut group_parts = vec![0; request.groups.len()];
-    let mut paths = vec![vec![Spot::default(); 2]; request.edges.len()];
+    let mut paths = vec![vec![Pixel::default(); 2]; request.edges.len()];
     for (number, (drawing, shift)) in drawings.iter().zip(shifts).enumerate() {
         let part = &drawing.part;
         for (&group, area) in part.groups.iter().zip(&drawing.groups) {
@@ -70,7 +70,7 @@ pub fn layout(request: &LayoutRequest, previous: Option<(&LayoutRequest, &Layout
 }
 
 /// A known node keeps its hint, and so its group keeps its inside. A new one goes by where its input stood.
-fn first_hints(request: &LayoutRequest, edges: &[usize], past: &Past) -> Vec<i64> {
+fn first_hints(request: &LayoutRequest, edges: &[usize], past: &Previous) -> Vec<i64> {
     let mut hints: Vec<_> = past.nodes.iter().map(|known| known.map_or(0, |(_, hint)| hint)).collect();
     for (from, to) in edges.iter().map(|&edge| request.edges[edge]) {
         if let (Some((input, _)), None) = (past.nodes[from], past.nodes[to]) {
@@ -81,17 +81,10 @@ fn first_hints(request: &LayoutRequest, edges: &[usize], past: &Past) -> Vec<i64
 }
 
 /// Makes one path of several, each moved by its offset.
-fn join(pieces: &[(&Vec<Spot>, Spot)]) -> Vec<Spot> {
+fn join(pieces: &[(&Vec<Pixel>, Pixel)]) -> Vec<Pixel> {
     let mut path = Vec::with_capacity(pieces.iter().map(|(piece, _)| piece.len()).sum());
     for &(piece, offset) in pieces {
-        piece.iter().for_each(|spot| extend(&mut path, spot.plus(offset)));
+        piece.iter().for_each(|pixel| extend(&mut path, pixel.plus(offset)));
     }
     path
-}
-
-/// `items` by rising `key`, and by their own value where keys are equal.
-fn sorted_by(items: impl Iterator<Item = usize>, key: impl Fn(usize) -> i64) -> Vec<usize> {
-    let mut keyed: Vec<_> = items.map(|item| (key(item), item)).collect();
-    keyed.sort_unstable();
-    keyed.into_iter().map(|(_, item)| item).collect()
 }

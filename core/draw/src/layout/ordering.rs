@@ -2,8 +2,8 @@
 
 use twox_hash::XxHash64;
 
-use super::layered::{LEFT, Layered, RIGHT, STEPS, Tie};
-use super::sorted_by;
+use super::geometry::sorted_by;
+use super::layered::{LEFT, Layered, RIGHT, STEPS, Segment};
 use model::prelude::*;
 
 const SWEEPS: usize = 5;
@@ -11,25 +11,25 @@ const SIFTS: usize = 3;
 /// How many slots may be ordered again in the search for a better start.
 const SEARCH_EFFORT: usize = 1000;
 const MOST_SHUFFLES: usize = 8;
-/// A slot is tried past this many of its neighbours' ties in each direction, which keeps sifting linear.
+/// A slot is tried past this many of its neighbours' segments in each direction, which keeps sifting linear.
 const SIFT_REACH: usize = 200;
 /// Nor is it tried further once it would add this many crossings for each of its links.
-const SIFT_PATIENCE: i64 = 6;
+const SIFT_MAX_LOSS: i64 = 6;
 
-pub struct Ordering<'a> {
+pub(crate) struct Ordering<'a> {
     graph: &'a mut Layered,
     /// Each slot's place in its column.
     places: Vec<i64>,
 }
 
 impl<'a> Ordering<'a> {
-    pub fn new(graph: &'a mut Layered) -> Ordering<'a> {
+    pub(crate) fn new(graph: &'a mut Layered) -> Ordering<'a> {
         let mut ordering = Ordering { places: vec![0; graph.slots.len()], graph };
         ordering.number_all();
         ordering
     }
 
-    pub fn place(&self, slot: usize) -> i64 {
+    pub(crate) fn place(&self, slot: usize) -> i64 {
         self.places[slot]
     }
 
@@ -43,13 +43,13 @@ impl<'a> Ordering<'a> {
         (0..self.graph.columns.len()).for_each(|layer| self.number(layer));
     }
 
-    /// How far down its column the other end of `tie` is.
-    fn depth(&self, tie: &Tie) -> i64 {
-        self.places[tie.other] * STEPS + tie.step
+    /// How far down its column the other end of `segment` is.
+    fn depth(&self, segment: &Segment) -> i64 {
+        self.places[segment.other] * STEPS + segment.step
     }
 
     /// Improves the present order, and returns the crossings that are left.
-    pub fn untangle(&mut self) -> i64 {
+    pub(crate) fn reduce_crossings(&mut self) -> i64 {
         if self.sweep() == 0 {
             return 0;
         }
@@ -57,20 +57,19 @@ impl<'a> Ordering<'a> {
         self.crossings()
     }
 
-    /// Untangles the present order and some shuffled ones, fewer for a large graph, and keeps the best.
-    pub fn search(&mut self) {
-        let mut best = (self.untangle(), self.graph.columns.clone());
+    /// Improves the present order and some shuffled ones, fewer for a large graph, and keeps the best.
+    pub(crate) fn search(&mut self) {
+        let mut best = (self.reduce_crossings(), self.graph.columns.clone());
         for shuffle in 1..=(SEARCH_EFFORT / self.places.len().max(1)).min(MOST_SHUFFLES) as u64 {
             if best.0 == 0 {
                 break;
             }
             let hash = |slot: usize| XxHash64::oneshot(shuffle, &(slot as u64).to_le_bytes()) as i64;
-            self.graph
-                .columns
-                .iter_mut()
-                .for_each(|column| *column = sorted_by(column.iter().copied(), hash));
+            for column in &mut self.graph.columns {
+                *column = sorted_by(column.iter().copied(), hash);
+            }
             self.number_all();
-            let crossings = self.untangle();
+            let crossings = self.reduce_crossings();
             if crossings < best.0 {
                 best = (crossings, self.graph.columns.clone());
             }
@@ -108,8 +107,8 @@ impl<'a> Ordering<'a> {
         let (mut tied, mut places) = (Vec::with_capacity(column.len()), Vec::with_capacity(column.len()));
         for (place, &slot) in column.iter().enumerate() {
             let (mut sum, mut weight) = (0, 0);
-            for tie in &self.graph.slots[slot].ties[side] {
-                (sum, weight) = (sum + self.depth(tie) * tie.weight, weight + tie.weight);
+            for segment in &self.graph.slots[slot].segments[side] {
+                (sum, weight) = (sum + self.depth(segment) * segment.weight, weight + segment.weight);
             }
             if weight > 0 {
                 tied.push((sum / weight, place, slot));
@@ -128,23 +127,23 @@ impl<'a> Ordering<'a> {
         pairs.map(|pair| self.crossings_after(&pair[0], pair[1].len())).sum()
     }
 
-    /// Counts the crossings of ties that share no slot, with a Fenwick tree over the next column.
+    /// Counts the crossings of segments that share no slot, with a Fenwick tree over the next column.
     fn crossings_after(&self, column: &[usize], next_length: usize) -> i64 {
         let mut tree = vec![0; next_length + 1];
         let mut crossings = 0;
-        for ties in column.iter().map(|&slot| &self.graph.slots[slot].ties[RIGHT]) {
-            let from_bottom = |tie: &Tie| next_length - self.places[tie.other] as usize;
-            for tie in ties {
-                let mut index = from_bottom(tie) - 1;
+        for segments in column.iter().map(|&slot| &self.graph.slots[slot].segments[RIGHT]) {
+            let from_bottom = |segment: &Segment| next_length - self.places[segment.other] as usize;
+            for segment in segments {
+                let mut index = from_bottom(segment) - 1;
                 while index > 0 {
-                    crossings += tree[index] * tie.weight;
+                    crossings += tree[index] * segment.weight;
                     index &= index - 1;
                 }
             }
-            for tie in ties {
-                let mut index = from_bottom(tie);
+            for segment in segments {
+                let mut index = from_bottom(segment);
                 while index <= next_length {
-                    tree[index] += tie.weight;
+                    tree[index] += segment.weight;
                     index += index & index.wrapping_neg();
                 }
             }
@@ -153,7 +152,7 @@ impl<'a> Ordering<'a> {
     }
 
     /// Moves one slot after another to its best place, until nothing is gained or the rounds are over.
-    pub fn sift(&mut self) {
+    pub(crate) fn sift(&mut self) {
         for _ in 0..SIFTS {
             let gain: i64 = (0..self.graph.columns.len()).map(|layer| self.sift_column(layer)).sum();
             if gain == 0 {
@@ -168,10 +167,12 @@ impl<'a> Ordering<'a> {
             return 0;
         }
         let slots = self.graph.columns[layer].clone();
-        // The other columns hold still meanwhile, so the ends of all ties are looked up once.
+        // The other columns hold still meanwhile, so the ends of all segments are looked up once.
         let (mut all, mut starts) = (Vec::new(), vec![0]);
-        for ties in slots.iter().flat_map(|&slot| &self.graph.slots[slot].ties) {
-            all.extend(ties.iter().map(|tie| End { depth: self.depth(tie), weight: tie.weight }));
+        for segments in slots.iter().flat_map(|&slot| &self.graph.slots[slot].segments) {
+            all.extend(
+                segments.iter().map(|segment| End { depth: self.depth(segment), weight: segment.weight }),
+            );
             starts.push(all.len());
         }
         let ends = |index: usize| {
@@ -195,12 +196,13 @@ impl<'a> Ordering<'a> {
 
     /// Moves each lane to the middle of the boxes around it that hang on the same slot and feed nothing. That adds no
     /// crossing, and a wide fan then opens to both sides of its trunk.
-    pub fn centre_trunks(&mut self) {
+    pub(crate) fn centre_trunks(&mut self) {
         let Layered { slots, columns, .. } = &mut *self.graph;
         let stem = |slot: usize| {
-            let ([left, right], is_lane) = (&slots[slot].ties, slots[slot].lane_of.is_some());
+            let ([left, right], is_lane) = (&slots[slot].segments, slots[slot].lane_of.is_some());
             let first = left.first()?.other;
-            ((is_lane || right.is_empty()) && left.iter().all(|tie| tie.other == first)).then_some(first)
+            ((is_lane || right.is_empty()) && left.iter().all(|segment| segment.other == first))
+                .then_some(first)
         };
         for fan in columns
             .iter_mut()
@@ -218,7 +220,7 @@ impl<'a> Ordering<'a> {
     }
 }
 
-/// The far end of a tie.
+/// The far end of a segment.
 struct End {
     depth: i64,
     weight: i64,
@@ -227,14 +229,14 @@ struct End {
 /// The crossings that the slot at `start` can save by moving, and where to.
 fn best_place(column: &[(usize, [&[End]; 2])], start: usize) -> (i64, usize) {
     let own = column[start].1;
-    let hopeless = -SIFT_PATIENCE * own.iter().copied().flatten().map(|end| end.weight).sum::<i64>();
+    let worst = -SIFT_MAX_LOSS * own.iter().copied().flatten().map(|end| end.weight).sum::<i64>();
     let mut best = (0, start);
     for direction in [-1, 1] {
         let (mut saved, mut place, mut effort) = (0, start, 0);
         while let Some((_, others)) = column.get(place.wrapping_add_signed(direction)) {
             place = place.wrapping_add_signed(direction);
             effort += others[LEFT].len().max(others[RIGHT].len()).max(1);
-            if effort > SIFT_REACH || saved <= hopeless {
+            if effort > SIFT_REACH || saved <= worst {
                 break;
             }
             let swapped = balance(own[LEFT], others[LEFT]) + balance(own[RIGHT], others[RIGHT]);
@@ -247,7 +249,7 @@ fn best_place(column: &[(usize, [&[End]; 2])], start: usize) -> (i64, usize) {
     best
 }
 
-/// The crossings between two slots' ties if the first is above the second, less those if it is below.
+/// The crossings between two slots' segments if the first is above the second, less those if it is below.
 #[inline(always)]
 fn balance(first: &[End], second: &[End]) -> i64 {
     let mut balance = 0;

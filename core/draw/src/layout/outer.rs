@@ -1,8 +1,8 @@
 //! The upper level: groups, and the edges between them.
 
 use super::LayoutRequest;
-use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Spot};
-use super::holding::{Past, former_layers, hold};
+use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Pixel};
+use super::holding::{Previous, former_layers, hold};
 use super::inner::Interiors;
 use super::layered::{LayerEdge, Layered, RIGHT};
 use super::ordering::Ordering;
@@ -15,7 +15,7 @@ const WIDEST_LAYER_GAP: i64 = 480;
 
 /// Groups that are laid out together, and the edges between them, by position in the request.
 #[derive(Clone, Default)]
-pub struct Component {
+pub(crate) struct Component {
     /// In rising order.
     pub groups: Vec<usize>,
     pub edges: Vec<usize>,
@@ -23,15 +23,15 @@ pub struct Component {
 
 /// A part with its boxes and paths, in the order of its lists.
 #[derive(Clone)]
-pub struct PartLayout {
+pub(crate) struct PartLayout {
     pub part: Component,
     pub groups: Vec<Area>,
-    pub paths: Vec<Vec<Spot>>,
+    pub paths: Vec<Vec<Pixel>>,
     pub piece: Piece,
 }
 
 /// Splits the groups into connected parts. Groups that were in one part stay so, since they may be interleaved.
-pub fn parts(request: &LayoutRequest, edges: &[usize], past: &Past) -> Vec<Component> {
+pub(crate) fn parts(request: &LayoutRequest, edges: &[usize], past: &Previous) -> Vec<Component> {
     let count = request.groups.len();
     let ends = |edge: usize| <[usize; 2]>::from(request.edges[edge]).map(|node| request.nodes[node].group);
     let mut firsts = BTreeMap::new();
@@ -61,23 +61,33 @@ pub fn parts(request: &LayoutRequest, edges: &[usize], past: &Past) -> Vec<Compo
 
 impl Component {
     /// The region that all its groups are in.
-    pub fn region(&self, request: &LayoutRequest) -> Option<u32> {
+    pub(crate) fn region(&self, request: &LayoutRequest) -> Option<u32> {
         let mut regions = self.groups.iter().map(|&group| request.groups[group].region);
         regions.next().filter(|&first| regions.all(|region| region == first))
     }
 
-    pub fn draw(self, request: &LayoutRequest, interiors: &mut Interiors, past: &Past) -> PartLayout {
+    pub(crate) fn draw(
+        self,
+        request: &LayoutRequest,
+        interiors: &mut Interiors,
+        past: &Previous,
+    ) -> PartLayout {
         // Fitting boxes in one by one makes a poor picture if most of many are new.
         let known = self.groups.iter().filter_map(|&group| past.groups[group]).count();
         if known > 0 && self.groups.len() <= 2 * known + 8 {
             return self.draw_held(request, interiors, past);
         }
-        let graph = self.afresh(request, interiors);
+        let graph = self.draw_new(request, interiors);
         self.finish(graph, &[])
     }
 
     /// Draws the new groups around the known ones.
-    pub fn draw_held(self, request: &LayoutRequest, interiors: &Interiors, past: &Past) -> PartLayout {
+    pub(crate) fn draw_held(
+        self,
+        request: &LayoutRequest,
+        interiors: &Interiors,
+        past: &Previous,
+    ) -> PartLayout {
         let held: Vec<_> =
             self.groups.iter().map(|&group| past.groups[group].map(|(area, _)| area)).collect();
         let links = self.links(request, interiors);
@@ -97,12 +107,8 @@ impl Component {
         graph.spread(gap, held_x);
         let paths = graph.paths();
         let groups = graph.slots[..self.groups.len()].iter().map(|slot| slot.area).collect();
-        PartLayout {
-            part: self,
-            groups,
-            piece: Piece { area: graph.bounds(&paths), is_held: !held.is_empty() },
-            paths,
-        }
+        let piece = Piece { area: graph.bounds(&paths), is_held: !held.is_empty() };
+        PartLayout { part: self, groups, piece, paths }
     }
 
     fn sizes(&self, interiors: &Interiors) -> Vec<Area> {
@@ -118,36 +124,36 @@ impl Component {
             LayerEdge {
                 from: item(from),
                 to: item(to),
-                from_port: interiors.ways_out[from].last().map_or(0, |spot| spot.y),
-                to_port: interiors.ways_in[to].first().map_or(0, |spot| spot.y),
+                from_port: interiors.ways_out[from].last().map_or(0, |pixel| pixel.y),
+                to_port: interiors.ways_in[to].first().map_or(0, |pixel| pixel.y),
                 bundle: *bundles.entry(from).or_insert(next),
             }
         };
         self.edges.iter().map(link).collect()
     }
 
-    fn afresh(&self, request: &LayoutRequest, interiors: &mut Interiors) -> Layered {
+    fn draw_new(&self, request: &LayoutRequest, interiors: &mut Interiors) -> Layered {
         let (sizes, mut links) = (self.sizes(interiors), self.links(request, interiors));
         let acyclic = Acyclic::new(sizes.len(), &links);
         let mut layers = acyclic.layers(|_| None);
         let spaced: Vec<_> =
             sizes.iter().map(|size| Area::sized(size.w + 2 * LAYER_GAP, size.h + GROUP_GAP)).collect();
         acyclic.wrap(&mut layers, &spaced);
-        // The groups are ordered first as if their inputs could come in any order, and then turned to suit.
+        // The groups are ordered first as if their inputs could come in any order, and then laid out again to suit.
         links.iter_mut().for_each(|link| link.to_port = sizes[link.to].h / 2);
         let mut graph = Layered::new(&sizes, &layers, links, GROUP_GAP);
         Ordering::new(&mut graph).search();
-        self.turn_to_inputs(&mut graph, request, interiors);
+        self.reorder_entries(&mut graph, request, interiors);
         let mut ordering = Ordering::new(&mut graph);
         ordering.sift();
         ordering.centre_trunks();
-        self.turn_to_inputs(&mut graph, request, interiors);
+        self.reorder_entries(&mut graph, request, interiors);
         graph.align(RIGHT);
         graph
     }
 
     /// Lays each group out again with its entries in the order that their edges arrive in.
-    fn turn_to_inputs(&self, graph: &mut Layered, request: &LayoutRequest, interiors: &mut Interiors) {
+    fn reorder_entries(&self, graph: &mut Layered, request: &LayoutRequest, interiors: &mut Interiors) {
         let stops: Vec<_> = (0..self.edges.len()).map(|link| graph.last_stop(link)).collect();
         let orders: Vec<_> = self.groups.iter().map(|&group| interiors.entry_order(group)).collect();
         let ordering = Ordering::new(graph);

@@ -1,35 +1,34 @@
 //! Packs the unconnected parts of a drawing toward a landscape shape.
 
-use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Spot, pixels};
-use super::{TITLE_HEIGHT, sorted_by};
+use super::TITLE_HEIGHT;
+use super::geometry::{Area, GROUP_GAP, LAYER_GAP, Pixel, pixels, sorted_by};
 use model::prelude::*;
 
 const REGION_PADDING: i64 = 24;
 
 /// Something to pack.
 #[derive(Clone, Copy)]
-pub struct Piece {
+pub(crate) struct Piece {
     pub area: Area,
     /// Whether its coordinates are those of the previous layout.
     pub is_held: bool,
 }
 
 #[derive(Default)]
-pub struct Packing {
+pub(crate) struct Packing {
     /// How far to move each piece.
-    pub shifts: Vec<Spot>,
+    pub shifts: Vec<Pixel>,
     pub regions: Vec<(u32, Area)>,
     pub bounds: Area,
 }
 
 /// Packs the pieces of each region, and then the regions. Pieces of no region get no box.
-pub fn pack(pieces: &[(Option<u32>, Piece)]) -> Packing {
+pub(crate) fn pack(pieces: &[(Option<u32>, Piece)]) -> Packing {
     let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    pieces
-        .iter()
-        .enumerate()
-        .for_each(|(index, (region, _))| members.entry(*region).or_default().push(index));
-    let mut packing = Packing { shifts: vec![Spot::default(); pieces.len()], ..Packing::default() };
+    for (index, (region, _)) in pieces.iter().enumerate() {
+        members.entry(*region).or_default().push(index);
+    }
+    let mut packing = Packing { shifts: vec![Pixel::default(); pieces.len()], ..Packing::default() };
     let mut wholes = Vec::new();
     for (region, indexes) in &members {
         let own: Vec<_> = indexes.iter().map(|&index| pieces[index].1).collect();
@@ -44,16 +43,15 @@ pub fn pack(pieces: &[(Option<u32>, Piece)]) -> Packing {
     let (shifts, bounds) = arrange(&wholes);
     for (((region, indexes), whole), shift) in members.iter().zip(wholes).zip(shifts) {
         indexes.iter().for_each(|&index| packing.shifts[index] = packing.shifts[index].plus(shift));
-        packing
-            .regions
-            .extend(region.filter(|_| members.len() > 1).map(|region| (region, whole.area.moved(shift))));
+        let boxed = region.filter(|_| members.len() > 1);
+        packing.regions.extend(boxed.map(|region| (region, whole.area.moved(shift))));
     }
     Packing { bounds, ..packing }
 }
 
 /// How far to move each piece, and what they then cover. One that is held moves only if another has grown into it,
 /// and then down.
-fn arrange(pieces: &[Piece]) -> (Vec<Spot>, Area) {
+fn arrange(pieces: &[Piece]) -> (Vec<Pixel>, Area) {
     // With the gaps of a connected drawing, an edge can later join two pieces without moving either.
     let spaced = |&Piece { area, .. }| Area { w: area.w + LAYER_GAP, h: area.h + GROUP_GAP, ..area };
     let mut areas: Vec<_> = pieces.iter().map(spaced).collect();
@@ -83,7 +81,7 @@ fn arrange(pieces: &[Piece]) -> (Vec<Spot>, Area) {
         whole.window() + whole.w.saturating_mul(whole.h).isqrt()
     };
     let best = [0, 11, 13, 15, 18].into_iter().map(attempt).min_by_key(cost).unwrap_or_default();
-    let shift = |(to, from): (&Area, &Piece)| Spot { x: to.x - from.area.x, y: to.y - from.area.y };
+    let shift = |(to, from): (&Area, &Piece)| Pixel { x: to.x - from.area.x, y: to.y - from.area.y };
     let shifts: Vec<_> = best.iter().zip(pieces).map(shift).collect();
     let bounds = Area::around(pieces.iter().zip(&shifts).map(|(piece, &shift)| piece.area.moved(shift)));
     (shifts, bounds)
@@ -92,7 +90,7 @@ fn arrange(pieces: &[Piece]) -> (Vec<Spot>, Area) {
 /// The lower outline of what is placed. Each step lasts until the next, and the last for ever.
 #[derive(Clone)]
 struct Skyline {
-    steps: Vec<Spot>,
+    steps: Vec<Pixel>,
 }
 
 impl Skyline {
@@ -121,7 +119,8 @@ impl Skyline {
 
     fn cover(&mut self, area: Area) {
         let (first, last) = (self.steps.partition_point(|step| step.x < area.x), self.step_at(area.right()));
-        let outline = [Spot { x: area.x, y: area.bottom() }, Spot { x: area.right(), y: self.steps[last].y }];
+        let outline =
+            [Pixel { x: area.x, y: area.bottom() }, Pixel { x: area.right(), y: self.steps[last].y }];
         self.steps.splice(first..last + 1, outline);
     }
 }

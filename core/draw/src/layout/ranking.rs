@@ -1,5 +1,7 @@
 //! Decides which layer, counted from the left, each box is in.
 
+use petgraph::graph::DiGraph;
+use petgraph::visit::{DfsPostOrder, Walker};
 use smallvec::SmallVec;
 
 use super::geometry::Area;
@@ -12,7 +14,7 @@ const COMFORTABLE_HEIGHT: i64 = 1000;
 type Neighbours = SmallVec<[usize; 2]>;
 
 /// A graph without the links that close its cycles.
-pub struct Acyclic {
+pub(crate) struct Acyclic {
     before: Vec<Neighbours>,
     after: Vec<Neighbours>,
     /// Every item comes after those that feed it.
@@ -20,14 +22,20 @@ pub struct Acyclic {
 }
 
 impl Acyclic {
-    pub fn new(count: usize, links: &[LayerEdge]) -> Acyclic {
+    pub(crate) fn new(count: usize, links: &[LayerEdge]) -> Acyclic {
         let mut after = vec![Neighbours::new(); count];
         let mut fed = vec![false; count];
         for link in links.iter().filter(|link| link.from != link.to) {
             after[link.from].push(link.to);
             fed[link.to] = true;
         }
-        let order = reverse_postorder(&after, (0..count).filter(|&item| !fed[item]).chain(0..count));
+        // In reverse postorder, only links that close a cycle point backwards. An extra node leads to every item.
+        let starts = (0..count).filter(|&item| !fed[item]).chain(0..=count).map(|item| (count, item));
+        let graph =
+            DiGraph::<(), (), usize>::from_edges(starts.chain(links.iter().map(|link| (link.from, link.to))));
+        let visited = DfsPostOrder::new(&graph, count.into()).iter(&graph).map(|node| node.index());
+        let mut order: Vec<_> = visited.take(count).collect();
+        order.reverse();
         let mut place = vec![0; count];
         for (index, &item) in order.iter().enumerate() {
             place[item] = index;
@@ -42,7 +50,7 @@ impl Acyclic {
 
     /// Puts each item as far left as its inputs and its `floor` allow. An item without a floor then moves up to its
     /// nearest consumer, unless that would lengthen more links than it shortens.
-    pub fn layers(&self, floor: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
+    pub(crate) fn layers(&self, floor: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
         let mut layers = vec![0; self.order.len()];
         for &item in &self.order {
             let earliest = self.before[item].iter().map(|&input| layers[input] + 1).max();
@@ -62,7 +70,7 @@ impl Acyclic {
 
     /// Moves items that feed nothing out of columns that are too tall and into later ones, if that lets a landscape
     /// window show the whole larger. `sizes` include the space around each item.
-    pub fn wrap(&self, layers: &mut Vec<usize>, sizes: &[Area]) {
+    pub(crate) fn wrap(&self, layers: &mut Vec<usize>, sizes: &[Area]) {
         let is_movable = |item: usize| {
             let inputs = &self.before[item];
             self.after[item].is_empty()
@@ -77,10 +85,8 @@ impl Acyclic {
             let (mut columns, mut wrapped, mut layer) = (base.clone(), layers.clone(), 0);
             for &item in &movable {
                 layer = layers[item].max(layer);
-                while columns
-                    .get(layer)
-                    .is_some_and(|column| column.h > 0 && column.h + sizes[item].h > limit)
-                {
+                let is_full = |column: &Area| column.h > 0 && column.h + sizes[item].h > limit;
+                while columns.get(layer).is_some_and(is_full) {
                     layer += 1;
                 }
                 stack(&mut columns, layer, sizes[item]);
@@ -107,26 +113,4 @@ fn stack(columns: &mut Vec<Area>, layer: usize, size: Area) {
         columns.resize(layer + 1, Area::default());
     }
     columns[layer] = Area::sized(columns[layer].w.max(size.w), columns[layer].h + size.h);
-}
-
-/// In this order, only links that close a cycle point backwards.
-fn reverse_postorder(after: &[Neighbours], roots: impl Iterator<Item = usize>) -> Vec<usize> {
-    let mut seen = vec![false; after.len()];
-    let (mut order, mut path) = (Vec::new(), Vec::new());
-    for root in roots {
-        if !core::mem::replace(&mut seen[root], true) {
-            path.push((root, after[root].iter()));
-        }
-        while let Some((item, rest)) = path.last_mut() {
-            if let Some(&next) = rest.find(|&&next| !seen[next]) {
-                seen[next] = true;
-                path.push((next, after[next].iter()));
-            } else {
-                order.push(*item);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use model::prelude::*;
 
+/// A position in a picture, with `y` growing downward.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub x: f32,
     pub y: f32,
 }
 
-/// `x` and `y` are the top left corner.
+/// A box, whose top left corner is at `x` and `y`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rect {
     pub x: f32,
@@ -35,12 +36,13 @@ pub struct LayoutGroup {
 pub struct LayoutNode {
     /// Identifies it from one request to the next.
     pub key: u32,
-    /// A position in [`Request::groups`].
+    /// A position in [`LayoutRequest::groups`].
     pub group: usize,
     pub w: f32,
     pub h: f32,
 }
 
+/// A graph to lay out: nodes in groups, and the edges between nodes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LayoutRequest {
     pub groups: Vec<LayoutGroup>,
@@ -57,19 +59,22 @@ pub struct Route {
     pub points: Vec<Point>,
     /// The least box around the points.
     pub extent: Rect,
-    /// The centre of a free spot for a label of [`LABEL_WIDTH`] by [`LABEL_HEIGHT`], if there is one.
+    /// The centre of a free place for a label of [`LABEL_WIDTH`] by [`LABEL_HEIGHT`], if there is one.
     pub label: Option<Point>,
     /// The same for a label of [`SHORT_LABEL_WIDTH`], which also fits between neighbours in a group.
     pub short_label: Option<Point>,
 }
 
+/// The width that is kept free for an edge's label.
 pub const LABEL_WIDTH: f32 = 64.0;
+/// The width that is tried where [`LABEL_WIDTH`] does not fit.
 pub const SHORT_LABEL_WIDTH: f32 = 44.0;
+/// The height that is kept free for an edge's label.
 pub const LABEL_HEIGHT: f32 = 12.0;
 /// The strip at the top of a group that is kept free for its title.
 pub const TITLE_HEIGHT: f32 = 34.0;
 
-/// Each list is in the order of the request.
+/// The places of a request's groups, nodes and edges. Each list is in the order of the request.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     pub groups: Vec<Rect>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scene, centred, contains, grown, mix};
+use super::{between, centred, contains, grown};
 use crate::layout::{Point, Rect};
 
 /// A surface's size in CSS pixels.
@@ -12,6 +12,7 @@ pub struct Size {
     pub h: f32,
 }
 
+/// A view of a picture: where it is centred, and how far it is zoomed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Camera {
     /// The point of the picture at the middle of the surface.
@@ -30,6 +31,8 @@ impl Camera {
     const MAX_ZOOM: f32 = 12.0;
     /// Fitting never enlarges a small picture past this.
     const MAX_FIT_ZOOM: f32 = 1.25;
+    pub(super) const OVERDRAW: f32 = 120.0;
+    /// The space that a fitted picture leaves on each side, in pixels.
     pub const MARGIN: f32 = 20.0;
     /// The toolbar lies over the head of the surface, and the legend over its foot.
     const OVERLAYS: f32 = 56.0;
@@ -62,13 +65,14 @@ impl Camera {
         }
     }
 
+    /// The part of the picture that a surface of this size shows.
     pub fn visible(self, size: Size) -> Rect {
         centred(self.centre, size.w / self.zoom, size.h / self.zoom)
     }
 
-    /// What is visible, and [`Scene::MARGIN`] around it.
+    /// What is visible, and the margin that is drawn around it.
     pub fn drawn(self, size: Size) -> Rect {
-        grown(self.visible(size), Scene::MARGIN / self.zoom)
+        grown(self.visible(size), Self::OVERDRAW / self.zoom)
     }
 
     /// The point of the picture under a point of the surface.
@@ -79,19 +83,14 @@ impl Camera {
 
     /// After the picture is dragged by so many pixels.
     pub fn dragged(self, dx: f32, dy: f32) -> Self {
-        Self {
-            centre: Point { x: self.centre.x - dx / self.zoom, y: self.centre.y - dy / self.zoom },
-            ..self
-        }
+        let centre = Point { x: self.centre.x - dx / self.zoom, y: self.centre.y - dy / self.zoom };
+        Self { centre, ..self }
     }
 
     /// After zooming by `factor`, with the point under `on_surface` held still.
     pub fn zoomed(self, factor: f32, on_surface: Point, size: Size) -> Self {
         let zoom = (self.zoom * factor).clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         let (held, share) = (self.to_picture(on_surface, size), self.zoom / zoom);
-        Self {
-            centre: Point { x: mix(held.x, self.centre.x, share), y: mix(held.y, self.centre.y, share) },
-            zoom,
-        }
+        Self { centre: between(held, self.centre, share), zoom }
     }
 }

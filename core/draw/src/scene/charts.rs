@@ -1,6 +1,6 @@
 //! Barrier latency, backlog and backfill lag over the timeline's stretch of time.
 
-use super::graph::graph_role;
+use super::picture::graph_role;
 use super::timeline::{AXIS_HEIGHT, FUTURE, Timeline};
 use super::{Align, Font, Role, Scene, Stroke};
 use model::GraphId;
@@ -24,6 +24,7 @@ const GAUGES: [Gauge; 3] = [
     Gauge { name: "Backfill lag", read: |sample| sample.lag_ms, show: text::duration },
 ];
 
+/// One chart for each gauge, over the stretch of time that the timeline shows.
 pub fn draw(timeline: &Timeline) -> Scene {
     let mut scene = timeline.backdrop();
     let samples = &timeline.history.samples;

@@ -1,17 +1,17 @@
 //! A fragment's operators, drawn where its summary stands once the zoom makes room for them.
 
-use super::{Align, Face, Font, Role, Scene, Shape, Stroke, operator_name, rect};
+use super::{Face, Font, Role, Scene, Shape, Stroke, operator_name, rect};
 use crate::layout::{Point, Rect};
 use model::prelude::*;
 use model::{Cluster, Operator, OperatorTree};
 
 /// A larger tree cannot be read at any zoom; the inspector lists it.
-pub const MOST_OPERATORS: usize = 60;
+pub(crate) const MOST_OPERATORS: usize = 60;
 const MAX_PILL_HEIGHT: f32 = 11.0;
 
 /// Draws the tree from its leaves on the left to its root on the right, as rows flow.
-pub fn operators(scene: &mut Scene, cluster: &Cluster, tree: &OperatorTree, area: Rect) {
-    // The placeholder for a scan's batch read is no step on the rows' way.
+pub(crate) fn operators(scene: &mut Scene, cluster: &Cluster, tree: &OperatorTree, area: Rect) {
+    // The placeholder for a scan's batch read carries no rows, so it is not drawn.
     let shown: Vec<&Operator> = tree.iter().filter(|operator| operator.kind != "BatchPlan").collect();
     let rows = rows(&shown);
     let columns = shown.iter().map(|operator| operator.depth + 1).max().unwrap_or(1) as f32;
@@ -36,13 +36,7 @@ pub fn operators(scene: &mut Scene, cluster: &Cluster, tree: &OperatorTree, area
         let name = operator_name(cluster, operator);
         let fitting = (own.w - 1.5) / Font { face: Face::Sans, size: 1.0 }.width(&name);
         let font = Font { face: Face::Sans, size: fitting.max(1.6).min(pill_height * 0.55) };
-        scene.text(
-            (own.x + own.w / 2.0, own.y + own.h / 2.0),
-            font.fit(&name, own.w - 1.0),
-            font,
-            Role::Text,
-            Align::Centre,
-        );
+        scene.label(own, font.fit(&name, own.w - 1.0), font, Role::Text);
     }
 }
 

@@ -7,6 +7,7 @@ use crate::layout::Rect;
 use model::prelude::*;
 use model::{Fragment, FragmentId, Origin, WorkerId};
 
+/// What the colours of fragments stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ColourBy {
     /// Which graph an actor is in, and whether it has passed the barrier.
@@ -22,6 +23,7 @@ pub enum ColourBy {
 }
 
 impl ColourBy {
+    /// Every choice with its name, in the order of the menu.
     pub const ALL: [(Self, &str); 8] = [
         (Self::Barrier, "barrier"),
         (Self::Worker, "worker"),
@@ -42,6 +44,7 @@ pub struct Legend {
     pub origin: Option<Origin>,
 }
 
+/// The colours of fragments and workers under one [`ColourBy`].
 #[derive(Clone, Debug, Default)]
 pub struct Colouring {
     /// A fragment's colour, with its value in words for those who cannot tell the colours apart.
@@ -69,22 +72,15 @@ impl Colouring {
             .filter(|&step| step_of(bound(step)) == u128::from(step) && !values.is_empty());
         let used = used.filter(|&step| bound(step) > 0 || values.iter().any(|&(_, value)| value == 0));
         let entries = used.map(|step| (Role::Ramp(step), format!("≤ {}", show(bound(step))))).collect();
-        Self {
-            legend: Some(Legend {
-                entries,
-                note: note.to_owned(),
-                origin: (!values.is_empty()).then_some(origin),
-            }),
-            fragments: values
-                .into_iter()
-                .map(|(id, value)| (id, (Role::Ramp(step_of(value) as u8), show(value))))
-                .collect(),
-            workers: BTreeMap::new(),
-        }
+        let legend =
+            Legend { entries, note: note.to_owned(), origin: (!values.is_empty()).then_some(origin) };
+        let colour = |(id, value)| (id, (Role::Ramp(step_of(value) as u8), show(value)));
+        let fragments = values.into_iter().map(colour).collect();
+        Self { fragments, workers: BTreeMap::new(), legend: Some(legend) }
     }
 
     /// `area` in stripes, as wide as each worker colour's share of the fragments' actors.
-    pub fn stripes<'a>(
+    pub(crate) fn stripes<'a>(
         &self,
         fragments: impl Iterator<Item = &'a Fragment>,
         area: Rect,
@@ -106,6 +102,7 @@ impl Colouring {
         counts.into_iter().enumerate().filter(|&(_, count)| count > 0.0).map(stripe).collect()
     }
 
+    /// A fragment's colour and its value in words, if it has them.
     pub fn of(&self, fragment: &Fragment) -> Option<&(Role, String)> {
         self.fragments.get(&fragment.id)
     }

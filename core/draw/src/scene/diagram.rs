@@ -1,15 +1,19 @@
 //! A cluster laid out, and the move from one layout to the next.
 
-use super::fragment_box::{HEIGHT, WIDTH};
-use super::{Font, Lens, Selection, fragment_summary, job_summary, mix, overlaps, rect, routes};
+use super::{Font, Lens, Selection, extent, fragment_summary, job_summary, mix, overlaps, rect};
 use crate::layout::{self, Layout, LayoutGroup, LayoutNode, LayoutRequest, Point, Rect};
 use model::prelude::*;
 use model::{Cluster, DispatcherType, FragmentId, JobId, Known, Origin};
+
+/// The size of a fragment's box.
+const WIDTH: f32 = 164.0;
+const HEIGHT: f32 = 78.0;
 
 /// The room that a job's title may claim when its fragments need less.
 const MAX_TITLE_WIDTH: f32 = 340.0;
 const FOLDED_HEIGHT: f32 = 40.0;
 
+/// An edge between two fragments, as it is drawn.
 pub struct DiagramEdge {
     pub from: FragmentId,
     pub to: FragmentId,
@@ -59,11 +63,8 @@ impl Diagram {
             if request.nodes.len() > first {
                 let title =
                     Font::TITLE.width(&job.title()) + Font::SMALL.width(&job_summary(job, None)) + 40.0;
-                request.groups.push(LayoutGroup {
-                    key: job.id.0,
-                    min_width: title.min(MAX_TITLE_WIDTH),
-                    region: job.database_id().0,
-                });
+                let (min_width, region) = (title.min(MAX_TITLE_WIDTH), job.database_id().0);
+                request.groups.push(LayoutGroup { key: job.id.0, min_width, region });
             }
         }
         let edges = connect(&cluster, &nodes, &mut request);
@@ -130,12 +131,8 @@ fn connect(
 /// `to`'s layout, `share` of the way there from `from`'s. What is new stands in its final place.
 pub fn blend(from: &Arrangement, to: &Arrangement, share: f32) -> Layout {
     let toward = |old: Rect, new: Rect| {
-        rect(
-            mix(old.x, new.x, share),
-            mix(old.y, new.y, share),
-            mix(old.w, new.w, share),
-            mix(old.h, new.h, share),
-        )
+        let step = |from, to| mix(from, to, share);
+        rect(step(old.x, new.x), step(old.y, new.y), step(old.w, new.w), step(old.h, new.h))
     };
     let moved = |old: BTreeMap<u32, &Rect>, new: &mut dyn Iterator<Item = (u32, &Rect)>| -> Vec<Rect> {
         new.map(|(key, &new)| old.get(&key).map_or(new, |&&old| toward(old, new))).collect()
@@ -161,7 +158,7 @@ pub fn blend(from: &Arrangement, to: &Arrangement, share: f32) -> Layout {
             point.y += mix(tail.y, head.y, step as f32 / steps as f32);
         }
         if (tail, head) != Default::default() {
-            (route.label, route.short_label, route.extent) = (None, None, routes::extent(&route.points));
+            (route.label, route.short_label, route.extent) = (None, None, extent(&route.points));
         }
     }
     let (bounds, regions) = (toward(from.layout.bounds, to.layout.bounds), to.layout.regions.clone());

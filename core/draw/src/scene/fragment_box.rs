@@ -1,40 +1,38 @@
 //! One fragment's box: its name, what it does, and a square for each actor.
 
-use super::graph::{Detail, Mark, graph_role};
+use super::picture::{Detail, GraphPicture, Mark, graph_role};
 use super::{
     Align, Colouring, Face, Font, Role, Scene, Selection, Stroke, centre, close_up, distribution_summary,
     grown, rect,
 };
 use crate::layout::Rect;
 use model::prelude::*;
-use model::{Actor, Cluster, Fragment, Known, Origin};
+use model::{Actor, Fragment, Known, Origin};
 use sim::simulate::{FragmentActivity, Passed};
 
-pub const WIDTH: f32 = 164.0;
-pub const HEIGHT: f32 = 78.0;
 const PADDING: f32 = 10.0;
 const ACTORS_TOP: f32 = 46.0;
 const ACTORS_HEIGHT: f32 = 20.0;
 /// A square's side and the gap after it, largest first. A fragment takes the first at which its actors fit.
 const SQUARES: [(f32, f32); 5] = [(11.0, 2.5), (8.5, 2.0), (5.5, 1.5), (4.0, 1.0), (2.5, 0.8)];
 
-pub struct FragmentBox<'a> {
-    pub cluster: &'a Cluster,
-    pub colouring: &'a Colouring,
-    pub fragment: &'a Fragment,
-    pub summary: &'a str,
-    pub place: Rect,
-    pub activity: Option<&'a FragmentActivity>,
-    pub mark: Option<&'a Mark>,
-    pub selection: Option<Selection>,
-    pub marks_assumed: bool,
-    pub tied: bool,
-    /// It belongs to the selected ensemble, or runs on the selected worker.
-    pub related: bool,
+pub(super) struct FragmentBox<'a> {
+    picture: &'a GraphPicture<'a>,
+    colouring: &'a Colouring,
+    fragment: &'a Fragment,
+    place: Rect,
+    activity: Option<&'a FragmentActivity>,
+    mark: Option<&'a Mark>,
 }
 
-impl FragmentBox<'_> {
-    pub fn draw(&self, scene: &mut Scene, detail: Detail) {
+impl<'a> FragmentBox<'a> {
+    pub(super) fn new(picture: &'a GraphPicture<'a>, fragment: &'a Fragment, place: Rect) -> Self {
+        let activity = picture.moment.fragments.get(&fragment.id);
+        let mark = picture.marks.fragments.get(&fragment.id);
+        Self { picture, colouring: picture.colouring, fragment, place, activity, mark }
+    }
+
+    pub(super) fn draw(&self, scene: &mut Scene, summary: &str, detail: Detail) {
         let (place, id) = (self.place, self.fragment.id);
         let coloured = self.colouring.of(self.fragment);
         let fill = coloured.filter(|_| detail < Detail::Words).map_or(Role::Card, |(role, _)| *role);
@@ -56,22 +54,17 @@ impl FragmentBox<'_> {
             scene.text((right, place.y + 15.0), spread, Font::CODE, figure, Align::Right);
             let operators =
                 self.fragment.operators.value().filter(|tree| tree.0.len() <= close_up::MOST_OPERATORS);
-            match operators.filter(|_| detail == Detail::Operators) {
-                Some(tree) => {
-                    close_up::operators(scene, self.cluster, tree, rect(left, place.y + 22.5, room, 21.0))
-                }
-                None => scene.text(
-                    (left, place.y + 33.0),
-                    Font::BODY.fit(self.summary, room),
-                    Font::BODY,
-                    ink,
-                    Align::Left,
-                ),
+            if let Some(tree) = operators.filter(|_| detail == Detail::Operators) {
+                let area = rect(left, place.y + 22.5, room, 21.0);
+                close_up::operators(scene, &self.picture.diagram.cluster, tree, area);
+            } else {
+                let summary = Font::BODY.fit(summary, room);
+                scene.text((left, place.y + 33.0), summary, Font::BODY, ink, Align::Left);
             }
             self.actors(scene, rect(left, place.y + ACTORS_TOP, room, ACTORS_HEIGHT));
         } else if coloured.is_none() && scene.camera.zoom >= 0.26 {
             let font = Font { face: Face::Sans, size: 8.5 / scene.camera.zoom };
-            let first = self.summary.split(',').next().unwrap_or_default();
+            let first = summary.split(',').next().unwrap_or_default();
             scene.text((left, place.y + 24.0), font.fit(first, room + 4.0), font, Role::Text, Align::Left);
             self.share_passed(scene, rect(left, place.y + 42.0, room, 24.0));
         } else if coloured.is_none() {
@@ -99,16 +92,20 @@ impl FragmentBox<'_> {
 
     fn border(&self, zoom: f32) -> Stroke {
         let id = self.fragment.id;
-        let selected =
-            matches!(self.selection, Some(Selection::Fragment(own) | Selection::Actor(own, _)) if own == id);
+        let selected = match self.picture.selection {
+            Some(Selection::Worker(own)) => {
+                self.fragment.actor_list().iter().any(|actor| actor.worker == Some(own))
+            }
+            Some(Selection::Fragment(own) | Selection::Actor(own, _)) if own == id => true,
+            _ => self.picture.related.contains(&id),
+        };
+        let tied = self.picture.diagram.tied.contains(&id);
         let strong = 2.0_f32.max(1.5 / zoom);
         match () {
             () if self.is_faulty() => Stroke::solid(Role::Danger, strong),
-            () if selected || self.related => Stroke::solid(Role::Accent, strong),
-            () if self.fragment.stub => {
-                Stroke::dashed(if self.tied { Role::Ensemble } else { Role::Edge }, 1.0)
-            }
-            () if self.tied => Stroke::solid(Role::Ensemble, 1.2),
+            () if selected => Stroke::solid(Role::Accent, strong),
+            () if self.fragment.stub => Stroke::dashed(if tied { Role::Ensemble } else { Role::Edge }, 1.0),
+            () if tied => Stroke::solid(Role::Ensemble, 1.2),
             () => Stroke::solid(Role::Border, 1.0),
         }
     }
@@ -133,7 +130,7 @@ impl FragmentBox<'_> {
         let Some(squares) = SQUARES.iter().find_map(|&(side, gap)| squares(&workers, area, side, gap)) else {
             return self.share_passed(scene, Rect { h: 11.0, ..area });
         };
-        let assumed = self.marks_assumed
+        let assumed = self.picture.marks_assumed
             && self.fragment.actors.as_ref().is_some_and(|actors| actors.workers == Some(Origin::Assumed));
         for (position, square) in order.into_iter().zip(squares) {
             let index = position as u32;
@@ -156,13 +153,9 @@ impl FragmentBox<'_> {
                 name_actor(scene, actor, square, if fill.is_some() { Role::Card } else { Role::Text });
             }
             let selection = Selection::Actor(self.fragment.id, index);
-            if self.selection == Some(selection) {
-                scene.outline(
-                    grown(square, hair * 1.5),
-                    radius + hair,
-                    None,
-                    Stroke::solid(Role::Text, hair * 1.2),
-                );
+            if self.picture.selection == Some(selection) {
+                let ring = Stroke::solid(Role::Text, hair * 1.2);
+                scene.outline(grown(square, hair * 1.5), radius + hair, None, ring);
             }
             if square.w * scene.camera.zoom >= 14.0 {
                 scene.target(square, selection);
@@ -212,13 +205,8 @@ impl FragmentBox<'_> {
 fn name_actor(scene: &mut Scene, actor: &Actor, square: Rect, ink: Role) {
     let (middle, id) = (centre(square), actor.id.to_string());
     let font = |share: f32| Font { face: Face::Mono, size: square.w * share };
-    scene.text(
-        (middle.x, middle.y - square.h * 0.1),
-        &id,
-        font((1.3 / id.len() as f32).min(0.34)),
-        ink,
-        Align::Centre,
-    );
+    let fitting = font((1.3 / id.len() as f32).min(0.34));
+    scene.text((middle.x, middle.y - square.h * 0.1), id, fitting, ink, Align::Centre);
     let worker = actor.worker.map(|worker| format!("w{worker}")).unwrap_or_default();
     scene.text((middle.x, middle.y + square.h * 0.22), worker, font(0.22), ink, Align::Centre);
 }

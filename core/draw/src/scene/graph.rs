@@ -1,73 +1,24 @@
 //! The job graph at one moment: jobs, fragments, edges and the barriers on them.
 
 use super::fragment_box::FragmentBox;
+pub use super::picture::{Detail, GraphPicture, Mark, Marks};
+use super::picture::{barrier_mark, graph_role};
 use super::{
-    Align, Camera, Colouring, Dash, Diagram, DiagramEdge, Face, Font, HitArea, Role, Scene, Selection, Shape,
-    Size, Stroke, centred, grown, overlaps, routes,
+    Align, Camera, Dash, DiagramEdge, Face, Font, HitArea, Role, Scene, Selection, Shape, Size, Stroke,
+    centred, grown, overlaps, passes_near, point_along,
 };
-use crate::layout::{Layout, Point, Rect, Route, TITLE_HEIGHT};
+use crate::layout::{Point, Rect, Route, TITLE_HEIGHT};
 use model::prelude::*;
-use model::{DatabaseId, DispatcherType, Fragment, FragmentId, GraphId, JobId};
-use sim::simulate::{BarrierStyle, EdgeActivity, Moment};
+use model::{DatabaseId, DispatcherType, FragmentId, JobId};
+use sim::simulate::EdgeActivity;
 
 /// An edge at least this full is drawn as holding its upstream back.
 const FULL_EDGE: u16 = 900;
 /// In pixels of the screen.
 const LONGEST_DOTTED: f32 = 1_500.0;
 
-/// How much can be made out at the present zoom.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    Jobs,
-    Boxes,
-    Words,
-    Operators,
-}
-
-impl Detail {
-    pub fn at(zoom: f32) -> Self {
-        match zoom {
-            2.4.. => Self::Operators,
-            0.42.. => Self::Words,
-            0.2.. => Self::Boxes,
-            _ => Self::Jobs,
-        }
-    }
-}
-
-/// Blame on one fragment.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Mark {
-    pub label: String,
-    /// By position in the fragment.
-    pub actors: BTreeSet<u32>,
-}
-
-/// What a finding points at.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Marks {
-    pub fragments: BTreeMap<FragmentId, Mark>,
-    /// The chain of waits, each by upstream and downstream fragment.
-    pub edges: BTreeSet<(FragmentId, FragmentId)>,
-}
-
-pub struct GraphPicture<'a> {
-    pub diagram: &'a Diagram,
-    /// The diagram's own, or one on the way to it.
-    pub layout: &'a Layout,
-    pub moment: &'a Moment,
-    pub selection: Option<Selection>,
-    /// The members of the selected ensemble.
-    pub related: &'a BTreeSet<FragmentId>,
-    pub marks: &'a Marks,
-    /// The selected barrier's critical path, by upstream and downstream fragment.
-    pub path: &'a BTreeSet<(FragmentId, FragmentId)>,
-    pub colouring: &'a Colouring,
-    /// Whether to tell assumed placements from known ones, which means something only where there is input.
-    pub marks_assumed: bool,
-}
-
 impl GraphPicture<'_> {
+    /// The scene for a surface of `size`. What lies far outside the camera's view is left out.
     pub fn draw(&self, camera: Camera, size: Size) -> Scene {
         let mut scene = Scene::new(camera);
         let visible = camera.drawn(size);
@@ -102,7 +53,7 @@ impl GraphPicture<'_> {
             let shown = detail > Detail::Jobs && overlaps(place, visible);
             match (shown.then(|| cluster.fragments.get(&id)).flatten(), summary) {
                 (Some(fragment), Some(summary)) => {
-                    self.fragment_box(fragment, summary, place).draw(&mut scene, detail)
+                    FragmentBox::new(self, fragment, place).draw(&mut scene, summary, detail)
                 }
                 (Some(fragment), None) => self.folded_box(&mut scene, fragment.job, place, detail),
                 (None, _) => {}
@@ -122,45 +73,15 @@ impl GraphPicture<'_> {
         scene
     }
 
-    fn fragment_box<'a>(&'a self, fragment: &'a Fragment, summary: &'a str, place: Rect) -> FragmentBox<'a> {
-        let related = match self.selection {
-            Some(Selection::Worker(id)) => fragment.actor_list().iter().any(|actor| actor.worker == Some(id)),
-            _ => self.related.contains(&fragment.id),
-        };
-        FragmentBox {
-            cluster: &self.diagram.cluster,
-            colouring: self.colouring,
-            marks_assumed: self.marks_assumed,
-            fragment,
-            summary,
-            place,
-            activity: self.moment.fragments.get(&fragment.id),
-            mark: self.marks.fragments.get(&fragment.id),
-            selection: self.selection,
-            tied: self.diagram.tied.contains(&fragment.id),
-            related,
-        }
-    }
-
     fn database_box(&self, scene: &mut Scene, database: DatabaseId, place: Rect) {
         let zoom = scene.camera.zoom;
         scene.outline(place, 18.0, None, Stroke::solid(Role::Border, 1.5_f32.max(1.0 / zoom)));
         // From afar the name grows upward, out of its strip.
         let font = Font { face: Face::Bold, size: 15.0_f32.max(12.0 / zoom) };
-        let name = font.fit(
-            &format!(
-                "database {}",
-                self.diagram.cluster.database_title(database).trim_start_matches("database ")
-            ),
-            place.w,
-        );
-        scene.text(
-            (place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6),
-            name,
-            font,
-            Role::Muted,
-            Align::Left,
-        );
+        let title = self.diagram.cluster.database_title(database);
+        let name = font.fit(&format!("database {}", title.trim_start_matches("database ")), place.w);
+        let at = (place.x + 18.0, place.y + TITLE_HEIGHT - 4.0 - font.size * 0.6);
+        scene.text(at, name, font, Role::Muted, Align::Left);
     }
 
     fn edge(
@@ -173,11 +94,8 @@ impl GraphPicture<'_> {
     ) {
         let ends = (edge.from, edge.to);
         let tied = edge.dispatcher == Some(DispatcherType::NoShuffle);
-        let full = self
-            .moment
-            .fragments
-            .get(&edge.from)
-            .is_some_and(|activity| activity.blocked_on == Some(edge.to))
+        let upstream = self.moment.fragments.get(&edge.from);
+        let full = upstream.is_some_and(|activity| activity.blocked_on == Some(edge.to))
             || activity.is_some_and(|activity| activity.fill >= FULL_EDGE);
         let touched =
             matches!(self.selection, Some(Selection::Fragment(id)) if id == edge.from || id == edge.to);
@@ -221,51 +139,25 @@ impl GraphPicture<'_> {
             scene.shapes.push(Shape::Polygon { points, fill: role });
         }
         let name = edge.dispatcher.map_or(if edge.guessed { "guessed" } else { "" }, DispatcherType::name);
-        // Among other jobs' edges, or where a label would lie on the line, the two common types go without saying:
+        // Among other jobs' edges, or where a label would lie on the line, the two common types are not labelled:
         // a plain line is a hash edge, and a double one is no-shuffle.
         let Some(at) = route.label.or(route.short_label).filter(|_| !name.is_empty()) else { return };
         let (hash, on_line) =
-            (edge.dispatcher == Some(DispatcherType::Hash), routes::passes_near(&route.points, at, 5.0));
+            (edge.dispatcher == Some(DispatcherType::Hash), passes_near(&route.points, at, 5.0));
         if (on_line && (hash || tied)) || (hash && (edge.joins_jobs || edge.guessed)) {
             return;
         }
         let font = Font { face: Face::Sans, size: if route.label.is_some() || !tied { 10.0 } else { 9.0 } };
         if on_line {
-            scene.outline(
-                centred(at, font.width(name) + 6.0, 13.0),
-                6.0,
-                Some(Role::Card),
-                Stroke::solid(Role::Border, 1.0),
-            );
+            let plate = centred(at, font.width(name) + 6.0, 13.0);
+            scene.outline(plate, 6.0, Some(Role::Card), Stroke::solid(Role::Border, 1.0));
         }
-        scene.text(
-            (at.x, at.y - if tied { 3.0 } else { 0.0 }),
-            name,
-            font,
-            if tied { Role::Ensemble } else { Role::Muted },
-            Align::Centre,
-        );
+        let (lift, ink) = if tied { (3.0, Role::Ensemble) } else { (0.0, Role::Muted) };
+        scene.text((at.x, at.y - lift), name, font, ink, Align::Centre);
     }
 }
 
-/// The colour of a graph's barriers and of the actors that have passed them.
-pub fn graph_role(graph: GraphId) -> Role {
-    if graph.job.is_some() { Role::JobGraph } else { Role::Accent }
-}
-
-/// A barrier's mark, the same in the graph and the timeline: solid for a checkpoint, hollow otherwise.
-pub fn barrier_mark(scene: &mut Scene, place: Rect, graph: GraphId, style: BarrierStyle) {
-    let (role, radius) = (graph_role(graph), place.w / 2.0);
-    match style {
-        BarrierStyle::Checkpoint => scene.fill(place, radius, role),
-        BarrierStyle::Barrier => {
-            scene.outline(place, radius, Some(Role::Card), Stroke::solid(role, place.w / 3.8))
-        }
-        BarrierStyle::Initial => scene.outline(place, 0.0, Some(role), Stroke::solid(Role::Text, 1.0)),
-    }
-}
-
-/// From afar, a barrier is left out where its like is already marked. `marked` holds those cells of a grid.
+/// From afar, a barrier is left out where one of its kind is already marked. `marked` holds those cells of a grid.
 fn barriers(
     scene: &mut Scene,
     activity: &EdgeActivity,
@@ -278,7 +170,7 @@ fn barriers(
     for (queued, barrier) in activity.barriers.iter().take(shown).enumerate() {
         // Barriers that wait at the same spot line up behind one another.
         let behind = 13.0 + 9.0 * queued as f32;
-        let at = routes::point_along(&route.points, f32::from(barrier.position) / 1000.0, 5.0, behind);
+        let at = point_along(&route.points, f32::from(barrier.position) / 1000.0, 5.0, behind);
         let place = centred(at, 7.0 * scale, 22.0 * scale);
         let cell = [
             (at.x / place.w / 2.0) as i32,

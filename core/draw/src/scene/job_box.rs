@@ -1,6 +1,6 @@
 //! A job's box and title, and the one tile that stands for its fragments when it is folded or far away.
 
-use super::graph::{Detail, GraphPicture, graph_role};
+use super::picture::{Detail, GraphPicture, graph_role};
 use super::{
     Align, Face, Font, Role, Scene, Selection, Shape, Stroke, centre, centred, job_summary, overlaps,
 };
@@ -22,10 +22,8 @@ fn tile_radius(zoom: f32) -> f32 {
 
 impl GraphPicture<'_> {
     fn has_own_graph(&self, job: JobId) -> bool {
-        self.moment
-            .jobs
-            .get(&job)
-            .is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle)
+        let activity = self.moment.jobs.get(&job);
+        activity.is_some_and(|activity| activity.independent && activity.phase != JobPhase::Idle)
     }
 
     pub(super) fn job_box(&self, scene: &mut Scene, job: &Job, place: Rect) {
@@ -69,19 +67,9 @@ impl GraphPicture<'_> {
         if detail >= Detail::Words {
             let fragments = || self.diagram.cluster.fragments_of(job);
             let actors: usize = fragments().map(|fragment| fragment.actor_list().len()).sum();
-            let size = format!(
-                "{} · {}",
-                text::count(fragments().count(), "fragment"),
-                text::count(actors, "actor")
-            );
-            let middle = centre(place);
-            scene.text(
-                (middle.x, middle.y),
-                Font::SMALL.fit(&size, place.w - 10.0),
-                Font::SMALL,
-                Role::Text,
-                Align::Centre,
-            );
+            let size =
+                [text::count(fragments().count(), "fragment"), text::count(actors, "actor")].join(" · ");
+            scene.label(place, Font::SMALL.fit(&size, place.w - 10.0), Font::SMALL, Role::Text);
         }
     }
 
@@ -175,7 +163,7 @@ impl GraphPicture<'_> {
                     centred(middle, (font.width(&name) + font.size * 0.5).min(place.w), font.size * 1.1);
                 scene.fill(plate, font.size * 0.25, Role::Card);
             }
-            return scene.text((middle.x, middle.y), name, font, Role::Text, Align::Centre);
+            return scene.label(place, name, font, Role::Text);
         }
         let size = Font::TITLE.size.max(READABLE / scene.camera.zoom);
         let font = Font { face: Face::Bold, size };

@@ -64,6 +64,7 @@ pub fn distribution_summary(fragment: &Fragment) -> String {
     }
 }
 
+/// A phase in the words that the graph and the timeline use.
 pub fn phase_name(phase: JobPhase) -> &'static str {
     match phase {
         JobPhase::Backfilling => "backfilling",
@@ -77,7 +78,7 @@ pub fn phase_name(phase: JobPhase) -> &'static str {
 }
 
 /// What stands after a job's name: `own graph · consuming snapshot`, or its kind.
-pub fn job_summary(job: &Job, activity: Option<&JobActivity>) -> String {
+pub(crate) fn job_summary(job: &Job, activity: Option<&JobActivity>) -> String {
     let kind = if job.stub { "stub" } else { job.kind.get().map_or("", |kind| kind.name()) };
     match activity {
         Some(activity) if activity.phase == JobPhase::Idle => "batch refresh · idle".to_owned(),

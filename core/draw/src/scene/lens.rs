@@ -6,12 +6,14 @@ use super::Selection;
 use model::prelude::*;
 use model::{Cluster, FragmentId, JobId};
 
+/// Which way along the edges a focus reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Direction {
     Upstream,
     Downstream,
 }
 
+/// Which part of the cluster is shown, and which jobs are folded into one box.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lens {
     /// Show only this job or fragment, and what lies in one direction from it.
@@ -22,10 +24,12 @@ pub struct Lens {
 }
 
 impl Lens {
+    /// Whether the job is drawn as one box.
     pub fn is_folded(&self, job: JobId) -> bool {
         self.fold_all != self.exceptions.contains(&job)
     }
 
+    /// Folds a job that is open, and opens one that is folded.
     pub fn toggle(&mut self, job: JobId) {
         if !self.exceptions.remove(&job) {
             self.exceptions.insert(job);
@@ -33,7 +37,7 @@ impl Lens {
     }
 
     /// The fragments in focus. `None` is all of them, also while the focus names something that does not exist.
-    pub fn kept(&self, cluster: &Cluster) -> Option<BTreeSet<FragmentId>> {
+    pub(crate) fn kept(&self, cluster: &Cluster) -> Option<BTreeSet<FragmentId>> {
         let (selection, direction) = self.focus?;
         let mut open: Vec<_> = match selection {
             Selection::Job(job) => cluster.fragments_of(job).map(|fragment| fragment.id).collect(),

@@ -3,6 +3,7 @@
 use super::{Camera, Role, Scene, Size, Stroke, grown};
 use crate::layout::{Layout, Rect};
 
+/// The size of the minimap's surface.
 pub const MINIMAP_SIZE: Size = Size { w: 168.0, h: 104.0 };
 /// With more boxes than this, jobs stand for their fragments.
 const MOST_BOXES: usize = 400;
@@ -19,6 +20,7 @@ pub fn minimap(layout: &Layout) -> Scene {
     scene
 }
 
+/// Marks the part of the graph that is on screen.
 pub fn frame_view(map: &mut Scene, visible: Rect) {
     map.faded(0.12, |map| map.fill(visible, 0.0, Role::Accent));
     map.outline(visible, 0.0, None, Stroke::solid(Role::Accent, 1.2 / map.camera.zoom));

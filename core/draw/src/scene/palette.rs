@@ -2,8 +2,11 @@
 //! A test keeps the two alike.
 
 use super::Role;
+use model::prelude::*;
 
+/// The CSS font stack for ordinary text.
 pub const SANS: &str = r#"Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif"#;
+/// The CSS font stack for ids and code.
 pub const MONO: &str =
     r#""JetBrains Mono", ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace"#;
 
@@ -25,22 +28,37 @@ const RAMP: [[&str; 2]; Role::RAMP_STEPS as usize] = [
     ["#8c2d04", "#ffd79e"],
 ];
 
+/// A role's CSS colour in the light or the dark theme.
 pub fn colour(role: Role, dark: bool) -> &'static str {
-    let both = match role {
-        Role::Canvas => ["#f8f7f4", "#111419"],
-        Role::Card => ["#fff", "#222833"],
-        Role::Job => ["#efede8", "#191d25"],
-        Role::Border => ["#e0ded8", "#303642"],
-        Role::Text => ["#1b2333", "#e6e9ef"],
-        Role::Muted => ["#5f6673", "#9aa2b1"],
-        Role::Edge => ["#959ca9", "#667081"],
-        Role::Accent => ["#2260e6", "#6ea0ff"],
-        Role::JobGraph => ["#7635e6", "#b794ff"],
-        Role::JobGraphSoft => ["#f1ebfd", "#251f3a"],
-        Role::Ensemble => ["#b4530a", "#f5a254"],
-        Role::Danger => ["#c62f26", "#ff8a80"],
-        Role::Worker(position) => WORKERS[usize::from(position) % WORKERS.len()],
-        Role::Ramp(step) => RAMP[usize::from(step).min(RAMP.len() - 1)],
-    };
-    both[usize::from(dark)]
+    entry(role).1[usize::from(dark)]
+}
+
+impl Role {
+    /// The CSS variable that holds the colour.
+    pub fn token(self) -> String {
+        match self {
+            Self::Worker(number) | Self::Ramp(number) => format!("--bs-{}-{number}", entry(self).0),
+            _ => format!("--bs-{}", entry(self).0),
+        }
+    }
+}
+
+/// A role's name, and its light and dark colours.
+fn entry(role: Role) -> (&'static str, [&'static str; 2]) {
+    match role {
+        Role::Canvas => ("canvas", ["#f8f7f4", "#111419"]),
+        Role::Card => ("card", ["#fff", "#222833"]),
+        Role::Job => ("job", ["#efede8", "#191d25"]),
+        Role::Border => ("border", ["#e0ded8", "#303642"]),
+        Role::Text => ("text", ["#1b2333", "#e6e9ef"]),
+        Role::Muted => ("muted", ["#5f6673", "#9aa2b1"]),
+        Role::Edge => ("edge", ["#959ca9", "#667081"]),
+        Role::Accent => ("accent", ["#2260e6", "#6ea0ff"]),
+        Role::JobGraph => ("job-graph", ["#7635e6", "#b794ff"]),
+        Role::JobGraphSoft => ("job-graph-soft", ["#f1ebfd", "#251f3a"]),
+        Role::Ensemble => ("ensemble", ["#b4530a", "#f5a254"]),
+        Role::Danger => ("danger", ["#c62f26", "#ff8a80"]),
+        Role::Worker(position) => ("worker", WORKERS[usize::from(position) % WORKERS.len()]),
+        Role::Ramp(step) => ("ramp", RAMP[usize::from(step).min(RAMP.len() - 1)]),
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Font, Size, routes};
+use super::{Camera, Font, Size, centred, overlaps, passes_near};
 use crate::layout::{Point, Rect};
 use model::prelude::*;
 use model::{Cluster, FragmentId, JobId, WorkerId};
@@ -31,35 +31,18 @@ pub enum Role {
 }
 
 impl Role {
+    /// How many colours there are for workers.
     pub const WORKER_COLOURS: u8 = 8;
+    /// How many steps the ordered scale has.
     pub const RAMP_STEPS: u8 = 5;
 
+    /// The colour of the worker at this position among the cluster's.
     pub fn worker(position: usize) -> Self {
         Self::Worker((position % usize::from(Self::WORKER_COLOURS)) as u8)
     }
-
-    /// The CSS variable that holds the colour.
-    pub fn token(self) -> String {
-        let name = match self {
-            Self::Canvas => "canvas",
-            Self::Card => "card",
-            Self::Job => "job",
-            Self::Border => "border",
-            Self::Text => "text",
-            Self::Muted => "muted",
-            Self::Edge => "edge",
-            Self::Accent => "accent",
-            Self::JobGraph => "job-graph",
-            Self::JobGraphSoft => "job-graph-soft",
-            Self::Ensemble => "ensemble",
-            Self::Danger => "danger",
-            Self::Worker(position) => return format!("--bs-worker-{position}"),
-            Self::Ramp(step) => return format!("--bs-ramp-{step}"),
-        };
-        format!("--bs-{name}")
-    }
 }
 
+/// The pattern of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dash {
     Solid,
@@ -78,6 +61,7 @@ impl Dash {
     }
 }
 
+/// How a line or an outline is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stroke {
     pub role: Role,
@@ -86,15 +70,18 @@ pub struct Stroke {
 }
 
 impl Stroke {
+    /// An unbroken line.
     pub fn solid(role: Role, width: f32) -> Self {
         Self { role, width, dash: Dash::Solid }
     }
 
+    /// A line of dashes.
     pub fn dashed(role: Role, width: f32) -> Self {
         Self { role, width, dash: Dash::Dashed }
     }
 }
 
+/// Which part of a text stands at its position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Align {
     Left,
@@ -102,6 +89,7 @@ pub enum Align {
     Right,
 }
 
+/// One thing for a painter to draw.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     Box {
@@ -168,12 +156,14 @@ impl Selection {
     }
 }
 
+/// The place where a click selects something.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum HitArea {
     Rect(Rect),
     Curve(Vec<Point>),
 }
 
+/// A picture as a list of shapes, with the places that can be selected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     /// Back to front. What lies outside the camera's view may be left out.
@@ -188,8 +178,9 @@ pub struct Scene {
 
 impl Scene {
     /// How far past its view a graph is drawn, in pixels. It covers a drag until the next scene arrives.
-    pub const MARGIN: f32 = 120.0;
+    pub const MARGIN: f32 = Camera::OVERDRAW;
 
+    /// An empty scene for this view.
     pub fn new(camera: Camera) -> Self {
         Self { camera, ..Self::default() }
     }
@@ -201,19 +192,23 @@ impl Scene {
         scene
     }
 
+    /// Adds a filled box without an outline.
     pub fn fill(&mut self, rect: Rect, radius: f32, role: Role) {
         self.shapes.push(Shape::Box { rect, radius, fill: Some(role), stroke: None });
     }
 
+    /// Adds an outlined box, which may also be filled.
     pub fn outline(&mut self, rect: Rect, radius: f32, fill: Option<Role>, stroke: Stroke) {
         self.shapes.push(Shape::Box { rect, radius, fill, stroke: Some(stroke) });
     }
 
+    /// Adds straight lines through the points.
     pub fn line(&mut self, points: &[(f32, f32)], stroke: Stroke) {
         self.shapes
             .push(Shape::Line { points: points.iter().map(|&(x, y)| Point { x, y }).collect(), stroke });
     }
 
+    /// Adds a line of text, unless it is empty.
     pub fn text(
         &mut self,
         (x, y): (f32, f32),
@@ -228,6 +223,12 @@ impl Scene {
         }
     }
 
+    /// Draws `text` in the middle of `place`.
+    pub(super) fn label(&mut self, place: Rect, text: String, font: Font, role: Role) {
+        let Point { x, y } = super::centre(place);
+        self.text((x, y), text, font, role, Align::Centre);
+    }
+
     /// Draws `content` at the given opacity.
     pub fn faded(&mut self, opacity: f32, content: impl FnOnce(&mut Self)) {
         if opacity >= 1.0 {
@@ -238,6 +239,7 @@ impl Scene {
         self.shapes.push(Shape::Opacity(1.0));
     }
 
+    /// Makes a click in `rect` select `selection`.
     pub fn target(&mut self, rect: Rect, selection: Selection) {
         self.targets.push((HitArea::Rect(rect), selection));
     }
@@ -246,49 +248,8 @@ impl Scene {
     pub fn pick(&self, point: Point, reach: f32) -> Option<Selection> {
         let hit = |area: &HitArea| match area {
             HitArea::Rect(rect) => overlaps(*rect, centred(point, 0.0, 0.0)),
-            HitArea::Curve(points) => routes::passes_near(points, point, reach),
+            HitArea::Curve(points) => passes_near(points, point, reach),
         };
         self.targets.iter().rev().find(|(area, _)| hit(area)).map(|(_, selection)| *selection)
     }
-}
-
-pub fn rect(x: f32, y: f32, w: f32, h: f32) -> Rect {
-    Rect { x, y, w, h }
-}
-
-pub fn centred(centre: Point, w: f32, h: f32) -> Rect {
-    rect(centre.x - w / 2.0, centre.y - h / 2.0, w, h)
-}
-
-pub fn centre(of: Rect) -> Point {
-    Point { x: of.x + of.w / 2.0, y: of.y + of.h / 2.0 }
-}
-
-pub fn grown(inner: Rect, by: f32) -> Rect {
-    rect(inner.x - by, inner.y - by, inner.w + 2.0 * by, inner.h + 2.0 * by)
-}
-
-pub fn union(a: Rect, b: Rect) -> Rect {
-    let (x, y) = (a.x.min(b.x), a.y.min(b.y));
-    rect(x, y, (a.x + a.w).max(b.x + b.w) - x, (a.y + a.h).max(b.y + b.h) - y)
-}
-
-pub fn intersection(a: Rect, b: Rect) -> Option<Rect> {
-    let (x, y) = (a.x.max(b.x), a.y.max(b.y));
-    overlaps(a, b).then(|| rect(x, y, (a.x + a.w).min(b.x + b.w) - x, (a.y + a.h).min(b.y + b.h) - y))
-}
-
-pub fn overlaps(a: Rect, b: Rect) -> bool {
-    a.x <= b.x + b.w && b.x <= a.x + a.w && a.y <= b.y + b.h && b.y <= a.y + a.h
-}
-
-pub fn contains(outer: Rect, inner: Rect) -> bool {
-    outer.x <= inner.x
-        && inner.x + inner.w <= outer.x + outer.w
-        && outer.y <= inner.y
-        && inner.y + inner.h <= outer.y + outer.h
-}
-
-pub fn mix(from: f32, to: f32, share: f32) -> f32 {
-    from + (to - from) * share
 }

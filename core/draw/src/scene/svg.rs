@@ -8,6 +8,7 @@ use super::{Align, Camera, Face, Role, Scene, Shape, Size, Stroke, palette};
 use crate::layout::{Point, Rect};
 use model::prelude::*;
 
+/// The light or dark colours of an exported picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Theme {
@@ -39,6 +40,7 @@ pub struct SvgElement {
     pub place: (i32, i32),
 }
 
+/// An SVG element apart from its place: its tag, attributes and text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SvgForm {
     tag: &'static str,
@@ -51,14 +53,12 @@ impl SvgElement {
     /// The element, with more attributes and children.
     pub fn write(&self, svg: &mut String, more: &str, children: &str) {
         let (SvgForm { tag, attributes, content }, place) = (&self.form, Self::place_text(self.place));
-        svg.push_str(&match content.is_empty() && children.is_empty() {
-            true => format!("<{tag}{attributes}{more} transform=\"translate({place})\"/>\n"),
-            false => format!(
-                "<{tag}{attributes}{more} transform=\"translate({place})\">{content}{children}</{tag}>\n"
-            ),
-        });
+        let is_empty = content.is_empty() && children.is_empty();
+        let rest = if is_empty { "/>".to_owned() } else { format!(">{content}{children}</{tag}>") };
+        svg.push_str(&format!("<{tag}{attributes}{more} transform=\"translate({place})\"{rest}\n"));
     }
 
+    /// A place in tenths of a unit, as the arguments of `translate`.
     pub fn place_text((x, y): (i32, i32)) -> String {
         format!("{} {}", Length(x as f32 / 10.0), Length(y as f32 / 10.0))
     }
@@ -71,7 +71,7 @@ pub struct Painter {
 }
 
 impl Painter {
-    /// Back to front.
+    /// The scene's shapes as SVG elements, back to front.
     pub fn pieces(&mut self, scene: &Scene) -> Vec<SvgElement> {
         let (mut pieces, mut opacity) = (Vec::new(), 1.0);
         for shape in &scene.shapes {
@@ -119,12 +119,8 @@ impl Painter {
                 let [w, h, radius] =
                     [*w, *h, radius.min(w.min(*h) / 2.0)].map(|length| Length(length.max(0.0)));
                 let paint = fill.or(stroke.map(|stroke| stroke.role)).map(|_| self.paint(*fill, *stroke))?;
-                (
-                    "rect",
-                    Point { x: *x, y: *y },
-                    format!(" width=\"{w}\" height=\"{h}\" rx=\"{radius}\"{paint}"),
-                    "",
-                )
+                let attributes = format!(" width=\"{w}\" height=\"{h}\" rx=\"{radius}\"{paint}");
+                ("rect", Point { x: *x, y: *y }, attributes, "")
             }
             Shape::Curve { points, stroke } => {
                 ("path", *points.first()?, path(points, true) + &self.paint(None, Some(*stroke)), "")
@@ -147,11 +143,8 @@ impl Painter {
                     Align::Centre => " text-anchor=\"middle\"",
                     Align::Right => " text-anchor=\"end\"",
                 };
-                let attributes = format!(
-                    " class=\"f-{}{mono}\" font-size=\"{}\"{weight}{anchor}",
-                    class(*role),
-                    Length(font.size)
-                );
+                let (class, size) = (class(*role), Length(font.size));
+                let attributes = format!(" class=\"f-{class}{mono}\" font-size=\"{size}\"{weight}{anchor}");
                 // Not every renderer can centre text on a line, so the baseline is given.
                 ("text", Point { x: at.x, y: at.y + font.size * 0.34 }, attributes, text.as_str())
             }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::graph::{barrier_mark, graph_role};
+use super::picture::{barrier_mark, graph_role};
 use super::{Align, Camera, Font, Role, Scene, Selection, Size, Stroke, centred, grown, phase_name, rect};
 use crate::layout::Point;
 use model::GraphId;
@@ -43,10 +43,12 @@ impl TimeScale {
         Self { start: start.clamp(0.0, whole - span), span, left, width }
     }
 
+    /// Where a time falls on the surface.
     pub fn x(self, at: Millis) -> f32 {
         self.left + ((at as f64 - self.start) / self.span) as f32 * self.width
     }
 
+    /// The time at this distance from the surface's left side.
     pub fn time_at(self, x: f32) -> f64 {
         self.start + f64::from((x - self.left) / self.width) * self.span
     }
@@ -77,6 +79,7 @@ impl TimeScale {
     }
 }
 
+/// All that the timeline and the charts are drawn from.
 pub struct Timeline<'a> {
     pub history: &'a History,
     pub scale: TimeScale,
@@ -96,6 +99,7 @@ struct Lane {
 }
 
 impl Timeline<'_> {
+    /// The scene: a lane for each graph, the commits and the playhead.
     pub fn draw(&self) -> Scene {
         let mut scene = self.backdrop();
         let top = AXIS_HEIGHT + COMMANDS_HEIGHT;
@@ -118,12 +122,8 @@ impl Timeline<'_> {
         self.phases(&mut scene, &lanes, height);
         let barriers = &self.history.barriers;
         let first = barriers.partition_point(|barrier| barrier.injected < self.scale.first());
-        let shown = barriers
-            .iter()
-            .enumerate()
-            .skip(first)
-            .take_while(|(_, barrier)| barrier.injected <= self.scale.last());
-        for (position, barrier) in shown {
+        let later = barriers.iter().enumerate().skip(first);
+        for (position, barrier) in later.take_while(|(_, barrier)| barrier.injected <= self.scale.last()) {
             if let Some(lane) = lanes.get_mut(&barrier.graph) {
                 self.bracket(&mut scene, lane, barrier);
                 self.barrier(&mut scene, lane, barrier, position as u32);
@@ -143,11 +143,8 @@ impl Timeline<'_> {
         for tick in (self.scale.first().div_ceil(step)..=self.scale.last() / step).map(|count| count * step) {
             let x = self.scale.x(tick);
             scene.line(&[(x, AXIS_HEIGHT - 4.0), (x, self.size.h - 4.0)], Stroke::solid(Role::Border, 1.0));
-            let label = if step < 1000 {
-                format!("{}.{:03}", tick / 1000, tick % 1000)
-            } else {
-                format!("{} s", tick / 1000)
-            };
+            let (seconds, ms) = (tick / 1000, tick % 1000);
+            let label = if step < 1000 { format!("{seconds}.{ms:03}") } else { format!("{seconds} s") };
             scene.text((x, 12.0), label, Font::CODE, Role::Muted, Align::Centre);
         }
         for recovery in &self.history.recoveries {
@@ -208,11 +205,8 @@ impl Timeline<'_> {
         for (command, next) in commands.iter().zip(next) {
             let x = self.scale.x(command.issued);
             if (self.scale.left..=self.scale.right()).contains(&x) {
-                let role = if matches!(command.outcome, CommandOutcome::Refused(_)) {
-                    Role::Danger
-                } else {
-                    Role::Muted
-                };
+                let is_refused = matches!(command.outcome, CommandOutcome::Refused(_));
+                let role = if is_refused { Role::Danger } else { Role::Muted };
                 let label = Font::CODE.fit(&command.text, (next.min(self.size.w) - x - 16.0).min(340.0));
                 let middle = AXIS_HEIGHT + COMMANDS_HEIGHT / 2.0;
                 scene.fill(centred(Point { x, y: middle }, 5.0, 5.0), 1.0, role);
@@ -229,13 +223,11 @@ impl Timeline<'_> {
                 let band = rect(x + 1.0, lane.middle - height / 2.0 + 2.0, (w - 2.0).max(1.0), height - 4.0);
                 scene.faded(self.opacity(phase.start).max(0.6), |scene| {
                     scene.fill(band, 5.0, Role::JobGraphSoft);
-                    if lane.roomy {
-                        let label = Some(phase_name(phase.phase))
-                            .filter(|name| Font::SMALL.width(name) < w - 10.0)
-                            .unwrap_or_default();
+                    let name = phase_name(phase.phase);
+                    if lane.roomy && Font::SMALL.width(name) < w - 10.0 {
                         scene.text(
                             (x + 8.0, lane.middle - 17.0),
-                            label,
+                            name,
                             Font::SMALL,
                             Role::JobGraph,
                             Align::Left,
@@ -310,12 +302,8 @@ impl Timeline<'_> {
     }
 
     fn commits(&self, scene: &mut Scene, middle: f32) {
-        self.heading(
-            scene,
-            middle,
-            "commits",
-            if self.scale.left > 100.0 { "one task at a time" } else { "" },
-        );
+        let note = if self.scale.left > 100.0 { "one task at a time" } else { "" };
+        self.heading(scene, middle, "commits", note);
         let commits = &self.history.commits;
         let first = commits.partition_point(|commit| commit.end.is_some_and(|end| end < self.scale.first()));
         let mut drawn_to = f32::MIN;

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthChar;
 
 use model::prelude::*;
 
+/// A family and weight of type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Face {
     Sans,
@@ -12,6 +13,7 @@ pub enum Face {
     Mono,
 }
 
+/// A face at a size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Font {
     pub face: Face,
@@ -19,12 +21,16 @@ pub struct Font {
 }
 
 impl Font {
+    /// For the names of jobs.
     pub const TITLE: Self = Self { face: Face::Bold, size: 13.0 };
+    /// For ordinary text.
     pub const BODY: Self = Self { face: Face::Sans, size: 12.5 };
+    /// For notes and badges.
     pub const SMALL: Self = Self { face: Face::Sans, size: 11.0 };
+    /// For ids, epochs and statements.
     pub const CODE: Self = Self { face: Face::Mono, size: 10.5 };
 
-    /// A little more than common interface fonts need. The painter squeezes text that still comes out wider.
+    /// An upper estimate of the text's width in common interface fonts. The painter squeezes what is wider.
     pub fn width(self, text: &str) -> f32 {
         text.chars().map(|c| self.advance(c)).sum()
     }
@@ -46,7 +52,7 @@ impl Font {
     }
 
     /// As [`Self::fit`], but it keeps the end too, which is often all that tells two names apart.
-    pub fn fit_name(self, name: &str, room: f32) -> String {
+    pub(crate) fn fit_name(self, name: &str, room: f32) -> String {
         const TAIL: usize = 3;
         if self.width(name) <= room {
             return name.to_owned();

@@ -1,8 +1,7 @@
 //! Offers for a job and for a fragment.
 
 use super::{Caution, Menu, doubtful, refused};
-use crate::scenario::root_of;
-use crate::scenario::{operators, upstream_jobs};
+use crate::scenario::{operators, root_of, upstream_jobs};
 use crate::simulate::JobPhase;
 use model::prelude::*;
 use model::text::sql_name;
@@ -51,11 +50,8 @@ impl<'a> Menu<'a> {
             _ if subject.is_cdc_source() => {
                 self.commands(&format!("Build on {}", job.title()));
                 let table = self.new_name(job, "table");
-                self.add(
-                    "CDC table",
-                    &format!("CREATE TABLE {table} FROM {}", subject.name),
-                    subject.unready.clone(),
-                );
+                let statement = format!("CREATE TABLE {table} FROM {}", subject.name);
+                self.add_with("CDC table", statement, &subject.unready);
             }
             _ => self.build_on(&subject),
         }
@@ -106,9 +102,9 @@ impl<'a> Menu<'a> {
     fn backfill(&mut self, Subject { job, name, blocked, .. }: &Subject) {
         if is_creating(job) {
             self.commands(&format!("Backfill of {}", job.title()));
-            self.add("Cancel", &format!("CANCEL JOBS {name}"), None);
+            self.add("Cancel", format!("CANCEL JOBS {name}"));
             let caution = blocked.clone().or_else(|| self.not_resumable(job.id));
-            self.add("Start every scan now", &format!("RESUME BACKFILL JOB {name}"), caution);
+            self.add_with("Start every scan now", format!("RESUME BACKFILL JOB {name}"), &caution);
         }
     }
 
@@ -125,17 +121,17 @@ impl<'a> Menu<'a> {
         let caution =
             subject.unready.clone().or(in_batches.filter(|_| job.settings.refresh_interval_secs.is_some()));
         let paused = self.database(job.database_id()).is_some_and(|database| database.paused);
-        let by_snapshot = stored && self.planner.uses_snapshot_backfill();
+        let by_snapshot = stored && self.planner.use_snapshot_backfill;
         let while_paused = refused("cannot create streaming job with snapshot backfill when paused");
         let snapshot = caution.clone().or(while_paused.filter(|_| paused && by_snapshot));
 
         let view = format!("CREATE MATERIALIZED VIEW {} FROM {name}", self.new_name(job, "view"));
         let sink = format!("CREATE SINK {}", self.new_name(job, "sink"));
-        self.add("Materialized view", &format!("{view} GROUP BY k"), snapshot.clone());
+        self.add_with("Materialized view", format!("{view} GROUP BY k"), &snapshot);
         if by_snapshot {
             let variable = "SET streaming_use_snapshot_backfill";
             let statement = format!("{variable} = false; {view} GROUP BY k; {variable} = true");
-            self.add("Materialized view, by arrangement backfill", &statement, caution.clone());
+            self.add_with("Materialized view, by arrangement backfill", &statement, &caution);
         }
         let ready_table = |other: &&Job| {
             let neighbour = other.id != job.id && other.database_id() == job.database_id();
@@ -143,45 +139,35 @@ impl<'a> Menu<'a> {
         };
         if let Some(table) = self.cluster.jobs.values().find(ready_table) {
             let (title, other) = (table.title(), self.reference(table));
-            self.add(&format!("Join with {title}"), &format!("{view} JOIN {other}"), snapshot.clone());
+            self.add_with(format!("Join with {title}"), format!("{view} JOIN {other}"), &snapshot);
             let ordered = format!("{view} JOIN {other} WITH (backfill_order = FIXED({other} -> {name}))");
-            self.add("Join, with a backfill order", &ordered, snapshot.clone());
+            self.add_with("Join, with a backfill order", &ordered, &snapshot);
             let temporal = format!("{view} JOIN {other} FOR SYSTEM_TIME AS OF PROCTIME()");
-            self.add("Temporal join", &temporal, caution.clone());
-            self.add(
-                &format!("Sink into {title}"),
-                &format!("{sink} INTO {other} FROM {name}"),
-                caution.clone(),
-            );
+            self.add_with("Temporal join", &temporal, &caution);
+            self.add_with(format!("Sink into {title}"), format!("{sink} INTO {other} FROM {name}"), &caution);
         }
-        self.add("Sink", &format!("{sink} FROM {name}"), snapshot.clone());
+        self.add_with("Sink", format!("{sink} FROM {name}"), &snapshot);
         if !stored {
             return;
         }
         if subject.kind == Some(JobKind::Table) {
             let follower = format!("{sink} FROM {name} WITH (auto.schema.change = true)");
-            self.add("Sink that follows its schema", &follower, caution.clone());
+            self.add_with("Sink that follows its schema", &follower, &caution);
         }
-        self.add(
-            "Batch-refresh view",
-            &format!("{view} GROUP BY k WITH (refresh.interval.sec = 5)"),
-            snapshot,
-        );
-        self.add(
-            "Index",
-            &format!("CREATE INDEX {} ON {name}", self.new_name(job, "index")),
-            caution.clone(),
-        );
+        let statement = format!("{view} GROUP BY k WITH (refresh.interval.sec = 5)");
+        self.add_with("Batch-refresh view", statement, &snapshot);
+        let statement = format!("CREATE INDEX {} ON {name}", self.new_name(job, "index"));
+        self.add_with("Index", statement, &caution);
         let retention = "WITH (retention = '1 hour')";
         let subscription =
             format!("CREATE SUBSCRIPTION {} FROM {name} {retention}", self.new_name(job, "changes"));
-        self.add("Subscription", &subscription, caution.clone());
+        self.add_with("Subscription", &subscription, &caution);
         if self.moment.subscriptions.iter().any(|subscription| subscription.upstream == job.id) {
             let database = self.free_name("analytics");
             let statement = format!(
                 "CREATE DATABASE {database}; CREATE MATERIALIZED VIEW {database}.public.copy FROM {name}"
             );
-            self.add("Materialized view in another database", &statement, caution);
+            self.add_with("Materialized view in another database", &statement, &caution);
         }
     }
 
@@ -191,32 +177,23 @@ impl<'a> Menu<'a> {
         let root = root_of(self.cluster, job.id);
         let count = other_count(root, job.settings.max_parallelism.get());
         let readers = self.readers(job.id);
-        self.add("Parallelism", &format!("ALTER {typed} SET PARALLELISM = {count}"), self.immovable(job));
+        let statement = format!("ALTER {typed} SET PARALLELISM = {count}");
+        self.add_with("Parallelism", statement, &self.immovable(job));
 
-        let limits = RATE_LIMITS
-            .into_iter()
-            .filter(|limit| subject.flags.has(limit.2))
-            .map(|limit| (limit.0, limit.1));
+        let obeyed = RATE_LIMITS.into_iter().filter(|limit| subject.flags.has(limit.2));
+        let limits = obeyed.map(|limit| (limit.0, limit.1));
         for (what, limit) in limits.chain(subject.connector.map(|_| ("the source", "source_rate_limit"))) {
-            self.add(
-                &format!("Throttle {what}"),
-                &format!("ALTER {typed} SET {limit} = 1000"),
-                blocked.clone(),
-            );
-            self.add(
-                &format!("Lift the limit on {what}"),
-                &format!("ALTER {typed} SET {limit} = DEFAULT"),
-                blocked.clone(),
-            );
+            let set = format!("ALTER {typed} SET {limit}");
+            self.add_with(format!("Throttle {what}"), format!("{set} = 1000"), blocked);
+            self.add_with(format!("Lift the limit on {what}"), format!("{set} = DEFAULT"), blocked);
         }
-        let holder = readers
-            .iter()
-            .find(|reader| is_creating(reader) || reader.settings.refresh_interval_secs.is_some());
+        let holds = |job: &&&Job| is_creating(job) || job.settings.refresh_interval_secs.is_some();
+        let holder = readers.iter().find(holds);
         let used_by = |reader: &&Job| refused(format_args!("{} is used by {}", job.title(), reader.title()));
         if matches!(subject.kind, Some(JobKind::Table | JobKind::Source)) {
             let caution = unready.clone().or_else(|| holder.and_then(used_by));
-            self.add("Add a column", &format!("ALTER {typed} ADD COLUMN note"), caution);
-            self.add("Rows arriving each second", &format!("ALTER {typed} SET RATE = 200000"), None);
+            self.add_with("Add a column", format!("ALTER {typed} ADD COLUMN note"), &caution);
+            self.add("Rows arriving each second", format!("ALTER {typed} SET RATE = 200000"));
         }
         let mut upstreams =
             self.cluster.fragments_of(job.id).flat_map(|fragment| upstream_jobs(self.cluster, fragment));
@@ -226,20 +203,17 @@ impl<'a> Menu<'a> {
             && !into_table
             && name.parse::<u32>().is_err()
         {
-            self.add(
-                "Replace",
-                &format!("REPLACE SINK {name} FROM {}", self.reference(upstream)),
-                unready.clone(),
-            );
+            let statement = format!("REPLACE SINK {name} FROM {}", self.reference(upstream));
+            self.add_with("Replace", statement, unready);
         }
         if subject.flags.has(Flags::FS_FETCH) && subject.kind == Some(JobKind::Table) {
-            self.add("Refresh", &format!("REFRESH TABLE {name}"), unready.clone());
+            self.add_with("Refresh", format!("REFRESH TABLE {name}"), unready);
         }
         let subscribed = self.moment.subscriptions.iter().any(|subscription| subscription.upstream == job.id);
         if (readers.is_empty() || into_table) && !subscribed && !self.has_sinks_into(job.id) {
-            self.add("Drop", &format!("DROP {typed}"), None);
+            self.add("Drop", format!("DROP {typed}"));
         } else {
-            self.add("Drop, with all that depends on it", &format!("DROP {typed} CASCADE"), None);
+            self.add("Drop, with all that depends on it", format!("DROP {typed} CASCADE"));
         }
     }
 
@@ -248,23 +222,23 @@ impl<'a> Menu<'a> {
         self.commands(&format!("Connector of {}", job.title()));
         if subject.connector.is_some() || subject.kind == Some(JobKind::Sink) {
             let statement = format!("ALTER {typed} CONNECTOR WITH (properties.client.id = 'second')");
-            self.add("Change a property", &statement, unready.clone());
+            self.add_with("Change a property", &statement, unready);
         }
         if subject.connector.is_none() {
             return;
         }
         if subject.is_cdc_source() {
-            self.add("Reset", &format!("ALTER {typed} RESET"), unready.clone());
+            self.add_with("Reset", format!("ALTER {typed} RESET"), unready);
         } else if !subject.flags.has(Flags::FS_FETCH) {
             let actors = self.cluster.fragments_of(job.id).flat_map(Fragment::actor_list);
             let splits = actors.map(|actor| actor.splits.len()).sum::<usize>();
-            self.add("Add splits", &format!("ALTER {typed} SET SPLITS = {}", (splits + 2).min(10_000)), None);
+            self.add("Add splits", format!("ALTER {typed} SET SPLITS = {}", (splits + 2).min(10_000)));
         }
-        self.add("Inject offsets", &format!("INJECT SOURCE OFFSETS {name} ('0' = '100')"), unready.clone());
+        self.add_with("Inject offsets", format!("INJECT SOURCE OFFSETS {name} ('0' = '100')"), unready);
         let mut changefeeds = self.moment.changefeeds.iter();
         if !changefeeds.any(|feed| feed.job == job.id && feed.state != ChangefeedState::Removed) {
             let statement = format!("CREATE CHANGEFEED {} INTO {name}", self.free_name("changefeed"));
-            self.add("Feed it from a TiCDC changefeed", &statement, None);
+            self.add("Feed it from a TiCDC changefeed", &statement);
         }
     }
 
@@ -275,12 +249,9 @@ impl<'a> Menu<'a> {
             self.commands(&format!("Subscription {}", sql_name(&subscription.name)));
             let name = self.qualified(job.database_id(), subscription.name.clone());
             let retention = if subscription.retention_secs == 5 { "1 hour" } else { "5 seconds" };
-            self.add(
-                "Retention",
-                &format!("ALTER SUBSCRIPTION {name} SET RETENTION = '{retention}'"),
-                blocked.clone(),
-            );
-            self.add("Drop", &format!("DROP SUBSCRIPTION {name}"), None);
+            let statement = format!("ALTER SUBSCRIPTION {name} SET RETENTION = '{retention}'");
+            self.add_with("Retention", statement, blocked);
+            self.add("Drop", format!("DROP SUBSCRIPTION {name}"));
         }
     }
 
@@ -295,17 +266,14 @@ impl<'a> Menu<'a> {
                 fragment.inputs.iter().find(|edge| edge.dispatcher.get() == Some(DispatcherType::NoShuffle));
             let follows = leader
                 .and_then(|edge| refused(format_args!("it follows F{} by a no-shuffle edge", edge.upstream)));
-            self.add(
-                "Parallelism",
-                &format!("ALTER {spelt} SET PARALLELISM = {count}"),
-                self.immovable(job).or(follows),
-            );
+            let statement = format!("ALTER {spelt} SET PARALLELISM = {count}");
+            self.add_with("Parallelism", statement, &self.immovable(job).or(follows));
         }
         if is_creating(job)
             && fragment.has(Flags::STREAM_SCAN | Flags::SOURCE_SCAN | Flags::LOCALITY_PROVIDER)
         {
             let caution = blocked.or_else(|| self.not_resumable(job.id));
-            self.add("Start its scan now", &format!("RESUME BACKFILL {spelt}"), caution);
+            self.add_with("Start its scan now", format!("RESUME BACKFILL {spelt}"), &caution);
         }
         self.slow_down(&format!("Fragment {title}"), &spelt, fragment);
     }
@@ -319,15 +287,15 @@ impl<'a> Menu<'a> {
         let rate =
             format!("TO {} ROWS PER SECOND", (activity.rows_per_second / actors / 2).clamp(100, 1_000_000));
         let all = if fragment.has(Flags::SINK) { "A slow sink" } else { "Slow actors" };
-        self.add(all, &format!("SLOW {site} {rate}"), None);
+        self.add(all, format!("SLOW {site} {rate}"));
         if actors > 1 {
-            self.add("One slow actor", &format!("SLOW ONE ACTOR OF {site} {rate}"), None);
-            self.add("A hot key", &format!("HOT KEY 90% IN {site}"), None);
+            self.add("One slow actor", format!("SLOW ONE ACTOR OF {site} {rate}"));
+            self.add("A hot key", format!("HOT KEY 90% IN {site}"));
         }
-        self.add("A stuck actor", &format!("STALL ONE ACTOR OF {site}"), None);
-        self.add("An actor fails", &format!("FAIL ONE ACTOR OF {site}"), None);
+        self.add("A stuck actor", format!("STALL ONE ACTOR OF {site}"));
+        self.add("An actor fails", format!("FAIL ONE ACTOR OF {site}"));
         if !activity.faulty_actors.is_empty() {
-            self.add("Heal", &format!("HEAL {site}"), None);
+            self.add("Heal", format!("HEAL {site}"));
         }
     }
 
@@ -335,12 +303,8 @@ impl<'a> Menu<'a> {
     fn readers(&self, job: JobId) -> Vec<&'a Job> {
         let reads =
             |fragment: &&Fragment| upstream_jobs(self.cluster, fragment).any(|upstream| upstream == job);
-        self.cluster
-            .fragments
-            .values()
-            .filter(reads)
-            .filter_map(|fragment| self.cluster.jobs.get(&fragment.job))
-            .collect()
+        let fragments = self.cluster.fragments.values().filter(reads);
+        fragments.filter_map(|fragment| self.cluster.jobs.get(&fragment.job)).collect()
     }
 
     fn has_sinks_into(&self, table: JobId) -> bool {

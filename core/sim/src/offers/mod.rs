@@ -5,7 +5,7 @@ mod job;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::{Action, JobChange, JobName, JobRef, Name, Planner, Scenario, StatementRefusal};
+use crate::scenario::{Action, JobChange, JobName, JobRef, Name, Planner, Scenario};
 use crate::simulate::{DatabaseState, Moment};
 use model::prelude::*;
 use model::{Cluster, DatabaseId, FragmentId, Job, JobId, Known, WorkerId};
@@ -19,6 +19,7 @@ pub enum OfferTarget {
     Worker(WorkerId),
 }
 
+/// An entry of the menu: a command or a fault that could be issued now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Offer {
     pub is_fault: bool,
@@ -112,23 +113,28 @@ impl<'a> Menu<'a> {
         (self.group, self.is_fault) = (group.to_owned(), true);
     }
 
-    fn add(&mut self, label: &str, statement: &str, caution: Caution) {
-        let caution = self.try_planning(statement).err().and_then(refused).or(caution);
-        let (group, label, statement) = (self.group.clone(), label.to_owned(), format!("{statement};"));
+    fn add(&mut self, label: impl AsRef<str>, statement: impl AsRef<str>) {
+        self.add_with(label, statement, &None);
+    }
+
+    /// Adds an offer with a caution, unless the planner has a refusal of its own.
+    fn add_with(&mut self, label: impl AsRef<str>, statement: impl AsRef<str>, caution: &Caution) {
+        let (group, label, statement) = (self.group.clone(), label.as_ref().to_owned(), statement.as_ref());
+        let caution = self.try_planning(statement).err().and_then(refused).or_else(|| caution.clone());
+        let statement = format!("{statement};");
         self.offers.push(Offer { is_fault: self.is_fault, group, label, statement, caution });
     }
 
     /// What the planner says to the first job that `statements` create or replace.
-    fn try_planning(&self, statements: &str) -> Result<(), StatementRefusal> {
+    fn try_planning(&self, statements: &str) -> Result<(), String> {
         let mut planner = self.planner.clone();
         for statement in Scenario::parse(statements).unwrap_or_default().statements {
             match &statement.action {
                 Action::Set(variable) => planner.set(self.cluster, variable)?,
                 Action::Create(create) => return planner.create(self.cluster, create).map(drop),
                 Action::Alter { job, change: JobChange::Replace(change) } => {
-                    return planner
-                        .replace(self.cluster, planner.find_job(self.cluster, job)?, change)
-                        .map(drop);
+                    let job = planner.find_job(self.cluster, job)?;
+                    return planner.replace(self.cluster, job, change).map(drop);
                 }
                 // What follows it may depend on a database that does not exist yet.
                 Action::CreateDatabase { .. } => break,
@@ -144,45 +150,35 @@ impl<'a> Menu<'a> {
 
     /// Why the database takes no command now.
     fn blocked(&self, id: DatabaseId) -> Caution {
-        self.database(id)
-            .filter(|database| database.recovering)
-            .and_then(|_| refused("cluster is under recovering"))
+        self.database(id).filter(|database| database.recovering)?;
+        refused("cluster is under recovering")
     }
 
     fn free_name(&self, stem: &str) -> String {
         let numbered = (2u32..).map(|number| format!("{stem}_{number}"));
-        core::iter::once(stem.to_owned())
-            .chain(numbered)
-            .find(|name| !self.taken.contains(name))
-            .unwrap_or_default()
+        let mut names = core::iter::once(stem.to_owned()).chain(numbered);
+        names.find(|name| !self.taken.contains(name)).unwrap_or_default()
     }
 
     /// `name` in `database`, as the session must spell it.
     fn qualified(&self, database: DatabaseId, name: String) -> String {
-        let database = (database != self.planner.database()).then(|| self.database_name(database));
-        Name { database, schema: None, name }.to_string()
+        Name { database: self.other_database(database), schema: None, name }.to_string()
     }
 
-    fn database_name(&self, id: DatabaseId) -> String {
+    /// The name of a database, unless it is the one in use.
+    fn other_database(&self, id: DatabaseId) -> Option<String> {
         let name = self.cluster.databases.get(&id).and_then(|database| database.name.value());
-        name.cloned().unwrap_or_else(|| id.to_string())
+        (id != self.planner.database).then(|| name.cloned().unwrap_or_else(|| id.to_string()))
     }
 
     /// The job's name if that finds it, or else its id.
     fn reference(&self, job: &Job) -> String {
         let Some(name) = job.name.value().cloned() else { return job.id.to_string() };
-        let database = job.database_id();
-        let name = Name {
-            database: (database != self.planner.database()).then(|| self.database_name(database)),
-            schema: job.schema.value().filter(|&schema| schema != "public").cloned(),
-            name,
-        };
+        let schema = job.schema.value().filter(|&schema| schema != "public").cloned();
+        let name = Name { database: self.other_database(job.database_id()), schema, name };
         let (text, is_empty) = (name.to_string(), name.name.is_empty());
         let found = self.planner.find_job(self.cluster, &JobRef { kind: None, name: JobName::Name(name) });
-        if found == Ok(job.id) && !is_empty && !text.contains(char::is_control) {
-            text
-        } else {
-            job.id.to_string()
-        }
+        let is_usable = found == Ok(job.id) && !is_empty && !text.contains(char::is_control);
+        if is_usable { text } else { job.id.to_string() }
     }
 }

@@ -1,10 +1,49 @@
-//! The part of the syntax tree that describes a new job.
+//! The part of the syntax tree that names jobs and describes new ones.
 
-use super::{JobRef, Name};
-use model::JobKind;
-use model::Millis;
+use core::fmt;
+
 use model::prelude::*;
+use model::text::sql_name;
+use model::{JobId, JobKind, Millis};
 
+/// The name of a job or a subscription.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Name {
+    /// `None`: the database in use.
+    pub database: Option<String>,
+    /// `None`: `public`, or else whichever has the name.
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(database) = &self.database {
+            write!(f, "{}.", sql_name(database))?;
+        }
+        if let Some(schema) = self.schema.as_deref().or(self.database.as_ref().map(|_| "public")) {
+            write!(f, "{}.", sql_name(schema))?;
+        }
+        f.write_str(&sql_name(&self.name))
+    }
+}
+
+/// A job's name, or its id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum JobName {
+    Name(Name),
+    Id(JobId),
+}
+
+/// A job as a statement refers to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JobRef {
+    /// The kind that the statement expects, if it names one.
+    pub kind: Option<JobKind>,
+    pub name: JobName,
+}
+
+/// A `CREATE` of a table, view, index, sink or source.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateJob {
     pub kind: JobKind,
@@ -34,6 +73,7 @@ pub enum TableKey {
     AppendOnly,
 }
 
+/// Where a new job gets its rows.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
     /// A table or a source that reads no other job.
@@ -45,6 +85,7 @@ pub enum Body {
     Plan(String, Vec<JobRef>),
 }
 
+/// The shape of a query: its inputs, and what it does with them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     /// `None` for `VALUES`.
@@ -55,12 +96,14 @@ pub struct Query {
     pub shape: QueryShape,
 }
 
+/// One more input of a query.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Join {
     pub kind: JoinKind,
     pub job: JobRef,
 }
 
+/// How an input is combined with those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinKind {
     Hash,
@@ -81,6 +124,7 @@ pub enum QueryShape {
     Limit(u64),
 }
 
+/// The `backfill_order` option: which scans wait for which.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum BackfillOrder {
     #[default]

@@ -5,6 +5,7 @@
 use core::mem::discriminant;
 use core::ops::Range;
 
+use super::MetaSetting::Parameter;
 use super::{Action, DEFAULT_TAIL_MS, MAX_RUN_MS, Scenario, ScenarioError, Statement, Variable};
 use model::Millis;
 use model::prelude::*;
@@ -79,6 +80,9 @@ fn same_setting(old: &Action, new: &Action) -> bool {
         (Action::Run(_), Action::Run(_)) | (Action::Workers(_), Action::Workers(_)) => true,
         (Action::Version(_), Action::Version(_)) => true,
         (Action::Assume { name: old, .. }, Action::Assume { name: new, .. }) => old == new,
+        (Action::Configure(Parameter(old)), Action::Configure(Parameter(new))) => {
+            discriminant(old) == discriminant(new)
+        }
         (Action::Configure(old), Action::Configure(new)) => discriminant(old) == discriminant(new),
         (
             Action::AlterDatabase { name, setting: old },

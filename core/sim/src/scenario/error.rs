@@ -61,11 +61,6 @@ impl fmt::Display for ScenarioError {
 
 impl core::error::Error for ScenarioError {}
 
-/// Why a statement was refused before any command reached the barrier queue.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct StatementRefusal(pub String);
-
 /// The candidate that `word` most probably misspells.
 pub(super) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = (word.len() / 3).clamp(1, 3);
@@ -95,4 +90,17 @@ fn distance(from: &[u8], to: &[u8]) -> usize {
         older = core::mem::replace(&mut above, row);
     }
     above[to.len()]
+}
+
+/// Returns the reason why a statement is refused, given as for `format!`.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(alloc::format!($($message)*))
+    };
+}
+pub(crate) use refuse;
+
+/// Turns one of meta's refusals into the reason that a statement gives.
+pub(crate) fn reason(refusal: impl fmt::Display) -> String {
+    refusal.to_string()
 }

@@ -3,6 +3,7 @@
 //! The parser turns text into statements and knows no cluster. The [`Planner`] is RisingWave's frontend in small:
 //! it holds the session's variables, finds jobs by name and turns a `CREATE` into a job graph.
 
+mod assumptions;
 mod credentials;
 mod definition;
 pub mod edit;
@@ -13,29 +14,26 @@ mod plan;
 mod settings;
 mod syntax;
 
+pub use assumptions::{ASSUMPTIONS, Assumable, Assumption};
+pub(crate) use assumptions::{Figure, Figures, MAX_RATE};
 pub use credentials::{HIDDEN_VALUE, values};
 pub use definition::*;
-pub use error::{ScenarioError, StatementRefusal};
+pub use error::ScenarioError;
+pub(crate) use error::{reason, refuse};
 pub use lessons::{LESSONS, Lesson};
 pub use parse::{Token, TokenKind, TokenRole, is_option, pieces, roles};
-pub use plan::{Planned, PlannedReplacement, Planner, dependents, operators, root_of, upstream_jobs};
+pub use plan::{Planned, PlannedReplacement, Planner};
+pub(crate) use plan::{find_database, operators, root_of, upstream_jobs};
 pub use settings::*;
 pub use syntax::*;
 
 use model::Millis;
 use model::prelude::*;
 
-/// The newest version of the language that this release reads.
-pub const VERSION: u32 = 1;
-pub const MAX_STATEMENTS: usize = 10_000;
-pub const MAX_TEXT_BYTES: usize = 8 << 20;
-pub const MAX_RUN_MS: Millis = 24 * 3_600_000;
-/// How long a scenario without `RUN` goes on after its last statement.
-pub const DEFAULT_TAIL_MS: Millis = 10_000;
-
 impl Scenario {
+    /// Reads a scenario's text. An error gives the first place that is wrong.
     pub fn parse(text: &str) -> Result<Self, ScenarioError> {
-        parse::scenario(text)
+        parse::parse(text).map(|(scenario, _)| scenario)
     }
 
     /// The length of the run.

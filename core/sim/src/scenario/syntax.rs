@@ -1,20 +1,32 @@
 //! The syntax tree of a scenario.
 
-use core::fmt;
 use core::ops::Range;
 
-use super::{CreateJob, MetaSetting, ParallelismValue, Query, Variable};
-use model::Millis;
+use super::{CreateJob, DatabaseSetting, JobRef, MetaSetting, Name, Query, Variable};
+use meta::barrier::ThrottleKind;
+use meta::placement::Choice;
 use model::prelude::*;
-use model::text::sql_name;
-use model::{ActorId, ChangefeedState, FragmentId, JobId, JobKind, WorkerId};
+use model::{ActorId, ChangefeedState, FragmentId, Millis, WorkerId};
 
+/// The newest version of the language that this release reads.
+pub const VERSION: u32 = 1;
+/// The most statements that a scenario may hold.
+pub const MAX_STATEMENTS: usize = 10_000;
+/// The longest text that is read as a scenario.
+pub const MAX_TEXT_BYTES: usize = 8 << 20;
+/// The longest that a run may last.
+pub const MAX_RUN_MS: Millis = 24 * 3_600_000;
+/// How long a scenario without `RUN` goes on after its last statement.
+pub const DEFAULT_TAIL_MS: Millis = 10_000;
+
+/// The statements of one scenario.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scenario {
     /// In the order of the text, which need not be the order of time.
     pub statements: Vec<Statement>,
 }
 
+/// One statement, with its time and its place in the text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
     /// `None`: part of the set-up, which is in force from the start.
@@ -26,42 +38,6 @@ pub struct Statement {
     /// The statement on one line, without its time, comments, pasted plan, credentials or semicolon.
     pub text: String,
     pub action: Action,
-}
-
-/// The name of a job or a subscription.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Name {
-    /// `None`: the database in use.
-    pub database: Option<String>,
-    /// `None`: `public`, or else whichever has the name.
-    pub schema: Option<String>,
-    pub name: String,
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(database) = &self.database {
-            write!(f, "{}.", sql_name(database))?;
-        }
-        if let Some(schema) = self.schema.as_deref().or(self.database.as_ref().map(|_| "public")) {
-            write!(f, "{}.", sql_name(schema))?;
-        }
-        f.write_str(&sql_name(&self.name))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum JobName {
-    Name(Name),
-    Id(JobId),
-}
-
-/// A job as a statement refers to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JobRef {
-    /// The kind that the statement expects, if it names one.
-    pub kind: Option<JobKind>,
-    pub name: JobName,
 }
 
 /// A whole job, or one fragment.
@@ -82,18 +58,11 @@ pub enum FaultSite {
     Actor(ActorId),
 }
 
+/// One worker to start: its parallelism, and its resource group if it names one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorkerGroup {
     pub parallelism: u32,
     pub resource_group: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RateLimitKind {
-    Source,
-    Backfill,
-    Dml,
-    Sink,
 }
 
 /// A change that rebuilds a job under its id.
@@ -108,10 +77,11 @@ pub enum ReplaceJob {
     Query(Query),
 }
 
+/// What an `ALTER` does to a job.
 #[derive(Clone, Debug, PartialEq)]
 pub enum JobChange {
     Parallelism {
-        value: ParallelismValue,
+        value: Option<Choice>,
         deferred: bool,
     },
     /// `None`: back to its database's.
@@ -130,13 +100,7 @@ pub enum JobChange {
     Rate(u64),
 }
 
-/// `None` removes the override.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DatabaseSetting {
-    BarrierIntervalMs(Option<u32>),
-    CheckpointFrequency(Option<u32>),
-}
-
+/// A fault to inject.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// Each of the actors handles at most this many rows a second. A slow sink is this, on a sink.
@@ -153,6 +117,7 @@ pub enum Fault {
     FailCommit,
 }
 
+/// The faults that a `HEAL` ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Heal {
     /// Every fault in the fragments that the site touches; for a job, in any of its fragments.
@@ -161,6 +126,7 @@ pub enum Heal {
     All,
 }
 
+/// What a statement does to a TiCDC changefeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChangefeedAction {
     /// `into` is the source, or table with a connector, that it feeds.
@@ -182,6 +148,7 @@ pub enum ChangefeedAction {
     SetState(ChangefeedState),
 }
 
+/// What a statement does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// `SCENARIO VERSION 1`. Never timed.
@@ -225,13 +192,13 @@ pub enum Action {
     /// `None` lifts the limit.
     Throttle {
         part: Part,
-        kind: RateLimitKind,
+        kind: ThrottleKind,
         rows_per_second: Option<u32>,
     },
-    /// `ParallelismValue::Default` clears the override.
+    /// `None` clears the override.
     AlterFragments {
         fragments: Vec<FragmentId>,
-        parallelism: ParallelismValue,
+        parallelism: Option<Choice>,
     },
     Drop {
         job: JobRef,

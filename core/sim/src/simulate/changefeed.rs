@@ -1,28 +1,17 @@
 //! TiCDC changefeeds upstream of sources. While one does not run, its source gets no rows and barriers go on.
 
-use super::statements::{Verdict, no_effect, refuse};
-use super::world::{Timer, World};
+use super::session::{Verdict, no_effect};
+use super::world::{Changefeed, Timer, World};
 use super::{ChangefeedActivity, CommandOutcome, Millis, RunEventKind};
-use crate::scenario::{ChangefeedAction, JobRef};
+use crate::scenario::{ChangefeedAction, JobRef, reason, refuse};
 use meta::barrier::Connector;
 use model::ChangefeedState::{self, Failed, Finished, Normal, Pending, Removed, Stopped, Warning};
-use model::JobId;
 use model::prelude::*;
 
 /// TiCDC gives up on a changefeed that has met errors for this long.
 const STUCK_LIMIT_MS: Millis = 30 * 60_000;
 /// The life of the GC safepoint that a resume sets.
 const SAFEPOINT_MS: Millis = 60 * 60_000;
-
-#[derive(Clone, Debug)]
-pub(super) struct Changefeed {
-    job: JobId,
-    state: ChangefeedState,
-    /// When it entered that state, and its checkpoint's lag then.
-    since: Millis,
-    lag: Millis,
-    safepoint_until: Millis,
-}
 
 impl Changefeed {
     /// A changefeed that lags sends at twice the rate, so it makes up a second in every second.
@@ -31,7 +20,7 @@ impl Changefeed {
         if self.state == Normal { self.lag.saturating_sub(elapsed) } else { self.lag + elapsed }
     }
 
-    pub fn activity(&self, name: &str, now: Millis) -> ChangefeedActivity {
+    pub(crate) fn activity(&self, name: &str, now: Millis) -> ChangefeedActivity {
         ChangefeedActivity {
             name: name.to_owned(),
             job: self.job,
@@ -48,18 +37,18 @@ impl World {
             return self.create_changefeed(name, into, *state);
         }
         let Some(feed) = self.changefeeds.get_mut(name) else {
-            return refuse(format_args!("there is no changefeed {name}"));
+            refuse!("there is no changefeed {name}");
         };
         let next = match (action, feed.state) {
             (ChangefeedAction::Resume, state) => {
                 // The guard comes before anything is touched, so that a refusal leaves no safepoint.
-                state.check_resume().or_else(refuse)?;
+                state.check_resume().map_err(reason)?;
                 feed.safepoint_until = self.now + SAFEPOINT_MS;
                 Normal
             }
             (ChangefeedAction::SetState(state), _) => *state,
             (ChangefeedAction::Remove, _) => Removed,
-            (_, Removed) => return refuse(format_args!("changefeed {name} has been removed")),
+            (_, Removed) => refuse!("changefeed {name} has been removed"),
             (ChangefeedAction::Pause, Normal | Warning | Pending) => Stopped,
             (ChangefeedAction::Fail, Normal | Warning | Pending) => Failed,
             (ChangefeedAction::Finish, Normal | Warning) => Finished,
@@ -78,14 +67,14 @@ impl World {
         let job = self.find_job(into)?;
         let title = self.cluster().job_title(job);
         if Connector::of(self.cluster(), job).is_none() {
-            return refuse(format_args!("{title} has no connector for a changefeed to feed"));
+            refuse!("{title} has no connector for a changefeed to feed");
         }
         let mut live = self.changefeeds.iter().filter(|(_, feed)| feed.state != Removed);
         match live.find(|(other, feed)| *other == name || feed.job == job) {
             Some((other, _)) if other == name => {
-                return refuse(format_args!("changefeed {name} already exists"));
+                refuse!("changefeed {name} already exists");
             }
-            Some((other, _)) => return refuse(format_args!("{title} is already fed by changefeed {other}")),
+            Some((other, _)) => refuse!("{title} is already fed by changefeed {other}"),
             None => {}
         }
         let feed = Changefeed { job, state, since: self.now, lag: 0, safepoint_until: 0 };
@@ -123,8 +112,8 @@ impl World {
 
     /// Ends every retryable error. Returns whether there was one.
     pub(super) fn heal_changefeeds(&mut self) -> bool {
-        let ailing = self.changefeeds.iter().filter(|(_, feed)| matches!(feed.state, Warning | Pending));
-        let names: Vec<String> = ailing.map(|(name, _)| name.clone()).collect();
+        let failing = self.changefeeds.iter().filter(|(_, feed)| matches!(feed.state, Warning | Pending));
+        let names: Vec<String> = failing.map(|(name, _)| name.clone()).collect();
         names.iter().for_each(|name| self.move_changefeed(name, Normal));
         !names.is_empty()
     }

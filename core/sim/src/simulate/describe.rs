@@ -7,7 +7,7 @@ use model::text::{count, duration, list};
 use model::{DatabaseId, GraphId, Release};
 
 impl History {
-    /// One of this history's events in a line, or `None` for meta's small change, such as one worker's answer.
+    /// One of this history's events in a line, or `None` for a minor one, such as one worker's answer.
     pub fn describe(&self, event: &RunEvent) -> Option<String> {
         let command = |position: &u32| self.commands.get(*position as usize);
         let (label, text) = match &event.what {
@@ -21,13 +21,9 @@ impl History {
                     count(actors, "actor"),
                 ];
                 let origin = if self.is_recorded { "recorded" } else { "modelled" };
-                let other = cluster
-                    .other_release()
-                    .map(|own| format!("; barriers follow the rules of {}, not {own}", Release::CURRENT));
-                (
-                    "start",
-                    format!("{}; all times are {origin}{}", sizes.join(", "), other.unwrap_or_default()),
-                )
+                let rules = |own| format!("; barriers follow the rules of {}, not {own}", Release::CURRENT);
+                let other = cluster.other_release().map(rules).unwrap_or_default();
+                ("start", format!("{}; all times are {origin}{other}", sizes.join(", ")))
             }
             RunEventKind::Input(input) => match **input {
                 MetaInput::WorkerExpired(worker) => ("expired", format!("the heartbeat of worker {worker}")),
@@ -52,12 +48,8 @@ impl History {
                 ("changefeed", format!("{name} is {}", state.name()))
             }
         };
-        Some(format!(
-            "{:>4}.{:03}  {label:<11} {}",
-            event.at / 1000,
-            event.at % 1000,
-            text.replace('\n', " ")
-        ))
+        let (seconds, ms) = (event.at / 1000, event.at % 1000);
+        Some(format!("{seconds:>4}.{ms:03}  {label:<11} {}", text.replace('\n', " ")))
     }
 
     fn describe_meta(&self, event: &barrier::MetaEvent) -> Option<(&'static str, String)> {

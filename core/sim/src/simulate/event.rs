@@ -1,19 +1,20 @@
 //! What happens in a run, and its JSON form.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::{CommandOutcome, Millis};
 use meta::barrier::{self, Config, MetaInput, Record};
 use model::prelude::*;
 use model::{ChangefeedState, Cluster};
 
+/// Something that happened in a run, and when.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunEvent {
     pub at: Millis,
     pub what: RunEventKind,
 }
 
-/// `command` is a position in [`History::commands`](super::History::commands).
+/// What happened. A `command` is a position in [`History::commands`](super::History::commands).
 #[derive(Clone, Debug, PartialEq)]
 pub enum RunEventKind {
     /// The first event: the cluster after the set-up, and meta's configuration.
@@ -65,29 +66,19 @@ impl RunEvent {
                 Own::Changefeed { name, state, gc_safepoint: has_resume_safepoint }
             }
         };
-        Some(Line::Own(Timed { ms: self.at, own }))
-    }
-}
-
-enum Line<'a> {
-    Meta(Record<'a>),
-    Own(Timed<'a>),
-}
-
-impl Serialize for Line<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Meta(record) => record.serialize(serializer),
-            Self::Own(timed) => timed.serialize(serializer),
-        }
+        Some(Line::Own { ms: self.at, own })
     }
 }
 
 #[derive(Serialize)]
-struct Timed<'a> {
-    ms: Millis,
-    #[serde(flatten)]
-    own: Own<'a>,
+#[serde(untagged)]
+enum Line<'a> {
+    Meta(Record<'a>),
+    Own {
+        ms: Millis,
+        #[serde(flatten)]
+        own: Own<'a>,
+    },
 }
 
 #[derive(Serialize)]

@@ -1,11 +1,43 @@
 //! A run's events gathered into records: what the timeline draws and the narration says.
 
-use super::{JobPhase, Millis};
-use meta::barrier::{Barrier, BarrierKind};
+use super::Millis;
+use meta::barrier::{Barrier, BarrierKind, Phase};
 use model::prelude::*;
 use model::{DatabaseId, Epoch, GraphId, JobId};
 
-/// Every list is in order of its start time.
+/// What a job is doing, unless it is simply running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobPhase {
+    /// Backfilling inside the database graph.
+    Backfilling,
+    ConsumingSnapshot,
+    ConsumingLogStore,
+    /// Its merge or stop barrier is on the way.
+    Finishing,
+    /// A batch-refresh job between runs.
+    Idle,
+    /// A batch-refresh job in a later run.
+    Refreshing,
+    Resetting,
+}
+
+impl JobPhase {
+    /// `None` for an ordinary job that is running.
+    pub(super) fn of(phase: Phase) -> Option<Self> {
+        Some(match phase {
+            Phase::Backfilling => Self::Backfilling,
+            Phase::ConsumingSnapshot => Self::ConsumingSnapshot,
+            Phase::ConsumingLogStore => Self::ConsumingLogStore,
+            Phase::Finishing => Self::Finishing,
+            Phase::Idle => Self::Idle,
+            Phase::Refreshing => Self::Refreshing,
+            Phase::Resetting => Self::Resetting,
+            Phase::Running => return None,
+        })
+    }
+}
+
+/// A run's events as records. Every list is in order of start time.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     /// The epoch of time 0.
@@ -26,11 +58,12 @@ pub struct History {
 }
 
 impl History {
+    /// A job's name, even after it is dropped.
     pub fn job_name(&self, job: JobId) -> String {
         self.job_names.get(&job).cloned().unwrap_or_else(|| format!("job {job}"))
     }
 
-    pub fn graph_name(&self, graph: GraphId) -> String {
+    pub(crate) fn graph_name(&self, graph: GraphId) -> String {
         let record = self.graphs.iter().find(|record| record.id == graph);
         // A batch-refresh job that has not yet run has had no barrier.
         let unrecorded =
@@ -44,6 +77,7 @@ impl History {
     }
 }
 
+/// A graph that has had a barrier.
 #[derive(Clone, Debug)]
 pub struct GraphRecord {
     pub id: GraphId,
@@ -51,6 +85,7 @@ pub struct GraphRecord {
     pub name: String,
 }
 
+/// A barrier's kind, without the epochs that a checkpoint covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BarrierStyle {
     Barrier,
@@ -68,6 +103,7 @@ impl From<&BarrierKind> for BarrierStyle {
     }
 }
 
+/// One barrier, from its injection to its commit or its loss.
 #[derive(Clone, Debug)]
 pub struct BarrierRecord {
     pub graph: GraphId,
@@ -89,6 +125,7 @@ pub struct BarrierRecord {
     pub lost: Option<Millis>,
 }
 
+/// One commit task, with the epochs that it commits.
 #[derive(Clone, Debug)]
 pub struct CommitRecord {
     pub start: Millis,
@@ -96,6 +133,7 @@ pub struct CommitRecord {
     pub epochs: Vec<(GraphId, Epoch)>,
 }
 
+/// The time that a job spent in one phase.
 #[derive(Clone, Debug)]
 pub struct PhaseRecord {
     pub job: JobId,
@@ -105,6 +143,7 @@ pub struct PhaseRecord {
     pub end: Option<Millis>,
 }
 
+/// One recovery, with all its attempts.
 #[derive(Clone, Debug)]
 pub struct RecoveryRecord {
     /// `None` for a global recovery.
@@ -114,6 +153,7 @@ pub struct RecoveryRecord {
     pub end: Option<Millis>,
 }
 
+/// What has come of a statement so far.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CommandOutcome {
     Waiting,

@@ -1,15 +1,16 @@
 //! Where one barrier's time went.
 
-use super::assumptions::Figure;
 use super::flow::{Delay, Probe};
 use super::world::World;
 use super::{BarrierRecord, History, Millis};
+use crate::scenario::Figure;
 use meta::barrier::Barrier;
 use model::prelude::*;
 use model::{ActorId, FragmentId, WorkerId};
 
 const TRAVEL: &str = "travel";
 
+/// The path of one barrier, and where its time went.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Journey {
     /// Its collect set.
@@ -22,12 +23,12 @@ pub struct Journey {
 }
 
 /// Shares out the time since a barrier's injection.
-struct Account {
+struct TimeSpent {
     reached: Millis,
     spent: Vec<(&'static str, Millis)>,
 }
 
-impl Account {
+impl TimeSpent {
     fn charge(&mut self, cause: &'static str, until: Millis) {
         let time = until.saturating_sub(self.reached);
         self.reached += time;
@@ -59,7 +60,7 @@ impl Journey {
         end: Millis,
     ) -> Self {
         let until = record.collected.or(record.lost).unwrap_or(end);
-        let mut account = Account { reached: record.injected, spent: Vec::new() };
+        let mut time = TimeSpent { reached: record.injected, spent: Vec::new() };
         let mut path = Vec::new();
         if !history.is_recorded {
             world.network.probe = Some(Probe::new(barrier));
@@ -68,21 +69,21 @@ impl Journey {
             }
             path = world.network.probe.take().map_or(path, |probe| probe.critical_path());
         }
-        for leg in &path {
-            account.charge(TRAVEL, leg.arrived);
-            account.charge(cause(leg.delay), leg.passed);
+        for visit in &path {
+            time.charge(TRAVEL, visit.arrived);
+            time.charge(cause(visit.delay), visit.passed);
         }
         if record.collected.is_some() && !history.is_recorded {
             let figures = &world.network.figures;
             let upload = if barrier.kind.is_checkpoint() { figures[Figure::UploadTime] } else { 0 };
-            account.charge("upload", until.min(account.reached + upload));
-            account.charge(TRAVEL, until.min(account.reached + figures[Figure::HopTime]));
-            account.charge("behind an earlier upload", until);
+            time.charge("upload", until.min(time.reached + upload));
+            time.charge(TRAVEL, until.min(time.reached + figures[Figure::HopTime]));
+            time.charge("behind an earlier upload", until);
         }
-        account.charge("in flight", until);
+        time.charge("in flight", until);
         if let Some(commit) = record.commit.and_then(|position| history.commits.get(position)) {
-            account.charge("waiting for the commit task", commit.start);
-            account.charge("commit", commit.end.unwrap_or(end));
+            time.charge("waiting for the commit task", commit.start);
+            time.charge("commit", commit.end.unwrap_or(end));
         }
         let mut collect = BTreeMap::<_, Vec<_>>::new();
         for actor in barrier.collect.groups.iter().flat_map(|group| group.actors.iter()) {
@@ -90,8 +91,8 @@ impl Journey {
         }
         Self {
             collect: collect.into_iter().collect(),
-            critical_path: path.iter().map(|leg| (leg.fragment, leg.passed)).collect(),
-            spent: account.spent,
+            critical_path: path.iter().map(|visit| (visit.fragment, visit.passed)).collect(),
+            spent: time.spent,
         }
     }
 }

@@ -3,9 +3,9 @@
 //! A `World` holds all that changes, and is deterministic. A [`Run`] advances one, gathers its events into a
 //! [`History`], and keeps copies of it from which any earlier [`Moment`] is simulated again.
 
-mod assumptions;
-mod chance;
+mod budget;
 mod changefeed;
+mod clock;
 mod describe;
 mod event;
 mod flow;
@@ -14,16 +14,17 @@ mod journey;
 mod moment;
 mod narrate;
 mod profile;
+mod random;
 mod record;
 mod recording;
 mod run;
+mod session;
 mod setup;
 mod show;
 mod statements;
 mod workers;
 mod world;
 
-pub use assumptions::{ASSUMPTIONS, Assumable, Assumption};
 pub use event::*;
 pub use history::*;
 pub use journey::Journey;

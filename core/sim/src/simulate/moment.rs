@@ -1,12 +1,13 @@
 //! The state of a run at one instant, ready to be drawn.
 
-use super::{BarrierStyle, Millis};
+use super::{BarrierStyle, JobPhase, Millis};
 use model::prelude::*;
 use model::{ChangefeedState, Cluster, DatabaseId, Epoch, FragmentId, GraphId, JobId, WorkerId};
 
 /// Parts in a thousand.
 pub type Permille = u16;
 
+/// The cluster, its barriers and its rows at one instant of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
     pub at: Millis,
@@ -52,21 +53,7 @@ pub struct DatabaseState {
     pub pending_count: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JobPhase {
-    /// Backfilling inside the database graph.
-    Backfilling,
-    ConsumingSnapshot,
-    ConsumingLogStore,
-    /// Its merge or stop barrier is on the way.
-    Finishing,
-    /// A batch-refresh job between runs.
-    Idle,
-    /// A batch-refresh job in a later run.
-    Refreshing,
-    Resetting,
-}
-
+/// How far a job has come with its backfill or its refresh.
 #[derive(Clone, Debug)]
 pub struct JobActivity {
     pub phase: JobPhase,
@@ -83,6 +70,7 @@ pub struct JobActivity {
     pub waits_for: Option<String>,
 }
 
+/// Which of a fragment's actors have passed a barrier.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Passed {
     #[default]
@@ -92,6 +80,7 @@ pub enum Passed {
     Some(Vec<bool>),
 }
 
+/// What the actors of one fragment are doing.
 #[derive(Clone, Debug)]
 pub struct FragmentActivity {
     pub graph: GraphId,
@@ -117,6 +106,7 @@ pub struct FragmentActivity {
     pub has_backlog: bool,
 }
 
+/// The barriers and rows on one edge.
 #[derive(Clone, Debug, Default)]
 pub struct EdgeActivity {
     /// Oldest first, and only the first few.
@@ -126,6 +116,7 @@ pub struct EdgeActivity {
     pub fill: Permille,
 }
 
+/// A barrier on its way between two fragments.
 #[derive(Clone, Copy, Debug)]
 pub struct BarrierOnEdge {
     pub graph: GraphId,
@@ -137,6 +128,7 @@ pub struct BarrierOnEdge {
     pub aligning: bool,
 }
 
+/// A subscription that exists now.
 #[derive(Clone, Debug)]
 pub struct SubscriptionState {
     pub name: String,
@@ -144,6 +136,7 @@ pub struct SubscriptionState {
     pub retention_secs: u64,
 }
 
+/// The state and the lag of a TiCDC changefeed.
 #[derive(Clone, Debug)]
 pub struct ChangefeedActivity {
     pub name: String,

@@ -1,18 +1,13 @@
 //! What a fragment does with rows, read from its flags and operators.
 
-use super::flow::{Effect, Inlet, ScanKind};
+use super::flow::{Effect, ScanKind, Upstream};
+use crate::scenario::operators;
 use meta::barrier::{self, ActorGroup, ThrottleKind};
 use model::prelude::*;
-use model::{
-    Cluster, DispatcherType, Edge, Flags, Fragment, JobId, Known, Operator, OperatorDetail, ScanType,
-};
-
-fn operators(fragment: &Fragment) -> impl Iterator<Item = &Operator> {
-    fragment.operators.value().into_iter().flat_map(|tree| tree.iter())
-}
+use model::{Cluster, DispatcherType, Edge, Flags, Fragment, JobId, Known, OperatorDetail, ScanType};
 
 fn scan_types(fragment: &Fragment) -> impl Iterator<Item = Option<ScanType>> {
-    operators(fragment).filter_map(|operator| match operator.detail {
+    operators(fragment).iter().filter_map(|operator| match operator.detail {
         OperatorDetail::Scan { scan_type, .. } => Some(scan_type),
         _ => None,
     })
@@ -33,7 +28,7 @@ pub(super) fn ordinary_scan(fragment: &Fragment) -> Option<ScanKind> {
 
 /// The job whose rows a fragment backfills.
 pub(super) fn scanned_job(cluster: &Cluster, fragment: &Fragment) -> Option<JobId> {
-    let named = operators(fragment).find_map(|operator| match operator.detail {
+    let named = operators(fragment).iter().find_map(|operator| match operator.detail {
         OperatorDetail::Scan { job, .. } => job,
         _ => None,
     });
@@ -41,12 +36,12 @@ pub(super) fn scanned_job(cluster: &Cluster, fragment: &Fragment) -> Option<JobI
     named.or_else(|| upstreams.find(|upstream| upstream.job != fragment.job).map(|upstream| upstream.job))
 }
 
-pub(super) fn inlets(fragment: &Fragment) -> Vec<Inlet> {
-    let inlet = |edge: &Edge| Inlet {
+pub(super) fn upstreams(fragment: &Fragment) -> Vec<Upstream> {
+    let upstream = |edge: &Edge| Upstream {
         upstream: edge.upstream,
         one_to_one: edge.dispatcher.get() == Some(DispatcherType::NoShuffle),
     };
-    fragment.inputs.iter().map(inlet).collect()
+    fragment.inputs.iter().map(upstream).collect()
 }
 
 pub(super) fn reads_connector(fragment: &Fragment) -> bool {
@@ -64,6 +59,7 @@ pub(super) fn is_fed(cluster: &Cluster, fragment: &Fragment) -> bool {
 
 pub(super) fn is_decoupled(fragment: &Fragment) -> bool {
     operators(fragment)
+        .iter()
         .any(|operator| matches!(operator.detail, OperatorDetail::Sink { decoupled: Some(true), .. }))
 }
 
@@ -73,11 +69,12 @@ pub(super) fn limit_effect(kind: ThrottleKind, limit: Option<u32>) -> Effect {
 
 /// The rate limits in a fragment's plan.
 pub(super) fn planned_limits(fragment: &Fragment) -> impl Iterator<Item = Effect> {
-    operators(fragment).filter(|operator| operator.rate_limit.is_some()).map(|operator| {
-        match operator.kind.as_str() {
-            "StreamScan" | "SourceBackfill" | "StreamCdcScan" => Effect::BackfillLimit(operator.rate_limit),
-            _ => Effect::Limit(operator.rate_limit),
-        }
+    operators(fragment).iter().filter(|operator| operator.rate_limit.is_some()).map(|operator| match operator
+        .kind
+        .as_str()
+    {
+        "StreamScan" | "SourceBackfill" | "StreamCdcScan" => Effect::BackfillLimit(operator.rate_limit),
+        _ => Effect::Limit(operator.rate_limit),
     })
 }
 

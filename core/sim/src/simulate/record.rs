@@ -21,7 +21,7 @@ struct Open {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Recorder {
+pub(crate) struct Recorder {
     pub history: History,
     now: Millis,
     graphs: BTreeMap<GraphId, Open>,
@@ -34,7 +34,7 @@ pub(super) struct Recorder {
 
 impl Recorder {
     /// `meta` is as the input that caused the event has left it.
-    pub fn record(&mut self, event: &RunEvent, meta: &Meta) {
+    pub(crate) fn record(&mut self, event: &RunEvent, meta: &Meta) {
         self.now = event.at;
         let history = &mut self.history;
         match &event.what {
@@ -59,11 +59,9 @@ impl Recorder {
                 notices: Vec::new(),
             }),
             RunEventKind::Notice { command, text } => {
-                history
-                    .commands
-                    .get_mut(*command as usize)
-                    .into_iter()
-                    .for_each(|own| own.notices.push(text.clone()));
+                if let Some(command) = history.commands.get_mut(*command as usize) {
+                    command.notices.push(text.clone());
+                }
             }
             RunEventKind::Outcome { command, outcome } => {
                 if let Some(command) = history.commands.get_mut(*command as usize) {
@@ -99,10 +97,8 @@ impl Recorder {
             RecoveryEnd { database, .. } => self.end_recovery(*database),
             MetaDown(panic) => {
                 self.end_commit(false);
-                let reason = panic
-                    .as_ref()
-                    .map_or("meta restarts".to_owned(), |panic| format!("meta panicked: {panic}"));
-                self.start_recovery(None, &reason, meta);
+                let reason = panic.as_ref().map(|panic| format!("meta panicked: {panic}"));
+                self.start_recovery(None, reason.as_deref().unwrap_or("meta restarts"), meta);
             }
             JobPhase { job, graph, phase } => self.enter_phase(*job, *graph, *phase),
             _ => {}
@@ -181,11 +177,9 @@ impl Recorder {
         }
     }
 
-    fn lose(&mut self, doomed: impl Fn(GraphId) -> bool, meta: &Meta) {
-        let affected = self
-            .graphs
-            .iter_mut()
-            .filter(|(graph, open)| doomed(**graph) && (open.backlog > 0 || !open.uncommitted.is_empty()));
+    fn lose(&mut self, is_reset: impl Fn(GraphId) -> bool, meta: &Meta) {
+        let is_busy = |open: &Open| open.backlog > 0 || !open.uncommitted.is_empty();
+        let affected = self.graphs.iter_mut().filter(|(graph, open)| is_reset(**graph) && is_busy(open));
         let lost: Vec<_> =
             affected.map(|(&graph, open)| (graph, core::mem::take(open).uncommitted)).collect();
         for (graph, barriers) in lost {
@@ -202,12 +196,8 @@ impl Recorder {
         }
         self.recoveries.entry(database).or_insert_with(|| {
             let recoveries = &mut self.history.recoveries;
-            recoveries.push(RecoveryRecord {
-                database,
-                reason: reason.to_owned(),
-                start: self.now,
-                end: None,
-            });
+            let reason = reason.to_owned();
+            recoveries.push(RecoveryRecord { database, reason, start: self.now, end: None });
             recoveries.len() - 1
         });
     }
@@ -237,7 +227,7 @@ impl Recorder {
         let sample = Sample {
             at: self.now,
             graph,
-            // A barrier that has only just left says nothing new until it is older than the last one got.
+            // An uncollected barrier counts only once its age exceeds the last collected one's latency.
             latency_ms: oldest.unwrap_or(0).max(open.latency_ms),
             backlog: open.backlog,
             lag_ms: view.map_or(0, |view| view.lag_ms),

@@ -1,30 +1,20 @@
 //! Plays a real cluster's trace in place of a scenario.
 
 use super::flow::{Changes, Network, ScanKind};
-use super::statements::Session;
-use super::world::World;
+use super::session::Session;
+use super::world::{Recording, World};
 use super::{CommandOutcome, Millis, RunEventKind};
 use crate::scenario::{MAX_RUN_MS, Planner};
 use meta::barrier::{Config, MetaEvent, MetaInput, Playback};
 use model::prelude::*;
 
-#[derive(Clone, Debug)]
-pub(super) struct Recording {
-    /// By time: meta's inputs, and the beginnings and ends of statements.
-    steps: Arc<[(Millis, RunEventKind)]>,
-    played: usize,
-    /// Of each barrier, in order of injection.
-    latencies: Arc<[Millis]>,
-    injected: usize,
-}
-
 impl Recording {
-    pub fn next_due(&self) -> Option<Millis> {
+    pub(crate) fn next_due(&self) -> Option<Millis> {
         self.steps.get(self.played).map(|step| step.0)
     }
 
     /// Makes the next barrier take its recorded time, with nothing in the model to hold it up.
-    pub fn pace(&mut self, changes: &mut Changes) {
+    pub(crate) fn pace(&mut self, changes: &mut Changes) {
         changes.latency = self.latencies.get(self.injected).copied();
         self.injected += 1;
         for node in &mut changes.built {
@@ -68,15 +58,10 @@ impl World {
         let mut ends = Vec::new();
         for (command, statement) in (0..).zip(by_start.into_values()) {
             let text = statement.text.split_whitespace().collect::<Vec<_>>().join(" ");
-            steps.push((
-                since_start(statement.start_ms),
-                RunEventKind::Statement { command, statement: None, text },
-            ));
+            let (start, end) = (since_start(statement.start_ms), since_start(statement.end_ms));
+            steps.push((start, RunEventKind::Statement { command, statement: None, text }));
             let outcome = statement.error.clone().map_or(CommandOutcome::Done, CommandOutcome::Refused);
-            ends.push((
-                since_start(statement.end_ms.max(statement.start_ms)),
-                RunEventKind::Outcome { command, outcome },
-            ));
+            ends.push((end.max(start), RunEventKind::Outcome { command, outcome }));
         }
         let mut latest = 0;
         for (at, input) in &playback.inputs {
@@ -90,10 +75,8 @@ impl World {
 
         let mut network = Network::default();
         network.figures.without_rows();
-        let (meta, session) = (
-            playback.start.clone(),
-            Session::new(Planner::new(playback.start.cluster(), model::refuse_plans)),
-        );
+        let meta = playback.start.clone();
+        let session = Session::new(Planner::new(meta.cluster(), model::refuse_plans));
         let mut world = Self::around(meta, Config::default(), playback.start_ms, network, session, 0);
         let latencies = latencies(playback, playback.start_ms.saturating_add(duration)).into();
         world.recording = Some(Recording { steps, played: 0, latencies, injected: 0 });
@@ -104,7 +87,7 @@ impl World {
         let Some(recording) = &mut self.recording else { return };
         let step = recording.steps[recording.played].1.clone();
         recording.played += 1;
-        // The trace holds whatever the model has planned.
+        // The trace has the workers' answers, so those that the model has scheduled are dropped.
         self.timers.cancel(|_| true);
         let RunEventKind::Input(input) = step else { return self.emit(step) };
         match &*input {

@@ -2,8 +2,8 @@
 
 use super::record::Recorder;
 use super::world::World;
-use super::{Assumption, History, Journey, Millis, Moment, RunEvent, RunEventKind, Sight};
-use crate::scenario::{Action, Body, Scenario, ScenarioError, Statement};
+use super::{History, Journey, Millis, Moment, RunEvent, RunEventKind, Sight};
+use crate::scenario::{Action, Assumption, Body, Scenario, ScenarioError, Statement};
 use meta::barrier::{self, Playback};
 use model::prelude::*;
 use model::text::grouped;
@@ -12,7 +12,7 @@ use model::{Cluster, PlanReader, refuse_plans};
 /// A run stops after this many events. Each actor built counts as a quarter of one, since events keep them.
 pub const MAX_EVENTS: u64 = 1_000_000;
 /// A run stops after this many visits to a fragment or an edge.
-pub const MAX_WORK: u64 = 1_000_000_000;
+pub(crate) const MAX_WORK: u64 = 1_000_000_000;
 /// No millisecond has this many turns, unless meta and its workers chase each other for ever.
 const MAX_TURNS_AT_ONCE: u32 = 1_000_000;
 
@@ -35,6 +35,7 @@ pub enum Stopped {
     Standstill,
 }
 
+/// A scenario or a trace being played. The same input and seed always give the same events.
 #[derive(Clone, Debug)]
 pub struct Run {
     duration: Millis,
@@ -110,10 +111,12 @@ impl Run {
         self.head.now
     }
 
+    /// Everything that has happened up to [`Self::simulated`], in order.
     pub fn events(&self) -> &[RunEvent] {
         &self.events
     }
 
+    /// The same events, gathered into records.
     pub fn history(&self) -> &History {
         &self.recorder.history
     }
@@ -123,6 +126,7 @@ impl Run {
         &self.assumptions
     }
 
+    /// Why the run ended early, if it did.
     pub fn stopped(&self) -> Option<Stopped> {
         self.stopped
     }

@@ -1,13 +1,12 @@
 //! The state in which a run begins: the cluster, and the statements of the scenario that have no time.
 
-use super::assumptions::Figure;
 use super::flow::Network;
-use super::statements::{Pending, Session, Verdict, refuse, settings, split_names};
-use super::workers::Workers;
-use super::world::{Timers, World};
+use super::session::{Pending, Session, Verdict};
+use super::statements::{settings, split_names};
+use super::world::{Timers, Workers, World};
 use super::{CommandOutcome, RunEventKind, START_UNIX_MS, profile};
-use crate::scenario::{Action, CreateJob, JobRef, MetaSetting, Name, Planner, Scenario, WorkerGroup};
-use meta::barrier::{ActiveSubscription, CommandRefusal, Config, Meta, Parameter, SubscriptionId};
+use crate::scenario::{Action, CreateJob, Figure, JobRef, Name, Planner, Scenario, WorkerGroup, reason};
+use meta::barrier::{ActiveSubscription, CommandRefusal, Config, Meta, SubscriptionId};
 use meta::placement::{self, ActorIds, Placer};
 use model::prelude::*;
 use model::{Cluster, Fact, Flags, JobStatus, Known, WorkerId};
@@ -48,15 +47,11 @@ impl World {
         setup.adopt_subscriptions();
         let mut script = Vec::new();
         for (position, statement) in scenario.in_order() {
-            let database = statement.at.is_none().then(|| setup.session.planner.database());
+            let database = statement.at.is_none().then_some(setup.session.planner.database);
             let settled = database.and_then(|_| setup.apply(&statement.action));
             if settled != Some(Ok(CommandOutcome::Done)) {
-                script.push(Pending {
-                    position: position as u32,
-                    statement: statement.clone(),
-                    database,
-                    settled,
-                });
+                let (position, statement) = (position as u32, statement.clone());
+                script.push(Pending { position, statement, database, settled });
             }
         }
         let Setup { cluster, mut config, subscriptions, network, mut session, .. } = setup;
@@ -102,9 +97,8 @@ impl World {
 /// The cluster on other workers, with every actor placed afresh.
 fn with_workers(mut cluster: Cluster, workers: &[WorkerGroup]) -> Cluster {
     cluster.workers.retain(|_, worker| !worker.streams());
-    cluster
-        .workers
-        .extend((1..).map(WorkerId).zip(workers).map(|(id, spec)| (id, settings::worker(id, spec))));
+    let numbered = (1..).map(WorkerId).zip(workers);
+    cluster.workers.extend(numbered.map(|(id, spec)| (id, settings::worker(id, spec))));
     let mut splits = BTreeMap::<_, Vec<String>>::new();
     for fragment in cluster.fragments.values_mut() {
         let held = fragment.actor_list().iter().flat_map(|actor| &actor.splits);
@@ -115,7 +109,7 @@ fn with_workers(mut cluster: Cluster, workers: &[WorkerGroup]) -> Cluster {
     }
     let mut cluster = placement::complete(&cluster).cluster;
     for (job, splits) in splits {
-        // Splits bear only on rate limits here, so a source that cannot be dealt its own runs without them.
+        // Splits bear only on rate limits here, so a source that cannot be assigned its own runs without them.
         let _ = placement::discover_splits(&mut cluster, job, &splits);
     }
     cluster
@@ -138,8 +132,10 @@ impl Setup {
         let applied = match action {
             Action::Version(_) | Action::Run(_) | Action::Workers(_) => Ok(()),
             Action::Assume { name, value } => settings::assume(&mut self.network, name, *value).map(drop),
-            Action::Set(variable) => self.session.planner.set(&self.cluster, variable).or_else(refuse),
-            Action::Configure(setting) => self.configure(*setting),
+            Action::Set(variable) => self.session.planner.set(&self.cluster, variable),
+            Action::Configure(setting) => {
+                settings::configure(*setting, &mut self.cluster, &mut self.session, &mut self.config)
+            }
             Action::CreateDatabase { .. } | Action::AlterDatabase { .. } => {
                 settings::database(&mut self.session.planner, &self.cluster, action)
                     .map(|database| _ = self.cluster.databases.insert(database.id, database))
@@ -153,49 +149,24 @@ impl Setup {
         Some(applied.map(|()| CommandOutcome::Done))
     }
 
-    fn configure(&mut self, setting: MetaSetting) -> Result<(), String> {
-        setting.check().or_else(refuse)?;
-        let parameters = &mut self.cluster.parameters;
-        match settings::configure(setting, &mut self.session, &mut self.config) {
-            Some(Parameter::BarrierIntervalMs(value)) => {
-                parameters.barrier_interval_ms = Some(Fact::computed(value))
-            }
-            Some(Parameter::CheckpointFrequency(value)) => {
-                parameters.checkpoint_frequency = Some(Fact::computed(value));
-            }
-            Some(Parameter::PerDatabaseIsolation(value)) => {
-                parameters.per_database_isolation = Some(Fact::computed(value));
-            }
-            Some(Parameter::PauseOnNextBootstrap(value)) => {
-                parameters.pause_on_next_bootstrap = Some(Fact::computed(value));
-            }
-            Some(Parameter::MaxConcurrentCreatingJobs(value)) => {
-                parameters.max_concurrent_creating_streaming_jobs = Some(Fact::computed(value));
-            }
-            None => {}
-        }
-        Ok(())
-    }
-
     /// Adds a job that has long finished its backfill.
     fn create(&mut self, create: &CreateJob) -> Result<(), String> {
         let cluster = &mut self.cluster;
-        let planned = self.session.planner.create(cluster, create).or_else(refuse)?;
+        let planned = self.session.planner.create(cluster, create)?;
         let database = planned.graph.job.database_id();
-        for upstream in
-            planned.graph.fragments.iter().filter_map(|fragment| profile::scanned_job(cluster, fragment))
-        {
+        let scanned = |fragment| profile::scanned_job(cluster, fragment);
+        for upstream in planned.graph.fragments.iter().filter_map(scanned) {
             let is_elsewhere = cluster.jobs.get(&upstream).is_some_and(|job| job.database_id() != database);
             if is_elsewhere && self.subscriptions.iter().all(|subscription| subscription.upstream != upstream)
             {
-                return refuse(CommandRefusal::NotSubscribed(cluster.job_title(upstream)));
+                return Err(reason(CommandRefusal::NotSubscribed(cluster.job_title(upstream))));
             }
         }
-        self.session.allowance.take(cluster, &planned.graph)?;
-        let mut job = placement::prepare(cluster, planned.graph, None).or_else(refuse)?;
+        self.session.budget.take(cluster, &planned.graph)?;
+        let mut job = placement::prepare(cluster, planned.graph, None).map_err(reason)?;
         job.graph.job.status = Some(Fact::computed(JobStatus::Created));
         job.splits = split_names(&job.graph, create);
-        Placer::new(cluster).place(cluster, &mut job, &mut self.actor_ids).or_else(refuse)?;
+        Placer::new(cluster).place(cluster, &mut job, &mut self.actor_ids).map_err(reason)?;
         self.session.note_job(cluster, &mut self.network, &job.graph, create);
         planned.replaces.and_then(|old| cluster.remove_job(old));
         job.install(cluster);

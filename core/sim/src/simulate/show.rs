@@ -6,22 +6,6 @@ use super::{DatabaseState, JobActivity, JobPhase, Moment, Permille, Sight, Subsc
 use meta::barrier::{ActiveSubscription, DatabaseView, JobView, Phase};
 use model::prelude::*;
 
-impl JobPhase {
-    /// `None` for an ordinary job that is running.
-    pub(super) fn of(phase: Phase) -> Option<Self> {
-        Some(match phase {
-            Phase::Backfilling => Self::Backfilling,
-            Phase::ConsumingSnapshot => Self::ConsumingSnapshot,
-            Phase::ConsumingLogStore => Self::ConsumingLogStore,
-            Phase::Finishing => Self::Finishing,
-            Phase::Idle => Self::Idle,
-            Phase::Refreshing => Self::Refreshing,
-            Phase::Resetting => Self::Resetting,
-            Phase::Running => return None,
-        })
-    }
-}
-
 fn database_state(view: DatabaseView) -> DatabaseState {
     DatabaseState {
         id: view.id,
@@ -50,11 +34,9 @@ impl World {
         };
         let jobs: BTreeMap<_, _> =
             self.meta.jobs().filter(|job| job.phase != Phase::Running).map(|job| (job.id, job)).collect();
+        let only = sight.only.as_ref();
         let wanted = |node: &NodeSpec| {
-            sight
-                .only
-                .as_ref()
-                .is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
+            only.is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
         };
         self.network.show(&mut moment, self.seed, &wanted, sight.from_afar);
         moment.jobs = jobs.iter().filter_map(|(&id, job)| Some((id, job_activity(job, &moment)?))).collect();
@@ -68,16 +50,11 @@ impl World {
         moment
     }
 
-    fn subscription_state(
-        &self,
-        ActiveSubscription { id, upstream, retention_secs }: ActiveSubscription,
-    ) -> SubscriptionState {
+    fn subscription_state(&self, subscription: ActiveSubscription) -> SubscriptionState {
+        let ActiveSubscription { id, upstream, retention_secs } = subscription;
         let named = self.session.subscriptions.get(&id).map(|(_, name)| name.clone());
-        SubscriptionState {
-            name: named.unwrap_or_else(|| format!("subscription {}", id.0)),
-            upstream,
-            retention_secs,
-        }
+        let name = named.unwrap_or_else(|| format!("subscription {}", id.0));
+        SubscriptionState { name, upstream, retention_secs }
     }
 }
 

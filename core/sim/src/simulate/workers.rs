@@ -1,37 +1,19 @@
 //! The workers and storage, as meta meets them: they take its barriers, answer them, commit and reset.
 
-use super::assumptions::Figure;
-use super::chance::scatter;
-use super::flow::{self, Changes, Effect, Inlet, NodeSpec, ReportKind, ScanKind, Swept};
+use super::flow::{self, Changes, Effect, NodeSpec, PassedBarrier, ReportKind, ScanKind, Upstream};
+use super::random::random;
 use super::world::{Timer, World};
 use super::{Millis, profile};
-use crate::scenario::root_of;
+use crate::scenario::{Figure, root_of};
 use meta::barrier::{
     self, ActorGroup, BackfillProgress, Barrier, BarrierKind, BarrierReport, Connector, FragmentLink,
     MetaEvent, Mutation, RefreshProgress,
 };
 use model::prelude::*;
-use model::{
-    DatabaseId, DispatcherType, Flags, Fragment, FragmentId, GraphId, JobId, JobStatus, Known, Worker,
-    WorkerId,
-};
+use model::{DatabaseId, DispatcherType, Flags, Fragment, GraphId, JobId, JobStatus, Known};
 
 /// A worker waits this long for the errors of running actors before it drops a job's graph.
 const CANCEL_WAIT_MS: Millis = 3_000;
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Workers {
-    /// Each as it would register again.
-    pub dead: BTreeMap<WorkerId, Worker>,
-    pub slow_commit: Option<Millis>,
-    pub commit_fails: bool,
-    pub commit_started: Millis,
-    /// What new actors are told as they are built.
-    paused: BTreeSet<DatabaseId>,
-    held: BTreeSet<FragmentId>,
-    /// When each graph's newest barrier is answered: no later one is answered sooner.
-    answered: BTreeMap<GraphId, Millis>,
-}
 
 /// Picks the graphs of a database, or of all.
 pub(super) fn within(database: Option<DatabaseId>) -> impl Fn(GraphId) -> bool {
@@ -93,17 +75,17 @@ impl World {
         }
     }
 
-    fn drop_graphs(&mut self, doomed: impl Fn(GraphId) -> bool) {
-        self.network.reset(&doomed);
-        self.workers.answered.retain(|&graph, _| !doomed(graph));
+    fn drop_graphs(&mut self, is_reset: impl Fn(GraphId) -> bool) {
+        self.network.reset(&is_reset);
+        self.workers.answered.retain(|&graph, _| !is_reset(graph));
         self.timers.cancel(|timer| match timer {
-            Timer::Report(BarrierReport { graph, .. }) | Timer::ResetEnds(graph) => doomed(*graph),
+            Timer::Report(BarrierReport { graph, .. }) | Timer::ResetEnds(graph) => is_reset(*graph),
             _ => false,
         });
     }
 
     /// Has each worker answer a barrier that all actors have passed.
-    pub(super) fn answer(&mut self, Swept { barrier, reports }: Swept) {
+    pub(super) fn answer(&mut self, PassedBarrier { barrier, reports }: PassedBarrier) {
         let workers = &barrier.collect.workers;
         let mut answers: Vec<_> =
             workers.iter().map(|&id| BarrierReport::new(barrier.graph, barrier.prev, id)).collect();
@@ -131,13 +113,10 @@ impl World {
         let upload = if barrier.kind.is_checkpoint() { figures[Figure::UploadTime] } else { 0 };
         let last = self.now + figures[Figure::HopTime] + upload;
         let answered = self.workers.answered.entry(barrier.graph).or_default();
-        let slowest = scatter(self.seed, [barrier.prev.0, u64::MAX], answers.len().saturating_sub(1) as u64);
+        let slowest = random(self.seed, [barrier.prev.0, u64::MAX], answers.len().saturating_sub(1) as u64);
         for (position, answer) in (0..).zip(answers) {
-            let lead = if position == slowest {
-                0
-            } else {
-                scatter(self.seed, [barrier.prev.0, position], upload / 2)
-            };
+            let most = if position == slowest { 0 } else { upload / 2 };
+            let lead = random(self.seed, [barrier.prev.0, position], most);
             self.timers.set((last - lead).max(*answered), Timer::Report(answer));
         }
         *answered = last.max(*answered);
@@ -174,7 +153,7 @@ impl World {
     fn note_mutation(&mut self, barrier: &Barrier, mutation: &Mutation, changes: &mut Changes) {
         let joined = |link: &FragmentLink| {
             let one_to_one = link.kind == DispatcherType::NoShuffle;
-            (link.downstream, Inlet { upstream: link.upstream, one_to_one })
+            (link.downstream, Upstream { upstream: link.upstream, one_to_one })
         };
         let cluster = self.cluster().clone();
         let task = |rows, report| move |fragment: &Fragment| (fragment.id, Effect::Task { rows, report });
@@ -203,18 +182,16 @@ impl World {
                 changes.effects.extend(fragments.iter().map(|&fragment| (fragment, effect)));
             }
             Mutation::Splits(groups) => {
-                changes.effects.extend(
-                    groups.iter().filter_map(|group| Some((group.fragment, profile::readers(group)?))),
-                );
+                let readers = |group: &ActorGroup| Some((group.fragment, profile::readers(group)?));
+                changes.effects.extend(groups.iter().filter_map(readers));
             }
             Mutation::StartFragmentBackfill(fragments) => {
                 fragments.iter().for_each(|fragment| _ = self.workers.held.remove(fragment));
                 changes.effects.extend(fragments.iter().map(|&fragment| (fragment, Effect::Hold(false))));
             }
             Mutation::RefreshStart(Connector { job, .. }) => {
-                changes
-                    .effects
-                    .extend(barrier::listing_fragments(&cluster, *job).map(task(0, ReportKind::Listed)));
+                let list = task(0, ReportKind::Listed);
+                changes.effects.extend(barrier::listing_fragments(&cluster, *job).map(list));
             }
             Mutation::ListFinish(Connector { job, .. }) => {
                 let load = task(self.rows_of(*job), ReportKind::Loaded);
@@ -254,16 +231,15 @@ impl World {
             self.network.expect_backfill(fragment.id, scanned.map_or(0, |job| self.rows_of(job)));
         }
         let mut initial: Vec<_> = profile::planned_limits(fragment).chain(profile::readers(group)).collect();
-        initial.extend(
-            self.meta.rate_limits(fragment.id).map(|(kind, limit)| profile::limit_effect(kind, limit)),
-        );
+        let limits = self.meta.rate_limits(fragment.id);
+        initial.extend(limits.map(|(kind, limit)| profile::limit_effect(kind, limit)));
         if graph.job.is_none() && self.workers.paused.contains(&graph.database) {
             initial.push(Effect::Pause(true));
         }
         if self.workers.held.contains(&fragment.id) {
             initial.push(Effect::Hold(true));
         }
-        let inputs = profile::inlets(fragment);
+        let inputs = profile::upstreams(fragment);
         NodeSpec {
             graph,
             fragment: group.fragment,

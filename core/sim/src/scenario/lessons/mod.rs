@@ -1,5 +1,6 @@
 //! Short scenarios with captions, each of which teaches one thing.
 
+/// A captioned scenario that teaches one thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lesson {
     /// Stable, for links.

@@ -2,13 +2,14 @@
 
 use super::cursor::{Parsed, TokenCursor};
 use super::tokens::TokenKind;
-use super::{changefeed_state, create, settings};
+use super::{create, settings};
 use crate::scenario::credentials::HIDDEN_VALUE;
-use crate::scenario::{Action, ChangefeedAction, JobChange, Part, RateLimitKind, ReplaceJob};
+use crate::scenario::{Action, ChangefeedAction, JobChange, Part, ReplaceJob};
+use meta::barrier::ThrottleKind;
 use model::prelude::*;
 use model::{FragmentId, JobKind};
 
-pub fn alter(cursor: &mut TokenCursor) -> Parsed<Action> {
+pub(crate) fn alter(cursor: &mut TokenCursor) -> Parsed<Action> {
     if cursor.eat("SYSTEM SET") {
         settings::parameter(cursor).map(Action::Configure)
     } else if cursor.eat("DATABASE") {
@@ -25,7 +26,7 @@ pub fn alter(cursor: &mut TokenCursor) -> Parsed<Action> {
         let name = cursor.label()?;
         cursor.expect("SET STATE")?;
         cursor.equals()?;
-        Ok(Action::Changefeed { name, action: ChangefeedAction::SetState(changefeed_state(cursor)?) })
+        Ok(Action::Changefeed { name, action: ChangefeedAction::SetState(cursor.changefeed_state()?) })
     } else {
         job(cursor)
     }
@@ -35,7 +36,7 @@ fn fragments(cursor: &mut TokenCursor) -> Parsed<Action> {
     let fragments = cursor.list(|cursor| cursor.natural().map(FragmentId))?;
     cursor.expect("SET")?;
     if let [fragment] = fragments[..] {
-        let alias = cursor.skip("RATE_LIMIT").then_some(RateLimitKind::Backfill);
+        let alias = cursor.skip("RATE_LIMIT").then_some(ThrottleKind::Backfill);
         if let Some(kind) = alias.or_else(|| cursor.pick(&settings::RATE_LIMITS)) {
             return throttle(cursor, Part::Fragment(fragment), kind);
         }
@@ -45,7 +46,7 @@ fn fragments(cursor: &mut TokenCursor) -> Parsed<Action> {
     Ok(Action::AlterFragments { fragments, parallelism: cursor.parallelism()? })
 }
 
-fn throttle(cursor: &mut TokenCursor, part: Part, kind: RateLimitKind) -> Parsed<Action> {
+fn throttle(cursor: &mut TokenCursor, part: Part, kind: ThrottleKind) -> Parsed<Action> {
     cursor.equals()?;
     Ok(Action::Throttle { part, kind, rows_per_second: cursor.number_or_default()? })
 }
@@ -73,8 +74,7 @@ fn job(cursor: &mut TokenCursor) -> Parsed<Action> {
 }
 
 fn setting(cursor: &mut TokenCursor) -> Parsed<JobChange> {
-    type Value = fn(&mut TokenCursor) -> Parsed<JobChange>;
-    const SETTINGS: &[(&str, Value)] = &[
+    const SETTINGS: &[(&str, settings::Value<JobChange>)] = &[
         ("PARALLELISM", |c| {
             Ok(JobChange::Parallelism { value: c.parallelism()?, deferred: c.eat("DEFERRED") })
         }),
@@ -84,9 +84,7 @@ fn setting(cursor: &mut TokenCursor) -> Parsed<JobChange> {
         ("SPLITS", |c| c.splits().map(JobChange::Splits)),
         ("RATE", |c| c.rate().map(JobChange::Rate)),
     ];
-    let value = cursor.choose(SETTINGS)?;
-    cursor.equals()?;
-    value(cursor)
+    settings::assignment(cursor, SETTINGS)
 }
 
 fn replacement(cursor: &mut TokenCursor, kind: Option<JobKind>) -> Parsed<ReplaceJob> {

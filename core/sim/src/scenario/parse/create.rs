@@ -1,9 +1,9 @@
 //! `CREATE`, and the shorthand for a query.
 
 use super::cursor::{Parsed, TokenCursor, TokenRole};
+use super::settings;
 use super::tokens::TokenKind;
 use super::values::JOB_KINDS;
-use super::{changefeed_state, settings};
 use crate::scenario::error::nearest;
 use crate::scenario::{
     Action, BackfillOrder, Body, ChangefeedAction, CreateJob, JobOptions, Join, JoinKind, Query, QueryShape,
@@ -15,7 +15,7 @@ use model::{ChangefeedState, JobKind};
 const MAX_JOINS: usize = 64;
 const DEFAULT_RETENTION_SECS: u64 = 86_400;
 
-pub fn create(cursor: &mut TokenCursor) -> Parsed<Action> {
+pub(crate) fn create(cursor: &mut TokenCursor) -> Parsed<Action> {
     if let Some(kind) = cursor.pick(&JOB_KINDS) {
         job(cursor, kind, false)
     } else if cursor.eat("SUBSCRIPTION") {
@@ -27,7 +27,7 @@ pub fn create(cursor: &mut TokenCursor) -> Parsed<Action> {
         let name = cursor.label()?;
         cursor.expect("INTO")?;
         let into = cursor.job(None)?;
-        let state = if cursor.eat("STATE") { changefeed_state(cursor)? } else { ChangefeedState::Normal };
+        let state = if cursor.eat("STATE") { cursor.changefeed_state()? } else { ChangefeedState::Normal };
         Ok(Action::Changefeed { name, action: ChangefeedAction::Create { into, state } })
     }
 }
@@ -45,7 +45,7 @@ fn subscription(cursor: &mut TokenCursor) -> Parsed<Action> {
     Ok(Action::CreateSubscription { name, upstream, retention_secs })
 }
 
-pub fn retention(cursor: &mut TokenCursor) -> Parsed<u64> {
+pub(crate) fn retention(cursor: &mut TokenCursor) -> Parsed<u64> {
     cursor.equals()?;
     let start = cursor.position;
     match cursor.duration()? / 1_000 {
@@ -70,7 +70,7 @@ fn database(cursor: &mut TokenCursor) -> Parsed<Action> {
     Ok(Action::CreateDatabase { name, resource_group, settings })
 }
 
-pub fn job(cursor: &mut TokenCursor, kind: JobKind, replaces: bool) -> Parsed<Action> {
+pub(crate) fn job(cursor: &mut TokenCursor, kind: JobKind, replaces: bool) -> Parsed<Action> {
     let mut job = CreateJob {
         kind,
         name: cursor.name()?,
@@ -154,7 +154,7 @@ fn body(cursor: &mut TokenCursor, kind: JobKind) -> Parsed<Option<Body>> {
 }
 
 /// What follows `AS`.
-pub fn query(cursor: &mut TokenCursor) -> Parsed<Query> {
+pub(crate) fn query(cursor: &mut TokenCursor) -> Parsed<Query> {
     if cursor.eat("VALUES") {
         while cursor.parentheses()?.is_some() && cursor.skip(",") {}
         return Ok(Query::default());
@@ -265,11 +265,11 @@ fn options(cursor: &mut TokenCursor, job: &mut CreateJob) -> Parsed<()> {
             return set(cursor, &mut job.options);
         }
         // A connector's own properties pass, unless they look like a misspelt option.
-        let mut names = known().map(|option| option.0);
+        let names = known().map(|option| option.0);
         if matches!(kind, JobKind::MaterializedView | JobKind::Index)
             || nearest(&key, names.clone()).is_some()
         {
-            return Err(settings::unknown(cursor, start, &key, &mut names));
+            return Err(settings::unknown(cursor, start, &key, names));
         }
         cursor.equals()?;
         cursor.skip("SECRET");

@@ -3,11 +3,10 @@
 use core::ops::Range;
 
 use super::tokens::{Token, TokenKind};
-use crate::scenario::ScenarioError;
-use crate::scenario::error::nearest;
+use crate::scenario::error::{ScenarioError, nearest};
 use model::prelude::*;
 
-pub type Parsed<T> = Result<T, ScenarioError>;
+pub(crate) type Parsed<T> = Result<T, ScenarioError>;
 
 /// What the parser took a token for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +24,7 @@ pub enum TokenRole {
     Skipped,
 }
 
-pub struct TokenCursor<'a> {
+pub(crate) struct TokenCursor<'a> {
     text: &'a str,
     tokens: Vec<Token<'a>>,
     roles: Vec<TokenRole>,
@@ -33,40 +32,46 @@ pub struct TokenCursor<'a> {
     /// The furthest position at which something was tried in vain, and what.
     furthest: usize,
     tried: Vec<&'static str>,
+    /// Whether a word can begin a statement, in which case a semicolon may be missing before it.
+    opens_statement: fn(&str) -> bool,
 }
 
 impl<'a> TokenCursor<'a> {
-    pub fn new(text: &'a str) -> Parsed<Self> {
+    pub(crate) fn new(text: &'a str, opens_statement: fn(&str) -> bool) -> Parsed<Self> {
         let tokens = super::tokens::tokenize(text)?;
         let roles = vec![TokenRole::Skipped; tokens.len()];
-        Ok(Self { text, tokens, roles, position: 0, furthest: 0, tried: Vec::new() })
+        Ok(Self { text, tokens, roles, position: 0, furthest: 0, tried: Vec::new(), opens_statement })
     }
 
-    pub fn into_roles(self) -> Vec<(Token<'a>, TokenRole)> {
+    pub(crate) fn into_roles(self) -> Vec<(Token<'a>, TokenRole)> {
         self.tokens.into_iter().zip(self.roles).collect()
     }
 
     /// Gives `role` to the tokens from `start` to the last one taken.
-    pub fn mark(&mut self, start: usize, role: TokenRole) {
+    pub(crate) fn mark(&mut self, start: usize, role: TokenRole) {
         self.roles.get_mut(start..self.position).unwrap_or_default().fill(role);
     }
 
     /// Takes one token with `read`, and gives it `role`.
-    pub fn marked<T>(&mut self, role: TokenRole, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub(crate) fn marked<T>(
+        &mut self,
+        role: TokenRole,
+        read: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         let value = read(self)?;
         self.mark(self.position - 1, role);
         Ok(value)
     }
 
-    pub fn token(&self, position: usize) -> &Token<'a> {
+    pub(crate) fn token(&self, position: usize) -> &Token<'a> {
         &self.tokens[position.min(self.tokens.len() - 1)]
     }
 
-    pub fn peek(&self) -> &Token<'a> {
+    pub(crate) fn peek(&self) -> &Token<'a> {
         self.token(self.position)
     }
 
-    pub fn advance(&mut self) -> Token<'a> {
+    pub(crate) fn advance(&mut self) -> Token<'a> {
         self.position += 1;
         self.token(self.position - 1).clone()
     }
@@ -94,12 +99,12 @@ impl<'a> TokenCursor<'a> {
         (count, rest)
     }
 
-    pub fn sees(&self, phrase: &'static str) -> bool {
+    pub(crate) fn sees(&self, phrase: &'static str) -> bool {
         self.matching(phrase).1.is_empty()
     }
 
     /// Takes the words and symbols of `phrase` if they all come next.
-    pub fn eat(&mut self, phrase: &'static str) -> bool {
+    pub(crate) fn eat(&mut self, phrase: &'static str) -> bool {
         let (count, rest) = self.matching(phrase);
         if rest.is_empty() {
             self.position += count;
@@ -111,30 +116,30 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// As [`Self::eat`], for a spelling that errors need not offer.
-    pub fn skip(&mut self, phrase: &'static str) -> bool {
+    pub(crate) fn skip(&mut self, phrase: &'static str) -> bool {
         self.sees(phrase) && self.eat(phrase)
     }
 
-    pub fn expect(&mut self, phrase: &'static str) -> Parsed<()> {
+    pub(crate) fn expect(&mut self, phrase: &'static str) -> Parsed<()> {
         if self.eat(phrase) { Ok(()) } else { Err(self.unexpected()) }
     }
 
     /// The value of the first phrase that comes next.
-    pub fn pick<T: Clone>(&mut self, choices: &[(&'static str, T)]) -> Option<T> {
+    pub(crate) fn pick<T: Clone>(&mut self, choices: &[(&'static str, T)]) -> Option<T> {
         choices.iter().find(|choice| self.eat(choice.0)).map(|choice| choice.1.clone())
     }
 
-    pub fn choose<T: Clone>(&mut self, choices: &[(&'static str, T)]) -> Parsed<T> {
+    pub(crate) fn choose<T: Clone>(&mut self, choices: &[(&'static str, T)]) -> Parsed<T> {
         self.pick(choices).ok_or_else(|| self.unexpected())
     }
 
     /// Takes a token of one of these kinds. `what` begins with an article.
-    pub fn take(&mut self, kinds: &[TokenKind], what: &'static str) -> Parsed<Token<'a>> {
+    pub(crate) fn take(&mut self, kinds: &[TokenKind], what: &'static str) -> Parsed<Token<'a>> {
         if kinds.contains(&self.peek().kind) { Ok(self.advance()) } else { Err(self.wanted(what)) }
     }
 
     /// One or more, between commas.
-    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(crate) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
             items.push(item(self)?);
@@ -143,12 +148,12 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// The bytes from the token at `start` to the last one taken.
-    pub fn span_from(&self, start: usize) -> Range<usize> {
+    pub(crate) fn span_from(&self, start: usize) -> Range<usize> {
         self.token(start).span.start..self.token(self.position.saturating_sub(1).max(start)).span.end
     }
 
     /// The tokens from `start` on, as one line.
-    pub fn text_from(&self, start: usize) -> String {
+    pub(crate) fn text_from(&self, start: usize) -> String {
         let mut text = String::new();
         for position in start..self.position {
             let token = self.token(position);
@@ -161,25 +166,22 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// An error about the tokens from `start` to the last one taken.
-    pub fn error_from(&self, start: usize, message: impl Into<String>) -> ScenarioError {
+    pub(crate) fn error_from(&self, start: usize, message: impl Into<String>) -> ScenarioError {
         ScenarioError::new(self.text, self.span_from(start), message.into())
     }
 
-    pub fn wanted(&mut self, what: &'static str) -> ScenarioError {
+    pub(crate) fn wanted(&mut self, what: &'static str) -> ScenarioError {
         self.note(self.position, what);
         self.unexpected()
     }
 
     /// The error for the furthest token at which nothing fitted.
-    pub fn unexpected(&self) -> ScenarioError {
+    pub(crate) fn unexpected(&self) -> ScenarioError {
         const MOST_LISTED: usize = 10;
         let token = self.token(self.furthest);
-        let mut found: String = token.text.chars().take_while(|&c| c != '\n').take(60).collect();
-        found = if token.kind == TokenKind::End {
-            "the end of the text".to_owned()
-        } else {
-            format!("`{found}`")
-        };
+        let excerpt: String = token.text.chars().take_while(|&c| c != '\n').take(60).collect();
+        let is_end = token.kind == TokenKind::End;
+        let found = if is_end { "the end of the text".to_owned() } else { format!("`{excerpt}`") };
         let is_description = |wanted: &str| wanted.starts_with("a ") || wanted.starts_with("an ");
         let first_word = |wanted: &'static str| wanted.split(' ').next().unwrap_or(wanted);
         let words =
@@ -187,9 +189,7 @@ impl<'a> TokenCursor<'a> {
         let suggestion = nearest(token.text, words).filter(|_| token.kind == TokenKind::Word);
 
         let previous = self.token(self.furthest.saturating_sub(1));
-        let mut openings = super::STATEMENTS.iter().map(|statement| first_word(statement.0)).chain(["AT"]);
-        let opens_statement = openings.any(|word| word.eq_ignore_ascii_case(token.text));
-        if opens_statement && self.tried.contains(&";") {
+        if (self.opens_statement)(token.text) && self.tried.contains(&";") {
             let message = format!("expected `;` after this, before {found}");
             return ScenarioError::new(self.text, previous.span.clone(), message);
         }

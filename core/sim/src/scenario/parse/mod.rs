@@ -18,7 +18,7 @@ use super::{
 };
 use model::prelude::*;
 use model::text::grouped;
-use model::{ChangefeedState, JobKind, WorkerId};
+use model::{JobKind, WorkerId};
 
 const MAX_WORKERS: usize = 1_000;
 const MAX_WORKER_PARALLELISM: u32 = 4_096;
@@ -69,21 +69,23 @@ const STATEMENTS: &[(&str, Rule)] = &[
     ("SCENARIO VERSION", version),
 ];
 
-pub fn scenario(text: &str) -> Parsed<Scenario> {
-    parse(text).map(|(scenario, _)| scenario)
+fn opens_statement(word: &str) -> bool {
+    let openings = STATEMENTS.iter().filter_map(|statement| statement.0.split(' ').next());
+    openings.chain(["AT"]).any(|opening| opening.eq_ignore_ascii_case(word))
 }
 
 /// The tokens of a scenario, each with what it is there.
-pub fn roles(text: &str) -> Parsed<Vec<(Token<'_>, TokenRole)>> {
+pub fn roles(text: &str) -> Result<Vec<(Token<'_>, TokenRole)>, ScenarioError> {
     parse(text).map(|(_, cursor)| cursor.into_roles())
 }
 
-fn parse(text: &str) -> Parsed<(Scenario, TokenCursor<'_>)> {
+pub(super) fn parse(text: &str) -> Parsed<(Scenario, TokenCursor<'_>)> {
     if text.len() > MAX_TEXT_BYTES {
         let message = format!("a scenario holds at most {} MiB of text", MAX_TEXT_BYTES >> 20);
         return Err(ScenarioError::new(text, 0..0, message));
     }
-    let mut cursor = TokenCursor::new(text).map_err(|error| newer_version(text).unwrap_or(error))?;
+    let mut cursor =
+        TokenCursor::new(text, opens_statement).map_err(|error| newer_version(text).unwrap_or(error))?;
     let mut statements = Vec::new();
     let mut clock_started = false;
     while cursor.peek().kind != TokenKind::End {
@@ -104,7 +106,7 @@ fn parse(text: &str) -> Parsed<(Scenario, TokenCursor<'_>)> {
 /// The refusal of an opening `SCENARIO VERSION`, which explains any later fault.
 fn newer_version(text: &str) -> Option<ScenarioError> {
     let opening = pieces(text).take_while(|&(_, piece)| piece != ";").map(|(_, piece)| piece.len()).sum();
-    let mut cursor = TokenCursor::new(&text[..opening]).ok()?;
+    let mut cursor = TokenCursor::new(&text[..opening], opens_statement).ok()?;
     cursor.skip("SCENARIO VERSION").then(|| version(&mut cursor).err())?
 }
 
@@ -261,8 +263,4 @@ fn hot_key(cursor: &mut TokenCursor) -> Parsed<Action> {
 
 fn changefeed(cursor: &mut TokenCursor, action: ChangefeedAction) -> Parsed<Action> {
     Ok(Action::Changefeed { name: cursor.label()?, action })
-}
-
-fn changefeed_state(cursor: &mut TokenCursor) -> Parsed<ChangefeedState> {
-    cursor.choose(&ChangefeedState::ALL.map(|state| (state.name(), state)))
 }

@@ -2,20 +2,20 @@
 
 use super::cursor::{Parsed, TokenCursor, TokenRole};
 use crate::scenario::error::nearest;
-use crate::scenario::{Action, DatabaseSetting, MetaSetting, RateLimitKind, ScenarioError, Variable};
-use crate::simulate::ASSUMPTIONS;
+use crate::scenario::{ASSUMPTIONS, Action, DatabaseSetting, MetaSetting, ScenarioError, Variable};
+use meta::barrier::{Parameter, ThrottleKind};
 use model::prelude::*;
 use model::text::{duration, list};
 use model::{JobKind, VnodeSet};
 
 /// Reads the value of one named setting.
-type Value<T> = fn(&mut TokenCursor) -> Parsed<T>;
+pub(crate) type Value<T> = fn(&mut TokenCursor) -> Parsed<T>;
 
-pub const RATE_LIMITS: [(&str, RateLimitKind); 4] = [
-    ("source_rate_limit", RateLimitKind::Source),
-    ("backfill_rate_limit", RateLimitKind::Backfill),
-    ("dml_rate_limit", RateLimitKind::Dml),
-    ("sink_rate_limit", RateLimitKind::Sink),
+pub(crate) const RATE_LIMITS: [(&str, ThrottleKind); 4] = [
+    ("source_rate_limit", ThrottleKind::Source),
+    ("backfill_rate_limit", ThrottleKind::Backfill),
+    ("dml_rate_limit", ThrottleKind::Dml),
+    ("sink_rate_limit", ThrottleKind::Sink),
 ];
 
 const PARALLELISMS: [(&str, Option<JobKind>); 6] = [
@@ -36,14 +36,12 @@ const VARIABLES: &[(&str, Value<Variable>)] = &[
     ("sink_decouple", |c| switch(c, true).map(Variable::SinkDecouple)),
 ];
 
-const PARAMETERS: &[(&str, Value<MetaSetting>)] = &[
-    ("barrier_interval_ms", |c| count(c, 1_000).map(MetaSetting::BarrierIntervalMs)),
-    ("checkpoint_frequency", |c| count(c, 1).map(MetaSetting::CheckpointFrequency)),
-    ("per_database_isolation", |c| switch(c, true).map(MetaSetting::PerDatabaseIsolation)),
-    ("pause_on_next_bootstrap", |c| switch(c, false).map(MetaSetting::PauseOnNextBootstrap)),
-    ("max_concurrent_creating_streaming_jobs", |c| {
-        count(c, 1).map(MetaSetting::MaxConcurrentCreatingStreamingJobs)
-    }),
+const PARAMETERS: &[(&str, Value<Parameter>)] = &[
+    ("barrier_interval_ms", |c| count(c, 1_000).map(Parameter::BarrierIntervalMs)),
+    ("checkpoint_frequency", |c| count(c, 1).map(Parameter::CheckpointFrequency)),
+    ("per_database_isolation", |c| switch(c, true).map(Parameter::PerDatabaseIsolation)),
+    ("pause_on_next_bootstrap", |c| switch(c, false).map(Parameter::PauseOnNextBootstrap)),
+    ("max_concurrent_creating_streaming_jobs", |c| count(c, 1).map(Parameter::MaxConcurrentCreatingJobs)),
 ];
 
 const CONFIGURATION: &[(&str, Value<MetaSetting>)] = &[
@@ -81,13 +79,13 @@ fn switch(cursor: &mut TokenCursor, default: bool) -> Parsed<bool> {
     if cursor.eat("DEFAULT") { Ok(default) } else { cursor.boolean() }
 }
 
-fn assignment<T>(cursor: &mut TokenCursor, settings: &[(&'static str, Value<T>)]) -> Parsed<T> {
+pub(crate) fn assignment<T>(cursor: &mut TokenCursor, settings: &[(&'static str, Value<T>)]) -> Parsed<T> {
     let value = cursor.choose(settings)?;
     cursor.equals()?;
     value(cursor)
 }
 
-pub fn variable(cursor: &mut TokenCursor) -> Parsed<Variable> {
+pub(crate) fn variable(cursor: &mut TokenCursor) -> Parsed<Variable> {
     if let Some((name, _)) = PARAMETERS.iter().find(|parameter| cursor.sees(parameter.0)) {
         let mut error = cursor.error_from(cursor.position - 1, format!("{name} is a system parameter"));
         error.suggestion = Some("ALTER SYSTEM SET".to_owned());
@@ -104,58 +102,51 @@ pub fn variable(cursor: &mut TokenCursor) -> Parsed<Variable> {
     }
 }
 
-pub fn parameter(cursor: &mut TokenCursor) -> Parsed<MetaSetting> {
-    assignment(cursor, PARAMETERS)
+pub(crate) fn parameter(cursor: &mut TokenCursor) -> Parsed<MetaSetting> {
+    assignment(cursor, PARAMETERS).map(MetaSetting::Parameter)
 }
 
-pub fn database_setting(cursor: &mut TokenCursor) -> Parsed<DatabaseSetting> {
+pub(crate) fn database_setting(cursor: &mut TokenCursor) -> Parsed<DatabaseSetting> {
     assignment(cursor, DATABASE_SETTINGS)
 }
 
 /// The section before the dot may be left out.
-pub fn configuration(cursor: &mut TokenCursor) -> Parsed<MetaSetting> {
+pub(crate) fn configuration(cursor: &mut TokenCursor) -> Parsed<MetaSetting> {
     let start = cursor.position;
     let key = cursor.key()?;
     cursor.mark(start, TokenRole::Fixed);
     let shortened =
         |name: &'static str| if key.contains('.') { name } else { name.rsplit('.').next().unwrap_or(name) };
     let Some((_, value)) = CONFIGURATION.iter().find(|setting| shortened(setting.0) == key) else {
-        return Err(unknown(
-            cursor,
-            start,
-            &key,
-            &mut CONFIGURATION.iter().map(|setting| shortened(setting.0)),
-        ));
+        return Err(unknown(cursor, start, &key, CONFIGURATION.iter().map(|setting| shortened(setting.0))));
     };
     cursor.equals()?;
     value(cursor)
 }
 
-pub fn assumption(cursor: &mut TokenCursor) -> Parsed<Action> {
+pub(crate) fn assumption(cursor: &mut TokenCursor) -> Parsed<Action> {
     let start = cursor.position;
     let name = cursor.key()?;
     cursor.mark(start, TokenRole::Fixed);
     let Some(figure) = ASSUMPTIONS.iter().find(|figure| figure.name == name) else {
-        return Err(unknown(cursor, start, &name, &mut ASSUMPTIONS.iter().map(|figure| figure.name)));
+        return Err(unknown(cursor, start, &name, ASSUMPTIONS.iter().map(|figure| figure.name)));
     };
     cursor.equals()?;
     let (start, range) = (cursor.position, figure.min..=figure.max);
     let value = if figure.unit == "ms" { cursor.duration()? } else { cursor.number(range.clone())? };
     if !range.contains(&value) {
-        return Err(cursor.error_from(
-            start,
-            format!("{name} is from {} to {}", duration(figure.min), duration(figure.max)),
-        ));
+        let (least, most) = (duration(figure.min), duration(figure.max));
+        return Err(cursor.error_from(start, format!("{name} is from {least} to {most}")));
     }
     Ok(Action::Assume { name, value })
 }
 
 /// The error for a `key` that is none of `known`.
-pub fn unknown(
+pub(crate) fn unknown<'k>(
     cursor: &TokenCursor,
     start: usize,
     key: &str,
-    known: &mut dyn Iterator<Item = &str>,
+    known: impl Iterator<Item = &'k str>,
 ) -> ScenarioError {
     let known: Vec<&str> = known.collect();
     let suggestion = nearest(key, known.iter().copied()).map(str::to_owned);

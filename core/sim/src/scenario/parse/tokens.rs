@@ -5,6 +5,7 @@ use core::ops::Range;
 use crate::scenario::ScenarioError;
 use model::prelude::*;
 
+/// The lexical class of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Word,
@@ -19,6 +20,7 @@ pub enum TokenKind {
     End,
 }
 
+/// A word, number, quoted text or symbol, with its place in the text.
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
     pub kind: TokenKind,
@@ -42,7 +44,7 @@ impl Token<'_> {
 }
 
 /// The tokens of `text`, without comments. The last is `End`.
-pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ScenarioError> {
+pub(crate) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ScenarioError> {
     let mut tokens: Vec<Token> = Vec::new();
     let (mut start, mut line) = (0, 1);
     while start < text.len() {

@@ -4,18 +4,17 @@ use core::ops::RangeInclusive;
 
 use super::cursor::{Parsed, TokenCursor, TokenRole};
 use super::tokens::TokenKind;
-use crate::scenario::{FaultSite, JobName, JobRef, MAX_RUN_MS, Name, ParallelismValue, Part};
+use crate::scenario::{FaultSite, JobName, JobRef, MAX_RATE, MAX_RUN_MS, Name, Part};
 use meta::placement::Choice;
 use model::Millis;
 use model::prelude::*;
 use model::text::grouped;
-use model::{ActorId, FragmentId, JobId, JobKind, Strategy};
+use model::{ActorId, ChangefeedState, FragmentId, JobId, JobKind, Strategy};
 
 const MAX_ROWS: u64 = 1_000_000_000_000;
-const MAX_RATE: u64 = 1_000_000_000;
 const MAX_SPLITS: u32 = 10_000;
 
-pub const JOB_KINDS: [(&str, JobKind); 5] = [
+pub(crate) const JOB_KINDS: [(&str, JobKind); 5] = [
     ("TABLE", JobKind::Table),
     ("MATERIALIZED VIEW", JobKind::MaterializedView),
     ("INDEX", JobKind::Index),
@@ -62,12 +61,12 @@ fn interval(text: &str) -> Option<Millis> {
 
 impl TokenCursor<'_> {
     /// `=`, or SQL's `TO`.
-    pub fn equals(&mut self) -> Parsed<()> {
+    pub(crate) fn equals(&mut self) -> Parsed<()> {
         if self.skip("TO") { Ok(()) } else { self.expect("=") }
     }
 
     /// RisingWave takes the value of an option with or without quotes.
-    pub fn number(&mut self, range: RangeInclusive<u64>) -> Parsed<u64> {
+    pub(crate) fn number(&mut self, range: RangeInclusive<u64>) -> Parsed<u64> {
         let start = self.position;
         let token = self.take(&[TokenKind::Number, TokenKind::Text], "a number")?;
         self.mark(start, TokenRole::Fixed);
@@ -77,36 +76,36 @@ impl TokenCursor<'_> {
         })
     }
 
-    pub fn small(&mut self, range: RangeInclusive<u32>) -> Parsed<u32> {
+    pub(crate) fn small(&mut self, range: RangeInclusive<u32>) -> Parsed<u32> {
         Ok(self.number(u64::from(*range.start())..=u64::from(*range.end()))? as u32)
     }
 
-    pub fn natural(&mut self) -> Parsed<u32> {
+    pub(crate) fn natural(&mut self) -> Parsed<u32> {
         self.small(0..=u32::MAX)
     }
 
-    pub fn positive(&mut self) -> Parsed<u32> {
+    pub(crate) fn positive(&mut self) -> Parsed<u32> {
         self.small(1..=u32::MAX)
     }
 
-    pub fn rows(&mut self) -> Parsed<u64> {
+    pub(crate) fn rows(&mut self) -> Parsed<u64> {
         self.number(0..=MAX_ROWS)
     }
 
-    pub fn rate(&mut self) -> Parsed<u64> {
+    pub(crate) fn rate(&mut self) -> Parsed<u64> {
         self.number(0..=MAX_RATE)
     }
 
-    pub fn splits(&mut self) -> Parsed<u32> {
+    pub(crate) fn splits(&mut self) -> Parsed<u32> {
         self.small(0..=MAX_SPLITS)
     }
 
     /// A number, or `None` for `DEFAULT` and for RisingWave's `-1`.
-    pub fn number_or_default(&mut self) -> Parsed<Option<u32>> {
+    pub(crate) fn number_or_default(&mut self) -> Parsed<Option<u32>> {
         if self.eat("DEFAULT") || self.skip("- 1") { Ok(None) } else { self.natural().map(Some) }
     }
 
-    pub fn boolean(&mut self) -> Parsed<bool> {
+    pub(crate) fn boolean(&mut self) -> Parsed<bool> {
         if self.skip("on") || self.skip("'true'") {
             return Ok(true);
         }
@@ -117,13 +116,13 @@ impl TokenCursor<'_> {
     }
 
     /// Whether a number and a unit of time come next.
-    pub fn sees_duration(&self) -> bool {
+    pub(crate) fn sees_duration(&self) -> bool {
         let word = self.token(self.position + 1).text.split(|c: char| c.is_ascii_digit()).next();
         self.peek().kind == TokenKind::Number && word.and_then(unit).is_some()
     }
 
     /// `1.5s`, `1m30s`, or an interval in quotes.
-    pub fn duration(&mut self) -> Parsed<Millis> {
+    pub(crate) fn duration(&mut self) -> Parsed<Millis> {
         let start = self.position;
         while self.sees_duration() {
             self.position += 2;
@@ -144,7 +143,7 @@ impl TokenCursor<'_> {
     }
 
     /// A duration that fits into a run.
-    pub fn time(&mut self) -> Parsed<Millis> {
+    pub(crate) fn time(&mut self) -> Parsed<Millis> {
         let start = self.position;
         let time = self.duration()?;
         if time > MAX_RUN_MS {
@@ -156,12 +155,12 @@ impl TokenCursor<'_> {
     }
 
     /// A name, a string or a number, whose case is kept only if it is quoted.
-    pub fn label(&mut self) -> Parsed<String> {
+    pub(crate) fn label(&mut self) -> Parsed<String> {
         let kinds = [TokenKind::Word, TokenKind::Quoted, TokenKind::Text, TokenKind::Number];
         Ok(self.marked(TokenRole::Name, |cursor| cursor.take(&kinds, "a name or a value"))?.value())
     }
 
-    pub fn identifier(&mut self) -> Parsed<String> {
+    pub(crate) fn identifier(&mut self) -> Parsed<String> {
         let start = self.position;
         if ["FROM", "WITH", "AS", "JOIN", "SET", "ON", "INTO", "TO", "AT"].iter().any(|word| self.sees(word))
         {
@@ -182,7 +181,7 @@ impl TokenCursor<'_> {
     }
 
     /// A database's name or id.
-    pub fn database(&mut self) -> Parsed<String> {
+    pub(crate) fn database(&mut self) -> Parsed<String> {
         if self.peek().kind == TokenKind::Number {
             self.marked(TokenRole::Fixed, Self::label)
         } else {
@@ -191,7 +190,7 @@ impl TokenCursor<'_> {
     }
 
     /// `name`, `schema.name` or `database.schema.name`.
-    pub fn name(&mut self) -> Parsed<Name> {
+    pub(crate) fn name(&mut self) -> Parsed<Name> {
         self.marked(TokenRole::Job, Self::qualified_name)
     }
 
@@ -204,7 +203,7 @@ impl TokenCursor<'_> {
     }
 
     /// A job's name or id.
-    pub fn job(&mut self, kind: Option<JobKind>) -> Parsed<JobRef> {
+    pub(crate) fn job(&mut self, kind: Option<JobKind>) -> Parsed<JobRef> {
         if self.token(self.position + 1).kind == TokenKind::Number {
             self.skip("JOB");
         }
@@ -216,11 +215,11 @@ impl TokenCursor<'_> {
     }
 
     /// A kind of job, or `JOB` for any.
-    pub fn job_kind(&mut self) -> Parsed<Option<JobKind>> {
+    pub(crate) fn job_kind(&mut self) -> Parsed<Option<JobKind>> {
         if self.eat("JOB") { Ok(None) } else { self.choose(&JOB_KINDS).map(Some) }
     }
 
-    pub fn part(&mut self) -> Parsed<Part> {
+    pub(crate) fn part(&mut self) -> Parsed<Part> {
         if self.eat("FRAGMENT") {
             return Ok(Part::Fragment(FragmentId(self.natural()?)));
         }
@@ -228,7 +227,7 @@ impl TokenCursor<'_> {
         self.job(kind).map(Part::Job)
     }
 
-    pub fn site(&mut self) -> Parsed<FaultSite> {
+    pub(crate) fn site(&mut self) -> Parsed<FaultSite> {
         if self.eat("ACTOR") {
             Ok(FaultSite::Actor(ActorId(self.natural()?)))
         } else if self.eat("ONE ACTOR OF") {
@@ -238,9 +237,10 @@ impl TokenCursor<'_> {
         }
     }
 
-    pub fn parallelism(&mut self) -> Parsed<ParallelismValue> {
+    /// A parallelism, or `None` for `DEFAULT`.
+    pub(crate) fn parallelism(&mut self) -> Parsed<Option<Choice>> {
         if self.eat("DEFAULT") || self.skip("'default'") {
-            return Ok(ParallelismValue::Default);
+            return Ok(None);
         }
         let start = self.position;
         let text = if self.eat("ADAPTIVE") || self.skip("AUTO") || self.eat("BOUNDED") || self.eat("RATIO") {
@@ -251,14 +251,17 @@ impl TokenCursor<'_> {
         };
         self.mark(start, TokenRole::Fixed);
         match Choice::parse(&text).map_err(|refusal| self.error_from(start, refusal.message))? {
-            Choice::Fixed(0) => Ok(ParallelismValue::Adaptive(Strategy::Auto)),
-            Choice::Fixed(count) => Ok(ParallelismValue::Fixed(count)),
-            Choice::Adaptive(strategy) => Ok(ParallelismValue::Adaptive(strategy)),
+            Choice::Fixed(0) => Ok(Some(Choice::Adaptive(Strategy::Auto))),
+            choice => Ok(Some(choice)),
         }
     }
 
+    pub(crate) fn changefeed_state(&mut self) -> Parsed<ChangefeedState> {
+        self.choose(&ChangefeedState::ALL.map(|state| (state.name(), state)))
+    }
+
     /// A name with dots, as the keys of options and of meta's configuration have.
-    pub fn key(&mut self) -> Parsed<String> {
+    pub(crate) fn key(&mut self) -> Parsed<String> {
         let mut key = self.label()?;
         while self.skip(".") {
             key = format!("{key}.{}", self.label()?);
@@ -267,7 +270,7 @@ impl TokenCursor<'_> {
     }
 
     /// `(key = value, …)`.
-    pub fn properties(&mut self) -> Parsed<Vec<(String, String)>> {
+    pub(crate) fn properties(&mut self) -> Parsed<Vec<(String, String)>> {
         self.expect("(")?;
         let properties = self.list(|cursor| {
             let key = cursor.key()?;
@@ -279,7 +282,7 @@ impl TokenCursor<'_> {
     }
 
     /// Passes over a part in parentheses, if one comes next, and says whether it declares a primary key.
-    pub fn parentheses(&mut self) -> Parsed<Option<bool>> {
+    pub(crate) fn parentheses(&mut self) -> Parsed<Option<bool>> {
         if !self.skip("(") {
             return Ok(None);
         }

@@ -1,20 +1,21 @@
 //! Ties a drafted or pasted plan to the running jobs: how each scan reads, and in which order.
 
+use super::Planner;
 use super::ids::{operators, operators_mut};
-use super::{Planner, refuse};
-use crate::scenario::{BackfillOrder, CreateJob, JobOptions, RateLimitKind, StatementRefusal};
+use crate::scenario::{BackfillOrder, CreateJob, JobOptions, refuse};
+use meta::barrier::ThrottleKind;
 use model::prelude::*;
 use model::{
     Cluster, DatabaseId, DispatcherType, Fragment, FragmentId, JobId, JobKind, Known, OperatorDetail,
     ScanType,
 };
 
-pub fn contains(fragments: &[Fragment], kind: &str) -> bool {
+pub(crate) fn contains(fragments: &[Fragment], kind: &str) -> bool {
     fragments.iter().flat_map(operators).any(|operator| operator.kind == kind)
 }
 
 /// Each scan's fragment, with the job that it reads.
-pub fn scans(fragments: &[Fragment]) -> impl Iterator<Item = (FragmentId, JobId)> + '_ {
+pub(crate) fn scans(fragments: &[Fragment]) -> impl Iterator<Item = (FragmentId, JobId)> + '_ {
     fragments.iter().flat_map(|fragment| {
         operators(fragment).iter().filter_map(|operator| match operator.detail {
             OperatorDetail::Scan { job, .. } => Some((fragment.id, job?)),
@@ -28,12 +29,13 @@ pub fn scans(fragments: &[Fragment]) -> impl Iterator<Item = (FragmentId, JobId)
 
 impl Planner {
     /// How the job reads the tables and views of its own database. RisingWave's notice, if any, goes to `notices`.
+    /// Mirrors `should_use_snapshot_backfill` and its neighbours in `src/frontend/src/optimizer/mod.rs`.
     pub(super) fn scan_type(
         &self,
         create: &CreateJob,
         fragments: &[Fragment],
         notices: &mut Vec<String>,
-    ) -> Result<ScanType, StatementRefusal> {
+    ) -> Result<ScanType, String> {
         if create.options.since_timestamp.is_some() {
             return Ok(ScanType::SnapshotBackfill);
         }
@@ -43,7 +45,7 @@ impl Planner {
         if create.kind == JobKind::Index || create.into_table.is_some() || create.options.follows_schema {
             return Ok(ScanType::ArrangementBackfill);
         }
-        let obstacle = if !self.session.use_snapshot_backfill {
+        let obstacle = if !self.use_snapshot_backfill {
             "streaming_use_snapshot_backfill is off"
         } else if contains(fragments, "TemporalJoin") {
             "it has a temporal join"
@@ -55,7 +57,7 @@ impl Planner {
         if create.kind == JobKind::MaterializedView && create.options.refresh_interval_secs.is_some() {
             refuse!("a batch-refresh view requires snapshot backfill, but {obstacle}");
         }
-        if self.session.use_snapshot_backfill && contains(fragments, "StreamScan") {
+        if self.use_snapshot_backfill && contains(fragments, "StreamScan") {
             notices.push(format!("{} uses arrangement backfill, because {obstacle}", create.name));
         }
         Ok(ScanType::ArrangementBackfill)
@@ -65,26 +67,27 @@ impl Planner {
         for operator in fragments.iter_mut().flat_map(operators_mut) {
             let (kind, own) = match (operator.kind.as_str(), &operator.detail) {
                 ("Source", OperatorDetail::Source { id: Some(_), .. }) | ("StreamFsFetch", _) => {
-                    (RateLimitKind::Source, options.source_rate_limit)
+                    (ThrottleKind::Source, options.source_rate_limit)
                 }
                 ("StreamScan" | "SourceBackfill" | "StreamCdcScan", _) => {
-                    (RateLimitKind::Backfill, options.backfill_rate_limit)
+                    (ThrottleKind::Backfill, options.backfill_rate_limit)
                 }
-                ("Dml", _) => (RateLimitKind::Dml, None),
-                ("Sink", _) => (RateLimitKind::Sink, options.sink_rate_limit),
+                ("Dml", _) => (ThrottleKind::Dml, None),
+                ("Sink", _) => (ThrottleKind::Sink, options.sink_rate_limit),
                 _ => continue,
             };
-            operator.rate_limit = own.or(self.session.rate_limit(kind));
+            operator.rate_limit = own.or(self.rate_limits.get(&kind).copied().flatten());
         }
     }
 
     /// Pairs of fragments, of which the first finishes before the second starts.
+    /// Mirrors `plan_backfill_order` in `src/frontend/src/optimizer/backfill_order_strategy.rs`.
     pub(super) fn backfill_order(
         &self,
         cluster: &Cluster,
         order: &BackfillOrder,
         fragments: &[Fragment],
-    ) -> Result<Vec<(FragmentId, FragmentId)>, StatementRefusal> {
+    ) -> Result<Vec<(FragmentId, FragmentId)>, String> {
         let mut pairs = BTreeSet::new();
         match order {
             BackfillOrder::None => {}
@@ -92,9 +95,8 @@ impl Planner {
             BackfillOrder::Auto if !contains(fragments, "Union") => {
                 let mut scanning = scans(fragments).map(|(fragment, _)| fragment);
                 let leftmost = scanning.next();
-                pairs.extend(
-                    scanning.filter_map(|other| Some((other, leftmost.filter(|&own| own != other)?))),
-                );
+                let pair = |other| Some((other, leftmost.filter(|&own| own != other)?));
+                pairs.extend(scanning.filter_map(pair));
             }
             BackfillOrder::Auto => {}
             BackfillOrder::Fixed(jobs) => {
@@ -109,9 +111,9 @@ impl Planner {
                 };
                 for (before, after) in jobs {
                     let (before, after) = (scanning(before)?, scanning(after)?);
-                    pairs.extend(
-                        before.iter().flat_map(|&first| after.iter().map(move |&second| (first, second))),
-                    );
+                    for first in before {
+                        pairs.extend(after.iter().map(|&second| (first, second)));
+                    }
                 }
             }
         }
@@ -120,7 +122,12 @@ impl Planner {
 }
 
 /// Gives each scan its type, unless a verbose plan has stated it.
-pub fn set_scan_types(cluster: &Cluster, database: DatabaseId, fragments: &mut [Fragment], usual: ScanType) {
+pub(crate) fn set_scan_types(
+    cluster: &Cluster,
+    database: DatabaseId,
+    fragments: &mut [Fragment],
+    usual: ScanType,
+) {
     let joins = fragments.iter().filter(|fragment| contains(core::slice::from_ref(fragment), "TemporalJoin"));
     let unshuffled = joins
         .flat_map(|join| &join.inputs)

@@ -1,21 +1,22 @@
 //! `CREATE` of a job, and `REPLACE SINK`.
 
+use super::Planner;
 use super::attach::{contains, scans, set_scan_types};
 use super::catalog::{a, dependents, may_be_in_schema, named_jobs};
 use super::pasted::JobToPlan;
 use super::shapes::{Drafter, External};
-use super::{Planner, refuse};
-use crate::scenario::{Body, CreateJob, JobName, JobRef, Query, StatementRefusal, TableKey};
+use crate::scenario::{Body, CreateJob, JobName, JobRef, Query, TableKey, reason, refuse};
+use meta::placement::prepare;
 use model::prelude::*;
 use model::{
     Cluster, DatabaseId, Fact, Fragment, FragmentId, Job, JobGraph, JobId, JobKind, JobStatus, Known,
-    SourceId,
 };
 
 /// What a connector is taken to be where a statement implies one and names none.
 const DEFAULT_CONNECTOR: &str = "kafka";
 const DEFAULT_FILE_CONNECTOR: &str = "s3";
 
+/// What the frontend sends to meta for a `CREATE`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Planned {
     /// Without actors.
@@ -31,12 +32,12 @@ pub struct Planned {
 
 impl Planner {
     /// Plans a new job. A refused statement uses no id.
-    pub fn create(&mut self, cluster: &Cluster, create: &CreateJob) -> Result<Planned, StatementRefusal> {
+    pub fn create(&mut self, cluster: &Cluster, create: &CreateJob) -> Result<Planned, String> {
         let ids = self.ids.clone();
         self.plan(cluster, create).inspect_err(|_| self.ids = ids)
     }
 
-    fn plan(&mut self, cluster: &Cluster, create: &CreateJob) -> Result<Planned, StatementRefusal> {
+    fn plan(&mut self, cluster: &Cluster, create: &CreateJob) -> Result<Planned, String> {
         let database = self.database_of(cluster, &create.name)?;
         check_options(create)?;
         let replaces = self.check_name(cluster, create, database)?;
@@ -56,7 +57,7 @@ impl Planner {
         let backfill_order = self.backfill_order(cluster, &create.options.backfill_order, &fragments)?;
 
         let backfills = scans(&fragments).next().is_some() || contains(&fragments, "StreamCdcScan");
-        let mut settings = self.session.job_settings(create.kind, backfills)?;
+        let mut settings = self.job_settings(create.kind, backfills)?;
         if create.kind == JobKind::MaterializedView {
             settings.refresh_interval_secs = create.options.refresh_interval_secs.map(Fact::computed);
         }
@@ -70,12 +71,11 @@ impl Planner {
             settings,
             ..Job::default()
         };
-        let graph = super::complete(cluster, JobGraph { job, fragments }, None)?;
+        let graph = prepare(cluster, JobGraph { job, fragments }, None).map_err(reason)?.graph;
         if create.options.follows_schema {
             self.schema_followers.insert(id);
         }
-        let background =
-            self.session.background_ddl && !matches!(create.kind, JobKind::Table | JobKind::Source);
+        let background = self.background_ddl && !matches!(create.kind, JobKind::Table | JobKind::Source);
         Ok(Planned { graph, into_table, replaces, backfill_order, background, notices })
     }
 
@@ -85,31 +85,23 @@ impl Planner {
         cluster: &Cluster,
         create: &CreateJob,
         database: DatabaseId,
-    ) -> Result<Option<JobId>, StatementRefusal> {
+    ) -> Result<Option<JobId>, String> {
         if create.replaces {
             let old = JobRef { kind: Some(JobKind::Sink), name: JobName::Name(create.name.clone()) };
             return self.find_job(cluster, &old).map(Some);
         }
-        match named_jobs(cluster, &create.name.name)
-            .find(|job| job.database_id() == database && may_be_in_schema(job, &create.name))
-        {
-            Some(job) => refuse!(
-                "{} named {} already exists",
-                job.kind.get().map_or("a job".to_owned(), a),
-                create.name
-            ),
-            None => Ok(None),
-        }
+        let name = &create.name;
+        let clashes = |job: &&Job| job.database_id() == database && may_be_in_schema(job, name);
+        let Some(job) = named_jobs(cluster, &name.name).find(clashes) else { return Ok(None) };
+        refuse!("{} named {name} already exists", job.kind.get().map_or("a job".to_owned(), a))
     }
 
-    fn draft(&mut self, cluster: &Cluster, subject: &JobToPlan) -> Result<Vec<Fragment>, StatementRefusal> {
-        let JobToPlan { create, id, database, .. } = *subject;
+    fn draft(&mut self, cluster: &Cluster, subject: &JobToPlan) -> Result<Vec<Fragment>, String> {
+        let JobToPlan { create, database, .. } = *subject;
         let options = &create.options;
-        let source = connector(create).map(|connector| External {
-            id: SourceId(if create.kind == JobKind::Source { id.0 } else { self.ids.object() }),
-            name: &create.name.name,
-            connector,
-        });
+        let name = &create.name.name;
+        let source =
+            connector(create).map(|connector| External { id: self.source_id(subject), name, connector });
         let mut drafter = Drafter::new(self, cluster, database);
         match (&create.body, create.kind, source) {
             (Body::Plan(text, sources), ..) => self.pasted(cluster, subject, text, sources),
@@ -138,7 +130,7 @@ fn connector(create: &CreateJob) -> Option<&str> {
     options.connector.as_deref().or(default).filter(|_| create.body == Body::Leaf)
 }
 
-fn check_options(create: &CreateJob) -> Result<(), StatementRefusal> {
+fn check_options(create: &CreateJob) -> Result<(), String> {
     let options = &create.options;
     let direct = match &create.body {
         Body::Query(query) => {
@@ -167,12 +159,13 @@ fn check_options(create: &CreateJob) -> Result<(), StatementRefusal> {
     Ok(())
 }
 
+/// Mirrors `check_sink_into_table_cycle` in `src/meta/src/controller/utils.rs`.
 fn check_target(
     cluster: &Cluster,
     table: JobId,
     database: DatabaseId,
     sink: &[Fragment],
-) -> Result<(), StatementRefusal> {
+) -> Result<(), String> {
     let title = cluster.job_title(table);
     if cluster.jobs.get(&table).is_some_and(|job| job.database_id() != database) {
         refuse!("{title} is in another database");

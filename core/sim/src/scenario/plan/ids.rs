@@ -1,4 +1,4 @@
-//! Hands out ids, each once.
+//! Allocates ids, each once.
 
 use model::prelude::*;
 use model::{Cluster, Fragment, FragmentId, JobId, Label, Operator, OperatorDetail, TableId};
@@ -11,13 +11,13 @@ const FIRST_FRAGMENT: u32 = 1;
 const HIGHEST_REAL: u32 = i32::MAX as u32;
 
 #[derive(Clone, Debug)]
-pub struct Ids {
+pub(crate) struct Ids {
     next_object: u32,
     next_fragment: u32,
 }
 
 impl Ids {
-    pub fn after(cluster: &Cluster) -> Self {
+    pub(crate) fn after(cluster: &Cluster) -> Self {
         let fragments = || cluster.fragments.values();
         let sources = fragments().flat_map(operators).filter_map(|operator| match operator.detail {
             OperatorDetail::Source { id, .. } => id.map(|id| id.0),
@@ -37,18 +37,15 @@ impl Ids {
         }
     }
 
-    pub fn object(&mut self) -> u32 {
+    pub(crate) fn object(&mut self) -> u32 {
         self.next_object += 1;
         self.next_object - 1
     }
 
     /// Gives the fragments new ids in their order, and repoints the edges among them.
-    pub fn number_fragments(&mut self, fragments: &mut [Fragment]) {
-        let new_ids: BTreeMap<_, _> = fragments
-            .iter()
-            .map(|fragment| fragment.id)
-            .zip((self.next_fragment..).map(FragmentId))
-            .collect();
+    pub(crate) fn number_fragments(&mut self, fragments: &mut [Fragment]) {
+        let old_ids = fragments.iter().map(|fragment| fragment.id);
+        let new_ids: BTreeMap<_, _> = old_ids.zip((self.next_fragment..).map(FragmentId)).collect();
         self.next_fragment += fragments.len() as u32;
         let renumber = |id: &mut FragmentId| *id = new_ids.get(id).copied().unwrap_or(*id);
         for fragment in fragments {
@@ -65,7 +62,7 @@ impl Ids {
 
     /// Numbers the state tables in plan order: from `kept` while it lasts, then anew. The first table of a
     /// `Materialize` is the job's own.
-    pub fn number_tables(&mut self, fragments: &mut [Fragment], job: JobId, kept: &[TableId]) {
+    pub(crate) fn number_tables(&mut self, fragments: &mut [Fragment], job: JobId, kept: &[TableId]) {
         let mut kept = kept.iter().copied();
         for fragment in fragments {
             let mut tables = BTreeSet::new();
@@ -82,10 +79,10 @@ impl Ids {
     }
 }
 
-pub fn operators(fragment: &Fragment) -> &[Operator] {
+pub(crate) fn operators(fragment: &Fragment) -> &[Operator] {
     fragment.operators.as_ref().map_or(&[], |tree| &tree.value.0)
 }
 
-pub fn operators_mut(fragment: &mut Fragment) -> &mut [Operator] {
+pub(crate) fn operators_mut(fragment: &mut Fragment) -> &mut [Operator] {
     fragment.operators.as_mut().map_or(&mut [], |tree| &mut Arc::make_mut(&mut tree.value).0)
 }

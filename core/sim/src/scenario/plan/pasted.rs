@@ -1,19 +1,19 @@
 //! A job from the text of an `EXPLAIN (DISTSQL)`, with what a plan leaves unsaid taken from its statement.
 
+use super::Planner;
 use super::attach::contains;
 use super::catalog::{a, named_jobs};
 use super::ids::operators_mut;
-use super::{Planner, refuse};
-use crate::scenario::{CreateJob, JobRef, StatementRefusal};
+use crate::scenario::{CreateJob, JobRef, refuse};
 use model::prelude::*;
 use model::text::sql_name;
 use model::{
-    Cluster, DatabaseId, Distribution, Edge, Fact, Fragment, JobId, JobKind, Known, OperatorDetail, Origin,
-    PlanReader, ScanType, SourceId, StateTable, TableId,
+    Cluster, DatabaseId, Distribution, Edge, Fact, Fragment, Job, JobId, JobKind, Known, OperatorDetail,
+    Origin, PlanReader, ScanType, SourceId, StateTable, TableId,
 };
 
 /// The job that is being planned.
-pub struct JobToPlan<'a> {
+pub(crate) struct JobToPlan<'a> {
     pub create: &'a CreateJob,
     pub id: JobId,
     pub database: DatabaseId,
@@ -28,7 +28,7 @@ impl Planner {
         subject: &JobToPlan,
         text: &str,
         sources: &[JobRef],
-    ) -> Result<Vec<Fragment>, StatementRefusal> {
+    ) -> Result<Vec<Fragment>, String> {
         let create = subject.create;
         let mut fragments = read(text, self.read_plan)?;
         let root = match create.kind {
@@ -44,12 +44,8 @@ impl Planner {
             match &mut operator.detail {
                 OperatorDetail::Scan { job, table_name, scan_type } => {
                     let across = *scan_type == Some(ScanType::CrossDbSnapshotBackfill);
-                    *job = Some(scanned(
-                        cluster,
-                        subject.database,
-                        table_name.as_deref().unwrap_or_default(),
-                        across,
-                    )?);
+                    let name = table_name.as_deref().unwrap_or_default();
+                    *job = Some(scanned(cluster, subject.database, name, across)?);
                 }
                 OperatorDetail::Source { id, .. } if operator.kind != "Source" => {
                     let source = match sources.next() {
@@ -59,21 +55,15 @@ impl Planner {
                     *id = Some(SourceId(source.0));
                 }
                 OperatorDetail::Source { id, name: Some(_), connector, singleton } => {
-                    *id = Some(SourceId(if create.kind == JobKind::Source {
-                        subject.id.0
-                    } else {
-                        self.ids.object()
-                    }));
+                    *id = Some(self.source_id(subject));
                     connector.clone_from(&create.options.connector);
                     *singleton = connector.as_ref().is_some_and(|name| name.ends_with("-cdc"));
                 }
                 OperatorDetail::CdcScan { parallelism } => *parallelism = create.options.cdc_parallelism,
                 OperatorDetail::Sink { .. } => operator.detail = self.sink_detail(subject),
                 OperatorDetail::Materialize { keyed } => {
-                    operator.state_tables.insert(
-                        0,
-                        StateTable { id: TableId::default(), distributed: *keyed, vnode_count: None },
-                    );
+                    let table = StateTable { id: TableId::default(), distributed: *keyed, vnode_count: None };
+                    operator.state_tables.insert(0, table);
                 }
                 _ => {}
             }
@@ -81,48 +71,38 @@ impl Planner {
         Ok(fragments)
     }
 
-    pub(super) fn sink_detail(&self, subject: &JobToPlan) -> OperatorDetail {
-        let connector = subject.create.options.connector.clone();
-        OperatorDetail::Sink {
-            connector,
-            into_table: subject.into_table,
-            decoupled: self.session.sink_decouple,
-        }
+    /// A shared source has its job's id, and a table's own source takes a new one.
+    pub(super) fn source_id(&mut self, subject: &JobToPlan) -> SourceId {
+        SourceId(if subject.create.kind == JobKind::Source { subject.id.0 } else { self.ids.object() })
+    }
+
+    pub(super) fn sink_detail(&self, &JobToPlan { create, into_table, .. }: &JobToPlan) -> OperatorDetail {
+        let connector = create.options.connector.clone();
+        OperatorDetail::Sink { connector, into_table, decoupled: self.sink_decouple }
     }
 }
 
 /// The plan's own fragments and edges. Its lines are not those of any input, so nothing of it counts as observed.
-fn read(text: &str, read_plan: PlanReader) -> Result<Vec<Fragment>, StatementRefusal> {
+fn read(text: &str, read_plan: PlanReader) -> Result<Vec<Fragment>, String> {
     let planned = read_plan(text, &Cluster::default());
-    let fragments =
-        planned.map_err(|error| StatementRefusal(format!("in the pasted plan: {error}")))?.graph.fragments;
+    let fragments = planned.map_err(|error| format!("in the pasted plan: {error}"))?.graph.fragments;
     let own: BTreeSet<_> = fragments.iter().map(|fragment| fragment.id).collect();
     let computed = |edge: Edge| Edge {
         origin: Origin::Computed,
         dispatcher: edge.dispatcher.get().map(Fact::computed),
         ..edge
     };
-    let bare = |fragment: Fragment| Fragment {
-        id: fragment.id,
-        operators: fragment.operators.map(|tree| Fact::computed(tree.value)),
-        inputs: fragment
-            .inputs
-            .into_iter()
-            .filter(|edge| own.contains(&edge.upstream))
-            .map(computed)
-            .collect(),
+    let bare = |Fragment { id, operators, inputs, .. }| Fragment {
+        id,
+        operators: operators.map(|tree| Fact::computed(tree.value)),
+        inputs: inputs.into_iter().filter(|edge| own.contains(&edge.upstream)).map(computed).collect(),
         ..Fragment::default()
     };
     Ok(fragments.into_iter().map(bare).collect())
 }
 
 /// A plan names a table without its database.
-fn scanned(
-    cluster: &Cluster,
-    database: DatabaseId,
-    name: &str,
-    across: bool,
-) -> Result<JobId, StatementRefusal> {
+fn scanned(cluster: &Cluster, database: DatabaseId, name: &str, across: bool) -> Result<JobId, String> {
     let fitting: Vec<_> =
         named_jobs(cluster, name).filter(|job| (job.database_id() != database) == across).collect();
     let place = if across { "the other databases" } else { "this database" };
@@ -134,11 +114,9 @@ fn scanned(
 }
 
 /// A plan does not name the shared source that it reads.
-fn only_source(cluster: &Cluster, database: DatabaseId, cdc: bool) -> Result<JobId, StatementRefusal> {
-    let sources = cluster
-        .jobs
-        .values()
-        .filter(|job| job.kind.get() == Some(JobKind::Source) && job.database_id() == database);
+fn only_source(cluster: &Cluster, database: DatabaseId, cdc: bool) -> Result<JobId, String> {
+    let is_source = |job: &&Job| job.kind.get() == Some(JobKind::Source) && job.database_id() == database;
+    let sources = cluster.jobs.values().filter(is_source);
     let is_cdc =
         |id: JobId| cluster.fragments_of(id).any(|own| own.distribution.get() == Some(Distribution::Single));
     match sources.map(|job| job.id).filter(|&id| is_cdc(id) == cdc).collect::<Vec<_>>()[..] {

@@ -1,17 +1,19 @@
 //! The statements that rebuild a job under its id.
 
+use super::Planner;
 use super::attach::{contains, scans, set_scan_types};
 use super::catalog::{a, upstream_jobs};
 use super::ids::operators;
 use super::shapes::Drafter;
-use super::{Planner, refuse};
-use crate::scenario::{JobOptions, Query, ReplaceJob, StatementRefusal, TableKey};
+use crate::scenario::{JobOptions, Query, ReplaceJob, TableKey, reason, refuse};
+use meta::placement::prepare;
 use model::prelude::*;
 use model::text::{list, sql_name};
 use model::{
     Cluster, Fragment, Job, JobGraph, JobId, JobKind, Known, Operator, OperatorDetail, ScanType, TableId,
 };
 
+/// What the frontend sends to meta for an `ALTER` that rebuilds a job.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlannedReplacement {
     /// The same job and state tables, in new fragments without actors.
@@ -25,13 +27,14 @@ pub struct PlannedReplacement {
 }
 
 impl Planner {
+    /// Plans the job anew with `change` made, or says why RisingWave would refuse it.
     pub fn replace(
         &mut self,
         cluster: &Cluster,
         id: JobId,
         change: &ReplaceJob,
-    ) -> Result<PlannedReplacement, StatementRefusal> {
-        let job = cluster.jobs.get(&id).ok_or_else(|| StatementRefusal(format!("there is no job {id}")))?;
+    ) -> Result<PlannedReplacement, String> {
+        let job = cluster.jobs.get(&id).ok_or_else(|| format!("there is no job {id}"))?;
         let old: Vec<Fragment> = cluster.fragments_of(id).cloned().collect();
         if job.stub || old.is_empty() {
             refuse!("the input lacks the fragments of {}", job.title());
@@ -53,10 +56,9 @@ impl Planner {
             ReplaceJob::DropConnector => self.without_connector(cluster, job, &old)?,
             ReplaceJob::Query(query) => self.with_query(cluster, job, &old, query)?,
         };
-        let reads_it = |sink: &&Job| {
-            cluster
-                .fragments_of(sink.id)
-                .any(|fragment| upstream_jobs(cluster, fragment).any(|upstream| upstream == id))
+        let reads_it = |reader: &&Job| {
+            let fragments = cluster.fragments_of(reader.id);
+            fragments.flat_map(|fragment| upstream_jobs(cluster, fragment)).any(|upstream| upstream == id)
         };
         let followers =
             self.schema_followers.iter().filter_map(|sink| cluster.jobs.get(sink)).filter(reads_it);
@@ -82,7 +84,7 @@ impl Planner {
         cluster: &Cluster,
         job: &Job,
         old: &[Fragment],
-    ) -> Result<JobGraph, StatementRefusal> {
+    ) -> Result<JobGraph, String> {
         let is_connector = |operator: &Operator| {
             operator.kind == "Source" && matches!(operator.detail, OperatorDetail::Source { id: Some(_), .. })
         };
@@ -100,7 +102,7 @@ impl Planner {
         job: &Job,
         old: &[Fragment],
         query: &Query,
-    ) -> Result<JobGraph, StatementRefusal> {
+    ) -> Result<JobGraph, String> {
         let fragments = Drafter::new(self, cluster, job.database_id()).view(query)?;
         let (before, after) = (state_of(old), state_of(&fragments));
         let shape =
@@ -108,9 +110,9 @@ impl Planner {
         if shape(&before) != shape(&after)
             || !scans(old).map(|scan| scan.1).eq(scans(&fragments).map(|scan| scan.1))
         {
+            let title = job.title();
             refuse!(
-                "the new query cannot take over the state of {}: keep its inputs, joins and aggregation",
-                job.title()
+                "the new query cannot take over the state of {title}: keep its inputs, joins and aggregation"
             );
         }
         let kept: Vec<TableId> =
@@ -125,12 +127,12 @@ impl Planner {
         job: &Job,
         mut fragments: Vec<Fragment>,
         kept: &[TableId],
-    ) -> Result<JobGraph, StatementRefusal> {
+    ) -> Result<JobGraph, String> {
         set_scan_types(cluster, job.database_id(), &mut fragments, ScanType::ArrangementBackfill);
         self.limit_rates(&mut fragments, &JobOptions::default());
         self.ids.number_fragments(&mut fragments);
         self.ids.number_tables(&mut fragments, job.id, kept);
-        super::complete(cluster, JobGraph { job: job.clone(), fragments }, Some(job.id))
+        Ok(prepare(cluster, JobGraph { job: job.clone(), fragments }, Some(job.id)).map_err(reason)?.graph)
     }
 }
 
@@ -142,10 +144,8 @@ fn unchecked(job: &Job, change: &ReplaceJob, readers: &str) -> Option<String> {
             format!("{} is no column of {name}, or is part of its key", sql_name(column))
         }
         ReplaceJob::DropColumn(column) => {
-            format!(
-                "{} is no column of {name}, is part of its key, or is read by any of {readers}",
-                sql_name(column)
-            )
+            let column = sql_name(column);
+            format!("{column} is no column of {name}, is part of its key, or is read by any of {readers}")
         }
         ReplaceJob::Schema | ReplaceJob::Query(_) if !readers.is_empty() => {
             format!("{name} loses a column that is read by any of {readers}")

@@ -1,10 +1,10 @@
 //! The plans that RisingWave makes for the shapes of job that the shorthand can name.
 
+use super::Planner;
 use super::catalog::{a, root_of};
 use super::pasted::JobToPlan;
 use super::stream::Stream;
-use super::{Planner, refuse};
-use crate::scenario::{JobRef, JoinKind, Query, QueryShape, StatementRefusal, TableKey};
+use crate::scenario::{JobRef, JoinKind, Query, QueryShape, TableKey, refuse};
 use model::DispatcherType::{self, Broadcast, Hash, NoShuffle, Simple};
 use model::prelude::*;
 use model::{
@@ -13,7 +13,7 @@ use model::{
 };
 
 /// Drafts one job. Its fragments' ids are provisional, and its state tables have none yet.
-pub struct Drafter<'a> {
+pub(crate) struct Drafter<'a> {
     planner: &'a Planner,
     cluster: &'a Cluster,
     database: DatabaseId,
@@ -21,7 +21,7 @@ pub struct Drafter<'a> {
 }
 
 /// A source that a job reads from outside.
-pub struct External<'a> {
+pub(crate) struct External<'a> {
     pub id: SourceId,
     pub name: &'a str,
     pub connector: &'a str,
@@ -46,7 +46,7 @@ impl External<'_> {
 }
 
 impl<'a> Drafter<'a> {
-    pub fn new(planner: &'a Planner, cluster: &'a Cluster, database: DatabaseId) -> Self {
+    pub(crate) fn new(planner: &'a Planner, cluster: &'a Cluster, database: DatabaseId) -> Self {
         Self { planner, cluster, database, next_fragment: 0 }
     }
 
@@ -59,12 +59,13 @@ impl<'a> Drafter<'a> {
         stream.finish(FragmentId(self.next_fragment))
     }
 
-    pub fn shared_source(self, source: &External) -> Vec<Fragment> {
+    pub(crate) fn shared_source(self, source: &External) -> Vec<Fragment> {
         self.finish(source.reader(source.connector.ends_with("-cdc")))
     }
 
     /// A table takes rows from its connector or CDC source, from DML and from the sinks into it.
-    pub fn table(
+    /// Mirrors `gen_table_plan` in `src/frontend/src/optimizer/mod.rs`.
+    pub(crate) fn table(
         mut self,
         key: TableKey,
         source: Option<&External>,
@@ -93,11 +94,7 @@ impl<'a> Drafter<'a> {
         self.finish(materialize(rows).tables(if refreshable { &[true; 3] } else { &[true] }))
     }
 
-    pub fn cdc_scan(
-        &mut self,
-        source: &JobRef,
-        parallelism: Option<u32>,
-    ) -> Result<Stream, StatementRefusal> {
+    pub(crate) fn cdc_scan(&mut self, source: &JobRef, parallelism: Option<u32>) -> Result<Stream, String> {
         let (job, root) = self.upstream(source)?;
         if job.database_id() != self.database {
             refuse!("{} is in another database", job.title());
@@ -107,39 +104,35 @@ impl<'a> Drafter<'a> {
         }
         let filter = Stream::new("Upstream", []).then("StreamCdcFilter").detail(follower_of(job));
         let changes = self.exchange(filter, if parallelism.is_some() { Broadcast } else { Simple });
-        Ok(changes
-            .then("StreamCdcTableScan")
-            .detail(OperatorDetail::CdcScan { parallelism })
-            .tables(&[false]))
+        let detail = OperatorDetail::CdcScan { parallelism };
+        Ok(changes.then("StreamCdcTableScan").detail(detail).tables(&[false]))
     }
 
-    pub fn view(mut self, query: &Query) -> Result<Vec<Fragment>, StatementRefusal> {
+    pub(crate) fn view(mut self, query: &Query) -> Result<Vec<Fragment>, String> {
         let rows = self.query(query)?;
         Ok(self.finish(materialize(rows)))
     }
 
-    pub fn index(mut self, query: &Query) -> Result<Vec<Fragment>, StatementRefusal> {
+    pub(crate) fn index(mut self, query: &Query) -> Result<Vec<Fragment>, String> {
         if let Some(on) = &query.from
             && let (job, _) = self.upstream(on)?
             && (job.kind.get() == Some(JobKind::Source) || job.database_id() != self.database)
         {
-            refuse!(
-                "an index needs a table or materialized view of its own database, which {} is not",
-                job.title()
-            );
+            let title = job.title();
+            refuse!("an index needs a table or materialized view of its own database, which {title} is not");
         }
         let rows = self.query(query)?;
         let rows = self.exchange(rows, Hash);
         Ok(self.finish(materialize(rows)))
     }
 
-    pub fn sink(mut self, query: &Query, subject: &JobToPlan) -> Result<Vec<Fragment>, StatementRefusal> {
+    pub(crate) fn sink(mut self, query: &Query, subject: &JobToPlan) -> Result<Vec<Fragment>, String> {
         let sink =
             self.query(query)?.then("StreamSink").detail(self.planner.sink_detail(subject)).tables(&[true]);
         Ok(self.finish(if subject.into_table.is_some() { sink.then("StreamProject") } else { sink }))
     }
 
-    fn query(&mut self, query: &Query) -> Result<Stream, StatementRefusal> {
+    fn query(&mut self, query: &Query) -> Result<Stream, String> {
         let Some(from) = &query.from else { return Ok(Stream::new("StreamValues", []).single(true)) };
         let mut rows = self.scan(from)?;
         let mut joins = query.joins.iter().peekable();
@@ -156,10 +149,8 @@ impl<'a> Drafter<'a> {
                     while let Some(more) = joins.next_if(|next| next.kind == JoinKind::Union) {
                         inputs.push(self.scan(&more.job)?);
                     }
-                    Stream::new(
-                        "StreamUnion { all: true }",
-                        inputs.into_iter().map(|input| self.exchange(input, Hash)),
-                    )
+                    let inputs = inputs.into_iter().map(|input| self.exchange(input, Hash));
+                    Stream::new("StreamUnion { all: true }", inputs)
                 }
             };
         }
@@ -172,16 +163,15 @@ impl<'a> Drafter<'a> {
         Ok(self.shape(rows, query.shape, ends_in_join))
     }
 
-    fn temporal_join(&mut self, rows: Stream, table: &JobRef) -> Result<Stream, StatementRefusal> {
+    fn temporal_join(&mut self, rows: Stream, table: &JobRef) -> Result<Stream, String> {
         let (job, root) = self.upstream(table)?;
         if job.kind.get() == Some(JobKind::Source) || job.database_id() != self.database {
             refuse!("a temporal join looks up a table of its own database, which {} is not", job.title());
         }
-        let lookup =
-            OperatorDetail::Lookup { table: Some(TableId(job.id.0)), vnode_count: root.vnode_count.get() };
         let right = self.scan(table)?;
         let left = self.exchange(rows, if right.single { Simple } else { Hash });
-        Ok(Stream::new("StreamTemporalJoin", [left, self.exchange(right, NoShuffle)]).detail(lookup))
+        Ok(Stream::new("StreamTemporalJoin", [left, self.exchange(right, NoShuffle)])
+            .detail(lookup(job, root)))
     }
 
     /// Before a singleton, each actor of a distributed input first reduces its own rows.
@@ -207,7 +197,7 @@ impl<'a> Drafter<'a> {
         }
     }
 
-    fn scan(&self, wanted: &JobRef) -> Result<Stream, StatementRefusal> {
+    fn scan(&self, wanted: &JobRef) -> Result<Stream, String> {
         let (job, root) = self.upstream(wanted)?;
         let single = root.distribution.get() == Some(Distribution::Single);
         let elsewhere = job.database_id() != self.database;
@@ -221,37 +211,32 @@ impl<'a> Drafter<'a> {
             let scan = Stream::new("Upstream", []).then("StreamSourceScan").detail(follower_of(job));
             return Ok(scan.tables(&[false]).then("StreamRowIdGen"));
         }
-        let snapshot =
-            OperatorDetail::Lookup { table: Some(TableId(job.id.0)), vnode_count: root.vnode_count.get() };
-        let inputs = [Stream::new("Upstream", []), Stream::new("BatchPlanNode", []).detail(snapshot)];
+        let inputs =
+            [Stream::new("Upstream", []), Stream::new("BatchPlanNode", []).detail(lookup(job, root))];
         let identity = format!("StreamTableScan {{ table: {} }}", job.title());
-        let scan = OperatorDetail::Scan {
-            job: Some(job.id),
-            table_name: job.name.value().cloned(),
-            scan_type: None,
-        };
-        Ok(Stream::new(&identity, inputs.into_iter().filter(|_| !elsewhere))
-            .detail(scan)
-            .single(single)
-            .tables(&[true]))
+        let table_name = job.name.value().cloned();
+        let scan = OperatorDetail::Scan { job: Some(job.id), table_name, scan_type: None };
+        let inputs = inputs.into_iter().filter(|_| !elsewhere);
+        Ok(Stream::new(&identity, inputs).detail(scan).single(single).tables(&[true]))
     }
 
-    fn upstream(&self, wanted: &JobRef) -> Result<(&'a Job, &'a Fragment), StatementRefusal> {
+    fn upstream(&self, wanted: &JobRef) -> Result<(&'a Job, &'a Fragment), String> {
         let job = self.planner.job(self.cluster, wanted)?;
         if job.kind.get() == Some(JobKind::Sink) {
             refuse!("{} is {}, which no job can read", job.title(), a(JobKind::Sink));
         }
         let root = root_of(self.cluster, job.id);
-        Ok((
-            job,
-            root.ok_or_else(|| StatementRefusal(format!("the input has no fragment of {}", job.title())))?,
-        ))
+        Ok((job, root.ok_or_else(|| format!("the input has no fragment of {}", job.title()))?))
     }
 }
 
 fn materialize(rows: Stream) -> Stream {
     let keyed = Some(!rows.single);
     rows.then("StreamMaterialize").detail(OperatorDetail::Materialize { keyed }).tables(&[true])
+}
+
+fn lookup(job: &Job, root: &Fragment) -> OperatorDetail {
+    OperatorDetail::Lookup { table: Some(TableId(job.id.0)), vnode_count: root.vnode_count.get() }
 }
 
 /// For an operator that reads the shared source `job`.

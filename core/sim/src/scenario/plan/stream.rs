@@ -1,4 +1,5 @@
 //! A plan under construction, from its leaves to its root.
+//! It is cut into fragments as by `build_graph` in `src/frontend/src/stream_fragmenter/mod.rs`.
 
 use model::prelude::*;
 use model::{
@@ -8,7 +9,7 @@ use model::{
 
 /// The open fragment at the end of a plan, and the finished ones behind it.
 #[derive(Default)]
-pub struct Stream {
+pub(crate) struct Stream {
     operators: Vec<Operator>,
     inputs: Vec<Edge>,
     /// In the order in which RisingWave numbers them: each before its own upstreams.
@@ -19,7 +20,7 @@ pub struct Stream {
 
 impl Stream {
     /// An operator, as a plan names it, on top of `inputs`.
-    pub fn new(identity: &str, inputs: impl IntoIterator<Item = Self>) -> Self {
+    pub(crate) fn new(identity: &str, inputs: impl IntoIterator<Item = Self>) -> Self {
         let name = identity.split(' ').next().unwrap_or(identity);
         let kind = match name {
             "StreamTableScan" => "StreamScan",
@@ -42,17 +43,17 @@ impl Stream {
         stream
     }
 
-    pub fn then(self, identity: &str) -> Self {
+    pub(crate) fn then(self, identity: &str) -> Self {
         Self::new(identity, [self])
     }
 
-    pub fn detail(mut self, detail: OperatorDetail) -> Self {
+    pub(crate) fn detail(mut self, detail: OperatorDetail) -> Self {
         self.operators[0].detail = detail;
         self
     }
 
     /// Gives the last operator added a state table for each flag, which says whether the table is distributed.
-    pub fn tables(mut self, distributed: &[bool]) -> Self {
+    pub(crate) fn tables(mut self, distributed: &[bool]) -> Self {
         let table = |&distributed: &bool| StateTable {
             id: TableId::default(),
             distributed: Some(distributed && !self.single),
@@ -62,12 +63,12 @@ impl Stream {
         self
     }
 
-    pub fn single(self, single: bool) -> Self {
+    pub(crate) fn single(self, single: bool) -> Self {
         Self { single, ..self }
     }
 
     /// Closes the open fragment as `id`, and opens one that it feeds.
-    pub fn exchange(self, id: FragmentId, dispatcher: DispatcherType) -> Self {
+    pub(crate) fn exchange(self, id: FragmentId, dispatcher: DispatcherType) -> Self {
         let (label, single) = match dispatcher {
             DispatcherType::Hash => ("Hash", false),
             DispatcherType::Broadcast => ("Broadcast", false),
@@ -75,12 +76,9 @@ impl Stream {
             DispatcherType::NoShuffle => ("NoShuffle", self.single),
         };
         let detail = OperatorDetail::Input { upstream: Some(id), dispatcher: Some(dispatcher) };
+        let dispatcher = Some(Fact::computed(dispatcher));
         Self {
-            inputs: vec![Edge {
-                upstream: id,
-                dispatcher: Some(Fact::computed(dispatcher)),
-                ..Edge::default()
-            }],
+            inputs: vec![Edge { upstream: id, dispatcher, ..Edge::default() }],
             upstreams: self.finish(id),
             single,
             ..Self::new(&format!("StreamExchange {label}"), []).detail(detail)
@@ -88,7 +86,7 @@ impl Stream {
     }
 
     /// Every fragment, with the open one first as `id`.
-    pub fn finish(mut self, id: FragmentId) -> Vec<Fragment> {
+    pub(crate) fn finish(mut self, id: FragmentId) -> Vec<Fragment> {
         let operators = Some(Fact::computed(Arc::new(OperatorTree(self.operators))));
         self.upstreams.insert(0, Fragment { id, operators, inputs: self.inputs, ..Fragment::default() });
         self.upstreams

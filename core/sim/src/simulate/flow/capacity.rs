@@ -1,49 +1,12 @@
 //! How many rows a node can take, given its actors, their shares of the rows and their faults.
 
-use super::{Network, NodeIndex, NodeSpec, STEP_MS};
-use crate::simulate::assumptions::{Figure, MAX_RATE};
+use super::{Faults, Network, NodeIndex, NodeSpec, STEP_MS};
+use crate::scenario::{Figure, MAX_RATE};
 use model::prelude::*;
 use model::{Actor, FragmentId};
 
 /// Shares of a fragment's rows are counted in these parts.
 const WHOLE: u64 = 1 << 20;
-
-/// The actors that a fault strikes. It outlives them, and strikes their successors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Victim {
-    All,
-    /// The actor at this position, or the last if there are now fewer.
-    Position(u32),
-}
-
-impl Victim {
-    pub(super) fn includes(self, position: usize, count: usize) -> bool {
-        match self {
-            Self::All => true,
-            Self::Position(own) => (own as usize).min(count.saturating_sub(1)) == position,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Faults {
-    /// Rows a second.
-    pub slow: BTreeMap<Victim, u64>,
-    pub stuck: BTreeSet<Victim>,
-    /// The share of the rows that have one key, which falls to the first actor.
-    pub hot_percent: u8,
-}
-
-impl Faults {
-    pub(super) fn strikes(&self, position: usize, count: usize) -> bool {
-        (self.hot_percent > 0 && position == 0)
-            || self.slow.keys().chain(&self.stuck).any(|victim| victim.includes(position, count))
-    }
-
-    fn rate(&self, position: usize, count: usize) -> Option<u64> {
-        self.slow.iter().filter(|(victim, _)| victim.includes(position, count)).map(|(_, &rate)| rate).min()
-    }
-}
 
 /// Each actor's share of the rows: that of its vnodes, apart from a hot key.
 fn shares(actors: &[Actor], hot_percent: u8) -> impl Iterator<Item = u64> {
@@ -57,7 +20,7 @@ fn shares(actors: &[Actor], hot_percent: u8) -> impl Iterator<Item = u64> {
 
 impl Network {
     /// Changes the faults of a fragment. False if they stay as they were.
-    pub fn change_faults(&mut self, fragment: FragmentId, change: impl FnOnce(&mut Faults)) -> bool {
+    pub(crate) fn change_faults(&mut self, fragment: FragmentId, change: impl FnOnce(&mut Faults)) -> bool {
         let before = self.faults.remove(&fragment).unwrap_or_default();
         let mut after = before.clone();
         change(&mut after);
@@ -71,12 +34,12 @@ impl Network {
         changed
     }
 
-    pub fn faulty_fragments(&self) -> Vec<FragmentId> {
+    pub(crate) fn faulty_fragments(&self) -> Vec<FragmentId> {
         self.faults.keys().copied().collect()
     }
 
     /// Takes in a change of the figures, rates or faults that bear on the nodes that `affected` picks.
-    pub fn tune_where(&mut self, affected: impl Fn(&NodeSpec) -> bool) {
+    pub(crate) fn tune_where(&mut self, affected: impl Fn(&NodeSpec) -> bool) {
         for index in 0..self.nodes.len() {
             if affected(&self.nodes[index].spec) {
                 self.tune(index);
@@ -112,6 +75,6 @@ impl Network {
             channel.capacity = (rows.min(MAX_RATE) * 1000).max(node.capacity * STEP_MS);
         }
         self.wake(index, self.now);
-        self.stir();
+        self.resume_steps();
     }
 }

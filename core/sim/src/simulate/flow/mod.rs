@@ -1,10 +1,12 @@
 //! The actors: how rows and barriers move through the running fragments.
 //!
 //! A *node* stands for all the actors of one fragment, from the barrier that builds them to the one that stops
-//! them, and a *channel* for all the channels between two nodes. Rows are a fluid, moved in fixed steps, and only
+//! them, and a *channel* for all the channels between two nodes. Rows are counted in bulk, in fixed steps, and only
 //! while something is congested or backfilling. Barriers are events, exact to the millisecond.
 
 mod capacity;
+mod channel;
+mod faults;
 mod node;
 mod passing;
 mod probe;
@@ -13,49 +15,27 @@ mod scan;
 mod view;
 mod wiring;
 
-pub use capacity::{Faults, Victim};
-pub use node::{Delay, Effect, Inlet, NodeReport, NodeSpec, ReportKind};
-pub use probe::Probe;
-pub use scan::ScanKind;
+pub(crate) use faults::{FaultTarget, Faults};
+pub(crate) use node::{Delay, Effect, NodeReport, NodeSpec, ReportKind, Upstream};
+pub(crate) use probe::Probe;
+pub(crate) use scan::ScanKind;
 
-use self::node::{Channel, Node};
-use self::rows::Activity;
+use self::channel::{BarrierInfo, Channel, ChannelIndex, NodeIndex, STEP_MS, Sequence, Volume};
+use self::node::{Activity, Node};
 use self::scan::Position;
-use super::assumptions::{Figure, Figures};
 use super::{BarrierStyle, Millis};
+use crate::scenario::{Figure, Figures};
 use meta::barrier::Barrier;
 use model::prelude::*;
 use model::{ActorId, Epoch, FragmentId, GraphId, JobId};
 
-/// Thousandths of a row, so that a rate in rows a second times milliseconds is exact.
-type Volume = u64;
-/// A barrier's position among those of its graph.
-type Sequence = u64;
-type NodeIndex = usize;
-type ChannelIndex = usize;
-
-/// The time between two movements of rows.
-const STEP_MS: Millis = 20;
-
-/// A barrier, as far as the actors care.
-#[derive(Clone, Copy, Debug)]
-struct Stamp {
-    graph: GraphId,
-    prev: Epoch,
-    curr: Epoch,
-    style: BarrierStyle,
-    injected: Millis,
-    /// How long it takes along an empty edge.
-    hop: Millis,
-}
-
 /// What a barrier does to the actors that it passes.
 #[derive(Debug, Default)]
-pub struct Changes {
+pub(crate) struct Changes {
     pub built: Vec<NodeSpec>,
     pub stopped: Vec<FragmentId>,
     /// Running fragments that gain an upstream among those built.
-    pub new_inputs: Vec<(FragmentId, Inlet)>,
+    pub new_inputs: Vec<(FragmentId, Upstream)>,
     pub pause: Option<bool>,
     pub effects: Vec<(FragmentId, Effect)>,
     /// For a recorded barrier: how long it took to be collected. Its hops are stretched to fit.
@@ -64,8 +44,8 @@ pub struct Changes {
 
 /// A barrier that some actor has yet to pass.
 #[derive(Clone, Debug)]
-struct Flight {
-    stamp: Stamp,
+struct InFlight {
+    info: BarrierInfo,
     barrier: Arc<Barrier>,
     nodes_left: usize,
     reports: Vec<NodeReport>,
@@ -73,15 +53,15 @@ struct Flight {
 
 /// A barrier that every actor has passed.
 #[derive(Clone, Debug)]
-pub struct Swept {
+pub(crate) struct PassedBarrier {
     pub barrier: Arc<Barrier>,
     pub reports: Vec<NodeReport>,
 }
 
 /// The nodes and barriers of one graph.
 #[derive(Clone, Debug, Default)]
-struct Lane {
-    flights: VecDeque<Flight>,
+struct GraphState {
+    flights: VecDeque<InFlight>,
     /// The sequence of the first of `flights`.
     oldest: Sequence,
     /// The nodes that the next barrier will pass.
@@ -94,12 +74,12 @@ struct Lane {
     uncommitted: BTreeMap<(Epoch, FragmentId), Position>,
 }
 
-impl Lane {
-    fn flight(&self, sequence: Sequence) -> Option<&Flight> {
+impl GraphState {
+    fn flight(&self, sequence: Sequence) -> Option<&InFlight> {
         self.flights.get(usize::try_from(sequence.checked_sub(self.oldest)?).ok()?)
     }
 
-    fn flight_mut(&mut self, sequence: Sequence) -> Option<&mut Flight> {
+    fn flight_mut(&mut self, sequence: Sequence) -> Option<&mut InFlight> {
         self.flights.get_mut(usize::try_from(sequence.checked_sub(self.oldest)?).ok()?)
     }
 
@@ -109,10 +89,10 @@ impl Lane {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Network {
+pub(crate) struct Network {
     pub figures: Figures,
     /// A source stops reading once it has gone this long without a barrier.
-    pub source_patience: Millis,
+    pub source_timeout_ms: Millis,
     nodes: Vec<Node>,
     activity: Vec<Activity>,
     channels: Vec<Channel>,
@@ -120,11 +100,11 @@ pub struct Network {
     free_channels: Vec<ChannelIndex>,
     /// Upstream before downstream.
     order: Vec<NodeIndex>,
-    /// Nodes have gone since `order` and the lanes' leaves were worked out.
-    untidy: bool,
-    lanes: BTreeMap<GraphId, Lane>,
+    /// Nodes have gone since `order` and the graphs' leaves were worked out.
+    needs_sort: bool,
+    graphs: BTreeMap<GraphId, GraphState>,
     committed: BTreeMap<GraphId, Epoch>,
-    /// What outlives a node.
+    /// Faults, rates and backfill positions are kept here, because they outlive a node.
     faults: BTreeMap<FragmentId, Faults>,
     rates: BTreeMap<JobId, u64>,
     /// What a job's rate is multiplied by while its changefeed is stopped or catching up.
@@ -137,7 +117,8 @@ pub struct Network {
     next_step: Option<Millis>,
     /// Whether every node has the capacity for its rows. `None` after a change.
     is_balanced: Option<bool>,
-    now: Millis,
+    /// The clock, which its owner moves on, never past [`Self::next_due`].
+    pub now: Millis,
     /// Follows one barrier, if set.
     pub probe: Option<Probe>,
     /// Visits to nodes and channels so far: a measure of cost that is the same on every machine.
@@ -146,31 +127,26 @@ pub struct Network {
 
 impl Network {
     /// The next time at which [`Self::run`] has something to do.
-    pub fn next_due(&self) -> Option<Millis> {
+    pub(crate) fn next_due(&self) -> Option<Millis> {
         self.wakes.keys().next().copied().into_iter().chain(self.next_step).min()
     }
 
-    /// Moves the clock on, never past [`Self::next_due`].
-    pub fn set_time(&mut self, now: Millis) {
-        self.now = now;
-    }
-
     /// Does what is due, and returns the barriers that have now passed every actor.
-    pub fn run(&mut self) -> Vec<Swept> {
+    pub(crate) fn run(&mut self) -> Vec<PassedBarrier> {
         if self.next_step.is_some_and(|due| due <= self.now) {
             self.move_rows();
         }
-        let mut swept = Vec::new();
+        let mut passed = Vec::new();
         while let Some(due) = self.wakes.first_entry().filter(|due| *due.key() <= self.now) {
             for index in due.remove() {
-                self.pass_barriers(index, &mut swept);
+                self.pass_barriers(index, &mut passed);
             }
         }
-        swept
+        passed
     }
 
-    /// Hands a barrier to the leaves of its graph.
-    pub fn inject(&mut self, barrier: Arc<Barrier>, changes: Changes) {
+    /// Sends a barrier to the leaves of its graph.
+    pub(crate) fn inject(&mut self, barrier: Arc<Barrier>, changes: Changes) {
         let Barrier { graph, prev, curr, ref kind, .. } = *barrier;
         let style = kind.into();
         let Changes { built, stopped, new_inputs, pause, effects, latency } = changes;
@@ -180,41 +156,41 @@ impl Network {
         if style == BarrierStyle::Initial {
             self.committed.insert(graph, prev);
         }
-        let lane = self.lanes.entry(graph).or_default();
-        let sequence = lane.next_sequence();
-        let nodes_left = lane.current.len() + built.len();
+        let state = self.graphs.entry(graph).or_default();
+        let sequence = state.next_sequence();
+        let nodes_left = state.current.len() + built.len();
         self.rewire(graph, sequence, &stopped, built);
 
-        let Some(lane) = self.lanes.get_mut(&graph) else { return };
-        let hop = latency.map_or(self.figures[Figure::HopTime], |latency| latency / lane.depth.max(1));
-        let stamp = Stamp { graph, prev, curr, style, injected: self.now, hop };
-        lane.flights.push_back(Flight { stamp, barrier, nodes_left, reports: Vec::new() });
+        let Some(state) = self.graphs.get_mut(&graph) else { return };
+        let hop = latency.map_or(self.figures[Figure::HopTime], |latency| latency / state.depth.max(1));
+        let info = BarrierInfo { graph, prev, curr, style, injected: self.now, hop };
+        state.flights.push_back(InFlight { info, barrier, nodes_left, reports: Vec::new() });
         let everywhere = pause
             .into_iter()
-            .flat_map(|pause| lane.current.keys().map(move |&fragment| (fragment, Effect::Pause(pause))));
+            .flat_map(|pause| state.current.keys().map(move |&fragment| (fragment, Effect::Pause(pause))));
         for (fragment, effect) in everywhere.chain(effects) {
-            if let Some(&index) = lane.current.get(&fragment) {
+            if let Some(&index) = state.current.get(&fragment) {
                 self.nodes[index].effects.push_back((sequence, effect));
             }
         }
-        self.wakes.entry(self.now).or_default().extend(&lane.leaves);
+        self.wakes.entry(self.now).or_default().extend(&state.leaves);
     }
 
     /// Takes over actors that were running before the run began.
-    pub fn adopt(&mut self, graph: GraphId, running: Vec<NodeSpec>) {
-        self.lanes.insert(graph, Lane { oldest: 1, ..Lane::default() });
+    pub(crate) fn adopt(&mut self, graph: GraphId, running: Vec<NodeSpec>) {
+        self.graphs.insert(graph, GraphState { oldest: 1, ..GraphState::default() });
         self.rewire(graph, 0, &[], running);
         for node in self.nodes.iter_mut().filter(|node| node.spec.graph == graph) {
-            (node.next, node.gated) = (1, true);
+            (node.next, node.awaits_commit) = (1, true);
             core::mem::take(&mut node.effects).into_iter().for_each(|(_, effect)| node.apply(effect));
         }
     }
 
     /// Records a commit, which saves backfill positions and releases the actors that wait for it.
-    pub fn commit(&mut self, graph: GraphId, epoch: Epoch) {
+    pub(crate) fn commit(&mut self, graph: GraphId, epoch: Epoch) {
         self.committed.insert(graph, epoch);
-        if let Some(lane) = self.lanes.get_mut(&graph) {
-            while let Some(saved) = lane.uncommitted.first_entry().filter(|saved| saved.key().0 <= epoch) {
+        if let Some(state) = self.graphs.get_mut(&graph) {
+            while let Some(saved) = state.uncommitted.first_entry().filter(|saved| saved.key().0 <= epoch) {
                 let ((_, fragment), position) = saved.remove_entry();
                 self.positions.insert(fragment, position);
             }
@@ -224,60 +200,60 @@ impl Network {
         }
     }
 
-    /// Drops the actors, rows and barriers of the graphs that `doomed` picks.
-    pub fn reset(&mut self, doomed: impl Fn(GraphId) -> bool) {
-        self.lanes.retain(|&graph, _| !doomed(graph));
+    /// Drops the actors, rows and barriers of the graphs that `is_reset` picks.
+    pub(crate) fn reset(&mut self, is_reset: impl Fn(GraphId) -> bool) {
+        self.graphs.retain(|&graph, _| !is_reset(graph));
         for index in 0..self.nodes.len() {
-            if self.nodes[index].alive && doomed(self.nodes[index].spec.graph) {
+            if self.nodes[index].alive && is_reset(self.nodes[index].spec.graph) {
                 self.retire(index);
             }
         }
     }
 
     /// Sets the rows that a backfill fragment has to read, unless it has begun.
-    pub fn expect_backfill(&mut self, fragment: FragmentId, rows: u64) {
+    pub(crate) fn expect_backfill(&mut self, fragment: FragmentId, rows: u64) {
         self.positions.entry(fragment).or_insert(Position { read: 0, total: rows.saturating_mul(1000) });
     }
 
     /// Sets the rows a second that reach a job from outside. Returns whether that is a change.
-    pub fn set_rate(&mut self, job: JobId, rate: u64) -> bool {
+    pub(crate) fn set_rate(&mut self, job: JobId, rate: u64) -> bool {
         let before = self.rates.insert(job, rate).unwrap_or(self.figures[Figure::SourceRate]);
         self.tune_where(|spec| spec.job == job);
         before != rate
     }
 
-    pub fn scale_rate(&mut self, job: JobId, factor: u64) {
+    pub(crate) fn scale_rate(&mut self, job: JobId, factor: u64) {
         self.rate_factors.insert(job, factor);
         self.tune_where(|spec| spec.job == job);
     }
 
     /// Gives a running fragment rows to emit besides its steady rate. False if it has no actors.
-    pub fn add_rows(&mut self, fragment: FragmentId, rows: u64) -> bool {
+    pub(crate) fn add_rows(&mut self, fragment: FragmentId, rows: u64) -> bool {
         let Some(index) = self.current(fragment) else { return false };
         let node = &mut self.nodes[index];
         node.burst = node.burst.saturating_add(rows.saturating_mul(1000));
         self.wake(index, self.now);
-        self.stir();
+        self.resume_steps();
         true
     }
 
     /// Whether a running fragment is paused, or has a rate limit of 0.
-    pub fn is_shut(&self, fragment: FragmentId) -> bool {
+    pub(crate) fn is_shut(&self, fragment: FragmentId) -> bool {
         let node = self.current(fragment).map(|index| &self.nodes[index]);
         node.is_some_and(|node| node.paused || node.limit == Some(0))
     }
 
-    pub fn has_graph(&self, graph: GraphId) -> bool {
-        self.lanes.contains_key(&graph)
+    pub(crate) fn has_graph(&self, graph: GraphId) -> bool {
+        self.graphs.contains_key(&graph)
     }
 
     /// The graph and the actors of a running fragment.
-    pub fn running(&self, fragment: FragmentId) -> Option<&NodeSpec> {
+    pub(crate) fn running(&self, fragment: FragmentId) -> Option<&NodeSpec> {
         self.current(fragment).map(|index| &*self.nodes[index].spec)
     }
 
     /// The fragment of a running actor, and the actor's position in it.
-    pub fn locate(&self, actor: ActorId) -> Option<(FragmentId, u32)> {
+    pub(crate) fn locate(&self, actor: ActorId) -> Option<(FragmentId, u32)> {
         self.nodes.iter().filter(|node| node.alive).find_map(|node| {
             let position = node.spec.actors.iter().position(|own| own.id == actor)?;
             Some((node.spec.fragment, position as u32))
@@ -285,14 +261,14 @@ impl Network {
     }
 
     /// Roughly how much a copy holds, in nodes, channels and barriers.
-    pub fn size(&self) -> usize {
-        let flights: usize = self.lanes.values().map(|lane| lane.flights.len()).sum();
-        let markers: usize = self.channels.iter().map(|channel| channel.markers.len()).sum();
-        self.nodes.len() + self.channels.len() + (flights + markers) / 4
+    pub(crate) fn size(&self) -> usize {
+        let flights: usize = self.graphs.values().map(|state| state.flights.len()).sum();
+        let barriers: usize = self.channels.iter().map(|channel| channel.barriers.len()).sum();
+        self.nodes.len() + self.channels.len() + (flights + barriers) / 4
     }
 
     fn current(&self, fragment: FragmentId) -> Option<NodeIndex> {
-        self.lanes.values().find_map(|lane| lane.current.get(&fragment).copied())
+        self.graphs.values().find_map(|state| state.current.get(&fragment).copied())
     }
 
     fn is_committed(&self, graph: GraphId, epoch: Epoch) -> bool {
@@ -304,7 +280,7 @@ impl Network {
     }
 
     /// Starts counting rows again, after a change that may have upset the balance.
-    fn stir(&mut self) {
+    fn resume_steps(&mut self) {
         self.is_balanced = None;
         self.next_step.get_or_insert((self.now / STEP_MS + 1) * STEP_MS);
     }

@@ -1,17 +1,14 @@
-//! The state of one node and of one channel.
+//! The state of one node.
 
+use super::channel::{Channel, ChannelIndex, Sequence, Volume};
 use super::scan::{Scan, ScanKind};
-use super::{ChannelIndex, NodeIndex, Sequence, Volume};
-use crate::simulate::{BarrierStyle, Millis};
+use crate::simulate::Millis;
 use model::prelude::*;
 use model::{Actor, Epoch, FragmentId, GraphId, JobId};
 
-/// The most barriers that travel as one message.
-const BARRIER_BATCH: usize = 1_024;
-
 /// An upstream that a node has channels from.
 #[derive(Clone, Copy, Debug)]
-pub struct Inlet {
+pub(crate) struct Upstream {
     pub upstream: FragmentId,
     /// Whether each actor reads from one upstream actor rather than from all.
     pub one_to_one: bool,
@@ -19,12 +16,12 @@ pub struct Inlet {
 
 /// What a node is built from.
 #[derive(Clone, Debug)]
-pub struct NodeSpec {
+pub(crate) struct NodeSpec {
     pub graph: GraphId,
     pub fragment: FragmentId,
     pub job: JobId,
     pub actors: Arc<[Actor]>,
-    pub inputs: Vec<Inlet>,
+    pub inputs: Vec<Upstream>,
     /// Whether rows reach it from outside when it has no input.
     pub fed: bool,
     pub scan: Option<ScanKind>,
@@ -40,7 +37,7 @@ pub struct NodeSpec {
 
 /// What a barrier's mutation does to one node.
 #[derive(Clone, Copy, Debug)]
-pub enum Effect {
+pub(crate) enum Effect {
     Pause(bool),
     /// Rows a second per actor, for a source, DML or a sink.
     Limit(Option<u32>),
@@ -57,7 +54,7 @@ pub enum Effect {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReportKind {
+pub(crate) enum ReportKind {
     BackfillDone { rows: u64 },
     Listed,
     Loaded,
@@ -66,14 +63,14 @@ pub enum ReportKind {
 
 /// What every actor of a node tells meta as it passes a barrier.
 #[derive(Clone, Debug)]
-pub struct NodeReport {
+pub(crate) struct NodeReport {
     pub node: Arc<NodeSpec>,
     pub kind: ReportKind,
 }
 
 /// Why a barrier that has reached a node does not leave it at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Delay {
+pub(crate) enum Delay {
     Rows,
     Stuck,
     FirstCommit,
@@ -82,12 +79,12 @@ pub enum Delay {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub spec: Arc<NodeSpec>,
     pub alive: bool,
     pub inputs: Vec<ChannelIndex>,
     pub outputs: Vec<ChannelIndex>,
-    /// The barriers that build it, that it passes next, and that stop it.
+    /// The barrier that builds it, the one that it passes next, and the one that stops it.
     pub first: Sequence,
     pub next: Sequence,
     pub last: Sequence,
@@ -97,7 +94,7 @@ pub(super) struct Node {
     /// What last kept it from passing one.
     pub delay: Delay,
     /// It has passed its first barrier, and waits for a commit.
-    pub gated: bool,
+    pub awaits_commit: bool,
     /// It has a barrier to send, and an output has no room for it.
     pub holding: bool,
     pub effects: VecDeque<(Sequence, Effect)>,
@@ -113,12 +110,12 @@ pub(super) struct Node {
     pub capacity: u64,
     pub stuck: bool,
     /// In rows a second: what it would emit if nothing held anything up, and what it has lately taken in.
-    pub unhindered: u64,
+    pub ideal_rate: u64,
     pub measured: u64,
 }
 
 impl Node {
-    pub fn new(spec: NodeSpec, first: Sequence, now: Millis) -> Self {
+    pub(crate) fn new(spec: NodeSpec, first: Sequence, now: Millis) -> Self {
         Self {
             scan: spec.scan.map(|kind| Box::new(Scan::new(kind))),
             effects: spec.initial.iter().map(|&effect| (first, effect)).collect(),
@@ -133,7 +130,7 @@ impl Node {
             passed_at: now,
             epoch: None,
             delay: Delay::Rows,
-            gated: false,
+            awaits_commit: false,
             holding: false,
             paused: false,
             limit: None,
@@ -142,17 +139,23 @@ impl Node {
             offered: 0,
             capacity: 0,
             stuck: false,
-            unhindered: 0,
+            ideal_rate: 0,
             measured: 0,
         }
     }
 
+    /// The inputs on which its next barrier has to arrive.
+    pub(crate) fn awaited<'a>(&'a self, channels: &'a [Channel]) -> impl Iterator<Item = &'a Channel> {
+        let inputs = self.inputs.iter().map(|&channel| &channels[channel]);
+        inputs.filter(|input| !input.is_cross_graph && input.carries(self.next))
+    }
+
     /// A limit per actor as a limit for the whole node.
-    pub fn total_of(&self, limit: Option<u32>) -> u64 {
+    pub(crate) fn total_of(&self, limit: Option<u32>) -> u64 {
         limit.map_or(u64::MAX, |limit| u64::from(limit) * u64::from(self.readers))
     }
 
-    pub fn apply(&mut self, effect: Effect) {
+    pub(crate) fn apply(&mut self, effect: Effect) {
         match (effect, &mut self.scan) {
             (Effect::Pause(paused), _) => self.paused = paused,
             (Effect::Limit(limit), _) => self.limit = limit,
@@ -168,62 +171,12 @@ impl Node {
     }
 }
 
-/// A barrier inside a channel.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Marker {
-    pub prev: Epoch,
-    pub style: BarrierStyle,
-    /// The channel's `sent` when the barrier entered: it leaves once as much has been taken.
-    pub behind: Volume,
-    pub departs: Millis,
-    pub arrives: Millis,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Channel {
-    pub from: NodeIndex,
-    pub to: NodeIndex,
-    /// The barriers that it carries, in the sequence of its upstream's graph.
-    pub first: Sequence,
-    pub last: Sequence,
-    /// It leads from a database graph to a snapshot scan in a job graph.
-    pub is_tap: bool,
-    /// How many upstream actors feed one downstream actor.
-    pub senders: u64,
-    pub capacity: Volume,
-    pub sent: Volume,
-    pub taken: Volume,
-    /// When the last row ahead of a barrier was last taken.
-    pub cleared_at: Millis,
-    pub markers: VecDeque<Marker>,
-}
-
-impl Channel {
-    pub fn carries(&self, sequence: Sequence) -> bool {
-        (self.first..=self.last).contains(&sequence)
-    }
-
-    pub fn queued(&self) -> Volume {
-        self.sent - self.taken
-    }
-
-    /// Whether its oldest barrier has reached the downstream actors.
-    pub fn has_delivered(&self, now: Millis) -> bool {
-        self.markers.front().is_some_and(|marker| marker.arrives <= now && marker.behind <= self.taken)
-    }
-
-    /// The rows that may be taken. A barrier's trip is drawn out so that it can be watched, and holds no rows up
-    /// until it is over.
-    pub fn readable(&self, now: Millis) -> Volume {
-        match self.markers.front() {
-            Some(marker) if marker.arrives <= now => marker.behind.saturating_sub(self.taken),
-            _ => self.queued(),
-        }
-    }
-
-    /// A channel holds one message of barriers: the next must wait until that one has been read.
-    pub fn has_room_for_barrier(&self, now: Millis) -> bool {
-        let unread = self.markers.get(usize::from(self.has_delivered(now)));
-        self.markers.len() < BARRIER_BATCH && unread.is_none_or(|marker| marker.arrives >= now)
-    }
+/// Whether a step has to visit a node. One that moved nothing will move nothing until a neighbour or a barrier
+/// wakes it, so a stalled graph costs next to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Awake,
+    Idle,
+    /// Idle, with work that it cannot get to.
+    Blocked,
 }

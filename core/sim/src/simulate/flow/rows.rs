@@ -1,9 +1,9 @@
 //! One step of the rows, from the sources down.
 
-use super::node::{Channel, Node};
+use super::node::{Activity, Node};
 use super::scan::{Scan, ScanKind, Stage};
-use super::{Network, NodeIndex, STEP_MS, Volume};
-use crate::simulate::assumptions::Figure;
+use super::{Channel, Network, NodeIndex, STEP_MS, Volume};
+use crate::scenario::Figure;
 
 /// What a node did in one step.
 #[derive(Default)]
@@ -14,31 +14,21 @@ struct Moved {
     emitted: Volume,
 }
 
-/// Whether a step has to visit a node. One that moved nothing will move nothing until a neighbour or a barrier
-/// rouses it, so a stalled graph costs next to nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Activity {
-    Awake,
-    Idle,
-    /// Idle, with work that it cannot get to.
-    Blocked,
-}
-
 impl Network {
     /// Moves the rows of the last step, and stops counting them if every node keeps up.
     pub(super) fn move_rows(&mut self) {
-        let mut is_calm = self.is_balanced.unwrap_or_else(|| self.balance());
-        self.is_balanced = Some(is_calm);
+        let mut keeps_up = self.is_balanced.unwrap_or_else(|| self.balance());
+        self.is_balanced = Some(keeps_up);
         for position in 0..self.order.len() {
             let index = self.order[position];
-            is_calm &= match self.activity[index] {
+            keeps_up &= match self.activity[index] {
                 Activity::Awake => self.step(index),
                 resting => resting == Activity::Idle,
             };
         }
         self.work += self.order.len() as u64 / 16;
-        self.next_step = (!is_calm).then_some(self.now + STEP_MS);
-        if is_calm {
+        self.next_step = (!keeps_up).then_some(self.now + STEP_MS);
+        if keeps_up {
             self.settle();
         }
     }
@@ -47,8 +37,8 @@ impl Network {
     fn balance(&mut self) -> bool {
         let mut is_balanced = true;
         for &index in &self.order {
-            let (demand, unhindered) = self.demand(index);
-            self.nodes[index].unhindered = unhindered;
+            let (demand, ideal_rate) = self.demand(index);
+            self.nodes[index].ideal_rate = ideal_rate;
             is_balanced &= demand <= pace(&self.nodes[index]);
         }
         self.work += self.order.len() as u64;
@@ -59,9 +49,10 @@ impl Network {
     fn step(&mut self, index: NodeIndex) -> bool {
         let node = &self.nodes[index];
         self.work += 1 + node.inputs.len() as u64;
-        let is_active = node.alive && !(node.stuck || node.gated || node.holding || node.next == node.first);
+        let is_active =
+            node.alive && !(node.stuck || node.awaits_commit || node.holding || node.next == node.first);
         if !node.stuck && node.scan.as_ref().is_some_and(|scan| !scan.forwards()) {
-            self.drain_taps(index, self.next_stamp(index));
+            self.drain_upstream(index, self.next_info(index));
         }
         let moved = if is_active { self.process(index) } else { Moved::default() };
         let node = &mut self.nodes[index];
@@ -76,8 +67,8 @@ impl Network {
         // What alignment queues up is no backlog, if the node clears it in the time of a hop.
         let slack = node.capacity * self.figures[Figure::HopTime].min(100);
         let mut inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
-        let has_backlog = inputs.any(|input| input.is_tap || input.queued() > slack);
-        let is_busy = node.alive && (node.stuck || node.gated || has_backlog || is_reading(node));
+        let has_backlog = inputs.any(|input| input.is_cross_graph || input.queued() > slack);
+        let is_busy = node.alive && (node.stuck || node.awaits_commit || has_backlog || is_reading(node));
         if moved.handled == 0 && node.measured == 0 {
             self.activity[index] = if is_busy { Activity::Blocked } else { Activity::Idle };
         }
@@ -95,7 +86,7 @@ impl Network {
             return (rate, rate);
         }
         let senders = node.inputs.iter().map(|&channel| &self.nodes[self.channels[channel].from]);
-        senders.fold((0, 0), |(sum, most), sender| (sum + sender.unhindered, most.max(sender.unhindered)))
+        senders.fold((0, 0), |(sum, most), sender| (sum + sender.ideal_rate, most.max(sender.ideal_rate)))
     }
 
     fn process(&mut self, index: NodeIndex) -> Moved {
@@ -108,7 +99,7 @@ impl Network {
         if node.scan.as_ref().is_none_or(|scan| scan.forwards()) {
             if !node.inputs.is_empty() {
                 moved = self.take_inputs(index, budget, room);
-            } else if !node.paused && self.now - node.passed_at <= self.source_patience {
+            } else if !node.paused && self.now - node.passed_at <= self.source_timeout_ms {
                 let volume = (node.offered * STEP_MS).min(budget).min(room);
                 moved = Moved { handled: volume, emitted: volume };
             }
@@ -156,10 +147,10 @@ impl Network {
             Some(scan) if scan.stage == Stage::Reading => {
                 scan.read(if node.paused || scan.held { 0 } else { allowed.min(limit) }, arrived)
             }
-            Some(Scan { owed: Some(owed), .. }) => {
-                let volume = allowed.min(*owed);
-                *owed -= volume;
-                if *owed == 0 {
+            Some(Scan { to_replay: Some(to_replay), .. }) => {
+                let volume = allowed.min(*to_replay);
+                *to_replay -= volume;
+                if *to_replay == 0 {
                     self.wake(index, self.now);
                 }
                 volume
@@ -180,7 +171,7 @@ impl Network {
             self.nodes[index].measured = self.demand(index).0;
             for &channel in &self.nodes[index].inputs {
                 let input = &mut self.channels[channel];
-                if input.queued() > 0 && !input.markers.is_empty() {
+                if input.queued() > 0 && !input.barriers.is_empty() {
                     self.wakes.entry(self.now).or_default().extend([index, input.from]);
                 }
                 input.taken = input.sent;
@@ -201,7 +192,7 @@ fn is_reading(node: &Node) -> bool {
         Stage::Reading => {
             scan.kind == ScanKind::Source || !(node.paused || scan.held || scan.limit == Some(0))
         }
-        _ => scan.owed.is_some_and(|owed| owed > 0),
+        _ => scan.to_replay.is_some_and(|to_replay| to_replay > 0),
     });
     scans || (node.burst > 0 && !node.paused)
 }

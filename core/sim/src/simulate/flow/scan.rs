@@ -1,16 +1,16 @@
 //! Backfill: how a scan reads what its upstream already holds, and when it reports done.
 
-use super::node::Channel;
-use super::{Stamp, Volume};
+use super::channel::{BarrierInfo, Channel, Volume};
 use crate::simulate::{BarrierStyle, Millis};
 use model::Epoch;
 use model::prelude::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScanKind {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ScanKind {
     /// Reads nothing, and is done on its first barrier.
     UpstreamOnly,
-    /// Reads a table with the time that its upstream's changes leave it.
+    /// Reads a table with the capacity that its upstream's changes leave free.
+    #[default]
     Table,
     /// Reads a shared source up to the source's own position, which moves on meanwhile.
     Source,
@@ -24,13 +24,14 @@ pub enum ScanKind {
 
 /// How far a backfill has come.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Position {
+pub(crate) struct Position {
     pub read: Volume,
     pub total: Volume,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    #[default]
     Reading,
     /// It has read its last row, and says so on the next barrier.
     Exhausted,
@@ -39,8 +40,8 @@ pub(super) enum Stage {
     Live,
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Scan {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scan {
     pub kind: ScanKind,
     pub stage: Stage,
     pub position: Position,
@@ -60,7 +61,7 @@ pub(super) struct Scan {
     /// The rows of the barriers replayed since the last checkpoint, which the log yields only then.
     logged: Volume,
     /// What it must emit before the next barrier. `None` until that is known.
-    pub owed: Option<Volume>,
+    pub to_replay: Option<Volume>,
 }
 
 fn distance(earlier: Epoch, later: Epoch) -> Millis {
@@ -68,23 +69,9 @@ fn distance(earlier: Epoch, later: Epoch) -> Millis {
 }
 
 impl Scan {
-    pub fn new(kind: ScanKind) -> Self {
-        Self {
-            kind,
-            stage: if kind == ScanKind::UpstreamOnly { Stage::Exhausted } else { Stage::Reading },
-            position: Position::default(),
-            saved: 0,
-            held: false,
-            limit: None,
-            remembered: VecDeque::new(),
-            seen: Epoch::default(),
-            mid_interval: false,
-            drained: 0,
-            replayed: Epoch::default(),
-            lag_cap: 0,
-            logged: 0,
-            owed: None,
-        }
+    pub(crate) fn new(kind: ScanKind) -> Self {
+        let stage = if kind == ScanKind::UpstreamOnly { Stage::Exhausted } else { Stage::Reading };
+        Self { kind, stage, ..Self::default() }
     }
 
     fn is_independent(&self) -> bool {
@@ -92,12 +79,12 @@ impl Scan {
     }
 
     /// Whether its upstream's rows go through it, rather than being discarded.
-    pub fn forwards(&self) -> bool {
+    pub(crate) fn forwards(&self) -> bool {
         !self.is_independent() || self.stage == Stage::Live
     }
 
     /// Reads up to `allowed`, while `arrived` came from the upstream. Returns what it read.
-    pub fn read(&mut self, allowed: Volume, arrived: Volume) -> Volume {
+    pub(crate) fn read(&mut self, allowed: Volume, arrived: Volume) -> Volume {
         let Position { read, total } = &mut self.position;
         if self.kind == ScanKind::Source {
             *total = total.saturating_add(arrived);
@@ -111,7 +98,7 @@ impl Scan {
     }
 
     /// At a checkpoint: whether it has read more since the last.
-    pub fn save(&mut self) -> bool {
+    pub(crate) fn save(&mut self) -> bool {
         core::mem::replace(&mut self.saved, self.position.read) != self.position.read
     }
 
@@ -127,57 +114,59 @@ impl Scan {
     }
 
     /// Takes what it may from the database graph. Returns whether that included a barrier.
-    pub fn drain(&mut self, tap: &mut Channel, next: Option<Epoch>, now: Millis) -> bool {
-        let before = tap.markers.len();
+    pub(crate) fn drain(&mut self, input: &mut Channel, next: Option<Epoch>, now: Millis) -> bool {
+        let before = input.barriers.len();
         while self.drains(next) {
             if !self.forwards() {
-                tap.taken += tap.readable(now);
+                input.taken += input.readable(now);
             }
-            let Some(marker) = tap.markers.front().copied().filter(|_| tap.has_delivered(now)) else { break };
-            tap.markers.pop_front();
-            self.remembered.push_back((marker.prev, marker.behind - self.drained));
-            self.drained = marker.behind;
-            self.seen = marker.prev;
-            self.mid_interval = marker.style == BarrierStyle::Barrier;
+            let Some(barrier) = input.barriers.front().copied().filter(|_| input.has_delivered(now)) else {
+                break;
+            };
+            input.barriers.pop_front();
+            self.remembered.push_back((barrier.prev, barrier.behind - self.drained));
+            self.drained = barrier.behind;
+            self.seen = barrier.prev;
+            self.mid_interval = barrier.style == BarrierStyle::Barrier;
         }
-        tap.markers.len() < before
+        input.barriers.len() < before
     }
 
-    /// Whether `stamp` is a barrier of the database, which the upstream must have sent as well.
-    pub fn replays(&self, stamp: Stamp) -> bool {
-        self.is_independent() && !stamp.prev.is_fake()
+    /// Whether `info` is a barrier of the database, which the upstream must have sent as well.
+    pub(crate) fn replays(&self, info: BarrierInfo) -> bool {
+        self.is_independent() && !info.prev.is_fake()
     }
 
-    pub fn has_seen(&self, prev: Epoch) -> bool {
+    pub(crate) fn has_seen(&self, prev: Epoch) -> bool {
         self.seen >= prev
     }
 
     /// Works out the rows that the log holds for a replayed barrier. Those of a barrier that it never saw, such
     /// as one from before a recovery, are reckoned from `upstream_rate`.
-    pub fn open_log(&mut self, stamp: Stamp, upstream_rate: u64) {
-        let mut rows = upstream_rate.saturating_mul(distance(self.replayed, stamp.prev));
-        while let Some(&(prev, volume)) = self.remembered.front().filter(|(prev, _)| *prev <= stamp.prev) {
+    pub(crate) fn open_log(&mut self, info: BarrierInfo, upstream_rate: u64) {
+        let mut rows = upstream_rate.saturating_mul(distance(self.replayed, info.prev));
+        while let Some(&(prev, volume)) = self.remembered.front().filter(|(prev, _)| *prev <= info.prev) {
             self.remembered.pop_front();
-            if prev == stamp.prev && prev > self.replayed {
+            if prev == info.prev && prev > self.replayed {
                 rows = volume;
             }
         }
         self.logged = self.logged.saturating_add(rows);
-        let is_checkpoint = stamp.style == BarrierStyle::Checkpoint;
-        self.owed = Some(if is_checkpoint { core::mem::take(&mut self.logged) } else { 0 });
+        let is_checkpoint = info.style == BarrierStyle::Checkpoint;
+        self.to_replay = Some(if is_checkpoint { core::mem::take(&mut self.logged) } else { 0 });
     }
 
     /// Passes a barrier. Returns whether it reports done on it.
-    pub fn pass(&mut self, stamp: Stamp) -> bool {
-        self.owed = None;
-        let enters_log = self.is_independent() && !stamp.curr.is_fake();
+    pub(crate) fn pass(&mut self, info: BarrierInfo) -> bool {
+        self.to_replay = None;
+        let enters_log = self.is_independent() && !info.curr.is_fake();
         match self.stage {
-            Stage::Live => self.remembered.retain(|&(prev, _)| prev > stamp.prev),
+            Stage::Live => self.remembered.retain(|&(prev, _)| prev > info.prev),
             Stage::Log => {
-                let lag = distance(stamp.prev, self.seen);
-                self.lag_cap = self.lag_cap.saturating_sub(distance(self.replayed, stamp.prev) / 2).min(lag);
-                self.replayed = stamp.prev;
-                let caught_up = self.remembered.is_empty() && stamp.style == BarrierStyle::Checkpoint;
+                let lag = distance(info.prev, self.seen);
+                self.lag_cap = self.lag_cap.saturating_sub(distance(self.replayed, info.prev) / 2).min(lag);
+                self.replayed = info.prev;
+                let caught_up = self.remembered.is_empty() && info.style == BarrierStyle::Checkpoint;
                 if self.kind == ScanKind::Snapshot && caught_up {
                     self.stage = Stage::Live;
                     return true;
@@ -185,11 +174,11 @@ impl Scan {
             }
             _ if enters_log => {
                 self.stage = Stage::Log;
-                self.replayed = if stamp.prev.is_fake() { stamp.curr } else { stamp.prev };
+                self.replayed = if info.prev.is_fake() { info.curr } else { info.prev };
                 self.lag_cap = distance(self.replayed, self.seen);
             }
             // Meta reads no progress from the answers to an `Initial` barrier.
-            Stage::Exhausted if stamp.style != BarrierStyle::Initial => {
+            Stage::Exhausted if info.style != BarrierStyle::Initial => {
                 self.stage = Stage::Reported;
                 return self.kind != ScanKind::Untracked;
             }

@@ -1,9 +1,10 @@
 //! The nodes and channels as a [`Moment`] shows them.
 
-use super::node::{Channel, Marker, Node, NodeSpec};
+use super::channel::{Channel, SentBarrier};
+use super::node::{Node, NodeSpec};
 use super::scan::{ScanKind, Stage};
 use super::{Network, NodeIndex, STEP_MS};
-use crate::simulate::chance::scatter;
+use crate::simulate::random::random;
 use crate::simulate::{BarrierOnEdge, FragmentActivity, Moment, Passed, Permille};
 use model::Actor;
 use model::prelude::*;
@@ -22,12 +23,18 @@ fn permille(part: u64, whole: u64) -> Permille {
 
 impl Network {
     /// Fills in the fragments and edges of `moment`: those that are `wanted`, and the edges into them.
-    pub fn show(&self, moment: &mut Moment, seed: u64, wanted: &dyn Fn(&NodeSpec) -> bool, from_afar: bool) {
-        // The first of a fragment's nodes is shown. The database's lane comes first, so a merging job is shown
+    pub(crate) fn show(
+        &self,
+        moment: &mut Moment,
+        seed: u64,
+        wanted: &dyn Fn(&NodeSpec) -> bool,
+        from_afar: bool,
+    ) {
+        // The first of a fragment's nodes is shown. The database's graph comes first, so a merging job is shown
         // where it is going.
         let mut ranks = vec![usize::MAX; self.nodes.len()];
-        for (rank, lane) in self.lanes.values().enumerate() {
-            lane.current.values().for_each(|&index| ranks[index] = rank);
+        for (rank, state) in self.graphs.values().enumerate() {
+            state.current.values().for_each(|&index| ranks[index] = rank);
         }
         let nodes = self.nodes.iter().enumerate().filter(|(_, node)| node.alive && wanted(&node.spec));
         let mut shown: Vec<_> =
@@ -37,44 +44,37 @@ impl Network {
         }
         shown.sort_unstable();
         shown.dedup_by_key(|&mut (fragment, ..)| fragment);
-        moment.fragments = shown
-            .into_iter()
-            .map(|(fragment, _, index)| (fragment, self.activity(index, seed, from_afar)))
-            .collect();
+        let activity = |(fragment, _, index)| (fragment, self.activity(index, seed, from_afar));
+        moment.fragments = shown.into_iter().map(activity).collect();
     }
 
     fn show_channel(&self, channel: &Channel, moment: &mut Moment, from_afar: bool) {
         let (from, to) = (&self.nodes[channel.from].spec, &self.nodes[channel.to].spec);
         let fill = permille(channel.queued(), channel.capacity);
-        if (fill == 0 && channel.markers.is_empty()) || (from_afar && from.job == to.job) {
+        if (fill == 0 && channel.barriers.is_empty()) || (from_afar && from.job == to.job) {
             return;
         }
-        let place = |(rank, marker): (usize, &Marker)| {
+        let place = |(rank, barrier): (usize, &SentBarrier)| {
             let to_travel =
-                permille(marker.arrives.saturating_sub(self.now), marker.arrives - marker.departs);
-            let to_wait = permille(marker.behind.saturating_sub(channel.taken), channel.capacity);
+                permille(barrier.arrives.saturating_sub(self.now), barrier.arrives - barrier.departs);
+            let to_wait = permille(barrier.behind.saturating_sub(channel.taken), channel.capacity);
             BarrierOnEdge {
                 graph: from.graph,
-                prev: marker.prev,
-                style: marker.style,
+                prev: barrier.prev,
+                style: barrier.style,
                 position: 1000 - to_travel.max(to_wait),
                 aligning: rank == 0 && channel.has_delivered(self.now) && !self.is_aligned(channel.to),
             }
         };
         let edge = moment.edges.entry((from.fragment, to.fragment)).or_default();
         let room = BARRIERS_SHOWN - edge.barriers.len();
-        edge.barriers.extend(channel.markers.iter().take(room).enumerate().map(place));
-        edge.barrier_count += channel.markers.len() as u32;
+        edge.barriers.extend(channel.barriers.iter().take(room).enumerate().map(place));
+        edge.barrier_count += channel.barriers.len() as u32;
         edge.fill = edge.fill.max(fill);
     }
 
-    fn awaited<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Channel> {
-        let inputs = node.inputs.iter().map(|&channel| &self.channels[channel]);
-        inputs.filter(|input| !input.is_tap && input.carries(node.next))
-    }
-
     fn is_aligned(&self, index: NodeIndex) -> bool {
-        self.awaited(&self.nodes[index]).all(|input| input.has_delivered(self.now))
+        self.nodes[index].awaited(&self.channels).all(|input| input.has_delivered(self.now))
     }
 
     fn activity(&self, index: NodeIndex, seed: u64, from_afar: bool) -> FragmentActivity {
@@ -82,12 +82,12 @@ impl Network {
         let count = node.spec.actors.len();
         let faults = self.faults.get(&node.spec.fragment);
         let faulty =
-            faults.iter().flat_map(|faults| (0..count).filter(|&actor| faults.strikes(actor, count)));
+            faults.iter().flat_map(|faults| (0..count).filter(|&actor| faults.affects(actor, count)));
         let faulty_actors: Vec<u32> = faulty.map(|position| position as u32).collect();
         let scan = node.scan.as_ref().filter(|scan| scan.kind != ScanKind::UpstreamOnly);
         let position = scan.and_then(|scan| {
             let saved = self.positions.get(&node.spec.fragment)?;
-            Some(if node.gated || node.next == node.first { *saved } else { scan.position })
+            Some(if node.awaits_commit || node.next == node.first { *saved } else { scan.position })
         });
         let blocked = self.blocking_output(node);
         FragmentActivity {
@@ -98,39 +98,39 @@ impl Network {
             rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
             faulty_actors,
             note: self.note(node, blocked.is_some()).map(str::to_owned),
-            epoch_lag_ms: self.next_stamp(index).map_or(0, |stamp| self.now - stamp.injected),
+            epoch_lag_ms: self.next_info(index).map_or(0, |info| self.now - info.injected),
             last_barrier: node.epoch.map(|epoch| (epoch, node.passed_at)),
             blocked_on: blocked.map(|output| self.nodes[output.to].spec.fragment),
-            has_backlog: self.awaited(node).any(|input| input.readable(self.now) > 0),
+            has_backlog: node.awaited(&self.channels).any(|input| input.readable(self.now) > 0),
         }
     }
 
     /// The model times whole nodes. Single actors are placed around that time: healthy ones ahead of a faulty
     /// one, and otherwise spread over the end of the barrier's last hop.
     fn passed(&self, node: &Node, faulty: &[u32], seed: u64, from_afar: bool) -> Passed {
-        let Some(lane) = self.lanes.get(&node.spec.graph) else { return Passed::All };
-        if lane.flights.is_empty() || node.next > lane.oldest {
+        let Some(state) = self.graphs.get(&node.spec.graph) else { return Passed::All };
+        if state.flights.is_empty() || node.next > state.oldest {
             return Passed::All;
         }
         if from_afar {
             return Passed::None;
         }
         let mut arrival = 0;
-        for input in self.awaited(node) {
-            match input.markers.front() {
-                Some(marker) if marker.behind <= input.taken || !faulty.is_empty() => {
-                    arrival = arrival.max(marker.arrives);
+        for input in node.awaited(&self.channels) {
+            match input.barriers.front() {
+                Some(barrier) if barrier.behind <= input.taken || !faulty.is_empty() => {
+                    arrival = arrival.max(barrier.arrives);
                 }
                 _ => return Passed::None,
             }
         }
         let is_late = arrival <= self.now;
-        if node.gated || node.holding || node.next < lane.oldest || (is_late && faulty.is_empty()) {
+        if node.awaits_commit || node.holding || node.next < state.oldest || (is_late && faulty.is_empty()) {
             return Passed::None;
         }
-        let spread = lane.flight(node.next).map_or(0, |flight| flight.stamp.hop / 3);
+        let spread = state.flight(node.next).map_or(0, |flight| flight.info.hop / 3);
         let passed = |(position, actor): (usize, &Actor)| {
-            let lead = scatter(seed, [node.next, u64::from(actor.id.0)], spread);
+            let lead = random(seed, [node.next, u64::from(actor.id.0)], spread);
             faulty.binary_search(&(position as u32)).is_err() && self.now + lead >= arrival
         };
         let passed: Vec<bool> = node.spec.actors.iter().enumerate().map(passed).collect();
@@ -155,7 +155,7 @@ impl Network {
             (Some(faults), _) if faults.slow.is_empty() => "hot key",
             (Some(_), _) if node.spec.decoupled => "slow, behind its log store",
             (Some(_), _) => "slow",
-            _ if node.gated => "waits for its first commit",
+            _ if node.awaits_commit => "waits for its first commit",
             _ if is_blocked => "back-pressured",
             _ if node.task.is_some() => "refreshing",
             (_, Some(Stage::Reading)) if node.paused => "paused",

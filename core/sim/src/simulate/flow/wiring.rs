@@ -3,9 +3,8 @@
 use petgraph::graph::DiGraph;
 use petgraph::visit::{DfsPostOrder, Walker};
 
-use super::node::{Channel, Node};
-use super::rows::Activity;
-use super::{ChannelIndex, Inlet, Network, NodeIndex, NodeSpec, Sequence};
+use super::node::{Activity, Node};
+use super::{Channel, ChannelIndex, Network, NodeIndex, NodeSpec, Sequence, Upstream};
 use model::prelude::*;
 use model::{FragmentId, GraphId};
 
@@ -28,14 +27,14 @@ impl Network {
         stopped: &[FragmentId],
         built: Vec<NodeSpec>,
     ) {
-        let Some(lane) = self.lanes.get_mut(&graph) else { return };
+        let Some(state) = self.graphs.get_mut(&graph) else { return };
         let replaced = built.iter().map(|spec| &spec.fragment);
-        for index in stopped.iter().chain(replaced).filter_map(|fragment| lane.current.remove(fragment)) {
+        for index in stopped.iter().chain(replaced).filter_map(|fragment| state.current.remove(fragment)) {
             let node = &mut self.nodes[index];
             node.last = sequence;
             for &channel in node.inputs.iter().chain(&node.outputs) {
                 let channel = &mut self.channels[channel];
-                if !channel.is_tap {
+                if !channel.is_cross_graph {
                     channel.last = channel.last.min(sequence);
                 }
             }
@@ -44,21 +43,21 @@ impl Network {
         for spec in built {
             let fragment = spec.fragment;
             let index = store(&mut self.nodes, &mut self.free_nodes, Node::new(spec, sequence, self.now));
-            lane.current.insert(fragment, index);
+            state.current.insert(fragment, index);
             fresh.insert(index);
         }
         if !fresh.is_empty() {
             self.activity.resize(self.nodes.len(), Activity::Awake);
             self.connect(&fresh, sequence);
         }
-        if core::mem::take(&mut self.untidy) || !fresh.is_empty() {
+        if core::mem::take(&mut self.needs_sort) || !fresh.is_empty() {
             self.sort();
-            self.stir();
+            self.resume_steps();
         }
     }
 
     /// Gives a running fragment one more upstream, which is about to be built.
-    pub(super) fn add_input(&mut self, fragment: FragmentId, input: Inlet) {
+    pub(super) fn add_input(&mut self, fragment: FragmentId, input: Upstream) {
         if let Some(index) = self.current(fragment)
             && self.nodes[index].spec.inputs.iter().all(|own| own.upstream != input.upstream)
         {
@@ -69,19 +68,27 @@ impl Network {
     /// Opens every channel that has one of the `fresh` nodes at either end.
     fn connect(&mut self, fresh: &BTreeSet<NodeIndex>, sequence: Sequence) {
         let mut opened = Vec::new();
-        for (graph, lane) in &self.lanes {
-            let database = self.lanes.get(&GraphId::of_database(graph.database));
-            for &to in lane.current.values() {
-                for Inlet { upstream, one_to_one } in &self.nodes[to].spec.inputs {
-                    let own = lane.current.get(upstream);
+        for (graph, state) in &self.graphs {
+            let database = self.graphs.get(&GraphId::of_database(graph.database));
+            for &to in state.current.values() {
+                for Upstream { upstream, one_to_one } in &self.nodes[to].spec.inputs {
+                    let own = state.current.get(upstream);
                     let Some(&from) = own.or_else(|| database?.current.get(upstream)) else { continue };
                     if fresh.contains(&from) || fresh.contains(&to) {
-                        let is_tap = own.is_none();
+                        let is_cross_graph = own.is_none();
                         let sender = &self.nodes[from];
-                        let first = if is_tap { sender.next } else { sequence };
+                        let first = if is_cross_graph { sender.next } else { sequence };
                         let senders = if *one_to_one { 1 } else { sender.spec.actors.len() as u64 };
                         let last = Sequence::MAX;
-                        opened.push(Channel { from, to, first, last, is_tap, senders, ..Channel::default() });
+                        opened.push(Channel {
+                            from,
+                            to,
+                            first,
+                            last,
+                            is_cross_graph,
+                            senders,
+                            ..Channel::default()
+                        });
                     }
                 }
             }
@@ -112,10 +119,10 @@ impl Network {
             self.order.reverse();
         }
         self.work += 8 * self.order.len() as u64;
-        for lane in self.lanes.values_mut() {
-            (lane.leaves, lane.depth) = (Vec::new(), 0);
+        for state in self.graphs.values_mut() {
+            (state.leaves, state.depth) = (Vec::new(), 0);
         }
-        // Counted from 1, so that 0 is a node that has not had its turn.
+        // Counted from 1, so that 0 is a node that has not been visited.
         let mut depths = vec![0; root];
         for index in self.order.clone() {
             for channel in self.nodes[index].inputs.clone() {
@@ -126,16 +133,19 @@ impl Network {
             }
             let node = &self.nodes[index];
             let inputs = || node.inputs.iter().map(|&channel| &self.channels[channel]);
-            depths[index] =
-                1 + inputs().filter(|input| !input.is_tap).map(|input| depths[input.from]).max().unwrap_or(0);
-            let Some(lane) = self.lanes.get_mut(&node.spec.graph) else { continue };
-            lane.depth = lane.depth.max(depths[index]);
+            depths[index] = 1 + inputs()
+                .filter(|input| !input.is_cross_graph)
+                .map(|input| depths[input.from])
+                .max()
+                .unwrap_or(0);
+            let Some(state) = self.graphs.get_mut(&node.spec.graph) else { continue };
+            state.depth = state.depth.max(depths[index]);
             // Any other node is woken by an input that has been there since its first barrier, and stays.
             let lasting = |channel: &Channel| {
-                !channel.is_tap && channel.first <= node.next && channel.last >= node.last
+                !channel.is_cross_graph && channel.first <= node.next && channel.last >= node.last
             };
             if !inputs().any(lasting) {
-                lane.leaves.push(index);
+                state.leaves.push(index);
             }
         }
     }
@@ -147,15 +157,15 @@ impl Network {
         self.free_channels.push(index);
         self.wake(from, self.now);
         self.wake(to, self.now);
-        self.stir();
+        self.resume_steps();
     }
 
     /// Removes a node. Its outputs stay until their last barriers have been read.
     pub(super) fn retire(&mut self, index: NodeIndex) {
         self.nodes[index].alive = false;
         self.activity[index] = Activity::Awake;
-        self.untidy = true;
-        self.stir();
+        self.needs_sort = true;
+        self.resume_steps();
         for channel in core::mem::take(&mut self.nodes[index].inputs) {
             let from = self.channels[channel].from;
             self.close(channel);
@@ -166,8 +176,8 @@ impl Network {
 
     /// Closes a channel whose upstream has gone and whose barriers have all been read.
     pub(super) fn close_if_spent(&mut self, index: ChannelIndex) {
-        let Channel { from, ref markers, .. } = self.channels[index];
-        if markers.is_empty() && !self.nodes[from].alive {
+        let Channel { from, ref barriers, .. } = self.channels[index];
+        if barriers.is_empty() && !self.nodes[from].alive {
             self.close(index);
             self.release(from);
         }

@@ -8,7 +8,7 @@ use model::prelude::*;
 use model::text::{count, duration, grouped};
 use model::{ChangefeedState, DatabaseId, GraphId, JobId, JobStatus, Known, Worker, WorkerId};
 
-/// From this many barriers pending, the backlog is the news.
+/// From this many barriers pending, captions are about the backlog.
 const BACKLOG: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +34,8 @@ impl Rank {
 type Line = (Rank, String);
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Narrator {
-    /// That of the last caption.
+pub(crate) struct Narrator {
+    /// The rank of the last caption.
     rank: Rank,
     phases: BTreeMap<JobId, Phase>,
     /// Workers that are dead and still registered.
@@ -45,9 +45,9 @@ pub(super) struct Narrator {
 }
 
 impl Narrator {
-    pub fn narrate(&mut self, event: &RunEvent, meta: &Meta, history: &mut History) {
-        let story = Story { history, meta, phases: &self.phases, dead: &self.dead, now: event.at };
-        let (line, aside) = (story.line(&event.what), story.aside(&event.what));
+    pub(crate) fn narrate(&mut self, event: &RunEvent, meta: &Meta, history: &mut History) {
+        let context = Context { history, meta, phases: &self.phases, dead: &self.dead, now: event.at };
+        let (line, aside) = (context.line(&event.what), context.aside(&event.what));
         if let RunEventKind::Meta(barrier::MetaEvent::JobPhase { job, phase, .. }) = event.what {
             match phase {
                 Some(phase) => self.phases.insert(job, phase),
@@ -81,7 +81,7 @@ impl Narrator {
 }
 
 /// What there is to say about one event.
-struct Story<'a> {
+struct Context<'a> {
     history: &'a History,
     meta: &'a Meta,
     /// As they were before the event.
@@ -90,20 +90,19 @@ struct Story<'a> {
     now: Millis,
 }
 
-impl Story<'_> {
+impl Context<'_> {
     fn line(&self, what: &RunEventKind) -> Option<Line> {
         Some(match what {
             RunEventKind::Start { cluster, .. } if cluster.jobs.is_empty() => {
                 (Rank::Routine, "There is no streaming job, so meta sends no barriers.".to_owned())
             }
             RunEventKind::Meta(event) => return self.meta_line(event),
-            RunEventKind::Input(input) => match **input {
-                MetaInput::WorkerExpired(worker) => (
-                    Rank::Failure,
-                    format!("The heartbeat of worker {worker} expires, so meta stops placing actors on it."),
-                ),
-                _ => return None,
-            },
+            RunEventKind::Input(input) => {
+                let MetaInput::WorkerExpired(worker) = **input else { return None };
+                let text =
+                    format!("The heartbeat of worker {worker} expires, so meta stops placing actors on it.");
+                (Rank::Failure, text)
+            }
             RunEventKind::Statement { text, .. } => (Rank::Notable, format!("{}.", brief(text))),
             RunEventKind::Outcome { command, outcome } => {
                 let command = self.history.commands.get(*command as usize)?;
@@ -216,45 +215,31 @@ impl Story<'_> {
         let (span, prev) = (self.history.span(barrier), barrier.prev.label(self.history.origin));
         let text = match &barrier.kind {
             _ if command == "Flush" => {
-                return (
-                    Rank::Major,
-                    format!(
-                        "FLUSH sends checkpoint {span} at once, and returns when epoch {prev} is committed."
-                    ),
+                let text = format!(
+                    "FLUSH sends checkpoint {span} at once, and returns when epoch {prev} is committed."
                 );
+                return (Rank::Major, text);
             }
             _ if pending >= BACKLOG => {
-                let ahead = grouped(u64::from(pending - 1));
-                format!(
-                    "Barrier {span} leaves with {ahead} others still pending: {}.",
-                    self.holdup(barrier.graph)
-                )
+                let (ahead, cause) = (grouped(u64::from(pending - 1)), self.backlog_cause(barrier.graph));
+                format!("Barrier {span} leaves with {ahead} others still pending: {cause}.")
             }
-            BarrierKind::Checkpoint(epochs) if epochs.len() > 1 => {
-                format!(
-                    "Barrier {span} is a checkpoint: it takes the pending list, so one commit will cover {} epochs.",
-                    epochs.len()
-                )
-            }
-            BarrierKind::Checkpoint(_) => {
-                format!(
-                    "Barrier {span} is a checkpoint: once every actor has passed it, epoch {prev} is uploaded and committed."
-                )
-            }
+            BarrierKind::Checkpoint(epochs) if epochs.len() > 1 => format!(
+                "Barrier {span} is a checkpoint: it takes the pending list, so one commit will cover {} epochs.",
+                epochs.len()
+            ),
+            BarrierKind::Checkpoint(_) => format!(
+                "Barrier {span} is a checkpoint: once every actor has passed it, epoch {prev} is uploaded and committed."
+            ),
             _ => format!("Barrier {span} is not a checkpoint, so epoch {prev} joins the pending list."),
         };
         (Rank::Routine, text)
     }
 
     /// Why a graph has a backlog, judged by one of the barriers in it.
-    fn holdup(&self, graph: GraphId) -> &'static str {
-        let earlier = self
-            .history
-            .barriers
-            .iter()
-            .rev()
-            .filter(|record| record.graph == graph)
-            .nth(BACKLOG as usize - 1);
+    fn backlog_cause(&self, graph: GraphId) -> &'static str {
+        let newest_first = self.history.barriers.iter().rev();
+        let earlier = newest_first.filter(|record| record.graph == graph).nth(BACKLOG as usize - 1);
         if earlier.is_some_and(|record| record.collected.is_some()) {
             "they are collected, but wait their turn to be committed"
         } else {
@@ -271,11 +256,8 @@ impl Story<'_> {
             _ => format!("The one commit task has committed {}.", self.history.committed_epochs(commit)),
         };
         // A run of commits would flicker.
-        self.history
-            .captions
-            .last()
-            .is_none_or(|last| self.now >= last.at + 250)
-            .then_some((Rank::Routine, text))
+        let is_due = self.history.captions.last().is_none_or(|last| self.now >= last.at + 250);
+        is_due.then_some((Rank::Routine, text))
     }
 
     fn phase(&self, job: JobId, phase: Option<Phase>) -> Option<Line> {
@@ -283,26 +265,18 @@ impl Story<'_> {
         let is_created =
             self.meta.cluster().jobs.get(&job).and_then(|job| job.status.get()) == Some(JobStatus::Created);
         let text = match (before?, phase?) {
-            (Phase::ConsumingSnapshot, Phase::ConsumingLogStore) => {
-                format!(
-                    "{name} has read its snapshot. With the next barrier it starts to replay those that it held."
-                )
-            }
-            (Phase::Backfilling | Phase::Finishing, Phase::Running) if is_created => {
-                format!(
-                    "The commit that ends its backfill makes {name} Created: it is an ordinary job from now on."
-                )
-            }
-            (Phase::Finishing | Phase::Refreshing, Phase::Idle) => {
-                format!(
-                    "{name} is up to date and drops its actors; until its next run it only pins the change log."
-                )
-            }
-            (Phase::Idle, Phase::Refreshing) => {
-                format!(
-                    "The refresh interval of {name} has passed: new actors replay the change log since its last run."
-                )
-            }
+            (Phase::ConsumingSnapshot, Phase::ConsumingLogStore) => format!(
+                "{name} has read its snapshot. With the next barrier it starts to replay those that it held."
+            ),
+            (Phase::Backfilling | Phase::Finishing, Phase::Running) if is_created => format!(
+                "The commit that ends its backfill makes {name} Created: it is an ordinary job from now on."
+            ),
+            (Phase::Finishing | Phase::Refreshing, Phase::Idle) => format!(
+                "{name} is up to date and drops its actors; until its next run it only pins the change log."
+            ),
+            (Phase::Idle, Phase::Refreshing) => format!(
+                "The refresh interval of {name} has passed: new actors replay the change log since its last run."
+            ),
             (_, Phase::Resetting) => {
                 format!("{name} is dropped without a barrier: the workers reset its graph.")
             }

@@ -1,12 +1,12 @@
 //! What each mutation does, in a sentence.
 
-use super::{Line, Rank, Story};
+use super::{Context, Line, Rank};
 use meta::barrier::{self, Barrier, Mutation};
 use model::JobId;
 use model::prelude::*;
 use model::text::{count, list};
 
-impl Story<'_> {
+impl Context<'_> {
     fn jobs<'g>(&self, groups: impl IntoIterator<Item = &'g barrier::ActorGroup>) -> String {
         let jobs: BTreeSet<JobId> = groups.into_iter().map(|group| group.job).collect();
         list(jobs.into_iter().map(|job| self.history.job_name(job)), 3)
@@ -15,29 +15,24 @@ impl Story<'_> {
     pub(super) fn mutation(&self, barrier: &Barrier) -> Option<Line> {
         let span = self.history.span(barrier);
         let built = count(barrier.build.iter().map(|group| group.actors.len()).sum::<usize>(), "actor");
+        let new = || self.jobs(&barrier.build);
         let name = |job: &JobId| self.history.job_name(*job);
-        let deed = match barrier.mutation.as_ref()? {
+        let effect = match barrier.mutation.as_ref()? {
             Mutation::Update(_) if !barrier.merges.is_empty() => format!(
                 "merges {} into the database graph: {built} with fresh ids take over, and the originals stop",
                 list(barrier.merges.iter().map(name), 3)
             ),
             Mutation::Update(update) if is_reschedule(barrier, update) => {
-                format!(
-                    "reschedules {}: it builds {built}, which take over once it is committed",
-                    self.jobs(&barrier.build)
-                )
+                format!("reschedules {}: it builds {built}, which take over once it is committed", new())
             }
             Mutation::Update(_) => {
-                format!("replaces {} with new fragments, which keep its tables", self.jobs(&barrier.build))
+                format!("replaces {} with new fragments, which keep its tables", new())
             }
             Mutation::Add(add) if !add.dropped_actors.is_empty() => {
-                format!(
-                    "builds the new sink {} and stops the old one, so no row is missed",
-                    self.jobs(&barrier.build)
-                )
+                format!("builds the new sink {} and stops the old one, so no row is missed", new())
             }
             Mutation::Add(_) if !barrier.build.is_empty() => {
-                format!("adds {} to the database graph, building {built}", self.jobs(&barrier.build))
+                format!("adds {} to the database graph, building {built}", new())
             }
             Mutation::Add(add) => match add.subscriptions_to_add.first()? {
                 first if self.history.job_names.contains_key(&JobId(first.id)) => format!(
@@ -57,10 +52,8 @@ impl Story<'_> {
                 "resumes the sources; of all commands only this needs no checkpoint".to_owned()
             }
             Mutation::Throttle { rate_limit: Some(limit), .. } => {
-                format!(
-                    "carries a limit of {} a second per actor, in force where it has passed",
-                    count(*limit, "row")
-                )
+                let limit = count(*limit, "row");
+                format!("carries a limit of {limit} a second per actor, in force where it has passed")
             }
             Mutation::Throttle { .. } => "lifts a rate limit".to_owned(),
             Mutation::Splits(groups) => format!("hands the actors of {} their new splits", self.jobs(groups)),
@@ -82,26 +75,19 @@ impl Story<'_> {
             Mutation::StartFragmentBackfill(fragments) => {
                 let titles =
                     fragments.iter().filter_map(|id| Some(self.meta.cluster().fragments.get(id)?.title()));
-                return Some((
-                    Rank::Notable,
-                    format!(
-                        "Barrier {span} lets {} backfill: no other scan has to finish first.",
-                        list(titles, 4)
-                    ),
-                ));
+                let scans = list(titles, 4);
+                let text =
+                    format!("Barrier {span} lets {scans} backfill: no other scan has to finish first.");
+                return Some((Rank::Notable, text));
             }
         };
-        Some((
-            Rank::Major,
-            format!("{} {span} {deed}.", if barrier.kind.is_checkpoint() { "Checkpoint" } else { "Barrier" }),
-        ))
+        let noun = if barrier.kind.is_checkpoint() { "Checkpoint" } else { "Barrier" };
+        Some((Rank::Major, format!("{noun} {span} {effect}.")))
     }
 }
 
 /// A reschedule keeps the fragments' ids, and a replacement does not.
 fn is_reschedule(barrier: &Barrier, update: &barrier::Update) -> bool {
-    barrier
-        .build
-        .first()
-        .is_some_and(|new| update.dropped_actors.iter().any(|old| old.fragment == new.fragment))
+    let first = barrier.build.first();
+    first.is_some_and(|new| update.dropped_actors.iter().any(|old| old.fragment == new.fragment))
 }

@@ -1,10 +1,10 @@
-//! Statements that break things, and mend them.
+//! Statements that inject and heal faults, and that stop and start workers and meta.
 
-use super::{Verdict, done_if, no_effect, refuse, settings};
-use crate::scenario::{Fault, FaultSite, Heal, Part, WorkerGroup, root_of};
+use super::settings;
+use crate::scenario::{Fault, FaultSite, Figure, Heal, Part, WorkerGroup, refuse, root_of};
 use crate::simulate::CommandOutcome;
-use crate::simulate::assumptions::Figure;
-use crate::simulate::flow::{Faults, Victim};
+use crate::simulate::flow::{FaultTarget, Faults};
+use crate::simulate::session::{Verdict, done_if, no_effect};
 use crate::simulate::world::{Timer, World};
 use meta::barrier::{MetaInput, Parameter};
 use model::prelude::*;
@@ -24,26 +24,26 @@ impl World {
         }
     }
 
-    fn victims(&self, site: &FaultSite) -> Result<(FragmentId, Victim), String> {
+    fn fault_target(&self, site: &FaultSite) -> Result<(FragmentId, FaultTarget), String> {
         match site {
-            FaultSite::All(part) => Ok((self.fragment_at(part)?, Victim::All)),
-            FaultSite::OneActor(part) => Ok((self.fragment_at(part)?, Victim::Position(0))),
+            FaultSite::All(part) => Ok((self.fragment_at(part)?, FaultTarget::All)),
+            FaultSite::OneActor(part) => Ok((self.fragment_at(part)?, FaultTarget::Position(0))),
             FaultSite::Actor(actor) => match self.network.locate(*actor) {
-                Some((fragment, position)) => Ok((fragment, Victim::Position(position))),
-                None => refuse(format_args!("no running actor has the id {actor}")),
+                Some((fragment, position)) => Ok((fragment, FaultTarget::Position(position))),
+                None => refuse!("no running actor has the id {actor}"),
             },
         }
     }
 
-    pub(super) fn inflict(&mut self, fault: &Fault) -> Verdict {
+    pub(super) fn inject_fault(&mut self, fault: &Fault) -> Verdict {
         let changed = match *fault {
             Fault::Slow { ref site, rows_per_second } => {
-                let (fragment, victim) = self.victims(site)?;
-                self.network.change_faults(fragment, |faults| _ = faults.slow.insert(victim, rows_per_second))
+                let (fragment, target) = self.fault_target(site)?;
+                self.network.change_faults(fragment, |faults| _ = faults.slow.insert(target, rows_per_second))
             }
             Fault::Stall(ref site) => {
-                let (fragment, victim) = self.victims(site)?;
-                self.network.change_faults(fragment, |faults| _ = faults.stuck.insert(victim))
+                let (fragment, target) = self.fault_target(site)?;
+                self.network.change_faults(fragment, |faults| _ = faults.stuck.insert(target))
             }
             Fault::HotKey { ref part, percent } => {
                 self.network.change_faults(self.fragment_at(part)?, |faults| faults.hot_percent = percent)
@@ -56,8 +56,8 @@ impl World {
     }
 
     fn fail_actor(&mut self, site: &FaultSite) -> Verdict {
-        let (fragment, victim) = self.victims(site)?;
-        let position = if let Victim::Position(position) = victim { position as usize } else { 0 };
+        let (fragment, target) = self.fault_target(site)?;
+        let position = if let FaultTarget::Position(position) = target { position as usize } else { 0 };
         let running = self.network.running(fragment);
         let Some((graph, worker)) =
             running.and_then(|node| Some((node.graph, node.actors.get(position)?.worker?)))
@@ -73,7 +73,7 @@ impl World {
             Heal::Site(FaultSite::All(Part::Job(job)) | FaultSite::OneActor(Part::Job(job))) => {
                 self.cluster().fragments_of(self.find_job(job)?).map(|fragment| fragment.id).collect()
             }
-            Heal::Site(site) => vec![self.victims(site)?.0],
+            Heal::Site(site) => vec![self.fault_target(site)?.0],
             Heal::Commit => Vec::new(),
             Heal::All => self.network.faulty_fragments(),
         };
@@ -109,7 +109,7 @@ impl World {
         }
         let Some(worker) = self.cluster().workers.get(&id).filter(|worker| worker.streams()).cloned() else {
             let known = model::text::list(self.cluster().streaming_workers().map(|worker| worker.id), 8);
-            return refuse(format_args!("there is no streaming worker {id}; the cluster has {known}"));
+            refuse!("there is no streaming worker {id}; the cluster has {known}");
         };
         self.workers.dead.insert(id, worker);
         self.timers.set(self.now + self.session.heartbeat_ms, Timer::HeartbeatExpires(id));
@@ -125,7 +125,7 @@ impl World {
         Ok(CommandOutcome::Waiting)
     }
 
-    pub(in crate::simulate) fn start_worker(&mut self, id: WorkerId, command: u32) {
+    pub(crate) fn start_worker(&mut self, id: WorkerId, command: u32) {
         if self.meta.is_down() {
             return self.retry_later(Timer::WorkerStarts { worker: id, command });
         }
@@ -135,14 +135,14 @@ impl World {
         worker.into_iter().for_each(|worker| self.tell(MetaInput::WorkerJoined(worker)));
     }
 
-    pub(in crate::simulate) fn expire_worker(&mut self, id: WorkerId) {
+    pub(crate) fn expire_worker(&mut self, id: WorkerId) {
         if self.meta.is_down() {
             return self.retry_later(Timer::HeartbeatExpires(id));
         }
         self.tell(MetaInput::WorkerExpired(id));
     }
 
-    /// For news that meta cannot take while it is down.
+    /// Puts off an input that meta cannot take while it is down.
     fn retry_later(&mut self, timer: Timer) {
         self.timers.set(self.now + self.network.figures[Figure::RestartTime], timer);
     }
@@ -158,13 +158,10 @@ impl World {
         Ok(CommandOutcome::Done)
     }
 
-    pub(in crate::simulate) fn start_meta(&mut self) {
+    pub(crate) fn start_meta(&mut self) {
         self.tell(MetaInput::MetaStarted);
         let registered = self.workers.dead.keys().filter(|id| self.cluster().workers.contains_key(id));
-        registered
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| self.tell(MetaInput::WorkerLost(id)));
+        let lost: Vec<_> = registered.copied().map(MetaInput::WorkerLost).collect();
+        lost.into_iter().for_each(|input| self.tell(input));
     }
 }

@@ -1,25 +1,22 @@
 //! Statements about jobs, turned into meta's commands.
 
-use super::{Creating, Session, Verdict, done_if, no_effect, refuse};
 use crate::scenario::{
-    CreateJob, JobChange, JobName, JobRef, ParallelismValue, Part, RateLimitKind, ReplaceJob,
+    CreateJob, Figure, JobChange, JobName, JobRef, ReplaceJob, find_database, reason, refuse,
 };
-use crate::simulate::assumptions::Figure;
 use crate::simulate::flow::Network;
+use crate::simulate::session::{Creating, Session, Verdict, done_if, no_effect};
 use crate::simulate::world::{Timer, World};
 use crate::simulate::{CommandOutcome, Millis, RunEventKind, profile};
-use meta::barrier::{
-    self, BackfillTarget, Command, CommandRefusal, Connector, Creation, MetaInput, Resize, ThrottleKind,
-};
+use meta::barrier::{self, Command, CommandRefusal, Connector, Creation, MetaInput, Resize};
 use meta::placement::Choice;
 use model::prelude::*;
-use model::{Cluster, Flags, FragmentId, JobGraph, JobId, Parallelism};
+use model::{Cluster, Flags, Fragment, FragmentId, JobGraph, JobId, Parallelism};
 
 /// Meta asks each source for its splits this often.
 const SPLIT_DISCOVERY_MS: Millis = 10_000;
 
 /// The splits of each source fragment of a new job, numbered from 0.
-pub fn split_names(graph: &JobGraph, create: &CreateJob) -> BTreeMap<FragmentId, Vec<String>> {
+pub(crate) fn split_names(graph: &JobGraph, create: &CreateJob) -> BTreeMap<FragmentId, Vec<String>> {
     let sources = graph.fragments.iter().filter(|fragment| profile::reads_connector(fragment));
     let named = |count: u32| (0..count).map(|number| number.to_string()).collect();
     sources.filter_map(|fragment| Some((fragment.id, named(create.splits?)))).collect()
@@ -27,7 +24,7 @@ pub fn split_names(graph: &JobGraph, create: &CreateJob) -> BTreeMap<FragmentId,
 
 impl Session {
     /// Keeps what a `CREATE` says about rows. Unless it says otherwise, a job is as large as its largest upstream.
-    pub fn note_job(
+    pub(crate) fn note_job(
         &mut self,
         cluster: &Cluster,
         network: &mut Network,
@@ -53,19 +50,15 @@ impl Session {
 impl World {
     pub(super) fn create(&mut self, command: u32, create: &CreateJob) -> Verdict {
         let cluster = self.cluster().clone();
-        let planned = self.session.planner.create(&cluster, create).or_else(refuse)?;
+        let planned = self.session.planner.create(&cluster, create)?;
         let (job, database) = (planned.graph.job.id, planned.graph.job.database_id());
         let (name, schema) =
             (create.name.name.clone(), create.name.schema.clone().filter(|schema| schema != "public"));
-        if self
-            .session
-            .creating
-            .values()
-            .any(|other| other.database == database && other.name == name && other.schema == schema)
-        {
-            return refuse(format_args!("a job named {} is already being created", create.name));
+        let mut others = self.session.creating.values();
+        if others.any(|other| other.database == database && other.name == name && other.schema == schema) {
+            refuse!("a job named {} is already being created", create.name);
         }
-        self.session.allowance.take(&cluster, &planned.graph)?;
+        self.session.budget.take(&cluster, &planned.graph)?;
         self.session.note_job(&cluster, &mut self.network, &planned.graph, create);
         drop(cluster);
         self.session.creating.insert(command, Creating { job, database, schema, name });
@@ -87,8 +80,8 @@ impl World {
         let job = self.find_job(job)?;
         let one = match *change {
             JobChange::Parallelism { value, deferred } => {
-                let parallelism = value.choice().map_or(Parallelism::Adaptive, Choice::parallelism);
-                let change = Resize::Parallelism(parallelism, value.choice().and_then(Choice::strategy));
+                let parallelism = value.map_or(Parallelism::Adaptive, Choice::parallelism);
+                let change = Resize::Parallelism(parallelism, value.and_then(Choice::strategy));
                 Command::Resize { job, change, deferred }
             }
             JobChange::ResourceGroup { ref group, deferred } => {
@@ -107,11 +100,9 @@ impl World {
             }
             JobChange::Rate(rate) => {
                 let cluster = self.cluster();
-                if !cluster
-                    .fragments_of(job)
-                    .any(|own| own.inputs.is_empty() && profile::is_fed(cluster, own))
-                {
-                    return refuse(format_args!("{} gets its rows from other jobs", cluster.job_title(job)));
+                let is_fed = |own: &Fragment| own.inputs.is_empty() && profile::is_fed(cluster, own);
+                if !cluster.fragments_of(job).any(is_fed) {
+                    refuse!("{} gets its rows from other jobs", cluster.job_title(job));
                 }
                 return done_if(self.network.set_rate(job, rate), "rows already arrive at this rate");
             }
@@ -120,7 +111,7 @@ impl World {
     }
 
     fn replacement(&mut self, command: u32, job: JobId, change: &ReplaceJob) -> Result<Command, String> {
-        let planned = self.session.planner.replace(self.meta.cluster(), job, change).or_else(refuse)?;
+        let planned = self.session.planner.replace(self.meta.cluster(), job, change)?;
         planned.notice.into_iter().for_each(|text| self.emit(RunEventKind::Notice { command, text }));
         let mut graph = planned.graph;
         graph.job.id = planned.temporary_id;
@@ -140,34 +131,14 @@ impl World {
         found.ok_or_else(|| CommandRefusal::UnknownFragment(fragment).to_string())
     }
 
-    pub(super) fn throttle(
-        &mut self,
-        command: u32,
-        part: &Part,
-        kind: RateLimitKind,
-        rate_limit: Option<u32>,
-    ) -> Verdict {
-        let kind = match kind {
-            RateLimitKind::Source => ThrottleKind::Source,
-            RateLimitKind::Backfill => ThrottleKind::Backfill,
-            RateLimitKind::Dml => ThrottleKind::Dml,
-            RateLimitKind::Sink => ThrottleKind::Sink,
-        };
-        let one = match *part {
-            Part::Job(ref job) => Command::Throttle { job: self.find_job(job)?, kind, rate_limit },
-            Part::Fragment(fragment) => Command::ThrottleFragment { fragment, kind, rate_limit },
-        };
-        self.send(command, [one])
-    }
-
     pub(super) fn alter_fragments(
         &mut self,
         command: u32,
         fragments: &[FragmentId],
-        value: ParallelismValue,
+        value: Option<Choice>,
     ) -> Verdict {
         let resize = |&fragment: &FragmentId| {
-            let change = Resize::Fragment(fragment, value.choice().map(Choice::parallelism));
+            let change = Resize::Fragment(fragment, value.map(Choice::parallelism));
             Ok(Command::Resize { job: self.job_of(fragment)?, change, deferred: false })
         };
         let commands: Result<Vec<_>, String> = fragments.iter().map(resize).collect();
@@ -201,19 +172,11 @@ impl World {
         self.send(command, found?.into_iter().map(Command::Cancel))
     }
 
-    pub(super) fn resume_backfill(&mut self, command: u32, part: &Part) -> Verdict {
-        let target = match part {
-            Part::Job(job) => BackfillTarget::Job(self.find_job(job)?),
-            Part::Fragment(fragment) => BackfillTarget::Fragment(*fragment),
-        };
-        self.send(command, [Command::ResumeBackfill(target)])
-    }
-
     pub(super) fn insert(&mut self, command: u32, table: &JobRef, rows: u64) -> Verdict {
         let (job, cluster) = (self.find_job(table)?, self.cluster());
         let Some(dml) = cluster.fragments_of(job).find(|fragment| fragment.has(Flags::DML) || fragment.stub)
         else {
-            return refuse(format_args!("{} takes no DML", cluster.job_title(job)));
+            refuse!("{} takes no DML", cluster.job_title(job));
         };
         let (dml, database) = (dml.id, cluster.jobs.get(&job).map(|job| job.database_id()));
         if rows > 0 && self.network.is_shut(dml) {
@@ -221,17 +184,17 @@ impl World {
             return Ok(CommandOutcome::Waiting);
         }
         if !self.network.add_rows(dml, rows) {
-            return refuse(CommandRefusal::Recovering);
+            return Err(reason(CommandRefusal::Recovering));
         }
         self.session.rows.insert(job, self.rows_of(job).saturating_add(rows));
-        match database.filter(|_| self.session.planner.implicit_flush()) {
+        match database.filter(|_| self.session.planner.implicit_flush) {
             Some(database) => self.send(command, [Command::Flush(database)]),
             None => done_if(rows > 0, "it inserts no row"),
         }
     }
 
     /// Has each `INSERT` that hangs tried again once its table takes rows, or has lost its actors.
-    pub(in crate::simulate) fn release_inserts(&mut self) {
+    pub(crate) fn release_inserts(&mut self) {
         let Session { inserting, parked, retry, .. } = &mut self.session;
         for (command, _) in inserting.extract_if(.., |&mut (_, dml)| !self.network.is_shut(dml)) {
             parked.push_back(command);
@@ -240,16 +203,16 @@ impl World {
     }
 
     pub(super) fn drop_database(&mut self, command: u32, name: &str, if_exists: bool) -> Verdict {
-        match self.session.planner.find_database(self.cluster(), name) {
-            Ok(id) if id == self.session.planner.database() => refuse("cannot drop the database in use"),
+        match find_database(self.cluster(), name) {
+            Ok(id) if id == self.session.planner.database => refuse!("cannot drop the database in use"),
             Ok(id) => self.send(command, [Command::DropDatabase(id)]),
             Err(_) if if_exists => no_effect("it does not exist"),
-            Err(reason) => refuse(reason),
+            Err(reason) => Err(reason),
         }
     }
 
     /// Split discovery finds `count` splits: those that the source has, then new ones.
-    pub(in crate::simulate) fn discover_splits(&mut self, job: JobId, count: u32, command: u32) {
+    pub(crate) fn discover_splits(&mut self, job: JobId, count: u32, command: u32) {
         let actors = self.cluster().fragments_of(job).flat_map(|fragment| fragment.actor_list());
         let held: BTreeSet<&String> = actors.flat_map(|actor| &actor.splits).collect();
         let new = (0_u32..).map(|number| number.to_string()).filter(|name| !held.contains(name));
@@ -258,13 +221,13 @@ impl World {
         self.conclude(command, verdict);
     }
 
-    pub(in crate::simulate) fn schedule_refreshes(&mut self) {
+    pub(crate) fn schedule_refreshes(&mut self) {
         for (job, interval) in core::mem::take(&mut self.session.schedules) {
             self.timers.set(self.now + interval, Timer::ScheduledRefresh { job, interval });
         }
     }
 
-    pub(in crate::simulate) fn refresh_on_schedule(&mut self, job: JobId, interval: Millis) {
+    pub(crate) fn refresh_on_schedule(&mut self, job: JobId, interval: Millis) {
         let connector = Connector::of(self.cluster(), job);
         if connector.is_some() || self.session.creating.values().any(|queued| queued.job == job) {
             self.timers.set(self.now + interval, Timer::ScheduledRefresh { job, interval });

@@ -1,140 +1,25 @@
 //! Issues a scenario's statements, each as if from a connection of its own, and gathers meta's answers.
 
-mod allowance;
 mod faults;
 mod jobs;
 pub(super) mod settings;
 mod subscriptions;
 
-use core::fmt::Display;
-
 pub(super) use jobs::split_names;
 
+use super::session::{Awaited, Pending, Verdict, no_effect};
 use super::world::World;
-use super::{CommandOutcome, Millis, RunEventKind};
-use crate::scenario::{Action, JobRef, Planner, Statement, Variable};
-use meta::barrier::{Answer, Caller, Command, HEARTBEAT_MS, MetaInput, SubscriptionId};
+use super::{CommandOutcome, RunEventKind};
+use crate::scenario::{Action, JobRef, Part, Variable, refuse};
+use meta::barrier::{Answer, BackfillTarget, Caller, Command, MetaInput};
 use model::prelude::*;
-use model::{DatabaseId, FragmentId, JobId};
-
-/// What came of a statement so far, or why it is refused.
-pub(super) type Verdict = Result<CommandOutcome, String>;
-
-pub(super) fn refuse<T>(reason: impl Display) -> Result<T, String> {
-    Err(reason.to_string())
-}
-
-pub(super) fn no_effect(reason: impl Display) -> Verdict {
-    Ok(CommandOutcome::NoEffect(reason.to_string()))
-}
-
-/// `Done` if something changed.
-fn done_if(changed: bool, otherwise: &str) -> Verdict {
-    if changed { Ok(CommandOutcome::Done) } else { no_effect(otherwise) }
-}
-
-/// A statement that is yet to be issued.
-#[derive(Clone, Debug)]
-pub(super) struct Pending {
-    /// In the scenario.
-    pub position: u32,
-    pub statement: Statement,
-    /// For one of the set-up: the database in use where it stands, and its verdict if that is already in.
-    pub database: Option<DatabaseId>,
-    pub settled: Option<Verdict>,
-}
-
-impl Pending {
-    fn due(&self) -> Millis {
-        self.statement.at.unwrap_or(0)
-    }
-}
-
-/// The answers that a statement has had, of those that it waits for.
-#[derive(Clone, Debug)]
-struct Awaited {
-    missing: u32,
-    outcome: CommandOutcome,
-}
-
-/// A `CREATE` that has not returned.
-#[derive(Clone, Debug)]
-struct Creating {
-    job: JobId,
-    database: DatabaseId,
-    schema: Option<String>,
-    name: String,
-}
-
-/// What the frontend knows. A statement's position in `script` is its number as a command.
-#[derive(Clone, Debug)]
-pub(super) struct Session {
-    pub planner: Planner,
-    pub allowance: allowance::Allowance,
-    pub script: Arc<[Pending]>,
-    /// The rows of the jobs whose size is not the assumed one.
-    pub rows: BTreeMap<JobId, u64>,
-    pub subscriptions: BTreeMap<SubscriptionId, (DatabaseId, String)>,
-    issued: usize,
-    callers: BTreeMap<Caller, u32>,
-    caller_count: u32,
-    awaited: BTreeMap<u32, Awaited>,
-    creating: BTreeMap<u32, Creating>,
-    /// Statements that may need what a `CREATE` of the same instant makes, and whether one has returned since.
-    parked: VecDeque<u32>,
-    retry: bool,
-    /// `INSERT`s that wait for a fragment to take rows again.
-    inserting: Vec<(u32, FragmentId)>,
-    /// Tables that are reloaded on a schedule, until their timers are set.
-    schedules: Vec<(JobId, Millis)>,
-    heartbeat_ms: Millis,
-    always_starts_paused: bool,
-}
-
-impl Session {
-    pub fn new(planner: Planner) -> Self {
-        Self {
-            planner,
-            allowance: allowance::Allowance::default(),
-            script: Arc::default(),
-            rows: BTreeMap::new(),
-            subscriptions: BTreeMap::new(),
-            issued: 0,
-            callers: BTreeMap::new(),
-            caller_count: 0,
-            awaited: BTreeMap::new(),
-            creating: BTreeMap::new(),
-            parked: VecDeque::new(),
-            retry: false,
-            inserting: Vec::new(),
-            schedules: Vec::new(),
-            heartbeat_ms: HEARTBEAT_MS,
-            always_starts_paused: false,
-        }
-    }
-
-    pub fn next_due(&self) -> Option<Millis> {
-        if self.retry { Some(0) } else { self.script.get(self.issued).map(Pending::due) }
-    }
-
-    pub fn has_issued_at(&self, now: Millis) -> bool {
-        self.script[..self.issued].last().is_some_and(|last| last.due() == now)
-    }
-
-    /// Whether a `CREATE` that stands before `command`, at the same time, has yet to return.
-    fn follows_create(&self, command: u32) -> bool {
-        let due = |command: u32| self.script[command as usize].due();
-        let earlier = self.creating.range(..command).next_back().map(|(&other, _)| other);
-        earlier.is_some_and(|other| due(other) == due(command))
-    }
-}
+use model::{DatabaseId, JobId};
 
 impl World {
     pub(super) fn issue_next(&mut self) {
         if core::mem::take(&mut self.session.retry) {
-            return core::mem::take(&mut self.session.parked)
-                .into_iter()
-                .for_each(|command| self.attempt(command));
+            let parked = core::mem::take(&mut self.session.parked);
+            return parked.into_iter().for_each(|command| self.attempt(command));
         }
         let command = self.session.issued as u32;
         let Some(pending) = self.session.script.get(self.session.issued) else { return };
@@ -148,7 +33,7 @@ impl World {
         let script = self.session.script.clone();
         let Pending { statement, database, settled, .. } = &script[command as usize];
         let verdict = settled.clone().unwrap_or_else(|| {
-            let usual = self.session.planner.database();
+            let usual = self.session.planner.database;
             database.iter().for_each(|&database| self.use_database(database));
             let verdict = self.execute(command, &statement.action);
             database.iter().for_each(|_| self.use_database(usual));
@@ -173,7 +58,7 @@ impl World {
     }
 
     fn use_database(&mut self, database: DatabaseId) {
-        // The id is one that the planner gave, so it is found.
+        // An id that is not found leaves the database in use as it is.
         let _ = self.session.planner.set(self.meta.cluster(), &Variable::Database(database.to_string()));
     }
 
@@ -185,15 +70,15 @@ impl World {
     }
 
     fn execute(&mut self, command: u32, action: &Action) -> Verdict {
-        let database = self.session.planner.database();
+        let database = self.session.planner.database;
         let databases = self.cluster().databases.clone().into_keys();
         match action {
             Action::Version(_) | Action::Run(_) | Action::Workers(_) | Action::Caption(_) => {
-                refuse("this holds for the whole run")
+                refuse!("this holds for the whole run")
             }
             Action::Assume { name, value } => settings::assume(&mut self.network, name, *value),
             Action::Set(variable) => {
-                self.session.planner.set(self.meta.cluster(), variable).or_else(refuse)?;
+                self.session.planner.set(self.meta.cluster(), variable)?;
                 Ok(CommandOutcome::Done)
             }
             Action::Configure(setting) => self.configure(*setting),
@@ -201,16 +86,21 @@ impl World {
             Action::DropDatabase { name, if_exists } => self.drop_database(command, name, *if_exists),
             Action::Create(create) => self.create(command, create),
             Action::Alter { job, change } => self.alter(command, job, change),
-            Action::Throttle { part, kind, rows_per_second } => {
-                self.throttle(command, part, *kind, *rows_per_second)
+            &Action::Throttle { part: Part::Job(ref job), kind, rows_per_second: rate_limit } => {
+                self.send(command, [Command::Throttle { job: self.find_job(job)?, kind, rate_limit }])
+            }
+            &Action::Throttle { part: Part::Fragment(fragment), kind, rows_per_second: rate_limit } => {
+                self.send(command, [Command::ThrottleFragment { fragment, kind, rate_limit }])
             }
             Action::AlterFragments { fragments, parallelism } => {
                 self.alter_fragments(command, fragments, *parallelism)
             }
             Action::Drop { job, if_exists, cascade } => self.drop_job(command, job, *if_exists, *cascade),
             Action::Cancel(jobs) => self.cancel(command, jobs),
-            Action::CreateSubscription { name, upstream, retention_secs } => {
-                self.create_subscription(command, name, upstream, *retention_secs)
+            &Action::CreateSubscription { ref name, upstream: ref on, retention_secs } => {
+                let exists = |id| self.meta.subscriptions().any(|subscription| subscription.id == id);
+                let (id, upstream) = self.session.plan_subscription(self.meta.cluster(), name, on, exists)?;
+                self.send(command, [Command::CreateSubscription { id, upstream, retention_secs }])
             }
             &Action::AlterSubscription { ref name, retention_secs } => {
                 let id = self.find_subscription(name)?;
@@ -226,7 +116,12 @@ impl World {
             Action::Refresh(table) => {
                 self.send(command, [Command::Refresh(self.connector(self.find_job(table)?)?)])
             }
-            Action::ResumeBackfill(part) => self.resume_backfill(command, part),
+            Action::ResumeBackfill(Part::Job(job)) => {
+                self.send(command, [Command::ResumeBackfill(BackfillTarget::Job(self.find_job(job)?))])
+            }
+            &Action::ResumeBackfill(Part::Fragment(fragment)) => {
+                self.send(command, [Command::ResumeBackfill(BackfillTarget::Fragment(fragment))])
+            }
             Action::InjectSourceOffsets { source, offsets } => {
                 let (connector, offsets) =
                     (self.connector(self.find_job(source)?)?, offsets.iter().cloned().collect());
@@ -241,14 +136,14 @@ impl World {
                 Ok(CommandOutcome::Waiting)
             }
             Action::RestartMeta => self.restart_meta(),
-            Action::Fault(fault) => self.inflict(fault),
+            Action::Fault(fault) => self.inject_fault(fault),
             Action::Heal(heal) => self.heal(heal),
             Action::Changefeed { name, action } => self.act_on_changefeed(name, action),
         }
     }
 
     pub(super) fn find_job(&self, job: &JobRef) -> Result<JobId, String> {
-        self.session.planner.find_job(self.cluster(), job).or_else(refuse)
+        self.session.planner.find_job(self.cluster(), job)
     }
 
     /// Sends a statement's commands to meta. The statement returns when all are answered.

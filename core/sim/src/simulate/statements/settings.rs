@@ -1,38 +1,68 @@
 //! Statements that set something: assumptions, parameters, databases.
 
-use super::{Session, Verdict, done_if, refuse};
-use crate::scenario::{Action, DatabaseSetting, MetaSetting, Planner, WorkerGroup};
+use crate::scenario::{
+    Action, DatabaseSetting, MetaSetting, Planner, WorkerGroup, find_database, reason, refuse,
+};
 use crate::simulate::CommandOutcome;
 use crate::simulate::flow::Network;
+use crate::simulate::session::{Session, Verdict, done_if};
 use crate::simulate::world::World;
 use meta::barrier::{CommandRefusal, Config, MetaInput, Parameter};
 use model::prelude::*;
-use model::{Cluster, Database, DatabaseId, Fact, Known, Worker, WorkerId};
+use model::{Cluster, Database, DatabaseId, Fact, Known, Parameters, Worker, WorkerId};
 
+const MIN_BARRIER_INTERVAL_MS: u32 = 50;
 const UNCHANGED: &str = "it already has this value";
 
-pub fn assume(network: &mut Network, name: &str, value: u64) -> Verdict {
+pub(crate) fn assume(network: &mut Network, name: &str, value: u64) -> Verdict {
     let changed =
         network.figures.set(name, value).ok_or_else(|| format!("nothing named {name} is assumed"))?;
     network.tune_where(|_| true);
     done_if(changed, UNCHANGED)
 }
 
-pub fn worker(id: WorkerId, spec: &WorkerGroup) -> Worker {
+pub(crate) fn worker(id: WorkerId, spec: &WorkerGroup) -> Worker {
     let resource_group = spec.resource_group.clone().map(Fact::computed);
     Worker { resource_group, ..Worker::compute(id, Fact::computed(spec.parallelism)) }
 }
 
-/// Stores an entry of meta's configuration file, or returns a system parameter for meta to set.
-pub fn configure(setting: MetaSetting, session: &mut Session, config: &mut Config) -> Option<Parameter> {
-    match setting {
-        MetaSetting::BarrierIntervalMs(value) => return Some(Parameter::BarrierIntervalMs(value)),
-        MetaSetting::CheckpointFrequency(value) => return Some(Parameter::CheckpointFrequency(value)),
-        MetaSetting::PerDatabaseIsolation(value) => return Some(Parameter::PerDatabaseIsolation(value)),
-        MetaSetting::PauseOnNextBootstrap(value) => return Some(Parameter::PauseOnNextBootstrap(value)),
-        MetaSetting::MaxConcurrentCreatingStreamingJobs(value) => {
-            return Some(Parameter::MaxConcurrentCreatingJobs(value));
+/// Refuses a value of a system parameter that RisingWave does not accept.
+fn check(parameter: Parameter) -> Result<(), String> {
+    match parameter {
+        Parameter::BarrierIntervalMs(..MIN_BARRIER_INTERVAL_MS) => {
+            refuse!("barrier_interval_ms must be at least {MIN_BARRIER_INTERVAL_MS}")
         }
+        Parameter::CheckpointFrequency(0) => refuse!("checkpoint_frequency must be at least 1"),
+        _ => Ok(()),
+    }
+}
+
+/// Stores a system parameter, and returns whether that changes the value in force.
+fn store(parameter: Parameter, into: &mut Parameters) -> Result<bool, String> {
+    fn set<T: Copy + PartialEq>(fact: &mut Option<Fact<T>>, value: T, default: Option<T>) -> bool {
+        fact.replace(Fact::computed(value)).map(|old| old.value).or(default) != Some(value)
+    }
+    check(parameter)?;
+    Ok(match parameter {
+        Parameter::BarrierIntervalMs(ms) => set(&mut into.barrier_interval_ms, ms, None),
+        Parameter::CheckpointFrequency(count) => set(&mut into.checkpoint_frequency, count, None),
+        Parameter::PerDatabaseIsolation(on) => set(&mut into.per_database_isolation, on, Some(true)),
+        Parameter::PauseOnNextBootstrap(on) => set(&mut into.pause_on_next_bootstrap, on, Some(false)),
+        Parameter::MaxConcurrentCreatingJobs(count) => {
+            set(&mut into.max_concurrent_creating_streaming_jobs, count, Some(1))
+        }
+    })
+}
+
+/// Applies a setting before meta has started.
+pub(crate) fn configure(
+    setting: MetaSetting,
+    cluster: &mut Cluster,
+    session: &mut Session,
+    config: &mut Config,
+) -> Result<(), String> {
+    match setting {
+        MetaSetting::Parameter(parameter) => _ = store(parameter, &mut cluster.parameters)?,
         MetaSetting::InFlightBarrierNums(value) => config.in_flight_barrier_nums = value,
         MetaSetting::SnapshotBackfillBarrierAmplificationFactor(value) => {
             config.snapshot_backfill_barrier_amplification_factor = value;
@@ -51,15 +81,19 @@ pub fn configure(setting: MetaSetting, session: &mut Session, config: &mut Confi
         MetaSetting::MaxHeartbeatIntervalSecs(value) => session.heartbeat_ms = u64::from(value) * 1000,
         MetaSetting::DefaultParallelism(_) => session.planner.configure(setting),
     }
-    None
+    Ok(())
 }
 
 /// The database as a `CREATE DATABASE` or an `ALTER DATABASE` leaves it.
-pub fn database(planner: &mut Planner, cluster: &Cluster, action: &Action) -> Result<Database, String> {
+pub(crate) fn database(
+    planner: &mut Planner,
+    cluster: &Cluster,
+    action: &Action,
+) -> Result<Database, String> {
     let (mut database, settings) = match action {
         Action::CreateDatabase { name, resource_group, settings } => {
             if cluster.databases.values().any(|database| database.name.value() == Some(name)) {
-                return refuse(format_args!("a database named {name} already exists"));
+                refuse!("a database named {name} already exists");
             }
             let database = Database {
                 id: DatabaseId(planner.next_object_id()),
@@ -70,19 +104,20 @@ pub fn database(planner: &mut Planner, cluster: &Cluster, action: &Action) -> Re
             (database, &settings[..])
         }
         Action::AlterDatabase { name, setting } => {
-            let id = planner.find_database(cluster, name).or_else(refuse)?;
+            let id = find_database(cluster, name)?;
             let known = cluster.databases.get(&id).cloned();
             (known.unwrap_or(Database { id, ..Database::default() }), core::slice::from_ref(setting))
         }
-        _ => return refuse("this defines no database"),
+        _ => refuse!("this defines no database"),
     };
     for &setting in settings {
-        setting.check().or_else(refuse)?;
         match setting {
             DatabaseSetting::BarrierIntervalMs(value) => {
+                value.map(Parameter::BarrierIntervalMs).map_or(Ok(()), check)?;
                 database.barrier_interval_ms = value.map(Fact::computed)
             }
             DatabaseSetting::CheckpointFrequency(value) => {
+                value.map(Parameter::CheckpointFrequency).map_or(Ok(()), check)?;
                 database.checkpoint_frequency = value.map(Fact::computed)
             }
         }
@@ -92,31 +127,17 @@ pub fn database(planner: &mut Planner, cluster: &Cluster, action: &Action) -> Re
 
 impl World {
     pub(super) fn needs_meta(&self) -> Result<(), String> {
-        if self.meta.is_down() { refuse(CommandRefusal::MetaDown) } else { Ok(()) }
+        if self.meta.is_down() { Err(reason(CommandRefusal::MetaDown)) } else { Ok(()) }
     }
 
     pub(super) fn configure(&mut self, setting: MetaSetting) -> Verdict {
-        setting.check().or_else(refuse)?;
-        let Some(parameter) = configure(setting, &mut self.session.clone(), &mut Config::default()) else {
-            return refuse("meta reads its configuration file when it starts, so set this without AT");
+        let MetaSetting::Parameter(parameter) = setting else {
+            refuse!("meta reads its configuration file when it starts, so set this without AT");
         };
+        let changed = store(parameter, &mut self.cluster().parameters.clone())?;
         self.needs_meta()?;
-        let old = &self.cluster().parameters;
-        let unchanged = match parameter {
-            Parameter::BarrierIntervalMs(value) => old.barrier_interval_ms.get() == Some(value),
-            Parameter::CheckpointFrequency(value) => old.checkpoint_frequency.get() == Some(value),
-            Parameter::PerDatabaseIsolation(value) => {
-                old.per_database_isolation.get().unwrap_or(true) == value
-            }
-            Parameter::PauseOnNextBootstrap(value) => {
-                old.pause_on_next_bootstrap.get().unwrap_or(false) == value
-            }
-            Parameter::MaxConcurrentCreatingJobs(value) => {
-                old.max_concurrent_creating_streaming_jobs.get().unwrap_or(1) == value
-            }
-        };
         self.tell(MetaInput::Set(parameter));
-        done_if(!unchanged, UNCHANGED)
+        done_if(changed, UNCHANGED)
     }
 
     pub(super) fn define_database(&mut self, action: &Action) -> Verdict {

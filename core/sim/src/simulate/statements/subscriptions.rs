@@ -1,21 +1,21 @@
 //! Subscriptions by name. Meta knows only their ids.
 
-use super::{Session, Verdict, refuse};
-use crate::scenario::{JobRef, Name};
+use crate::scenario::{JobRef, Name, refuse};
+use crate::simulate::session::Session;
 use crate::simulate::world::World;
-use meta::barrier::{Command, SubscriptionId};
+use meta::barrier::SubscriptionId;
 use model::prelude::*;
 use model::{Cluster, JobId, JobKind, Known};
 
 impl Session {
     /// The subscriptions that have ever had this name.
     fn named(&self, cluster: &Cluster, name: &Name) -> Result<Vec<SubscriptionId>, String> {
-        let wanted = (self.planner.database_of(cluster, name).or_else(refuse)?, name.name.clone());
+        let wanted = (self.planner.database_of(cluster, name)?, name.name.clone());
         Ok(self.subscriptions.iter().filter(|(_, own)| **own == wanted).map(|(&id, _)| id).collect())
     }
 
     /// Checks a `CREATE SUBSCRIPTION`, and returns its id and its upstream.
-    pub fn plan_subscription(
+    pub(crate) fn plan_subscription(
         &mut self,
         cluster: &Cluster,
         name: &Name,
@@ -23,17 +23,14 @@ impl Session {
         exists: impl Fn(SubscriptionId) -> bool,
     ) -> Result<(SubscriptionId, JobId), String> {
         if self.named(cluster, name)?.into_iter().any(exists) {
-            return refuse(format_args!("a subscription named {name} already exists"));
+            refuse!("a subscription named {name} already exists");
         }
-        let upstream = self.planner.find_job(cluster, upstream).or_else(refuse)?;
+        let upstream = self.planner.find_job(cluster, upstream)?;
         let kind = cluster.jobs.get(&upstream).and_then(|job| job.kind.get());
         if matches!(kind, Some(JobKind::Sink | JobKind::Source | JobKind::Index)) {
-            return refuse(format_args!(
-                "{} is not a table or a materialized view",
-                cluster.job_title(upstream)
-            ));
+            refuse!("{} is not a table or a materialized view", cluster.job_title(upstream));
         }
-        let database = self.planner.database_of(cluster, name).or_else(refuse)?;
+        let database = self.planner.database_of(cluster, name)?;
         let id = SubscriptionId(self.planner.next_object_id());
         self.subscriptions.insert(id, (database, name.name.clone()));
         Ok((id, upstream))
@@ -41,18 +38,6 @@ impl Session {
 }
 
 impl World {
-    pub(super) fn create_subscription(
-        &mut self,
-        command: u32,
-        name: &Name,
-        on: &JobRef,
-        retention_secs: u64,
-    ) -> Verdict {
-        let exists = |id| self.meta.subscriptions().any(|subscription| subscription.id == id);
-        let (id, upstream) = self.session.plan_subscription(self.meta.cluster(), name, on, exists)?;
-        self.send(command, [Command::CreateSubscription { id, upstream, retention_secs }])
-    }
-
     pub(super) fn find_subscription(&self, name: &Name) -> Result<SubscriptionId, String> {
         let named = self.session.named(self.cluster(), name)?;
         let live =

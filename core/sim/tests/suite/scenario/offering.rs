@@ -47,7 +47,9 @@ fn all_offers(text: &str) -> Vec<Offer> {
 /// Issues every offer, sees that its caution foretells the outcome, and returns the commands that got a slot.
 fn issue_each(text: &str) -> BTreeSet<String> {
     let (mut commands, mut surprises) = (BTreeSet::new(), Vec::new());
-    for offer in all_offers(text) {
+    let offers = all_offers(text);
+    assert!(offers.len() > 20, "{text}");
+    for offer in offers {
         let (_, mut run) = start(&edit::insert(text, NOW + 1, &offer.statement).unwrap());
         run.advance(run.duration());
         let issued = run.history().commands.iter().filter(|command| command.issued == NOW + 1);
@@ -95,7 +97,8 @@ fn cautions_hold_in_every_state_of_the_cluster() {
         "AT 3s KILL WORKER 1;",
         "CREATE DATABASE other; CREATE TABLE other.public.t; USE other;",
     ] {
-        assert!(!issue_each(&format!("{SMALL} {state}")).is_empty() || state.contains("KILL"));
+        // With its only worker dead, the cluster gives no command a slot.
+        assert_eq!(issue_each(&format!("{SMALL} {state}")).is_empty(), state.contains("KILL"), "{state}");
     }
 }
 

@@ -81,13 +81,13 @@ fn names_fold_to_lower_case_unless_quoted() {
 
 #[test]
 fn parallelism_is_read_as_risingwave_spells_it() {
-    use ParallelismValue::{Adaptive, Default, Fixed};
+    use meta::placement::Choice::{Adaptive, Fixed};
     let cases = [
-        ("3", Fixed(3)),
-        ("0", Adaptive(Strategy::Auto)),
-        ("DEFAULT", Default),
-        ("bounded(8)", Adaptive(Strategy::Bounded(8))),
-        ("'ratio(0.53)'", Adaptive(Strategy::Ratio(0.53))),
+        ("3", Some(Fixed(3))),
+        ("0", Some(Adaptive(Strategy::Auto))),
+        ("DEFAULT", None),
+        ("bounded(8)", Some(Adaptive(Strategy::Bounded(8)))),
+        ("'ratio(0.53)'", Some(Adaptive(Strategy::Ratio(0.53)))),
     ];
     for (text, value) in cases {
         let action = only(&format!("SET streaming_parallelism_for_sink TO {text}")).action;

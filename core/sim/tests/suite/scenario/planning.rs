@@ -19,7 +19,7 @@ impl Catalog {
     }
 
     /// The last job planned.
-    fn run(&mut self, text: &str) -> Result<Planned, StatementRefusal> {
+    fn run(&mut self, text: &str) -> Result<Planned, String> {
         let mut last = Planned::default();
         for statement in
             Scenario::parse(text).unwrap_or_else(|error| panic!("{}", error.render(text))).statements
@@ -292,7 +292,7 @@ fn what_the_frontend_would_refuse_is_refused_with_its_reason() {
         ("ALTER MATERIALIZED VIEW total AS FROM u GROUP BY ()", "cannot take over the state"),
     ];
     for (text, reason) in cases {
-        let refusal = Catalog::new(BASE).run(text).unwrap_err().to_string();
+        let refusal = Catalog::new(BASE).run(text).unwrap_err();
         assert!(refusal.contains(reason), "{text}: {refusal}");
     }
 }
@@ -301,7 +301,7 @@ fn what_the_frontend_would_refuse_is_refused_with_its_reason() {
 fn a_name_without_a_schema_never_means_a_job_of_another_schema() {
     let mut catalog = Catalog::new("CREATE TABLE s.t;");
     for text in ["CREATE MATERIALIZED VIEW v FROM t;", "ALTER TABLE t ADD COLUMN c;"] {
-        let refusal = catalog.run(text).unwrap_err().0;
+        let refusal = catalog.run(text).unwrap_err();
         assert!(refusal.ends_with("not found: t; there is one in schema s"), "{refusal}");
     }
     let public = catalog.run("CREATE TABLE t;").unwrap().graph.job.id;

@@ -34,7 +34,7 @@ fn a_dump_runs_on_its_own_actors_unless_the_scenario_names_workers() {
         assert_eq!(ids(&run.moment(0).cluster), ids(&cluster), "{name}");
         assert!(run.done_at("FLUSH") < 9_500 && run.history().recoveries.len() == 1, "{name}");
         let moved = ids(&run_on(&cluster, "WORKERS 3; RUN 2s;").moment(0).cluster);
-        assert!(moved.iter().all(|(_, worker)| worker.unwrap().0 == 1), "{name}");
+        assert!(!moved.is_empty() && moved.iter().all(|(_, worker)| worker.unwrap().0 == 1), "{name}");
     }
 }
 
@@ -74,7 +74,9 @@ fn barriers_get_round_a_cycle() {
 
 #[test]
 fn a_trace_plays_with_its_own_barriers_and_times() {
-    for folder in entries(&fixture("traces")) {
+    let folders = entries(&fixture("traces"));
+    assert!(!folders.is_empty());
+    for folder in folders {
         let [trace, actions, catalog] =
             ["trace", "actions", "catalog"].map(|name| read_text(&folder.join(format!("{name}.jsonl"))));
         let playback =
@@ -89,6 +91,7 @@ fn a_trace_plays_with_its_own_barriers_and_times() {
         assert_eq!(collected.len(), recorded("collected") + recorded("initialized"), "{}", folder.display());
         assert!(history.commands.len() == playback.statements.len() && run.assumptions().is_empty());
         // The picture never shows a barrier that the cluster had already collected.
+        assert!(!collected.is_empty(), "{}", folder.display());
         for barrier in collected {
             let moment = run.moment(barrier.collected.unwrap());
             let own = moment.edges.iter().filter(|((_, to), _)| moment.fragments[to].graph == barrier.graph);

@@ -56,7 +56,8 @@ fn a_barrier_travels_and_waits_for_alignment() {
         moment.edges.iter().find(|(_, edge)| edge.barriers.iter().any(|own| own.aligning)).unwrap();
     assert_eq!(moment.cluster.fragments[&join].inputs.len(), 2);
     assert_eq!(moment.fragments[&join].passed, Passed::None);
-    assert!(run.moment(1_900).fragments.values().all(|fragment| fragment.passed == Passed::All));
+    let later = run.moment(1_900).fragments;
+    assert!(later.contains_key(&join) && later.values().all(|fragment| fragment.passed == Passed::All));
 }
 
 #[test]
@@ -92,12 +93,14 @@ fn the_panel_and_the_captions_tell_the_story() {
 #[test]
 fn a_journey_accounts_for_all_of_a_barriers_time() {
     let mut run = run(&format!("{} AT 16s SLOW revenue TO 500 ROWS/s;", TOUR));
+    let mut checked = 0;
     for (position, barrier) in run.history().barriers.iter().enumerate().step_by(3) {
         let Some(end) = barrier.commit.map_or(barrier.collected, |commit| run.history().commits[commit].end)
         else {
             continue;
         };
         let journey = run.journey(position).unwrap();
+        checked += 1;
         assert_eq!(
             journey.spent.iter().map(|part| part.1).sum::<u64>(),
             end - barrier.injected,
@@ -109,6 +112,7 @@ fn a_journey_accounts_for_all_of_a_barriers_time() {
         );
         assert!(journey.spent.iter().all(|part| part.0 != "in flight"), "{journey:?}");
     }
+    assert!(checked >= 5, "{checked}");
     let at = |time| run.history().barriers.iter().rposition(|barrier| barrier.injected <= time).unwrap();
     assert_eq!(run.journey(at(4_000)).unwrap().spent, [("travel", 100), ("upload", 60), ("commit", 120)]);
     let held = run.journey(at(17_500)).unwrap();

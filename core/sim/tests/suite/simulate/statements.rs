@@ -1,6 +1,7 @@
 //! Every statement is executed, and is done, refused or without effect.
 
-use sim::simulate::{ASSUMPTIONS, Assumable, CommandOutcome, Run, RunEventKind};
+use sim::scenario::{ASSUMPTIONS, Assumable};
+use sim::simulate::{CommandOutcome, Run, RunEventKind};
 
 use super::{Outcomes, run, start};
 
@@ -120,11 +121,15 @@ fn a_statement_waits_for_what_an_earlier_one_of_the_same_instant_creates() {
 #[test]
 fn each_assumption_comes_with_a_statement_that_sets_it() {
     let defaults = start("", 0).assumptions().to_vec();
-    assert!(defaults.len() == ASSUMPTIONS.len() && defaults.iter().all(|figure| !figure.set_by_scenario));
-    let text: String = defaults.iter().map(|figure| figure.statement.as_str()).collect();
-    for (set, default) in start(&text, 0).assumptions().iter().zip(&defaults) {
-        assert_eq!((set.value, set.set_by_scenario), (default.value, true));
-    }
+    assert!(defaults.iter().map(|figure| figure.value).eq(ASSUMPTIONS.iter().map(|figure| figure.default)));
+    let raise = |figure: &Assumable| {
+        let unit = if figure.unit == "ms" { "ms" } else { "" };
+        format!("ASSUME {} = {}{unit};", figure.name, figure.default + 1)
+    };
+    let raised = start(&ASSUMPTIONS.iter().map(raise).collect::<String>(), 0).assumptions().to_vec();
+    assert!(raised.iter().map(|figure| figure.value).eq(defaults.iter().map(|figure| figure.value + 1)));
+    let text: String = raised.iter().map(|figure| figure.statement.as_str()).collect();
+    assert_eq!(start(&text, 0).assumptions(), raised);
 }
 
 #[test]

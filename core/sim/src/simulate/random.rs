@@ -3,6 +3,6 @@
 use twox_hash::XxHash64;
 
 /// A number from 0 to `most`.
-pub(super) fn scatter(seed: u64, purpose: [u64; 2], most: u64) -> u64 {
+pub(super) fn random(seed: u64, purpose: [u64; 2], most: u64) -> u64 {
     XxHash64::oneshot(seed, purpose.map(u64::to_le_bytes).as_flattened()) % most.saturating_add(1)
 }

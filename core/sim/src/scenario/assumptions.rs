@@ -5,7 +5,7 @@ use core::ops::Index;
 use model::prelude::*;
 
 /// The highest rate that the model counts, in rows a second. A day at this rate still fits its counters.
-pub(super) const MAX_RATE: u64 = 1_000_000_000;
+pub(crate) const MAX_RATE: u64 = 1_000_000_000;
 const HOUR_MS: u64 = 3_600_000;
 
 /// A figure that `ASSUME name = value` sets.
@@ -23,7 +23,7 @@ pub struct Assumable {
 macro_rules! figures {
     ($($variant:ident $name:literal = $default:literal $unit:literal, $min:literal..=$max:expr, $meaning:literal;)*) => {
         #[derive(Clone, Copy, Debug)]
-        pub(super) enum Figure {
+        pub(crate) enum Figure {
             $($variant,)*
         }
 
@@ -54,36 +54,34 @@ pub struct Assumption {
     pub meaning: &'static str,
     pub value: u64,
     pub unit: &'static str,
-    /// Whether the scenario's set-up chose the value.
-    pub set_by_scenario: bool,
     /// The statement that sets this value, to be edited.
     pub statement: String,
 }
 
 /// The figures in force.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Figures([Option<u64>; ASSUMPTIONS.len()]);
+pub(crate) struct Figures([Option<u64>; ASSUMPTIONS.len()]);
 
 impl Figures {
     /// Sets a figure, within its bounds. `None` if there is no such figure; else whether its value changed.
-    pub fn set(&mut self, name: &str, value: u64) -> Option<bool> {
+    pub(crate) fn set(&mut self, name: &str, value: u64) -> Option<bool> {
         let (figure, chosen) = ASSUMPTIONS.iter().zip(&mut self.0).find(|(figure, _)| figure.name == name)?;
         let value = value.clamp(figure.min, figure.max);
         Some(chosen.replace(value).unwrap_or(figure.default) != value)
     }
 
     /// For a recorded trace, which tells nothing of rows.
-    pub fn without_rows(&mut self) {
+    pub(crate) fn without_rows(&mut self) {
         self.0[Figure::SourceRate as usize] = Some(0);
         self.0[Figure::TableRows as usize] = Some(0);
     }
 
-    pub fn describe(&self) -> Vec<Assumption> {
+    pub(crate) fn describe(&self) -> Vec<Assumption> {
         let describe = |(figure, chosen): (&Assumable, &Option<u64>)| {
             let Assumable { name, meaning, unit, default, .. } = *figure;
             let value = chosen.unwrap_or(default);
             let statement = format!("ASSUME {name} = {value}{};", if unit == "ms" { unit } else { "" });
-            Assumption { name, meaning, value, unit, set_by_scenario: chosen.is_some(), statement }
+            Assumption { name, meaning, value, unit, statement }
         };
         ASSUMPTIONS.iter().zip(&self.0).map(describe).collect()
     }

@@ -10,14 +10,14 @@ const MAX_DRAWS: u64 = 100_000_000;
 
 /// What the jobs that a run has created have taken so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Allowance {
+pub(crate) struct Budget {
     actors: u64,
     draws: u64,
 }
 
-impl Allowance {
+impl Budget {
     /// Counts a new job in, unless it would pass a limit.
-    pub fn take(&mut self, cluster: &Cluster, graph: &JobGraph) -> Result<(), String> {
+    pub(crate) fn take(&mut self, cluster: &Cluster, graph: &JobGraph) -> Result<(), String> {
         let (placer, mut actors, mut draws) = (Placer::new(cluster), 0, 0);
         for fragment in &graph.fragments {
             let sizing = placer.sizing(cluster, &graph.job, fragment, None);

@@ -1,23 +1,28 @@
 //! All parts of the drawing, each in its place.
 
+use super::LayoutRequest;
 use super::geometry::{Area, GROUP_GAP};
-use super::holding::Past;
+use super::holding::Previous;
 use super::inner::Interiors;
 use super::outer::{Component, PartLayout, parts};
 use super::packing::{Packing, pack};
-use super::{LayoutRequest, sorted_by};
 use model::prelude::*;
 
-pub struct Sheet {
+pub(crate) struct Drawing {
     pub drawings: Vec<PartLayout>,
     pub packing: Packing,
 }
 
-impl Sheet {
-    pub fn new(request: &LayoutRequest, edges: &[usize], interiors: &mut Interiors, past: &Past) -> Sheet {
+impl Drawing {
+    pub(crate) fn new(
+        request: &LayoutRequest,
+        edges: &[usize],
+        interiors: &mut Interiors,
+        past: &Previous,
+    ) -> Drawing {
         let drawings =
             parts(request, edges, past).into_iter().map(|part| part.draw(request, interiors, past));
-        let apart = Sheet::packed(request, drawings.collect());
+        let apart = Drawing::packed(request, drawings.collect());
         let moved = apart.moved(past);
         if moved > 0
             && let Some(together) = apart.with_neighbours_merged(request, interiors, past)
@@ -28,25 +33,21 @@ impl Sheet {
         apart
     }
 
-    fn packed(request: &LayoutRequest, drawings: Vec<PartLayout>) -> Sheet {
+    fn packed(request: &LayoutRequest, drawings: Vec<PartLayout>) -> Drawing {
         let pieces: Vec<_> =
             drawings.iter().map(|drawing| (drawing.part.region(request), drawing.piece)).collect();
-        Sheet { packing: pack(&pieces), drawings }
+        Drawing { packing: pack(&pieces), drawings }
     }
 
     /// How many known groups have left their place.
-    fn moved(&self, past: &Past) -> usize {
+    fn moved(&self, past: &Previous) -> usize {
         let places = self.drawings.iter().zip(&self.packing.shifts).flat_map(|(drawing, &shift)| {
-            drawing
-                .part
-                .groups
-                .iter()
-                .zip(&drawing.groups)
-                .map(move |(&group, area)| (group, area.moved(shift)))
+            drawing.part.groups.iter().zip(drawing.groups.iter().map(move |area| area.moved(shift)))
         });
-        places
-            .filter(|&(group, now)| past.groups[group].is_some_and(|(then, _)| then.corner() != now.corner()))
-            .count()
+        let has_moved = |group: usize, now: Area| {
+            past.groups[group].is_some_and(|(then, _)| then.corner() != now.corner())
+        };
+        places.filter(|&(&group, now)| has_moved(group, now)).count()
     }
 
     /// Parts are packed as rectangles, so one that gains a group pushes its neighbours away even if there is room
@@ -55,8 +56,8 @@ impl Sheet {
         &self,
         request: &LayoutRequest,
         interiors: &Interiors,
-        past: &Past,
-    ) -> Option<Sheet> {
+        past: &Previous,
+    ) -> Option<Drawing> {
         let has_grown = |drawing: &&PartLayout| {
             drawing.piece.is_held && drawing.part.groups.iter().any(|&group| past.groups[group].is_none())
         };
@@ -75,8 +76,8 @@ impl Sheet {
                 drawings.push(drawing.clone());
             }
         }
-        merged.groups = sorted_by(merged.groups.into_iter(), |_| 0);
+        merged.groups.sort_unstable();
         drawings.push(merged.draw_held(request, interiors, past));
-        Some(Sheet::packed(request, drawings))
+        Some(Drawing::packed(request, drawings))
     }
 }
