@@ -3,13 +3,12 @@
 use memchr::memmem;
 
 use super::unpack::File;
-use model::prelude::*;
 
 const REPORT: &[u8] = b"report created at: ";
 const EXPORT: &[u8] = b"\"risingwave_export\"";
 
 /// The name and the files of each input that `files` make. That is one, unless they hold two reports or two exports.
-pub fn separate<'a>(name: &str, files: Vec<File<'a>>) -> Vec<(String, Vec<File<'a>>)> {
+pub(crate) fn separate<'a>(name: &str, files: Vec<File<'a>>) -> Vec<(String, Vec<File<'a>>)> {
     let reports: usize = files.iter().map(|file| report_starts(&file.bytes).count()).sum();
     let exports = files.iter().filter(|file| memmem::find(&file.bytes, EXPORT).is_some());
     if reports < 2 && (files.len() < 2 || exports.count() < 2) {

@@ -1,13 +1,13 @@
 //! The open inputs, and the cluster that they add up to.
 
-use alloc::borrow::Cow;
-use core::cell::OnceCell;
+use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use super::cursor::{Cursor, newlines};
 use super::error::{Cause, ImportError};
 use super::excerpts::Excerpts;
-use super::facts::Facts;
-use super::merge::{Merged, Stated, merge, other_cluster};
+use super::facts::{Facts, Stated};
+use super::merge::{Merged, merge, other_cluster};
 use super::reader::{Output, Problem, Reader};
 use super::{Meter, captures, decode, json, split, unpack};
 use model::diagnosis::Quote;
@@ -37,6 +37,7 @@ pub struct Location {
     pub line: u32,
 }
 
+/// The inputs about one cluster. Each keeps its own facts, so that it can be removed again.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
     inputs: Vec<Arc<Input>>,
@@ -128,6 +129,7 @@ impl Case {
         self.inputs.iter().map(|input| &**input)
     }
 
+    /// The input with this id, unless it was removed.
     pub fn input(&self, id: InputId) -> Option<&Input> {
         Some(&self.inputs[self.position(id)?])
     }
@@ -136,6 +138,7 @@ impl Case {
         self.inputs.binary_search_by_key(&id, |input| input.id).ok()
     }
 
+    /// Whether it has no inputs.
     pub fn is_empty(&self) -> bool {
         self.inputs.is_empty()
     }
@@ -145,14 +148,17 @@ impl Case {
         self.merged.get_or_init(|| merge(&self.stated()))
     }
 
+    /// The cluster as the latest inputs show it.
     pub fn cluster(&self) -> &Cluster {
         &self.merged().cluster
     }
 
+    /// What could not be read, in all inputs.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.inputs().flat_map(|input| &input.problems)
     }
 
+    /// The file and the line of a place, if its input is still open.
     pub fn locate(&self, place: Place) -> Option<Location> {
         let input = self.input(place.input)?;
         let (first, member) =
@@ -191,10 +197,14 @@ impl Input {
         let meters: Vec<_> = meter.divide(files.iter().map(|file| file.bytes.len() as u64)).collect();
         for (file, meter) in files.into_iter().zip(meters) {
             let first = excerpts.lines() + 1;
-            let listings = core::mem::take(&mut reader.facts.live.listings);
+            let listings = std::mem::take(&mut reader.facts.live.listings);
             let text = decode::decode(&file.bytes);
             let read = text.as_deref().map_err(|cause| cause.clone().into()).and_then(|mut text| {
                 reader.meter = meter.over(text);
+                if let Some(at) = memchr::memmem::find(text.as_bytes(), "\u{fffd}".as_bytes()) {
+                    let problem = "some characters were lost, here first; save the file as UTF-8";
+                    reader.problem(first + newlines(&text[..at]), problem);
+                }
                 if file.cut {
                     reader.problem(first + newlines(text), "the packed file is cut off");
                     // Half a row may end in half a number. JSON on one line is closed where that is safe.
@@ -214,7 +224,7 @@ impl Input {
             if let Some(dump) = last_dump.filter(|dump| file.cut && dump.place.line >= first) {
                 Arc::make_mut(dump).cut = true;
             }
-            for (listing, mut coverage) in core::mem::replace(&mut reader.facts.live.listings, listings) {
+            for (listing, mut coverage) in std::mem::replace(&mut reader.facts.live.listings, listings) {
                 coverage.value = if file.cut { Coverage::Cut } else { coverage.value };
                 reader.facts.live.list(listing, coverage);
             }

@@ -1,15 +1,15 @@
 //! Turns bytes into text, and undoes what terminals, mail and chat do to it. Lines keep their numbers, unless
 //! the whole text is double-spaced.
 
-use alloc::borrow::Cow;
-use core::ops::Range;
+use std::borrow::Cow;
+use std::ops::Range;
 
+use encoding_rs::UTF_8;
 use memchr::memmem;
 
 use super::error::Cause;
 use super::unpack::unpack;
 use super::values;
-use model::prelude::*;
 
 /// The text of one file, packed or not.
 pub fn text_of(bytes: &[u8]) -> Result<String, Cause> {
@@ -19,14 +19,15 @@ pub fn text_of(bytes: &[u8]) -> Result<String, Cause> {
     }
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes).into(),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes).into(),
-        _ => core::str::from_utf8(bytes).map_or_else(|_| mostly_utf8(bytes).into(), Cow::Borrowed),
-    };
+/// The cleaned text of UTF-8, or of UTF-16 with its byte-order mark. Other bytes become U+FFFD.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
+    let (mut text, _, is_malformed) = UTF_8.decode(bytes);
+    // A file that is cut off may end in half a character.
+    if is_malformed && text.ends_with(char::REPLACEMENT_CHARACTER) {
+        text.to_mut().pop();
+    }
     // A log that was rotated while open has a run of NULs, but nothing else that text lacks.
-    let is_binary = |c: char| matches!(c, '\u{1}'..='\u{6}' | '\u{e}'..='\u{19}' | '\u{80}'..='\u{9f}');
+    let is_binary = |c: char| matches!(c, '\u{1}'..='\u{6}' | '\u{e}'..='\u{19}');
     if memchr::memchr(0, text.trim_end_matches('\0').as_bytes()).is_some() && text.contains(is_binary) {
         return Err(Cause::Binary);
     }
@@ -36,63 +37,28 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
 /// `bytes`, in UTF-8 if they are marked as the UTF-16 that PowerShell writes.
 pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
     match bytes {
-        [0xff, 0xfe, b'{' | b'#' | b'h', 0, ..] => utf16(bytes, u16::from_le_bytes).into_bytes().into(),
+        [0xff, 0xfe, b'{' | b'#' | b'h', 0, ..] => UTF_8.decode(bytes).0.into_owned().into_bytes().into(),
         _ => bytes.into(),
     }
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-}
+const INVISIBLE: [char; 4] = ['\0', '\u{1a}', '\u{feff}', '\u{200b}'];
+const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
 
-/// Takes stray bytes for Latin-1, but drops a character that the end of the input cuts in two.
-fn mostly_utf8(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    let mut chunks = bytes.utf8_chunks().peekable();
-    while let Some(chunk) = chunks.next() {
-        text.push_str(chunk.valid());
-        if chunks.peek().is_some() {
-            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+/// `text` without what was added on its way: other line ends, colours, a collector's times, quoting and code fences.
+pub(crate) fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let has = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+    for line_end in ["\r\r\n", "\r\n", "\r"] {
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+            text = text.replace(line_end, "\n").into();
         }
     }
-    text
-}
-
-/// Line ends, invisible characters, and UTF-8 that was read as code page 437 or 1252.
-const REPLACEMENTS: &[(&str, &str)] = &[
-    ("\r\r\n", "\n"),
-    ("\r\n", "\n"),
-    ("\r", "\n"),
-    ("\0", ""),
-    ("\u{1a}", ""),
-    ("\u{feff}", ""),
-    ("\u{200b}", ""),
-    ("\u{a0}", " "),
-    ("\u{2007}", " "),
-    ("\u{202f}", " "),
-    ("ï»¿", ""),
-    ("Γö£", "├"),
-    ("Γöö", "└"),
-    ("Γöî", "┌"),
-    ("Γöé", "│"),
-    ("ΓöÇ", "─"),
-    ("┬╡", "µ"),
-    ("â”œ", "├"),
-    ("â””", "└"),
-    ("â”Œ", "┌"),
-    ("â”‚", "│"),
-    ("â”€", "─"),
-    ("Âµ", "µ"),
-];
-
-pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
-    let has = |text: &str, part: &str| memmem::find(text.as_bytes(), part.as_bytes()).is_some();
-    let rare = rare_bytes(text.as_bytes());
-    for (from, to) in REPLACEMENTS {
-        if rare[usize::from(from.as_bytes()[0])] && has(&text, from) {
-            text = text.replace(from, to).into();
-        }
+    // These are the first bytes of those characters, which are far quicker to search for.
+    let bytes = text.as_bytes();
+    let mut starts =
+        memchr::memchr2_iter(0, 0x1a, bytes).chain(memchr::memchr3_iter(0xc2, 0xe2, 0xef, bytes));
+    if starts.any(|at| text[at..].starts_with(INVISIBLE) || text[at..].starts_with(NO_BREAK_SPACES)) {
+        text = text.replace(INVISIBLE, "").replace(NO_BREAK_SPACES, " ").into();
     }
     if has(&text, "\u{1b}") {
         text = without_escapes(&text).into();
@@ -119,16 +85,6 @@ pub fn clean(mut text: Cow<'_, str>) -> Cow<'_, str> {
         text = text.split('\n').step_by(2).collect::<Vec<_>>().join("\n").into();
     }
     dedent(text)
-}
-
-/// Which of the bytes that begin [`REPLACEMENTS`] may occur. Two passes over a large text then spare it twenty.
-fn rare_bytes(text: &[u8]) -> [bool; 256] {
-    let mut rare = [false; 256];
-    rare[..0x20].fill(memchr::memchr3(b'\r', 0, 0x1a, text).is_some());
-    for chunk in text.chunks(128).filter(|chunk| !chunk.is_ascii()) {
-        chunk.iter().filter(|byte| !byte.is_ascii()).for_each(|&byte| rare[usize::from(byte)] = true);
-    }
-    rare
 }
 
 /// What follows a time such as `2024-05-07T07:57:18.123Z`, bare or in brackets, at the start of a line.

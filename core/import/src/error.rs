@@ -1,8 +1,7 @@
 //! Why an input cannot be read, and the limits that it must keep to.
 
-use core::fmt;
+use std::fmt;
 
-use model::prelude::*;
 use model::text::grouped;
 
 /// The most that one input may hold, after unpacking.
@@ -11,10 +10,14 @@ pub const MAX_BYTES: usize = 512 << 20;
 pub const MAX_FILES: usize = 50_000;
 /// How many archives may lie one inside another.
 pub const MAX_ARCHIVE_DEPTH: u32 = 4;
+/// How many objects and arrays may lie one inside another.
 pub const MAX_JSON_DEPTH: usize = 50_000;
+/// The greatest depth of an operator below the root of its tree.
 pub const MAX_OPERATOR_DEPTH: u32 = 10_000;
+/// The most columns in one table.
 pub const MAX_COLUMNS: usize = 50_000;
 
+/// Why an input cannot be read. It is shown as a clause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Cause {
     #[error("it is empty")]
@@ -50,6 +53,7 @@ impl Cause {
     }
 }
 
+/// Why an input cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ImportError {
     /// `None` if the fault is of the input as a whole.
@@ -72,9 +76,9 @@ impl fmt::Display for ImportError {
     }
 }
 
-impl core::error::Error for ImportError {}
+impl std::error::Error for ImportError {}
 
-pub(super) type Result<T> = core::result::Result<T, ImportError>;
+pub(super) type Result<T> = std::result::Result<T, ImportError>;
 
 pub(super) fn damaged(line: u32, cause: impl Into<String>) -> ImportError {
     Cause::Damaged(cause.into()).at(line)

@@ -1,13 +1,12 @@
 //! The beginning of each line of an input, kept to be quoted as evidence.
 
-use model::prelude::*;
-
 /// How much of a line is kept, with its ellipsis.
 const EXCERPT_BYTES: usize = 4_000;
 const ELLIPSIS: &[u8] = "\u{2026}".as_bytes();
 /// The offset of every so many lines is remembered.
 const INDEX_STEP: u32 = 256;
 
+/// The lines of an input, with the long ones shortened.
 #[derive(Debug, Default)]
 pub struct Excerpts {
     files: Vec<File>,
@@ -23,12 +22,13 @@ struct File {
 }
 
 impl Excerpts {
+    /// How many lines the input has.
     pub fn lines(&self) -> u32 {
         self.files.last().map_or(0, |file| file.before + file.lines)
     }
 
     /// Shortens the lines of a UTF-8 `text` where they lie, since a copy of a large dump would double its memory.
-    pub fn push(&mut self, mut text: Vec<u8>) {
+    pub(crate) fn push(&mut self, mut text: Vec<u8>) {
         let (mut lines, mut index) = (0_u32, Vec::new());
         let (mut start, mut kept) = (0, 0);
         while start <= text.len() {
@@ -59,7 +59,7 @@ impl Excerpts {
         self.files.push(File { before: self.lines(), lines, text, index });
     }
 
-    pub fn line(&self, line: u32) -> Option<&str> {
+    pub(crate) fn line(&self, line: u32) -> Option<&str> {
         let file = self.files[..self.files.partition_point(|file| file.before < line)].last()?;
         let above = Some(line - 1 - file.before).filter(|&above| above < file.lines)?;
         let mut lines =

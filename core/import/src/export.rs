@@ -3,7 +3,7 @@
 use super::catalog::{self, TableKind};
 use super::cursor::Cursor;
 use super::error::Result;
-use super::json::{self, Document, Object};
+use super::json::{self, Document, Object, Token, Walk};
 use super::reader::Reader;
 use super::table::Table;
 use super::values;
@@ -43,10 +43,11 @@ pub const EXPORT_PARTS: &[(&str, Option<Feature>)] = &[
 ];
 
 /// Version 1's keys are sorted, so one that is cut off lacks the marker.
-pub fn recognises(document: &Document) -> bool {
-    let has = |key: &&str| document.keys.contains(key);
-    let is_part = has(&PART) && document.keys.iter().any(|&key| key == "parameters" || kind(key).is_some());
-    !document.is_array() && (is_part || [MARKER, "actor_infos", "actor_splits"].iter().any(has))
+pub(crate) fn recognises(document: &Document) -> bool {
+    let is_part =
+        document.has(PART) && document.keys.iter().any(|key| key == "parameters" || kind(key).is_some());
+    !document.is_array()
+        && (is_part || [MARKER, "actor_infos", "actor_splits"].iter().any(|key| document.has(key)))
 }
 
 fn kind(key: &str) -> Option<TableKind> {
@@ -71,7 +72,7 @@ fn kind(key: &str) -> Option<TableKind> {
 }
 
 /// Reads an export from its first object, with the parts and the errors of parts that follow at the cursor.
-pub fn read(reader: &mut Reader, first: &Document, cursor: &mut Cursor) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, first: &Document, cursor: &mut Cursor) -> Result<()> {
     let Some(mut last) = position(first) else {
         reader.read(first.line, "export", first.cut);
         return read_object(reader, first);
@@ -109,7 +110,8 @@ pub fn read(reader: &mut Reader, first: &Document, cursor: &mut Cursor) -> Resul
 
 /// Which of [`EXPORT_PARTS`] an object is.
 fn position(document: &Document) -> Option<usize> {
-    let name = document.keys.contains(PART).then(|| document.parse::<Object>().ok()?.text(PART))??;
+    let mut entries = document.has(PART).then(|| Walk::new(&document.text))?;
+    let (_, Token::Text(name)) = entries.find(|&(key, _)| key == PART)? else { return None };
     EXPORT_PARTS.iter().position(|&(own, _)| own == name)
 }
 
@@ -143,12 +145,12 @@ fn take_error(cursor: &mut Cursor) -> Option<Option<(u32, String)>> {
 /// Names the parts that are missing although the release has what they need.
 fn report_missing(
     reader: &mut Reader,
-    parts: core::ops::Range<usize>,
+    parts: std::ops::Range<usize>,
     errors: &mut Vec<(u32, String)>,
     line: u32,
 ) {
     let release = reader.facts.releases.last().map(|release| release.value);
-    let errors = core::mem::take(errors);
+    let errors = std::mem::take(errors);
     // The errors are in the parts' order, but only a full set tells which is whose.
     let is_full = errors.len() == parts.len();
     for (index, &(name, needs)) in EXPORT_PARTS[parts].iter().enumerate() {

@@ -2,13 +2,13 @@
 
 use super::error::{Cause, Result};
 use super::evidence::Evidence;
-use super::plan::Plan;
 use model::prelude::*;
 use model::{
-    ActorId, Coverage, Database, Edge, Fact, Fragment, FragmentId, Job, JobId, Listing, Live, MAX_ACTORS,
-    Origin, Parameters, Place, Release, VnodeSet, Worker, WorkerId, WorkerRole,
+    ActorId, Coverage, Database, Edge, Fact, Fragment, FragmentId, InputId, Job, JobId, Listing, Live,
+    MAX_ACTORS, OperatorRate, Origin, Parameters, Place, Release, VnodeSet, Worker, WorkerId, WorkerRole,
 };
 
+/// All that was read from one input.
 #[derive(Debug, Default)]
 pub struct Facts {
     pub releases: Vec<Fact<Release>>,
@@ -47,15 +47,16 @@ impl Facts {
         Ok(())
     }
 
-    pub fn list(&mut self, listing: Listing, coverage: Coverage, place: Place) {
+    pub(crate) fn list(&mut self, listing: Listing, coverage: Coverage, place: Place) {
         self.live.list(listing, Fact::observed(coverage, place));
     }
 }
 
-pub fn job(id: u32, place: Place) -> Job {
+pub(crate) fn job(id: u32, place: Place) -> Job {
     Job { id: JobId(id), origin: Origin::Observed(place), ..Job::default() }
 }
 
+/// What one row or record states about a fragment.
 #[derive(Debug, Default)]
 pub struct FragmentFacts {
     /// Its `job`, `inputs` and `actors` are not used.
@@ -68,18 +69,18 @@ pub struct FragmentFacts {
 }
 
 impl FragmentFacts {
-    pub fn new(id: u32, place: Place) -> Self {
+    pub(crate) fn new(id: u32, place: Place) -> Self {
         let fragment =
             Fragment { id: FragmentId(id), origin: Origin::Observed(place), ..Fragment::default() };
         Self { fragment, ..Self::default() }
     }
 
-    pub fn of_job(id: u32, job: Option<u32>, place: Place) -> Self {
+    pub(crate) fn of_job(id: u32, job: Option<u32>, place: Place) -> Self {
         Self { job: job.map(|job| Fact::observed(JobId(job), place)), ..Self::new(id, place) }
     }
 }
 
-pub fn ascending<T>(mut ids: Vec<u32>, id: fn(u32) -> T) -> Vec<T> {
+pub(crate) fn ascending<T>(mut ids: Vec<u32>, id: fn(u32) -> T) -> Vec<T> {
     ids.sort_unstable();
     ids.dedup();
     ids.into_iter().map(id).collect()
@@ -93,6 +94,7 @@ pub struct ActorList {
     pub rows: Vec<ActorRow>,
 }
 
+/// What one row or record states about an actor.
 #[derive(Clone, Debug, Default)]
 pub struct ActorRow {
     pub place: Place,
@@ -107,7 +109,7 @@ pub struct ActorRow {
 }
 
 impl ActorRow {
-    pub fn new(id: u32, fragment: Option<u32>, place: Place) -> Self {
+    pub(crate) fn new(id: u32, fragment: Option<u32>, place: Place) -> Self {
         Self { place, id: ActorId(id), fragment: fragment.map(FragmentId), ..Self::default() }
     }
 }
@@ -120,3 +122,15 @@ pub struct Description {
     /// Upstream and downstream.
     pub guessed_edges: Vec<(FragmentId, FragmentId)>,
 }
+
+/// A job whose fragment ids are its own numbering, from 0.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub job: Job,
+    /// A fragment that the plan reads but, being cut off, lacks is a stub.
+    pub fragments: Vec<Fragment>,
+    pub rates: Vec<OperatorRate>,
+}
+
+/// An input, and what it states.
+pub(crate) type Stated<'a> = (InputId, &'a Facts);

@@ -3,10 +3,6 @@
 //! An input's bytes are unpacked, decoded, and split into outputs. Each output is recognised by its content and
 //! read into facts that remember their line. A [`Case`] keeps each input's facts apart and merges them on demand.
 
-#![no_std]
-
-extern crate alloc;
-
 mod captures;
 mod case;
 mod catalog;
@@ -39,9 +35,9 @@ pub use decode::{narrowed, text_of};
 pub use error::{Cause, ImportError, MAX_BYTES, MAX_JSON_DEPTH, MAX_OPERATOR_DEPTH};
 pub use excerpts::Excerpts;
 pub use export::EXPORT_PARTS;
+pub use facts::Plan;
 pub use merge::{Disagreement, Earlier, Merged, Relation, cluster_mismatch};
 pub use meter::Meter;
-pub use plan::Plan;
 pub use plan::plan_job;
 pub use reader::{Output, Problem};
 pub use suggestion::{DIAGNOSE_PATH, EXPORT_COMMAND, EXPORT_STATEMENT, Suggestion};

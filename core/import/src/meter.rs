@@ -1,11 +1,9 @@
 //! Tells a watcher how much of an input has been read.
 
-use alloc::rc::Rc;
-use core::cell::Cell;
-use core::fmt;
-use core::ops::Range;
-
-use model::prelude::*;
+use std::cell::Cell;
+use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
 
 /// Shares closer together than this are not worth telling.
 const FINEST: f32 = 0.04;
@@ -25,6 +23,7 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// A meter that calls `tell` with the share that has been read.
     pub fn new(tell: impl Fn(f32) + 'static) -> Self {
         let watcher = Watcher { tell: Box::new(tell), told: Cell::new(-1.0) };
         Self { watcher: Some(Rc::new(watcher)), shares: 0.0..1.0, text: 0..0 }
@@ -34,7 +33,7 @@ impl Meter {
     pub fn divide(&self, sizes: impl Iterator<Item = u64> + Clone) -> impl Iterator<Item = Self> {
         let whole = sizes.clone().fold(1, u64::saturating_add) as f32;
         sizes.scan(0.0, move |passed, size| {
-            let start = core::mem::replace(passed, *passed + size as f32 / whole);
+            let start = std::mem::replace(passed, *passed + size as f32 / whole);
             Some(Self { shares: self.at(start)..self.at(*passed), ..self.clone() })
         })
     }

@@ -1,10 +1,9 @@
 //! Collects the facts of one input, and the account of what was read.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use super::Meter;
 use super::facts::Facts;
-use model::prelude::*;
 use model::{InputId, Place};
 
 /// One program output that was recognised.
@@ -28,7 +27,7 @@ pub struct Problem {
 const MAX_PROBLEMS: usize = 200;
 
 #[derive(Debug, Default)]
-pub struct Reader {
+pub(crate) struct Reader {
     pub input: InputId,
     pub facts: Facts,
     pub outputs: Vec<Output>,
@@ -37,15 +36,15 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn place(&self, line: u32) -> Place {
+    pub(crate) fn place(&self, line: u32) -> Place {
         Place { input: self.input, line }
     }
 
-    pub fn read(&mut self, line: u32, format: &'static str, cut: bool) {
+    pub(crate) fn read(&mut self, line: u32, format: &'static str, cut: bool) {
         self.outputs.push(Output { place: self.place(line), format: format.into(), skipped: None, cut });
     }
 
-    pub fn skip(&mut self, line: u32, format: &'static str, reason: impl Into<String>) {
+    pub(crate) fn skip(&mut self, line: u32, format: &'static str, reason: impl Into<String>) {
         self.outputs.push(Output {
             place: self.place(line),
             format: format.into(),
@@ -54,7 +53,7 @@ impl Reader {
         });
     }
 
-    pub fn problem(&mut self, line: u32, message: impl Into<String>) {
+    pub(crate) fn problem(&mut self, line: u32, message: impl Into<String>) {
         let message = match self.problems.len() {
             ..MAX_PROBLEMS => message.into(),
             MAX_PROBLEMS => "more problems follow from here, and are not listed".to_owned(),

@@ -6,11 +6,10 @@ use super::facts::{self, ActorList, ActorRow, FragmentFacts};
 use super::reader::Reader;
 use super::table::Table;
 use super::values::{self, leading_integer};
-use model::prelude::*;
 use model::{Coverage, Fact, Listing, Origin, Worker, WorkerId, WorkerRole};
 
 /// A row for each worker and a column for each fragment.
-pub fn cluster_info(reader: &mut Reader, table: &Table) {
+pub(crate) fn cluster_info(reader: &mut Reader, table: &Table) {
     let fragments: Vec<Option<u32>> =
         table.columns.iter().map(|column| column.strip_prefix("frag_").and_then(values::integer)).collect();
     let mut rows = Vec::new();
@@ -42,14 +41,14 @@ pub fn cluster_info(reader: &mut Reader, table: &Table) {
     catalog::list_actors(reader, table, rows);
 }
 
-pub fn begins_splits(line: &str) -> bool {
+pub(crate) fn begins_splits(line: &str) -> bool {
     let line = line.trim();
     line.strip_prefix("Table #").is_some_and(|id| id.parse::<u32>().is_ok())
         || line.starts_with("Fragment #")
         || line.starts_with("Actor") && line.contains(" splits): [")
 }
 
-pub fn splits(reader: &mut Reader, cursor: &mut Cursor) {
+pub(crate) fn splits(reader: &mut Reader, cursor: &mut Cursor) {
     let first = cursor.line;
     let (mut job, mut fragment, mut heading) = (None, None, None);
     let mut rows = Vec::new();

@@ -5,7 +5,7 @@ use super::error::{Cause, ImportError, Result, damaged};
 use super::evidence::{Reading, await_tree, changefeeds, log_line, messages};
 use super::json::{self, Document};
 use super::reader::Reader;
-use super::statement::{self, EchoedSql};
+use super::statement::{self, SqlWords};
 use super::table::{Table, column_name};
 use super::{catalog, dashboard, export, frame, plan, risectl, unneeded, values};
 use model::prelude::*;
@@ -18,7 +18,7 @@ const REPORT: &str = "diagnose report";
 const DUMP: &str = "await-tree dump";
 
 /// Fails only if nothing in the text is recognised.
-pub fn read(reader: &mut Reader, cursor: Cursor) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, cursor: Cursor) -> Result<()> {
     if cursor.rest.trim_start().is_empty() {
         return Err(Cause::Empty.into());
     }
@@ -123,13 +123,13 @@ impl Splitter<'_> {
         } else if let Some(table) = (frames < MAX_FRAMES).then(|| frame::take(cursor, is_known)).flatten() {
             self.table(table.within_limits()?, frames)?;
         } else if plan::begins(*cursor) {
-            let statement = EchoedSql::new(&self.statement);
+            let statement = SqlWords::new(&self.statement);
             plan::read(self.reader, cursor, &statement)?;
         } else if risectl::begins_splits(line) {
             risectl::splits(self.reader, cursor);
         } else if frame::footer(line) == Some(0) {
             cursor.next_line();
-            catalog::read_empty(self.reader, number, &EchoedSql::new(&self.statement));
+            catalog::read_empty(self.reader, number, &SqlWords::new(&self.statement));
         } else if self.report_line(line.trim(), number) {
             cursor.next_line();
         } else {
@@ -174,9 +174,9 @@ impl Splitter<'_> {
         }
         if export::recognises(&document) {
             export::read(self.reader, &document, cursor)?;
-        } else if document.keys.contains("name") && document.keys.contains("fields") && !document.is_array() {
-            plan::read_json(self.reader, &document, &EchoedSql::new(&self.statement))?;
-        } else if document.keys.contains("root_stage_id") {
+        } else if document.has("name") && document.has("fields") && !document.is_array() {
+            plan::read_json(self.reader, &document, &SqlWords::new(&self.statement))?;
+        } else if document.has("root_stage_id") {
             return Err(plan::BATCH_PLAN.at(document.line));
         } else if !dashboard::read(self.reader, &document)? {
             let keys: Vec<String> = document.keys.iter().map(|key| column_name(key)).collect();
@@ -203,7 +203,7 @@ impl Splitter<'_> {
 
     fn table(&mut self, mut table: Table, frames: u32) -> Result<()> {
         let Some((text, first)) = frame::framed_text(&table) else {
-            let statement = EchoedSql::new(&self.statement);
+            let statement = SqlWords::new(&self.statement);
             // A selection of a table's columns is known by its statement, unless a join adds others.
             let named = unneeded::by_relation(statement.relation())
                 .filter(|_| statement.names_after(&["join"]).next().is_none());

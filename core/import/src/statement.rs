@@ -2,10 +2,10 @@
 //! which may hold secrets, is never kept.
 
 use model::JobKind;
-use model::prelude::*;
+use sim::scenario::{TokenKind, pieces};
 
 /// Whether `line` begins with a psql or shell prompt.
-pub fn is_prompt(line: &str) -> bool {
+pub(crate) fn is_prompt(line: &str) -> bool {
     let line = line.trim_start();
     let first = line.split(' ').next().unwrap_or_default();
     let name = |end: &&str| {
@@ -20,46 +20,56 @@ pub fn is_prompt(line: &str) -> bool {
 }
 
 /// Whether a statement or a command begins on `line`.
-pub fn begins(line: &str) -> bool {
+pub(crate) fn begins(line: &str) -> bool {
     let first = line.split_whitespace().next().unwrap_or_default();
     let keywords = ["select", "show", "explain", "describe", "psql"];
     is_prompt(line) || keywords.iter().any(|keyword| first.eq_ignore_ascii_case(keyword))
 }
 
 /// The value that the first `WITH (…)` of a definition gives an option.
-pub fn option<'a>(sql: &'a str, name: &str) -> Option<&'a str> {
-    let lower = sql.to_ascii_lowercase();
-    let opens = |(at, word): (usize, &str)| sql.get(at + word.len()..)?.trim_start().strip_prefix('(');
-    let options = lower.match_indices(" with").find_map(opens)?.split(')').next()?;
-    let mut pairs = options.split(',').filter_map(|pair| pair.split_once('='));
-    let bare = |text: &'a str| text.trim().trim_matches(['\'', '"']);
-    pairs.find(|&(own, _)| bare(own).eq_ignore_ascii_case(name)).map(|(_, value)| bare(value))
+pub(crate) fn option<'a>(sql: &'a str, name: &str) -> Option<&'a str> {
+    let tokens: Vec<&str> = pieces(sql).filter_map(|(kind, piece)| kind.and(Some(piece))).collect();
+    let with = tokens.windows(2).position(|pair| pair[0].eq_ignore_ascii_case("with") && pair[1] == "(")?;
+    let options = tokens[with + 2..].split(|&token| token == ")").next()?;
+    let mut options = options.split(|&token| token == ",").filter_map(<[_]>::split_last);
+    let (value, _) =
+        options.find(|(_, key)| key.concat().trim_matches(['\'', '"', '=']).eq_ignore_ascii_case(name))?;
+    Some(value.trim_matches(['\'', '"']))
+}
+
+/// The kind and the name of the job that `text` creates. `None` if `text` is no `CREATE` statement.
+pub(crate) fn created(text: &str) -> Option<(Option<JobKind>, Option<String>)> {
+    text.get(..7).filter(|start| start.eq_ignore_ascii_case("create "))?;
+    Some(SqlWords::new(text).job().map(|(kind, name)| (kind, name.to_owned())).unzip())
 }
 
 /// The words of a statement, without its literals. Only a quoted name keeps its case.
 #[derive(Default)]
-pub struct EchoedSql(Vec<String>);
+pub(crate) struct SqlWords(Vec<String>);
 
-impl EchoedSql {
-    pub fn new(sql: &str) -> Self {
+impl SqlWords {
+    pub(crate) fn new(sql: &str) -> Self {
         // In a command line the statement is itself in quotes.
         let sql = match sql.split_once(" -c ").filter(|(command, _)| command.contains("psql")) {
             Some((_, argument)) => argument.trim_start_matches(['"', '\'']),
             None => sql,
         };
         let mut words = vec![String::new()];
-        let mut quote = None;
-        for c in sql.chars() {
+        for piece in pieces(sql) {
             let Some(word) = words.last_mut() else { break };
-            match (quote, c) {
-                (None, '"' | '\'') => quote = Some(c),
-                (Some(open), _) if open == c => quote = None,
-                (Some('"'), _) => word.push(c),
-                (Some(_), _) => {}
-                (None, '.') => word.clear(),
-                (None, _) if c.is_alphanumeric() || c == '_' || c == '$' => word.extend(c.to_lowercase()),
-                (None, _) if !word.is_empty() => words.push(String::new()),
-                (None, _) => {}
+            match piece {
+                (Some(TokenKind::Word | TokenKind::Number), text) | (_, text @ "$") => {
+                    word.push_str(&text.to_lowercase())
+                }
+                (Some(TokenKind::Quoted), name) => {
+                    word.push_str(&name[1..name.len() - 1].replace("\"\"", "\""))
+                }
+                // Of a qualified name only the last part is kept.
+                (_, ".") => word.clear(),
+                // The text is cut off inside these quotes.
+                (_, "'" | "\"") => break,
+                _ if !word.is_empty() => words.push(String::new()),
+                _ => {}
             }
         }
         words.retain(|word| !word.is_empty());
@@ -71,19 +81,19 @@ impl EchoedSql {
     }
 
     /// Whether its result may lack rows of the table.
-    pub fn selects(&self) -> bool {
+    pub(crate) fn selects(&self) -> bool {
         self.0
             .iter()
             .any(|word| matches!(word.as_str(), "where" | "limit" | "offset" | "having" | "join" | "like"))
     }
 
     /// The first relation after `FROM`.
-    pub fn relation(&self) -> &str {
+    pub(crate) fn relation(&self) -> &str {
         self.after("from").first().map_or("", String::as_str)
     }
 
     /// What a `CREATE` makes, or what an `EXPLAIN ANALYZE` measures.
-    pub fn job(&self) -> Option<(JobKind, &str)> {
+    pub(crate) fn job(&self) -> Option<(JobKind, &str)> {
         let words =
             [self.after("create"), self.after("analyze")].into_iter().find(|words| !words.is_empty())?;
         let (at, kind) = words.iter().take(4).enumerate().find_map(|(at, word)| match word.as_str() {
@@ -95,12 +105,12 @@ impl EchoedSql {
     }
 
     /// The job of a `DESCRIBE FRAGMENTS`.
-    pub fn described(&self) -> Option<&str> {
+    pub(crate) fn described(&self) -> Option<&str> {
         self.after("fragments").first().map(String::as_str)
     }
 
     /// The names that follow one of `keywords`.
-    pub fn names_after<'a>(&'a self, keywords: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn names_after<'a>(&'a self, keywords: &'a [&str]) -> impl Iterator<Item = &'a str> {
         self.0.windows(2).filter(|pair| keywords.contains(&pair[0].as_str())).map(|pair| pair[1].as_str())
     }
 }

@@ -1,7 +1,6 @@
 //! What to ask for next.
 
 use super::merge::Merged;
-use model::prelude::*;
 use model::{Feature, Fragment, Known, Label, Listing, StatsForm};
 
 /// The script that exports a cluster without its connector properties or SQL.

@@ -1,18 +1,19 @@
 //! Rows and named columns, whatever frame they came in.
 
-use alloc::borrow::Cow;
-use core::cell::{Cell, RefCell};
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 
 use super::cursor::Cursor;
 use super::error::{Cause, MAX_COLUMNS, Result};
 use super::json::{self, Entries, Object, Raw};
+use super::reader::Reader;
 use super::values;
 use model::prelude::*;
-use model::{Coverage, Fact, InputId, Place};
+use model::{Coverage, Fact, InputId, Listing, Place};
 
-pub type Cells<'a> = Vec<Cow<'a, str>>;
+pub(crate) type Cells<'a> = Vec<Cow<'a, str>>;
 
-pub struct Table<'a> {
+pub(crate) struct Table<'a> {
     pub line: u32,
     /// In lower case, with `_` between words.
     pub columns: Vec<String>,
@@ -23,12 +24,10 @@ pub struct Table<'a> {
     pub problems: RefCell<Vec<(u32, String)>>,
     /// Some row's id could not be read.
     pub lost_rows: Cell<bool>,
-    /// Every cell that begins with `[` was a list in JSON, rather than text.
-    json_is_checked: bool,
 }
 
 /// `Is Streaming` and `isStreaming` are both `is_streaming`.
-pub fn column_name(heading: &str) -> String {
+pub(crate) fn column_name(heading: &str) -> String {
     let mut name = String::new();
     let mut after_lower = false;
     for c in heading.trim_matches([' ', '\t', '"', '\'', '*', '`']).chars().filter(|&c| c != '\\') {
@@ -45,7 +44,7 @@ pub fn column_name(heading: &str) -> String {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(line: u32, columns: Vec<String>, coverage: Coverage) -> Self {
+    pub(crate) fn new(line: u32, columns: Vec<String>, coverage: Coverage) -> Self {
         Self {
             line,
             columns,
@@ -53,16 +52,14 @@ impl<'a> Table<'a> {
             coverage,
             problems: RefCell::default(),
             lost_rows: Cell::new(false),
-            json_is_checked: false,
         }
     }
 
     /// Makes a row of each object in `array`. The entries of an object under one of the keys `nested` become
     /// columns too.
-    pub fn from_json(array: Raw<'a>, cursor: &mut Cursor, nested: &[&str]) -> Result<Self> {
+    pub(crate) fn from_json(array: Raw<'a>, cursor: &mut Cursor, nested: &[&str]) -> Result<Self> {
         let mut table = Self::new(cursor.seek(array.get()), Vec::new(), Coverage::Complete);
         let mut positions: BTreeMap<Cow<str>, usize> = BTreeMap::new();
-        table.json_is_checked = true;
         for object in json::objects(array, cursor)? {
             let (line, Entries(mut entries)) = object?;
             for key in nested {
@@ -89,8 +86,6 @@ impl<'a> Table<'a> {
                 }
                 cells.resize(cells.len().max(position + 1), "".into());
                 cells[position] = json::plain(value);
-                table.json_is_checked &=
-                    !(value.get().starts_with('"') && cells[position].trim_start().starts_with('['));
             }
             table.rows.push((line, cells));
         }
@@ -98,7 +93,7 @@ impl<'a> Table<'a> {
     }
 
     /// Gives `value` to every row that has nothing in `column`.
-    pub fn fill(&mut self, column: &str, value: &'a str) {
+    pub(crate) fn fill(&mut self, column: &str, value: &'a str) {
         let position = self.columns.iter().position(|name| name == column).unwrap_or_else(|| {
             self.columns.push(column.to_owned());
             self.columns.len() - 1
@@ -111,23 +106,23 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn within_limits(self) -> Result<Self> {
+    pub(crate) fn within_limits(self) -> Result<Self> {
         if self.columns.len() > MAX_COLUMNS {
             return Err(Cause::TooMany { what: "columns", limit: MAX_COLUMNS as u64 }.at(self.line));
         }
         Ok(self)
     }
 
-    pub fn has(&self, column: &str) -> bool {
+    pub(crate) fn has(&self, column: &str) -> bool {
         self.columns.iter().any(|name| name == column)
     }
 
     /// The first of `columns` that the table has, or failing that the first.
-    pub fn first_of<'c>(&self, columns: &[&'c str]) -> &'c str {
+    pub(crate) fn first_of<'c>(&self, columns: &[&'c str]) -> &'c str {
         columns.iter().find(|column| self.has(column)).or(columns.first()).copied().unwrap_or_default()
     }
 
-    pub fn rows(&self, input: InputId) -> impl Iterator<Item = Row<'_>> {
+    pub(crate) fn rows(&self, input: InputId) -> impl Iterator<Item = Row<'_>> {
         self.rows.iter().map(move |(line, cells)| Row {
             table: self,
             cells,
@@ -136,16 +131,30 @@ impl<'a> Table<'a> {
     }
 
     /// The rows that have an id in `column`, each with that id.
-    pub fn rows_by<'t>(&'t self, column: &'t str, input: InputId) -> impl Iterator<Item = (u32, Row<'t>)> {
+    pub(crate) fn rows_by<'t>(
+        &'t self,
+        column: &'t str,
+        input: InputId,
+    ) -> impl Iterator<Item = (u32, Row<'t>)> {
         self.rows(input).filter_map(move |row| Some((row.id(column)?, row)))
     }
 
-    pub fn report(&self, line: u32, problem: String) {
+    /// How much of its list it holds, once its rows have been read. Any that failed are missing.
+    pub(crate) fn read_coverage(&self) -> Coverage {
+        if self.lost_rows.get() { Coverage::Cut } else { self.coverage }
+    }
+
+    /// Notes how much of `listing` it holds.
+    pub(crate) fn list(&self, reader: &mut Reader, listing: Listing) {
+        reader.facts.list(listing, self.read_coverage(), reader.place(self.line));
+    }
+
+    pub(crate) fn report(&self, line: u32, problem: String) {
         self.problems.borrow_mut().push((line, problem));
     }
 
     /// Notes that rows are missing.
-    pub fn mark_cut(&mut self, line: u32, problem: impl Into<String>) {
+    pub(crate) fn mark_cut(&mut self, line: u32, problem: impl Into<String>) {
         self.coverage = Coverage::Cut;
         self.report(line, problem.into());
     }
@@ -153,26 +162,25 @@ impl<'a> Table<'a> {
 
 /// A cell that is empty or whose column is absent is unknown. One that cannot be read is unknown too, and a problem.
 #[derive(Clone, Copy)]
-pub struct Row<'t> {
+pub(crate) struct Row<'t> {
     table: &'t Table<'t>,
     cells: &'t [Cow<'t, str>],
     pub place: Place,
 }
 
 impl<'t> Row<'t> {
-    pub fn text(&self, column: &str) -> Option<&'t str> {
+    pub(crate) fn text(&self, column: &str) -> Option<&'t str> {
         let cell = self.cells.get(self.table.columns.iter().position(|name| name == column)?)?.trim();
         (!matches!(cell, "" | "NULL" | "null" | "[NULL]" | "(null)" | "<null>" | "\\N")).then_some(cell)
     }
 
-    pub fn json(&self, column: &str) -> Option<Result<Raw<'t>>> {
-        let text = self.text(column)?;
-        let is_checked = self.table.json_is_checked && text.starts_with('[');
-        Some(if is_checked { Ok(Raw::checked(text)) } else { json::parse(text, self.place.line) })
-    }
-
     /// `what` is what the cell should be, as in "a whole number".
-    pub fn read<T>(&self, column: &str, what: &str, parse: impl FnOnce(&'t str) -> Option<T>) -> Option<T> {
+    pub(crate) fn read<T>(
+        &self,
+        column: &str,
+        what: &str,
+        parse: impl FnOnce(&'t str) -> Option<T>,
+    ) -> Option<T> {
         let text = self.text(column)?;
         let value = parse(text);
         if value.is_none() {
@@ -188,7 +196,7 @@ impl<'t> Row<'t> {
         self.table.report(self.place.line, format!("{cell} in column {column} is not {what}"));
     }
 
-    pub fn integer<T: TryFrom<u64>>(&self, column: &str) -> Option<T> {
+    pub(crate) fn integer<T: TryFrom<u64>>(&self, column: &str) -> Option<T> {
         self.read(column, "a whole number", values::integer)
     }
 
@@ -202,27 +210,27 @@ impl<'t> Row<'t> {
         id
     }
 
-    pub fn integers(&self, column: &str) -> Option<Vec<u32>> {
+    pub(crate) fn integers(&self, column: &str) -> Option<Vec<u32>> {
         self.read(column, "a list of whole numbers", values::integers)
     }
 
-    pub fn time(&self, column: &str) -> Option<u64> {
+    pub(crate) fn time(&self, column: &str) -> Option<u64> {
         self.read(column, "a time such as 2024-05-07 07:57:18+00:00", values::time)
     }
 
-    pub fn fact<T>(&self, value: Option<T>) -> Option<Fact<T>> {
+    pub(crate) fn fact<T>(&self, value: Option<T>) -> Option<Fact<T>> {
         value.map(|value| Fact::observed(value, self.place))
     }
 
-    pub fn string(&self, column: &str) -> Option<Fact<String>> {
+    pub(crate) fn string(&self, column: &str) -> Option<Fact<String>> {
         self.fact(self.text(column).map(str::to_owned))
     }
 
-    pub fn count(&self, column: &str) -> Option<Fact<u32>> {
+    pub(crate) fn count(&self, column: &str) -> Option<Fact<u32>> {
         self.fact(self.integer(column))
     }
 
-    pub fn boolean(&self, column: &str) -> Option<Fact<bool>> {
+    pub(crate) fn boolean(&self, column: &str) -> Option<Fact<bool>> {
         self.fact(self.read(column, "true or false", values::boolean))
     }
 }

@@ -1,10 +1,9 @@
 //! Outputs of RisingWave that are recognised, and from which nothing is taken.
 
 use super::catalog;
-use model::prelude::*;
 
 /// Why such an output is skipped.
-pub const REASON: &str = "it adds nothing that Barrierscope uses";
+pub(crate) const REASON: &str = "it adds nothing that Barrierscope uses";
 
 /// Tables that would pass for another, each with the columns that tell it apart.
 const LOOKALIKES: &[(&str, &str)] = &[
@@ -50,7 +49,7 @@ const OTHERS: &[(&str, &str)] = &[
 ];
 
 /// The name of the output that has these columns, if it is one of these. One that is joined with a table of use is not.
-pub fn by_columns(columns: &[String]) -> Option<&'static str> {
+pub(crate) fn by_columns(columns: &[String]) -> Option<&'static str> {
     let among = |tables: &[(&'static str, &str)]| {
         let has = |wanted| columns.iter().any(|column| column == wanted);
         tables.iter().find(|(_, needed)| needed.split(' ').all(has)).map(|&(name, _)| name)
@@ -59,6 +58,6 @@ pub fn by_columns(columns: &[String]) -> Option<&'static str> {
 }
 
 /// The name of the table that a statement selects from, if it is one of these.
-pub fn by_relation(relation: &str) -> Option<&'static str> {
+pub(crate) fn by_relation(relation: &str) -> Option<&'static str> {
     LOOKALIKES.iter().chain(OTHERS).map(|&(name, _)| name).find(|&name| name == relation)
 }

@@ -1,13 +1,12 @@
 //! `rw_event_logs`, and the diagnose report's tables of events.
 
-use super::list;
 use crate::json::{self, Object};
 use crate::reader::Reader;
 use crate::table::Table;
 use crate::values::word;
 use model::{DatabaseId, Epoch, Event, EventKind, JobId, Listing, WorkerId};
 
-pub fn titled(title: &str) -> EventKind {
+pub(crate) fn titled(title: &str) -> EventKind {
     match title.strip_prefix("latest ").unwrap_or_default() {
         "barrier completions" => EventKind::BarrierComplete,
         "barrier collection failures" => EventKind::CollectBarrierFail,
@@ -41,7 +40,7 @@ fn named(name: &str) -> EventKind {
 }
 
 /// `all` is the kind of every row in one of the report's tables, whose `info` lacks the key that names it.
-pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
+pub(crate) fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
     for row in table.rows(reader.input) {
         let mut info =
             row.read("info", "JSON", |text| json::parse::<Object>(text, 0).ok()).unwrap_or_default();
@@ -74,5 +73,5 @@ pub fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
             worker: info.integer("workerId").map(WorkerId),
         });
     }
-    list(reader, table, if all.is_some() { Listing::ReportEvents } else { Listing::Events });
+    table.list(reader, if all.is_some() { Listing::ReportEvents } else { Listing::Events });
 }

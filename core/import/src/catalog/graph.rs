@@ -1,6 +1,5 @@
 //! Tables of fragments, actors and splits.
 
-use super::{coverage, list};
 use crate::dashboard::{self, Dispatchers};
 use crate::facts::{self, ActorList, ActorRow, FragmentFacts, ascending};
 use crate::reader::Reader;
@@ -9,7 +8,7 @@ use crate::values;
 use model::prelude::*;
 use model::{Coverage, Fact, FragmentId, Job, JobKind, Listing, TableId, VnodeSet, WorkerId};
 
-pub fn fragments(reader: &mut Reader, table: &Table) {
+pub(crate) fn fragments(reader: &mut Reader, table: &Table) {
     let job_column = table.first_of(&["table_id", "job_id", "id"]);
     let mut actors = Vec::new();
     for (id, row) in table.rows_by("fragment_id", reader.input) {
@@ -45,12 +44,12 @@ pub fn fragments(reader: &mut Reader, table: &Table) {
     if table.has("actors") {
         // However the table ends, each of its rows lists one fragment's actors whole.
         reader.facts.actors.push(ActorList { coverage: Coverage::Complete, rows: actors });
-        list(reader, table, Listing::Actors);
+        table.list(reader, Listing::Actors);
     }
     // `rw_fragment_parallelism` omits shared sources and other databases.
     let most =
         if job_column == "id" || table.has("relation_type") { Coverage::Partial } else { Coverage::Complete };
-    reader.facts.list(Listing::Fragments, coverage(table).min(most), reader.place(table.line));
+    reader.facts.list(Listing::Fragments, table.read_coverage().min(most), reader.place(table.line));
 }
 
 /// The job of a row that is about one of its parts.
@@ -71,7 +70,7 @@ fn operators(reader: &mut Reader, table: &Table, facts: &mut FragmentFacts, row:
     }
 }
 
-pub fn actors(reader: &mut Reader, table: &Table, id_column: &str) {
+pub(crate) fn actors(reader: &mut Reader, table: &Table, id_column: &str) {
     let mut rows = Vec::with_capacity(table.rows.len());
     let mut fragments = BTreeSet::new();
     for (id, row) in table.rows_by(id_column, reader.input) {
@@ -90,15 +89,15 @@ pub fn actors(reader: &mut Reader, table: &Table, id_column: &str) {
     list_actors(reader, table, rows);
 }
 
-pub fn list_actors(reader: &mut Reader, table: &Table, rows: Vec<ActorRow>) {
+pub(crate) fn list_actors(reader: &mut Reader, table: &Table, rows: Vec<ActorRow>) {
     // An actor whose fragment is unreadable is missing from that fragment.
     let unplaced = rows.iter().filter(|row| row.fragment.is_none()).count();
     table.lost_rows.set(table.lost_rows.get() || (1..rows.len()).contains(&unplaced));
-    reader.facts.actors.push(ActorList { coverage: coverage(table), rows });
-    list(reader, table, Listing::Actors);
+    reader.facts.actors.push(ActorList { coverage: table.read_coverage(), rows });
+    table.list(reader, Listing::Actors);
 }
 
-pub fn actor_plans(reader: &mut Reader, table: &Table) {
+pub(crate) fn actor_plans(reader: &mut Reader, table: &Table) {
     let mut rows = Vec::new();
     let mut planned = BTreeSet::new();
     let mut dispatchers = Dispatchers::default();
@@ -114,7 +113,7 @@ pub fn actor_plans(reader: &mut Reader, table: &Table) {
             reader.facts.fragments.push(facts);
         }
         if let Some(Err(error)) =
-            row.json("dispatcher").map(|json| dispatchers.read(&mut reader.facts, &mut actor, json?))
+            row.text("dispatcher").map(|json| dispatchers.read(&mut reader.facts, &mut actor, json))
         {
             table.report(row.place.line, format!("in column dispatcher, {}", error.cause));
         }
@@ -124,7 +123,7 @@ pub fn actor_plans(reader: &mut Reader, table: &Table) {
     dispatchers.finish(&mut reader.facts);
 }
 
-pub fn splits(reader: &mut Reader, table: &Table) {
+pub(crate) fn splits(reader: &mut Reader, table: &Table) {
     let mut actors: BTreeMap<u32, ActorRow> = BTreeMap::new();
     for (id, row) in table.rows_by("actor_id", reader.input) {
         let actor =
@@ -135,10 +134,10 @@ pub fn splits(reader: &mut Reader, table: &Table) {
     rows.iter_mut().filter_map(|actor| actor.splits.as_mut()).for_each(|splits| splits.sort());
     // An actor without a split has no row.
     reader.facts.actors.push(ActorList { coverage: Coverage::Partial, rows });
-    list(reader, table, Listing::Splits);
+    table.list(reader, Listing::Splits);
 }
 
 /// A split's id as a cell or a list gives it.
-pub fn split_id(text: &str) -> String {
+pub(crate) fn split_id(text: &str) -> String {
     text.trim().to_owned()
 }

@@ -1,24 +1,22 @@
 //! Tables of what the cluster is doing: progress, limits, sizes and stalls.
 
-use super::list;
 use crate::facts::{self, FragmentFacts, ascending};
 use crate::json::{self, Object};
 use crate::reader::Reader;
-use crate::statement::EchoedSql;
+use crate::statement::SqlWords;
 use crate::table::{Row, Table};
 use crate::values;
-use model::prelude::*;
 use model::{
     Backfill, DatabaseId, Epoch, FragmentId, Job, JobId, JobStatus, Listing, Progress, RateLimit,
     RecoveryState, Subscription, TableId, TableStats, WriteStall,
 };
 
-pub fn progress(reader: &mut Reader, table: &Table) {
+pub(crate) fn progress(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by(table.first_of(&["ddl_id", "job_id", "id"]), reader.input) {
         let text = row.text("progress").unwrap_or_default().to_owned();
         let fragment = row.integer("fragment_id").map(FragmentId);
         let statement =
-            EchoedSql::new(row.text(table.first_of(&["ddl_statement", "statement"])).unwrap_or_default());
+            SqlWords::new(row.text(table.first_of(&["ddl_statement", "statement"])).unwrap_or_default());
         let (kind, name) = statement.job().unzip();
         let name = name.or_else(|| Some(row.text("job_name")?.split_once('.')?.1));
         reader.facts.jobs.push(facts::job(id, row.place));
@@ -32,7 +30,7 @@ pub fn progress(reader: &mut Reader, table: &Table) {
         reader.facts.live.progress.push(progress);
     }
     if !table.has("fragment_id") {
-        list(reader, table, Listing::Progress);
+        table.list(reader, Listing::Progress);
     }
 }
 
@@ -46,7 +44,7 @@ fn percent(text: &str) -> Option<f32> {
     number.replace(',', ".").parse().ok()
 }
 
-pub fn rate_limits(reader: &mut Reader, table: &Table) {
+pub(crate) fn rate_limits(reader: &mut Reader, table: &Table) {
     for (rows_per_second, row) in table.rows_by("rate_limit", reader.input) {
         let (fragment, job) = (row.integer("fragment_id"), row.integer("table_id"));
         let operator = row.text("node_name").unwrap_or_default().to_ascii_uppercase();
@@ -64,10 +62,10 @@ pub fn rate_limits(reader: &mut Reader, table: &Table) {
             rows_per_second,
         });
     }
-    list(reader, table, Listing::RateLimits);
+    table.list(reader, Listing::RateLimits);
 }
 
-pub fn backfills(reader: &mut Reader, table: &Table) {
+pub(crate) fn backfills(reader: &mut Reader, table: &Table) {
     for (upstream, row) in table.rows_by("backfill_target_relation_id", reader.input) {
         reader.facts.live.backfills.push(Backfill {
             place: row.place,
@@ -80,14 +78,14 @@ pub fn backfills(reader: &mut Reader, table: &Table) {
     }
 }
 
-pub fn dependencies(reader: &mut Reader, table: &Table) {
+pub(crate) fn dependencies(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by(table.first_of(&["objid", "object_id"]), reader.input) {
         let read = row.integer(table.first_of(&["refobjid", "referenced_object_id"]));
         reader.facts.live.dependencies.extend(read.map(|read| (JobId(id), JobId(read))));
     }
 }
 
-pub fn recovery(reader: &mut Reader, table: &Table) {
+pub(crate) fn recovery(reader: &mut Reader, table: &Table) {
     for row in table.rows(reader.input) {
         let state = row.text("recovery_state").unwrap_or_default().to_ascii_uppercase();
         let database = row.integer("database_id").map(DatabaseId);
@@ -95,7 +93,7 @@ pub fn recovery(reader: &mut Reader, table: &Table) {
     }
 }
 
-pub fn subscriptions(reader: &mut Reader, table: &Table) {
+pub(crate) fn subscriptions(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("id", reader.input) {
         reader.facts.live.subscriptions.push(Subscription {
             place: row.place,
@@ -105,17 +103,17 @@ pub fn subscriptions(reader: &mut Reader, table: &Table) {
             retention_secs: row.integer("retention_seconds"),
         });
     }
-    list(reader, table, Listing::Subscriptions);
+    table.list(reader, Listing::Subscriptions);
 }
 
-pub fn table_stats(reader: &mut Reader, table: &Table) {
+pub(crate) fn table_stats(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("id", reader.input) {
         table_size(reader, id, row);
     }
-    list(reader, table, Listing::TableStats);
+    table.list(reader, Listing::TableStats);
 }
 
-pub fn table_size(reader: &mut Reader, id: u32, row: Row) {
+pub(crate) fn table_size(reader: &mut Reader, id: u32, row: Row) {
     // Storage's estimates can dip below zero.
     let size = |column| if row.text(column)?.starts_with('-') { Some(0) } else { row.integer::<u64>(column) };
     let bytes = size("bytes").or_else(|| size("total_key_size")?.checked_add(size("total_value_size")?));
@@ -125,7 +123,7 @@ pub fn table_size(reader: &mut Reader, id: u32, row: Row) {
     }
 }
 
-pub fn write_stalls(reader: &mut Reader, table: &Table) {
+pub(crate) fn write_stalls(reader: &mut Reader, table: &Table) {
     for row in table.rows(reader.input) {
         let Some(limit) = row.read("active_write_limit", "JSON", |text| json::parse::<Object>(text, 0).ok())
         else {
@@ -139,5 +137,5 @@ pub fn write_stalls(reader: &mut Reader, table: &Table) {
             tables: ascending(tables, TableId),
         });
     }
-    list(reader, table, Listing::WriteStalls);
+    table.list(reader, Listing::WriteStalls);
 }

@@ -5,21 +5,20 @@ mod graph;
 mod live;
 mod objects;
 
-pub use graph::{list_actors, split_id};
-pub use objects::set_parameter;
+pub(crate) use graph::{list_actors, split_id};
+pub(crate) use objects::set_parameter;
 
 use super::error::{Result, damaged};
 use super::reader::Reader;
-use super::statement::EchoedSql;
+use super::statement::SqlWords;
 use super::table::Table;
 use super::{plan, risectl, values};
-use model::prelude::*;
 use model::{Coverage, EventKind, JobKind, Listing};
 
-pub const UNKNOWN_TABLE: &str = "table";
+pub(crate) const UNKNOWN_TABLE: &str = "table";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TableKind {
+pub(crate) enum TableKind {
     ActorPlans,
     Actors,
     ActorTotals,
@@ -91,12 +90,12 @@ const BY_COLUMNS: &[(&str, TableKind)] = &[
     ("id name database_id", TableKind::Schemas),
 ];
 
-pub fn by_columns(columns: &[String]) -> Option<TableKind> {
+pub(crate) fn by_columns(columns: &[String]) -> Option<TableKind> {
     let has = |choices: &str| choices.split('/').any(|choice| columns.iter().any(|column| column == choice));
     BY_COLUMNS.iter().find(|(needed, _)| needed.split(' ').all(has)).map(|&(_, kind)| kind)
 }
 
-pub fn is_known(columns: &[String]) -> bool {
+pub(crate) fn is_known(columns: &[String]) -> bool {
     by_columns(columns).is_some()
 }
 
@@ -163,7 +162,7 @@ impl TableKind {
 }
 
 /// Reads a table that stood under `title` and answered `statement`.
-pub fn read(reader: &mut Reader, table: &Table, title: &str, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, table: &Table, title: &str, statement: &SqlWords) -> Result<()> {
     let kind = by_title(title, table)
         .or_else(|| by_relation(statement.relation()).filter(|_| table.has("id")))
         .or_else(|| by_columns(&table.columns));
@@ -182,7 +181,7 @@ pub fn read(reader: &mut Reader, table: &Table, title: &str, statement: &EchoedS
 }
 
 /// Reads a table that is an output by itself.
-pub fn read_as(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<()> {
+pub(crate) fn read_as(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<()> {
     if let TableKind::Unneeded(name) = kind {
         let reason = if name == "users" {
             "they are never needed, and hold password hashes"
@@ -197,7 +196,7 @@ pub fn read_as(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<()
     Ok(())
 }
 
-pub fn read_rows(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<()> {
+pub(crate) fn read_rows(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<()> {
     if let ([], [(line, problem), ..]) = (&table.rows[..], &table.problems.borrow()[..])
         && *line > table.line
     {
@@ -237,7 +236,7 @@ pub fn read_rows(reader: &mut Reader, table: &Table, kind: TableKind) -> Result<
 }
 
 /// A bare `(0 rows)`, which only its statement can name.
-pub fn read_empty(reader: &mut Reader, line: u32, statement: &EchoedSql) {
+pub(crate) fn read_empty(reader: &mut Reader, line: u32, statement: &SqlWords) {
     let (listing, kind) = match statement.relation() {
         "rw_rate_limit" if !statement.selects() => (Listing::RateLimits, TableKind::RateLimits),
         "rw_ddl_progress" if !statement.selects() => (Listing::Progress, TableKind::Progress),
@@ -246,13 +245,4 @@ pub fn read_empty(reader: &mut Reader, line: u32, statement: &EchoedSql) {
     };
     reader.facts.list(listing, Coverage::Complete, reader.place(line));
     reader.read(line, kind.name(), false);
-}
-
-/// How much of its list a table holds, once its rows have been read. Any that failed are missing.
-fn coverage(table: &Table) -> Coverage {
-    if table.lost_rows.get() { Coverage::Cut } else { table.coverage }
-}
-
-fn list(reader: &mut Reader, table: &Table, listing: Listing) {
-    reader.facts.list(listing, coverage(table), reader.place(table.line));
 }

@@ -1,19 +1,18 @@
 //! Tables of workers, jobs, relations, databases and parameters.
 
-use super::{coverage, list, live};
+use super::live;
 use crate::facts;
 use crate::json::{self, Object};
 use crate::reader::Reader;
-use crate::statement::{self, EchoedSql};
+use crate::statement::{self, SqlWords};
 use crate::table::{Row, Table};
 use crate::values;
-use model::prelude::*;
 use model::{
     Coverage, Database, DatabaseId, Fact, Job, JobId, JobKind, Known, Listing, Origin, Parameters, Place,
     Release, Subscription, Worker, WorkerId, WorkerRole,
 };
 
-pub fn workers(reader: &mut Reader, table: &Table) {
+pub(crate) fn workers(reader: &mut Reader, table: &Table) {
     let (mut computes, mut has_meta, mut has_frontend) = (false, false, false);
     for (id, row) in table.rows_by("id", reader.input) {
         let role = row.text("type").map(values::worker_role);
@@ -61,7 +60,7 @@ pub fn workers(reader: &mut Reader, table: &Table) {
     let of_dashboard = table.has("resource") || table.has("property");
     // Unfiltered, SQL also lists the frontend that answers it. Where nothing counts the rows, a list that has the
     // meta node but no frontend has stopped short.
-    let most = match (has_meta, coverage(table)) {
+    let most = match (has_meta, table.read_coverage()) {
         _ if of_dashboard || has_frontend || !table.has("type") => Coverage::Complete,
         (true, Coverage::Unproven) => Coverage::Cut,
         _ => Coverage::Unproven,
@@ -70,7 +69,7 @@ pub fn workers(reader: &mut Reader, table: &Table) {
         table.report(table.line, "the list of workers has no frontend, so it is probably cut off".to_owned());
     }
     if computes || !of_dashboard {
-        reader.facts.list(Listing::Workers, coverage(table).min(most), reader.place(table.line));
+        reader.facts.list(Listing::Workers, table.read_coverage().min(most), reader.place(table.line));
     }
 }
 
@@ -89,7 +88,7 @@ fn address(row: Row) -> Option<String> {
     Some(row.text("port").map_or_else(|| host.to_owned(), |port| format!("{host}:{port}")))
 }
 
-pub fn actor_totals(reader: &mut Reader, table: &Table) {
+pub(crate) fn actor_totals(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("worker_id", reader.input) {
         let worker = Worker {
             id: WorkerId(id),
@@ -126,7 +125,7 @@ fn job(reader: &mut Reader, id: u32, row: Row) -> Job {
     }
 }
 
-pub fn jobs(reader: &mut Reader, table: &Table) {
+pub(crate) fn jobs(reader: &mut Reader, table: &Table) {
     let status_column = table.first_of(&["status", "job_status", "state"]);
     for (id, row) in table.rows_by(table.first_of(&["id", "job", "job_id", "table_id"]), reader.input) {
         // An object of type `table` may be a materialized view.
@@ -135,10 +134,10 @@ pub fn jobs(reader: &mut Reader, table: &Table) {
         let job = Job { kind: row.fact(kind), status, ..job(reader, id, row) };
         reader.facts.jobs.push(job);
     }
-    list(reader, table, Listing::Jobs);
+    table.list(reader, Listing::Jobs);
 }
 
-pub fn relations(reader: &mut Reader, table: &Table, all: Option<JobKind>) {
+pub(crate) fn relations(reader: &mut Reader, table: &Table, all: Option<JobKind>) {
     let kind_column = table.first_of(&["relation_type", "table_type"]);
     for (id, row) in table.rows_by("id", reader.input) {
         live::table_size(reader, id, row);
@@ -156,7 +155,7 @@ pub fn relations(reader: &mut Reader, table: &Table, all: Option<JobKind>) {
             reader.facts.live.dependencies.insert((JobId(target), job.id));
         }
         if let Some(sql) = row.text("definition") {
-            mention(reader, job.id, &EchoedSql::new(sql), kind == Some(JobKind::Index));
+            mention(reader, job.id, &SqlWords::new(sql), kind == Some(JobKind::Index));
         }
         // A source is a job only if it is shared.
         if kind.is_some_and(|kind| kind != JobKind::Source) || is_shared || table.has("parallelism") {
@@ -174,7 +173,7 @@ fn subscription(reader: &mut Reader, id: u32, row: Row, kind: Option<&str>) -> b
     if !kind.is_some_and(|kind| kind.eq_ignore_ascii_case("subscription")) {
         return false;
     }
-    mention(reader, JobId(id), &EchoedSql::new(sql), false);
+    mention(reader, JobId(id), &SqlWords::new(sql), false);
     reader.facts.live.subscriptions.push(Subscription {
         place: row.place,
         id,
@@ -185,13 +184,13 @@ fn subscription(reader: &mut Reader, id: u32, row: Row, kind: Option<&str>) -> b
     true
 }
 
-fn mention(reader: &mut Reader, job: JobId, definition: &EchoedSql, is_index: bool) {
+fn mention(reader: &mut Reader, job: JobId, definition: &SqlWords, is_index: bool) {
     let read = definition.names_after(if is_index { &["on"] } else { &["from", "join", "tumble", "hop"] });
     reader.facts.mentions.extend(read.map(|name| (job, name.to_owned(), false)));
     reader.facts.mentions.extend(definition.names_after(&["into"]).map(|name| (job, name.to_owned(), true)));
 }
 
-pub fn internal_tables(reader: &mut Reader, table: &Table) {
+pub(crate) fn internal_tables(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("job_id", reader.input) {
         let kind = row.fact(row.text("job_type").and_then(values::job_kind));
         let (name, schema) = (row.string("job_name"), row.string("schema_name"));
@@ -199,7 +198,7 @@ pub fn internal_tables(reader: &mut Reader, table: &Table) {
     }
 }
 
-pub fn databases(reader: &mut Reader, table: &Table) {
+pub(crate) fn databases(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("id", reader.input) {
         let own = |column| {
             row.text(column)
@@ -216,12 +215,12 @@ pub fn databases(reader: &mut Reader, table: &Table) {
     }
 }
 
-pub fn schemas(reader: &mut Reader, table: &Table) {
+pub(crate) fn schemas(reader: &mut Reader, table: &Table) {
     let named = table.rows_by("id", reader.input).filter_map(|(id, row)| Some((id, row.string("name")?)));
     reader.facts.schemas.extend(named);
 }
 
-pub fn parameters(reader: &mut Reader, table: &Table) {
+pub(crate) fn parameters(reader: &mut Reader, table: &Table) {
     let mut parameters = Parameters::default();
     for row in table.rows(reader.input) {
         let name = row.text(table.first_of(&["name", "key"])).unwrap_or_default().to_ascii_lowercase();
@@ -232,7 +231,12 @@ pub fn parameters(reader: &mut Reader, table: &Table) {
 }
 
 /// `None` if the value cannot be read. Parameters that do not bear on streaming are dropped.
-pub fn set_parameter(parameters: &mut Parameters, name: &str, value: &str, place: Place) -> Option<()> {
+pub(crate) fn set_parameter(
+    parameters: &mut Parameters,
+    name: &str,
+    value: &str,
+    place: Place,
+) -> Option<()> {
     let number = || values::integer(value).map(|number| Fact::observed(number, place));
     let switch = || values::boolean(value).map(|on| Fact::observed(on, place));
     match name {

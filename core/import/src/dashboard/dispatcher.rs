@@ -1,13 +1,12 @@
 //! An actor's dispatchers, which give edges their types and the downstream actors their vnodes.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::cursor::Cursor;
 use crate::error::{Result, damaged};
 use crate::facts::{ActorList, ActorRow, Facts, FragmentFacts};
-use crate::json::{self, Number, Object, Raw};
+use crate::json::{self, Number, Raw};
 use crate::values;
 use model::prelude::*;
 use model::{ActorId, Coverage, DispatcherType, Edge, Fact, FragmentId, Origin, Place, VnodeSet};
@@ -15,7 +14,7 @@ use model::{ActorId, Coverage, DispatcherType, Edge, Fact, FragmentId, Origin, P
 /// The long lists stay unread until they are needed: every actor of a fragment repeats them.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Dispatcher<'a> {
+pub(crate) struct Dispatcher<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
     dispatcher_id: Option<Raw<'a>>,
@@ -37,19 +36,9 @@ fn numbers(list: Option<Raw>) -> Vec<u32> {
     list.and_then(|list| values::integers(list.get())).unwrap_or_default()
 }
 
-impl<'a> Dispatcher<'a> {
-    fn of(object: &Object<'a>) -> Self {
-        Self {
-            kind: object.text("type").unwrap_or_default(),
-            dispatcher_id: object.get("dispatcherId"),
-            downstream_actor_id: object.get("downstreamActorId"),
-            dist_key_indices: object.get("distKeyIndices").or(object.get("columnIndices")),
-            hash_mapping: object.get("hashMapping"),
-        }
-    }
-
+impl Dispatcher<'_> {
     /// `homes` gives each actor's fragment, for input whose dispatcher ids are not fragment ids.
-    pub fn downstream(&self, homes: Option<&BTreeMap<u32, u32>>) -> Option<FragmentId> {
+    pub(crate) fn downstream(&self, homes: Option<&BTreeMap<u32, u32>>) -> Option<FragmentId> {
         let id = match homes {
             Some(homes) => *homes.get(numbers(self.downstream_actor_id).first()?)?,
             None => self.dispatcher_id.map_or(Some(0), |id| values::integer(&json::plain(id)))?,
@@ -57,7 +46,7 @@ impl<'a> Dispatcher<'a> {
         Some(FragmentId(id))
     }
 
-    pub fn edge(&self, upstream: FragmentId, place: Place) -> Edge {
+    pub(crate) fn edge(&self, upstream: FragmentId, place: Place) -> Edge {
         let dispatcher = values::dispatcher(&self.kind).map(|kind| Fact::observed(kind, place));
         Edge {
             upstream,
@@ -73,16 +62,15 @@ type Owners = Vec<(u32, VnodeSet)>;
 
 /// Reads the column `dispatcher` of a table.
 #[derive(Default)]
-pub struct Dispatchers {
+pub(crate) struct Dispatchers {
     edges: BTreeSet<(FragmentId, FragmentId)>,
     /// For each fragment that a hash mapping leads into: the place, its vnode count, and each actor's vnodes.
     mappings: BTreeMap<FragmentId, (Place, u32, Owners)>,
 }
 
 impl Dispatchers {
-    pub fn read(&mut self, facts: &mut Facts, actor: &mut ActorRow, list: Raw) -> Result<()> {
-        for object in json::objects(list, &mut Cursor::new("", actor.place.line))? {
-            let dispatcher = Dispatcher::of(&object?.1);
+    pub(crate) fn read(&mut self, facts: &mut Facts, actor: &mut ActorRow, list: &str) -> Result<()> {
+        for dispatcher in json::parse::<Vec<Dispatcher>>(list, actor.place.line)? {
             if values::dispatcher(&dispatcher.kind) == Some(DispatcherType::NoShuffle) {
                 actor.partners.extend(numbers(dispatcher.downstream_actor_id).into_iter().map(ActorId));
             }
@@ -100,7 +88,7 @@ impl Dispatchers {
         Ok(())
     }
 
-    pub fn finish(self, facts: &mut Facts) {
+    pub(crate) fn finish(self, facts: &mut Facts) {
         let mut rows = Vec::new();
         for (id, (place, count, owners)) in self.mappings {
             let mut fragment = FragmentFacts::new(id.0, place);

@@ -1,6 +1,6 @@
 //! One job's fragments and actors.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use base64::Engine;
 use roaring::RoaringBitmap;
@@ -14,8 +14,7 @@ use crate::error::Result;
 use crate::facts::{self, ActorList, ActorRow, FragmentFacts, ascending};
 use crate::json::{self, Document, Entries, Number, Object, Raw};
 use crate::reader::Reader;
-use crate::statement::EchoedSql;
-use crate::values;
+use crate::{statement, values};
 use model::prelude::*;
 use model::{Coverage, Fact, Flags, FragmentId, Job, Listing, Place, TableId, VnodeSet, WorkerId};
 
@@ -77,7 +76,7 @@ struct Location {
     worker_node_id: Number,
 }
 
-pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     let jobs: Vec<WireJob> = if document.is_array() { document.parse()? } else { vec![document.parse()?] };
     // Before v2.0 a dispatcher's id was not a fragment's, so its actors must tell where it leads.
     let mut statuses = jobs.iter().flat_map(|job| &job.actor_status).flat_map(|statuses| &statuses.0);
@@ -231,12 +230,11 @@ impl<'a> Reading<'a, '_> {
 
 /// An actor carries its job's name, or in some builds its SQL.
 fn hint(id: u32, text: &str, place: Place) -> Job {
-    let statement = EchoedSql::new(text);
-    let is_sql = text.get(..7).is_some_and(|start| start.eq_ignore_ascii_case("create "));
-    let (kind, name) =
-        if is_sql { statement.job().unzip() } else { (None, Some(text).filter(|name| !name.is_empty())) };
+    let created = statement::created(text);
+    let is_sql = created.is_some();
+    let (kind, name) = created.unwrap_or_else(|| (None, (!text.is_empty()).then(|| text.to_owned())));
     Job {
-        name: name.map(|name| Fact::observed(name.to_owned(), place)),
+        name: name.map(|name| Fact::observed(name, place)),
         kind: kind.map(|kind| Fact::observed(kind, place)),
         definition: is_sql.then(|| Fact::observed(text.to_owned(), place)),
         ..facts::job(id, place)

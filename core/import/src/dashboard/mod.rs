@@ -5,8 +5,8 @@ mod job;
 mod node;
 mod stats;
 
-pub use dispatcher::Dispatchers;
-pub use node::operators;
+pub(crate) use dispatcher::Dispatchers;
+pub(crate) use node::operators;
 pub use stats::TAKEN_AT_KEY;
 
 use super::catalog::{self, TableKind};
@@ -17,11 +17,10 @@ use super::reader::Reader;
 use super::table::{Table, column_name};
 use super::values;
 use model::Coverage;
-use model::prelude::*;
 
 /// Says whether the document is one of the dashboard's.
-pub fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
-    let has = |key| document.keys.contains(key);
+pub(crate) fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
+    let has = |key| document.has(key);
     let only = |key| has(key) && document.keys.len() == 1 && !document.is_array();
     if has("tableId") && (has("fragments") || has("state")) || has("fragments") && has("actorStatus") {
         job::read(reader, document)?;
@@ -48,7 +47,7 @@ pub fn read(reader: &mut Reader, document: &Document) -> Result<bool> {
 
 /// An array of records, which may also be a catalog table that some client saved as JSON.
 fn rows(reader: &mut Reader, document: &Document) -> Result<bool> {
-    let has = |key| document.keys.contains(key);
+    let has = |key| document.has(key);
     let mut columns: Vec<String> = document.keys.iter().map(|key| column_name(key)).collect();
     let omits_zero_id = has("owner") || has("type") && has("host");
     if omits_zero_id {

@@ -1,6 +1,6 @@
 //! Operator trees as JSON. Of a connector's properties only its name is taken.
 
-use crate::error::{Result, check_operator_depth, damaged};
+use crate::error::{Result, damaged};
 use crate::facts::{self, Facts};
 use crate::json::{self, Object};
 use crate::{plan, values};
@@ -11,11 +11,9 @@ use model::{
 };
 
 /// Also notes the names that the tree gives to jobs.
-pub fn operators(facts: &mut Facts, text: &str, place: Place) -> Result<Arc<OperatorTree>> {
+pub(crate) fn operators(facts: &mut Facts, text: &str, place: Place) -> Result<Arc<OperatorTree>> {
     let mut tree = Vec::new();
-    for (depth, text) in json::flatten(text, "input") {
-        check_operator_depth(depth, place.line)?;
-        let node: Object = json::parse(&text, place.line)?;
+    for (depth, node) in json::flatten(text, "input", place.line)? {
         // The one object among a node's values is its body, and its key names the kind.
         let (key, body) = node
             .0

@@ -6,7 +6,7 @@ use crate::reader::Reader;
 use crate::values;
 use model::{ChannelStats, Epoch, FragmentId, FragmentStats, StatsForm, StatsSample};
 
-pub const KEYS: [&str; 6] = [
+pub(crate) const KEYS: [&str; 6] = [
     TAKEN_AT_KEY,
     "channelStats",
     "fragmentStats",
@@ -21,7 +21,7 @@ pub const TAKEN_AT_KEY: &str = "barrierscopeTakenAtUnixMs";
 /// No ratio comes near this, and no running total of nanoseconds stays below it.
 const HIGHEST_RATIO: f64 = 100.0;
 
-pub fn read(reader: &mut Reader, document: &Document) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, document: &Document) -> Result<()> {
     let answer: Object = document.parse()?;
     let mut sample = StatsSample {
         place: reader.place(document.line),

@@ -1,9 +1,8 @@
 //! Reads TiCDC's answers, alone or in a transcript with the commands that asked for them.
 
-use super::json_walk::{Token, Walk, unescape};
 use super::{LineCounter, Reading};
+use crate::json::{self, Token, Walk};
 use model::messages::{Changefeed, ChangefeedLog, ChangefeedStep};
-use model::prelude::*;
 use model::{ChangefeedState, Place};
 
 const CHECKPOINT_KEYS: [&str; 4] = ["checkpoint_tso", "checkpoint_ts", "checkpoint-ts", "tso"];
@@ -30,7 +29,8 @@ pub fn read(text: &str, start: Place) -> Reading<ChangefeedLog> {
         let content = line.trim_start().trim_start_matches("Info: ");
         let after_bracket = content.trim_start_matches('[').trim();
         if after_bracket.starts_with('{') || content.trim() == "[" {
-            offset += reader.answer(rest, offset);
+            let start = offset + line.len() - content.len();
+            offset = start + reader.answer(&text[start..], start);
         } else {
             let place = reader.lines.place_at(offset);
             reader.words(line.trim(), place);
@@ -93,16 +93,18 @@ impl Reader<'_> {
 
     /// Reads the JSON at the start of `text`, and returns its length.
     fn answer(&mut self, text: &str, offset: usize) -> usize {
-        let mut walk = Walk::new(text);
+        let is_broken = |walk: &mut Walk| walk.count() > 0 && !walk.is_complete();
+        let joined = is_broken(&mut Walk::new(text)).then(|| json::unwrapped(text)).flatten();
+        let mut walk = Walk::new(joined.as_ref().map_or(text, |(joined, _)| joined));
         let mut feeds: Vec<(Place, Changefeed)> = Vec::new();
         let is_own_object = |key: &str| !PARTS.contains(&key) && !ERRORS.contains(&key);
         while let Some((key, token)) = walk.next() {
-            let place = self.lines.place_at(offset + walk.offset());
+            let place = self.lines.place_at(offset + walk.end);
             match (token, feeds.last_mut()) {
-                (Token::Open, _) if is_own_object(key) => feeds.push((place, Changefeed::default())),
-                (Token::Close, _) if is_own_object(key) => self.finish(key, feeds.pop()),
+                (Token::Open(b'{'), _) if is_own_object(key) => feeds.push((place, Changefeed::default())),
+                (Token::Close(b'}'), _) if is_own_object(key) => self.finish(key, feeds.pop()),
                 (Token::Text(text), _) if key == "error_msg" => {
-                    self.push(place, ChangefeedStep::Failure(unescape(text).into_owned()));
+                    self.push(place, ChangefeedStep::Failure(text));
                 }
                 (Token::Text(text), Some((_, feed)))
                     if ERRORS.contains(&walk.parent())
@@ -110,15 +112,13 @@ impl Reader<'_> {
                         && !text.is_empty() =>
                 {
                     let known = feed.error.take().filter(|code| !text.contains(code.as_str()));
-                    feed.error = Some(known.map_or(String::new(), |code| code + " ") + &unescape(text));
+                    feed.error = Some(known.map_or(String::new(), |code| code + " ") + &text);
                 }
-                (Token::Text(text), Some((_, feed))) if key == "id" => {
-                    feed.id = Some(unescape(text).into_owned())
-                }
+                (Token::Text(text), Some((_, feed))) if key == "id" => feed.id = Some(text),
                 (Token::Text(text), Some((_, feed)))
-                    if key == "state" && offset + walk.offset() < self.lines.text.len() =>
+                    if key == "state" && offset + walk.end < self.lines.text.len() =>
                 {
-                    feed.state = state_named(text);
+                    feed.state = state_named(&text);
                     if feed.state.is_none() {
                         self.reading.problems.push((place, "this changefeed state is not known".to_owned()));
                     }
@@ -139,7 +139,7 @@ impl Reader<'_> {
             .into_iter()
             .filter(|(_, feed)| feed.state.is_some())
             .for_each(|feed| self.finish("", Some(feed)));
-        walk.offset().max(1)
+        joined.as_ref().map_or(walk.end.max(1), |&(_, length)| length)
     }
 
     /// Keeps an object if it is a feed: a whole answer, or an item of a list.

@@ -1,16 +1,15 @@
 //! One line of a node's log, as text or as JSON, and the lines that mark a recovery or a stop.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use super::{lines_later, number_after};
 use crate::json::{self, Object};
 use crate::values;
-use model::prelude::*;
 use model::{DatabaseId, Event, EventKind, Place};
 
 const LEVELS: [&str; 5] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"];
 
-pub struct LogLine<'a> {
+pub(crate) struct LogLine<'a> {
     /// `None` if the line does not give its time zone.
     pub unix_ms: Option<u64>,
     pub is_error: bool,
@@ -20,7 +19,7 @@ pub struct LogLine<'a> {
 
 impl<'a> LogLine<'a> {
     /// `None` unless the line has a time among its first words and then a level, or is a JSON object with both.
-    pub fn parse(line: &'a str) -> Option<Self> {
+    pub(crate) fn parse(line: &'a str) -> Option<Self> {
         let text = if line.starts_with("{\"timestamp\":") { Cow::Owned(as_text(line)?) } else { line.into() };
         let is_time =
             |word: &&str| word.matches(':').count() >= 2 && word.contains(|c: char| c.is_ascii_digit());
@@ -50,7 +49,7 @@ fn as_text(line: &str) -> Option<String> {
 }
 
 /// The recoveries and orderly stops that a log records.
-pub fn events(text: &str, start: Place) -> Vec<Event> {
+pub(crate) fn events(text: &str, start: Place) -> Vec<Event> {
     const MARKS: [(&str, EventKind); 8] = [
         ("database entering recovery", EventKind::RecoveryStart),
         ("database enter running", EventKind::RecoverySuccess),

@@ -79,7 +79,7 @@ struct Reader {
 
 impl Reader {
     fn line(&mut self, line: &str, previous: &str, place: Place) {
-        let continues = core::mem::take(&mut self.in_cause);
+        let continues = std::mem::take(&mut self.in_cause);
         if let Some(LogLine { unix_ms, is_error, text }) = LogLine::parse(line) {
             self.close();
             self.unix_ms = unix_ms;

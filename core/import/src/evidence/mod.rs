@@ -4,11 +4,10 @@
 
 pub mod await_tree;
 pub mod changefeeds;
-mod json_walk;
-pub mod log_line;
+pub(crate) mod log_line;
 pub mod messages;
 
-use core::str::FromStr;
+use std::str::FromStr;
 
 use model::Place;
 use model::await_tree::Dump;
@@ -24,12 +23,14 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Adds all of `other` after its own.
     pub fn append(&mut self, other: &Self) {
         self.dumps.extend_from_slice(&other.dumps);
         self.messages.extend_from_slice(&other.messages);
         self.changefeeds.extend_from_slice(&other.changefeeds);
     }
 
+    /// Whether it has no dump, message or changefeed.
     pub fn is_empty(&self) -> bool {
         self.dumps.is_empty() && self.messages.is_empty() && self.changefeeds.is_empty()
     }

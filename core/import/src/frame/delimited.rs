@@ -1,16 +1,16 @@
 //! CSV with any separator, and psql's unaligned display.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
-use super::{ends_rows, give_surplus_to_text, misfit, take_footer, text_column};
+use super::marks::ends_rows;
+use super::rows::{continue_cell, give_surplus_to_text, reject_row, take_footer, text_column};
 use crate::cursor::Cursor;
 use crate::error::MAX_COLUMNS;
 use crate::json;
 use crate::table::{Cells, Table, column_name};
 use model::Coverage;
-use model::prelude::*;
 
 /// The separator and the columns of a heading.
 fn heading(line: &str, is_known: fn(&[String]) -> bool) -> Option<(u8, Vec<String>)> {
@@ -28,7 +28,7 @@ fn heading(line: &str, is_known: fn(&[String]) -> bool) -> Option<(u8, Vec<Strin
     })
 }
 
-pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Option<Table<'a>> {
+pub(crate) fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Option<Table<'a>> {
     let first = cursor.peek()?;
     let (separator, mut columns) = heading(first, is_known)?;
     while columns.pop_if(|name| name.is_empty()).is_some() {}
@@ -47,7 +47,7 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
         let Some(cells) = dialect.row(&mut ahead, &table.columns) else { break };
         let fits = |cells: &Cells| cells.len() == table.columns.len();
         if fits(&cells) && ahead.rest.is_empty() && ends_in_mid_cell(cursor.rest, &cells, &table) {
-            misfit(&mut table, line, cells.len() - 1);
+            reject_row(&mut table, line, cells.len() - 1);
         } else if fits(&cells) {
             table.rows.push((line, cells));
         } else if !cells.is_empty() {
@@ -56,7 +56,7 @@ pub fn take<'a>(cursor: &mut Cursor<'a>, is_known: fn(&[String]) -> bool) -> Opt
             {
                 break;
             }
-            misfit(&mut table, line, cells.len());
+            reject_row(&mut table, line, cells.len());
         }
         *cursor = ahead;
     }
@@ -141,19 +141,19 @@ impl Dialect {
         {
             let mut more = cursor.next_line().unwrap_or_default().split(char::from(self.separator));
             if let Some(last) = cells.last_mut() {
-                super::continue_cell(last, false, more.next().unwrap_or_default());
+                continue_cell(last, false, more.next().unwrap_or_default());
             }
             cells.extend(more.map(Cow::Borrowed));
         }
     }
 }
 
-pub fn csv_reader(separator: u8) -> Reader {
+pub(crate) fn csv_reader(separator: u8) -> Reader {
     ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build()
 }
 
 /// Takes one record in which quotes may protect separators and line ends.
-pub fn quoted_record<'a>(cursor: &mut Cursor<'a>, reader: &mut Reader) -> Cells<'a> {
+pub(crate) fn quoted_record<'a>(cursor: &mut Cursor<'a>, reader: &mut Reader) -> Cells<'a> {
     reader.reset();
     let mut input = cursor.rest.as_bytes();
     let (mut cells, mut cell, mut buffer) = (Cells::new(), Vec::new(), [0; 1024]);

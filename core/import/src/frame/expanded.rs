@@ -1,25 +1,14 @@
 //! psql's expanded display: a `name | value` line for each cell.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
-use super::{NEWLINE_MARKS, WRAP_MARKS, continue_cell, grid};
+use super::marks::{BARS, NEWLINE_MARKS, WRAP_MARKS, begins_grid, is_rule, record_number};
+use super::rows::continue_cell;
 use crate::cursor::Cursor;
 use crate::table::{Cells, Table, column_name};
-use crate::values::leading_integer;
 use model::Coverage;
-use model::prelude::*;
 
-fn record_number(line: &str) -> Option<usize> {
-    let rest = line.trim_start().strip_prefix(['-', '─', '+', '┌', '├'])?.trim_start_matches(['-', '─']);
-    let (word, number) = rest.strip_prefix("[ ")?.split_once(' ')?;
-    word.eq_ignore_ascii_case("record").then(|| leading_integer(number))?
-}
-
-pub fn is_record_heading(line: &str) -> bool {
-    record_number(line).is_some()
-}
-
-pub fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
+pub(crate) fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
     let first = record_number(cursor.peek()?)?;
     let mut table = Table::new(cursor.line, Vec::new(), Coverage::Unproven);
     let mut last = first.saturating_sub(1);
@@ -52,14 +41,13 @@ pub fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
 
 fn record<'a>(cursor: &mut Cursor<'a>) -> (Vec<String>, Cells<'a>) {
     let (mut names, mut cells) = (Vec::new(), Cells::new());
-    while let Some(line) = cursor.peek().filter(|line| !is_record_heading(line)) {
-        if grid::is_rule(line) {
+    while let Some(line) = cursor.peek().filter(|line| record_number(line).is_none()) {
+        if is_rule(line) {
             cursor.next_line();
             break;
         }
-        let bordered =
-            line.strip_prefix(grid::BARS).and_then(|line| line.trim_end().strip_suffix(grid::BARS));
-        let Some((name, value)) = bordered.unwrap_or(line).split_once(grid::BARS) else { break };
+        let bordered = line.strip_prefix(BARS).and_then(|line| line.trim_end().strip_suffix(BARS));
+        let Some((name, value)) = bordered.unwrap_or(line).split_once(BARS) else { break };
         let content = value.strip_prefix(' ').unwrap_or(value);
         match cells.last_mut() {
             Some(cell) if name.trim().is_empty() => {
@@ -69,7 +57,7 @@ fn record<'a>(cursor: &mut Cursor<'a>) -> (Vec<String>, Cells<'a>) {
                 }
                 continue_cell(cell, wrapped.is_some(), wrapped.unwrap_or(content));
             }
-            _ if grid::begins(*cursor) => break,
+            _ if begins_grid(*cursor) => break,
             _ => {
                 names.push(column_name(name));
                 cells.push(Cow::Borrowed(content));

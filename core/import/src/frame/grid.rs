@@ -1,48 +1,14 @@
 //! Tables drawn with bars and rules: psql's aligned display with any border, boxed tables and Markdown.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{
-    NEWLINE_MARKS, WRAP_MARKS, continue_cell, ends_rows, give_surplus_to_text, misfit, require_footer,
-    take_footer,
-};
+use super::marks::{BARS, CROSSINGS, NEWLINE_MARKS, WRAP_MARKS, begins_grid, ends_rows, is_border, is_rule};
+use super::rows::{continue_cell, give_surplus_to_text, reject_row, require_footer, take_footer};
 use crate::cursor::Cursor;
 use crate::table::{Cells, Table, column_name};
 use model::Coverage;
-use model::prelude::*;
-
-pub const BARS: [char; 2] = ['|', '│'];
-const STROKES: [char; 5] = ['-', '─', '=', '═', '╌'];
-const CROSSINGS: &str = "+|┼┌┬┐├┤└┴┘╞╪╡";
-
-pub fn is_rule(line: &str) -> bool {
-    let drawn = |c| STROKES.contains(&c) || CROSSINGS.contains(c) || c == ':' || c == ' ';
-    // A row of boxed cells that are all `-` has spaces on both sides of each stroke.
-    line.chars().all(drawn)
-        && (line.contains("--")
-            || line.contains("==")
-            || line.contains("|-")
-            || line.contains(['─', '═', '╌']))
-}
-
-fn is_border(line: &str) -> bool {
-    line.trim_start().starts_with(['+', '┌', '└']) && is_rule(line)
-}
-
-/// Whether the heading of a table, or the border above one, is at the cursor.
-pub fn begins(cursor: Cursor) -> bool {
-    let (Some(first), Some(second)) = (cursor.peek(), cursor.peek_second()) else { return false };
-    if is_border(first) {
-        return second.trim_start().starts_with(BARS) && !is_rule(second);
-    }
-    is_rule(second)
-        && second.contains(['+', '|', '┼'])
-        && !is_border(second)
-        && first.contains(BARS)
-        && !is_rule(first)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
@@ -62,8 +28,8 @@ struct Grid {
     width: usize,
 }
 
-pub fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
-    if !begins(*cursor) {
+pub(crate) fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
+    if !begins_grid(*cursor) {
         return None;
     }
     let mut ahead = *cursor;
@@ -180,7 +146,7 @@ impl Grid {
             let cells = self.split(line, &table.columns);
             let whole = cells.len() - usize::from(self.breaks_off(line, start.rest, &cells));
             if whole != table.columns.len() || whole != cells.len() {
-                misfit(table, number, whole);
+                reject_row(table, number, whole);
                 open.clear();
             } else {
                 self.push(table, &mut open, number, line, cells);

@@ -1,29 +1,21 @@
 //! A result of one column that holds a text: a plan, or JSON.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
-use super::{NEWLINE_MARKS, WRAP_MARKS, delimited, ends_rows, grid, require_footer, take_footer};
+use super::delimited;
+use super::marks::{NEWLINE_MARKS, WRAP_MARKS, ends_rows, is_rule, is_text_heading};
+use super::rows::{require_footer, take_footer};
 use crate::cursor::Cursor;
 use crate::table::{Table, column_name};
 use model::Coverage;
-use model::prelude::*;
 
-pub fn is_text_column(name: &str) -> bool {
-    matches!(name, "query_plan" | "jsonb_build_object" | "jsonb_pretty" | "version" | "?column?")
-}
-
-pub fn is_heading(line: &str) -> bool {
-    let heading = line.trim();
-    heading.len() < 24 && is_text_column(&column_name(heading))
-}
-
-pub fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
-    let heading = cursor.peek().filter(|line| is_heading(line))?;
+pub(crate) fn take<'a>(cursor: &mut Cursor<'a>) -> Option<Table<'a>> {
+    let heading = cursor.peek().filter(|line| is_text_heading(line))?;
     let mut table = Table::new(cursor.line, vec![column_name(heading)], Coverage::Unproven);
     cursor.next_line();
-    let aligned = cursor.peek().is_some_and(grid::is_rule);
+    let aligned = cursor.peek().is_some_and(is_rule);
     // A terminal wraps a long rule as it does any line.
-    while cursor.peek().is_some_and(grid::is_rule) {
+    while cursor.peek().is_some_and(is_rule) {
         cursor.next_line();
     }
     let mut csv = None;

@@ -1,14 +1,14 @@
 //! Merges lists of actors. Two captures of one fragment are never blended: actor ids change with every rescaling
 //! and recovery, and a blend would look like a broken cluster.
 
-use super::{Judge, listed};
+use super::disagreement::{Reconciler, listed};
 use crate::evidence::Evidence;
 use crate::facts::{ActorList, ActorRow, Facts};
 use model::prelude::*;
 use model::{Actor, ActorId, Actors, Coverage, Fact, FragmentId, Origin, Place, VnodeSet, WorkerId};
 
 #[derive(Default)]
-pub struct ActorFacts {
+pub(crate) struct ActorFacts {
     pub place: Place,
     pub fragment: Option<FragmentId>,
     pub worker: Option<Fact<WorkerId>>,
@@ -16,7 +16,7 @@ pub struct ActorFacts {
     pub splits: Option<Fact<Vec<String>>>,
 }
 
-pub type Roster = BTreeMap<ActorId, ActorFacts>;
+pub(crate) type ActorsById = BTreeMap<ActorId, ActorFacts>;
 
 struct Members {
     coverage: Coverage,
@@ -26,45 +26,47 @@ struct Members {
 
 #[derive(Default)]
 struct Merger {
-    roster: Roster,
+    actors_by_id: ActorsById,
     fragments: BTreeMap<FragmentId, Members>,
     partners: Vec<(ActorId, ActorId)>,
 }
 
-pub fn merge(inputs: &[&Facts], evidence: &Evidence, judge: &mut Judge) -> Roster {
+pub(crate) fn merge(inputs: &[&Facts], evidence: &Evidence, reconciler: &mut Reconciler) -> ActorsById {
     let mut lists: Vec<&ActorList> = inputs.iter().flat_map(|facts| &facts.actors).collect();
-    lists.sort_by_key(|list| core::cmp::Reverse(list.coverage));
+    lists.sort_by_key(|list| std::cmp::Reverse(list.coverage));
     let mut merger = Merger::default();
     for list in &lists {
         let mut rows: Vec<&ActorRow> = list.rows.iter().filter(|row| row.fragment.is_some()).collect();
         rows.sort_by_key(|row| row.fragment);
         for rows in rows.chunk_by(|a, b| a.fragment == b.fragment) {
-            if merger.admits(rows, list.coverage, judge) {
-                rows.iter().for_each(|row| merger.add(row, judge));
+            if merger.admits(rows, list.coverage, reconciler) {
+                rows.iter().for_each(|row| merger.add(row, reconciler));
             }
         }
     }
     for row in lists.iter().flat_map(|list| &list.rows).filter(|row| row.fragment.is_none()) {
-        merger.add(row, judge);
+        merger.add(row, reconciler);
     }
     for dump in &evidence.dumps {
         for state in &dump.workers {
             for &id in state.graphs.iter().flat_map(|graph| &graph.running) {
                 merger.add(
                     &ActorRow { worker: Some(state.worker), ..ActorRow::new(id.0, None, state.place) },
-                    judge,
+                    reconciler,
                 );
             }
         }
-        dump.actors.iter().for_each(|tree| merger.add(&ActorRow::new(tree.actor.0, None, tree.place), judge));
+        dump.actors
+            .iter()
+            .for_each(|tree| merger.add(&ActorRow::new(tree.actor.0, None, tree.place), reconciler));
     }
     merger.share_vnodes();
-    merger.roster
+    merger.actors_by_id
 }
 
 impl Merger {
     /// Whether `rows`, all of one fragment, can be of the same moment as the actors that it has so far.
-    fn admits(&mut self, rows: &[&ActorRow], coverage: Coverage, judge: &mut Judge) -> bool {
+    fn admits(&mut self, rows: &[&ActorRow], coverage: Coverage, reconciler: &mut Reconciler) -> bool {
         let Some((fragment, place)) = rows.first().and_then(|row| Some((row.fragment?, row.place))) else {
             return false;
         };
@@ -82,7 +84,7 @@ impl Merger {
         if fits {
             known.ids.extend(ids);
         } else {
-            judge.disagree(
+            reconciler.disagree(
                 ("fragment", Some(fragment.0)),
                 "actors",
                 (listed(&known.ids), known.place),
@@ -92,12 +94,12 @@ impl Merger {
         fits
     }
 
-    fn add(&mut self, row: &ActorRow, judge: &mut Judge) {
+    fn add(&mut self, row: &ActorRow, reconciler: &mut Reconciler) {
         let subject = ("actor", Some(row.id.0));
         let new = || ActorFacts { place: row.place, fragment: row.fragment, ..ActorFacts::default() };
-        let actor = self.roster.entry(row.id).or_insert_with(new);
+        let actor = self.actors_by_id.entry(row.id).or_insert_with(new);
         if let Some((kept, other)) = actor.fragment.zip(row.fragment).filter(|(kept, other)| kept != other) {
-            return judge.disagree(
+            return reconciler.disagree(
                 subject,
                 "fragment",
                 (kept.to_string(), actor.place),
@@ -105,11 +107,11 @@ impl Merger {
             );
         }
         let worker = row.worker.map(|worker| Fact::observed(worker, row.place));
-        judge.settle_as(subject, "worker", &mut actor.worker, &worker, ToString::to_string);
+        reconciler.settle_as(subject, "worker", &mut actor.worker, &worker, ToString::to_string);
         let vnodes = row.vnodes.clone().map(|vnodes| Fact::observed(vnodes, row.place));
-        judge.settle_as(subject, "vnodes", &mut actor.vnodes, &vnodes, |vnodes| listed(vnodes.iter()));
+        reconciler.settle_as(subject, "vnodes", &mut actor.vnodes, &vnodes, |vnodes| listed(vnodes.iter()));
         let splits = row.splits.clone().map(|splits| Fact::observed(splits, row.place));
-        judge.settle_as(subject, "splits", &mut actor.splits, &splits, |splits| listed(splits));
+        reconciler.settle_as(subject, "splits", &mut actor.splits, &splits, |splits| listed(splits));
         self.partners.extend(row.partners.iter().flat_map(|&partner| [(row.id, partner), (partner, row.id)]));
     }
 
@@ -119,10 +121,14 @@ impl Merger {
         let mut pending: Vec<ActorId> = self.partners.iter().map(|&(actor, _)| actor).collect();
         pending.dedup();
         while let Some(id) = pending.pop() {
-            let Some(vnodes) = self.roster.get(&id).and_then(|actor| actor.vnodes.clone()) else { continue };
+            let Some(vnodes) = self.actors_by_id.get(&id).and_then(|actor| actor.vnodes.clone()) else {
+                continue;
+            };
             let partners = &self.partners[self.partners.partition_point(|&(actor, _)| actor < id)..];
             for &(_, partner) in partners.iter().take_while(|&&(actor, _)| actor == id) {
-                if let Some(other) = self.roster.get_mut(&partner).filter(|other| other.vnodes.is_none()) {
+                if let Some(other) =
+                    self.actors_by_id.get_mut(&partner).filter(|other| other.vnodes.is_none())
+                {
                     other.vnodes = Some(Fact::computed(vnodes.value.clone()));
                     pending.push(partner);
                 }
@@ -132,10 +138,10 @@ impl Merger {
 }
 
 /// The actors `ids`, which ascend, as a fragment holds them.
-pub fn gather(roster: &Roster, ids: impl Iterator<Item = ActorId>) -> Actors {
+pub(crate) fn gather(actors_by_id: &ActorsById, ids: impl Iterator<Item = ActorId>) -> Actors {
     let mut actors = Actors::default();
     let mut list = Vec::new();
-    for (id, facts) in ids.filter_map(|id| Some((id, roster.get(&id)?))) {
+    for (id, facts) in ids.filter_map(|id| Some((id, actors_by_id.get(&id)?))) {
         if list.is_empty() {
             actors.ids = Origin::Observed(facts.place);
         }

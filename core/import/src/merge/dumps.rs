@@ -1,18 +1,16 @@
 //! What await-tree dumps add to the cluster: the names of jobs, and a guess at fragments and edges where nothing
 //! lists them.
 
-use core::ops::RangeInclusive;
-
-use super::actors::{Roster, gather};
-use super::fill;
-use crate::evidence::Evidence;
+use super::actors::{ActorsById, gather};
+use super::disagreement::fill;
+use crate::evidence::{Evidence, await_tree};
 use crate::plan::Installer;
-use model::await_tree::{ActorTree, Dump, SpanKind};
+use model::await_tree::{ActorTree, Dump};
 use model::prelude::*;
 use model::{ActorId, Cluster, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Label, Origin};
 
 /// The job of this name that has no fragments yet, if there is just one.
-pub fn empty_job_named(cluster: &Cluster, name: &str) -> Option<JobId> {
+pub(crate) fn empty_job_named(cluster: &Cluster, name: &str) -> Option<JobId> {
     let mut named = cluster.jobs.values().filter(|job| job.name.value().is_some_and(|own| own == name));
     named.next().filter(|job| job.fragments.is_empty() && named.next().is_none()).map(|job| job.id)
 }
@@ -49,7 +47,11 @@ impl Named {
 }
 
 /// Names the jobs that have no name, and gives fragments without a job to the one that their actors name.
-pub fn adopt(installer: &mut Installer, orphans: &mut BTreeMap<FragmentId, Fragment>, evidence: &Evidence) {
+pub(crate) fn adopt(
+    installer: &mut Installer,
+    orphans: &mut BTreeMap<FragmentId, Fragment>,
+    evidence: &Evidence,
+) {
     let all = evidence.dumps.iter().rev().flat_map(|dump| &dump.actors);
     let trees: BTreeMap<ActorId, &ActorTree> =
         all.filter(|tree| tree.job_name.is_some()).map(|tree| (tree.actor, tree)).collect();
@@ -77,7 +79,7 @@ pub fn adopt(installer: &mut Installer, orphans: &mut BTreeMap<FragmentId, Fragm
 }
 
 /// A dump names no fragments, but the actors of a job that begin with the same operator are taken to share one.
-pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &Evidence) {
+pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut ActorsById, evidence: &Evidence) {
     let has_graph =
         |cluster: &Cluster| cluster.fragments.values().any(|fragment| fragment.label == Label::Own);
     if evidence.dumps.is_empty() {
@@ -85,7 +87,7 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
     }
     if has_graph(installer.cluster) {
         if installer.cluster.edges().next().is_none() {
-            add_edges(installer.cluster, roster, evidence, |fragment| fragment.label == Label::Own);
+            add_edges(installer.cluster, actors_by_id, evidence, |fragment| fragment.label == Label::Own);
         }
         return;
     }
@@ -96,7 +98,7 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
     for shows_operators in [true, false] {
         for (dump, tree) in trees(evidence) {
             let root = dump.operators(tree).next().map(|(_, id)| id);
-            let is_loose = roster.get(&tree.actor).is_some_and(|actor| actor.fragment.is_none());
+            let is_loose = actors_by_id.get(&tree.actor).is_some_and(|actor| actor.fragment.is_none());
             if root.is_some() == shows_operators && is_loose && seen.insert(tree.actor) {
                 let job = named.job(installer, tree, tree.job_name.as_deref().unwrap_or_default());
                 groups.entry((job, root)).or_default().insert(tree.actor);
@@ -106,8 +108,8 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
     // Without an operator there is nothing to go by, and such actors stay loose.
     for ((job, _), ids) in groups.into_iter().filter(|((_, root), _)| root.is_some()) {
         let id = installer.fragment_key();
-        let actors = Some(gather(roster, ids.iter().copied()));
-        ids.iter().for_each(|&actor| roster.entry(actor).or_default().fragment = Some(id));
+        let actors = Some(gather(actors_by_id, ids.iter().copied()));
+        ids.iter().for_each(|&actor| actors_by_id.entry(actor).or_default().fragment = Some(id));
         installer.add_fragment(Fragment {
             id,
             job,
@@ -117,50 +119,31 @@ pub fn add_fragments(installer: &mut Installer, roster: &mut Roster, evidence: &
             ..Fragment::default()
         });
     }
-    add_edges(installer.cluster, roster, evidence, |fragment| fragment.origin == Origin::Assumed);
+    add_edges(installer.cluster, actors_by_id, evidence, |fragment| fragment.origin == Origin::Assumed);
 }
 
 fn trees(evidence: &Evidence) -> impl Iterator<Item = (&Dump, &ActorTree)> {
     evidence.dumps.iter().flat_map(|dump| dump.actors.iter().map(move |tree| (&**dump, tree)))
 }
 
-/// A tree names only the channels that its actor is waiting on, so some edges may stay unknown.
-fn add_edges(cluster: &mut Cluster, roster: &Roster, evidence: &Evidence, is_open: fn(&Fragment) -> bool) {
-    // Millions of spans may name an actor, and most name a neighbour of the one before.
-    let mut runs: Vec<(RangeInclusive<u32>, FragmentId)> = Vec::new();
-    for (actor, fragment) in roster.iter().filter_map(|(id, actor)| Some((id.0, actor.fragment?))) {
-        match runs.last_mut() {
-            Some((ids, same)) if *same == fragment && *ids.end() + 1 == actor => *ids = *ids.start()..=actor,
-            _ => runs.push((actor..=actor, fragment)),
-        }
-    }
-    let run_of = |actor: ActorId| {
-        runs.get(runs.partition_point(|(ids, _)| *ids.end() < actor.0))
-            .filter(|(ids, _)| ids.contains(&actor.0))
-    };
-    let mut edges = BTreeSet::new();
-    for (dump, tree) in trees(evidence) {
-        let Some(&(_, own)) = run_of(tree.actor) else { continue };
+/// Gives the fragments that are open to guesses the inputs that the trees show.
+fn add_edges(
+    cluster: &mut Cluster,
+    actors_by_id: &ActorsById,
+    evidence: &Evidence,
+    is_open: fn(&Fragment) -> bool,
+) {
+    let fragments = actors_by_id.iter().filter_map(|(&id, actor)| Some((id, actor.fragment?)));
+    let spans = trees(evidence).filter_map(|(dump, tree)| {
+        let own = actors_by_id.get(&tree.actor)?.fragment?;
         // Ids are given out again after a restart, so a tree that names another job is not of this fragment.
         let job = cluster.fragments.get(&own).and_then(|fragment| cluster.jobs.get(&fragment.job));
-        let listed = job.and_then(|job| job.name.value()).map(String::as_str);
-        if listed.zip(tree.job_name.as_deref()).is_some_and(|(listed, named)| listed != named) {
-            continue;
-        }
-        let mut last: Option<(bool, &RangeInclusive<u32>)> = None;
-        for span in dump.spans(tree) {
-            let (SpanKind::Input(actor) | SpanKind::Output(actor)) = span.kind else { continue };
-            let is_input = span.kind == SpanKind::Input(actor);
-            if last.is_none_or(|(was_input, ids)| was_input != is_input || !ids.contains(&actor.0))
-                && let Some((ids, other)) = run_of(actor)
-            {
-                edges.insert(if is_input { (own, *other) } else { (*other, own) });
-                last = Some((is_input, ids));
-            }
-        }
-    }
-    edges.retain(|(into, upstream)| into != upstream && cluster.fragments.contains_key(upstream));
-    for (into, upstream) in edges {
+        let names = job.and_then(|job| job.name.value()).zip(tree.job_name.as_deref());
+        names.is_none_or(|(listed, named)| listed == named).then(|| (own, dump.spans(tree)))
+    });
+    let mut edges = await_tree::edges(fragments, spans);
+    edges.retain(|(upstream, _)| cluster.fragments.contains_key(upstream));
+    for (upstream, into) in edges {
         if let Some(fragment) = cluster.fragments.get_mut(&into).filter(|fragment| is_open(fragment)) {
             fragment.inputs.push(Edge { upstream, origin: Origin::Assumed, ..Edge::default() });
         }

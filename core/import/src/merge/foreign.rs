@@ -1,10 +1,10 @@
 //! Finds the counters, catalog tables and logs that are of another cluster than the one that the other inputs
 //! describe. They name few things, so one contradiction is enough.
 
+use super::disagreement::{Disagreement, Relation, listed};
 use super::identity::Identity;
-use super::{Disagreement, Relation, Stated, listed};
 use crate::evidence::number_after;
-use crate::facts::Facts;
+use crate::facts::{Facts, Stated};
 use model::await_tree::Dump;
 use model::prelude::*;
 use model::text::{duration, utc};
@@ -39,7 +39,7 @@ struct Reference<'a> {
 }
 
 /// The inputs to set apart, each with the reason.
-pub fn find(inputs: &[Stated]) -> Vec<(model::InputId, Disagreement)> {
+pub(crate) fn find(inputs: &[Stated]) -> Vec<(model::InputId, Disagreement)> {
     let is_capture = |facts: &Facts| !facts.live.captures.is_empty() || !facts.evidence.dumps.is_empty();
     let is_table =
         |facts: &Facts| !facts.jobs.is_empty() || facts.live.coverage(Listing::Fragments).is_some();

@@ -1,7 +1,7 @@
 //! Merges the fragments that have ids of their own, and their edges.
 
-use super::actors::{Roster, gather};
-use super::{Judge, fill, listed};
+use super::actors::{ActorsById, gather};
+use super::disagreement::{Reconciler, fill, listed};
 use crate::facts::{Facts, FragmentFacts};
 use crate::plan::is_outside_input;
 use model::prelude::*;
@@ -12,7 +12,7 @@ use model::{
 
 /// What is left to do once ids of our own can be handed out.
 #[derive(Default)]
-pub struct Unfinished {
+pub(crate) struct Unfinished {
     /// Fragments whose job is unknown. They are not yet in the cluster.
     pub orphans: BTreeMap<FragmentId, Fragment>,
     /// Fragments whose upstreams no input lists.
@@ -21,15 +21,21 @@ pub struct Unfinished {
 
 type Drafts = BTreeMap<FragmentId, FragmentFacts>;
 
-pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], roster: &Roster, judge: &mut Judge) -> Unfinished {
+pub(crate) fn merge(
+    cluster: &mut Cluster,
+    inputs: &[&Facts],
+    actors_by_id: &ActorsById,
+    reconciler: &mut Reconciler,
+) -> Unfinished {
     let mut drafts = Drafts::new();
     for new in inputs.iter().flat_map(|facts| &facts.fragments) {
-        settle(draft(&mut drafts, new.fragment.id, new.fragment.origin), new, judge);
+        settle(draft(&mut drafts, new.fragment.id, new.fragment.origin), new, reconciler);
     }
-    let mut members: Vec<_> = roster.iter().filter_map(|(&id, actor)| Some((actor.fragment?, id))).collect();
+    let mut members: Vec<_> =
+        actors_by_id.iter().filter_map(|(&id, actor)| Some((actor.fragment?, id))).collect();
     members.sort_unstable();
     for members in members.chunk_by(|a, b| a.0 == b.0) {
-        let actors = gather(roster, members.iter().map(|&(_, actor)| actor));
+        let actors = gather(actors_by_id, members.iter().map(|&(_, actor)| actor));
         let draft = draft(&mut drafts, members[0].0, actors.ids);
         draft.fragment.actors = Some(actors);
     }
@@ -39,7 +45,7 @@ pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], roster: &Roster, judge: &
             drafts.entry(*id).and_modify(|draft| fill(&mut draft.job, &job));
         }
     }
-    add_edges(&mut drafts, inputs, judge);
+    add_edges(&mut drafts, inputs, reconciler);
     add_stubs(&mut drafts);
     let mut unfinished = Unfinished::default();
     for (id, FragmentFacts { mut fragment, job, upstreams, .. }) in drafts {
@@ -70,19 +76,20 @@ fn draft(drafts: &mut Drafts, id: FragmentId, origin: Origin) -> &mut FragmentFa
     })
 }
 
-fn settle(draft: &mut FragmentFacts, facts: &FragmentFacts, judge: &mut Judge) {
+fn settle(draft: &mut FragmentFacts, facts: &FragmentFacts, reconciler: &mut Reconciler) {
     let (kept, new) = (&mut draft.fragment, &facts.fragment);
     let subject = ("fragment", Some(new.id.0));
-    judge.settle_as(subject, "job", &mut draft.job, &facts.job, ToString::to_string);
-    judge.settle_as(subject, "upstream fragments", &mut draft.upstreams, &facts.upstreams, |ids| listed(ids));
-    judge.settle(subject, "distribution", &mut kept.distribution, &new.distribution);
-    judge.settle(subject, "vnode count", &mut kept.vnode_count, &new.vnode_count);
-    judge.settle(subject, "actor count", &mut kept.actor_count, &new.actor_count);
-    judge.settle(subject, "parallelism", &mut kept.parallelism_override, &new.parallelism_override);
+    reconciler.settle_as(subject, "job", &mut draft.job, &facts.job, ToString::to_string);
+    reconciler
+        .settle_as(subject, "upstream fragments", &mut draft.upstreams, &facts.upstreams, |ids| listed(ids));
+    reconciler.settle(subject, "distribution", &mut kept.distribution, &new.distribution);
+    reconciler.settle(subject, "vnode count", &mut kept.vnode_count, &new.vnode_count);
+    reconciler.settle(subject, "actor count", &mut kept.actor_count, &new.actor_count);
+    reconciler.settle(subject, "parallelism", &mut kept.parallelism_override, &new.parallelism_override);
     let names = |flags: &Flags| {
         listed(Flags::NAMED.iter().filter(|(_, flag)| flags.has(*flag)).map(|(name, _)| name))
     };
-    judge.settle_as(subject, "flags", &mut kept.flags, &new.flags, names);
+    reconciler.settle_as(subject, "flags", &mut kept.flags, &new.flags, names);
     if kept.state_tables.is_empty() {
         kept.state_tables.clone_from(&new.state_tables);
     }
@@ -104,7 +111,7 @@ fn operators(fragment: &Fragment) -> &[Operator] {
 
 /// The list of upstreams says which edges there are, and dispatchers of what type. Merges can be stale, and
 /// come last for both.
-fn add_edges(drafts: &mut Drafts, inputs: &[&Facts], judge: &mut Judge) {
+fn add_edges(drafts: &mut Drafts, inputs: &[&Facts], reconciler: &mut Reconciler) {
     let mut edges: BTreeMap<(FragmentId, FragmentId), Edge> = BTreeMap::new();
     for (&into, Fact { value: upstreams, origin }) in
         drafts.iter().filter_map(|(id, draft)| Some((id, draft.upstreams.as_ref()?)))
@@ -122,7 +129,7 @@ fn add_edges(drafts: &mut Drafts, inputs: &[&Facts], judge: &mut Judge) {
         if kept.dispatcher.is_none() {
             kept.key_columns.clone_from(&new.key_columns);
         }
-        judge.settle_as(
+        reconciler.settle_as(
             ("fragment", Some(into.0)),
             "type of an input",
             &mut kept.dispatcher,

@@ -1,7 +1,7 @@
 //! Tells when inputs cannot be of one cluster. Every cluster counts its ids up from the same start, so a merge of two
 //! would otherwise look like one that is broken.
 
-use super::{Disagreement, Relation, listed};
+use super::disagreement::{Disagreement, Relation, listed};
 use crate::facts::Facts;
 use model::await_tree::Dump;
 use model::prelude::*;
@@ -9,7 +9,7 @@ use model::{Cluster, FragmentId, Job, JobId, Known, Label, Listing, Live, Origin
 
 /// What an input shows of the cluster that it came from.
 #[derive(Clone, Default)]
-pub struct Identity<'a> {
+pub(crate) struct Identity<'a> {
     place: Place,
     names: BTreeSet<&'a str>,
     /// The names are meant to be those of all jobs.
@@ -52,12 +52,12 @@ impl<'a> Identity<'a> {
     }
 
     /// Those of `inputs` that the others are held against.
-    pub fn fullest(inputs: &[&'a Facts]) -> Vec<Self> {
+    pub(crate) fn fullest(inputs: &[&'a Facts]) -> Vec<Self> {
         let (lists, dumps) = identities(inputs);
         references(&lists, &dumps).cloned().collect()
     }
 
-    pub fn of_input(facts: &'a Facts) -> Self {
+    pub(crate) fn of_input(facts: &'a Facts) -> Self {
         let workers = facts.workers.iter().map(|(worker, _)| worker);
         let mut own = Self::of_lists(facts.jobs.iter(), workers, &facts.live);
         for (id, name) in facts.job_hints.iter().filter_map(|hint| Some((hint.id, hint.name.value()?))) {
@@ -78,7 +78,7 @@ impl<'a> Identity<'a> {
     }
 
     /// A job can be renamed and others created, so it takes a majority to tell.
-    pub fn conflict(&self, other: &Self) -> Option<Disagreement> {
+    pub(crate) fn conflict(&self, other: &Self) -> Option<Disagreement> {
         let differ = |subject: String, what, kept: String, new: String| {
             Some(Disagreement {
                 subject,
@@ -122,10 +122,10 @@ impl<'a> Identity<'a> {
     }
 
     /// For an input that names few jobs: none of those that both have an id for has its name here.
-    pub fn no_job_in_common(&self, other: &Self) -> Option<Disagreement> {
+    pub(crate) fn no_job_in_common(&self, other: &Self) -> Option<Disagreement> {
         let mut shared = other.jobs.iter().filter_map(|(id, new)| Some((id, *self.jobs.get(id)?, *new)));
-        let is_stranger = |(_, kept, new): (_, &str, &str)| kept != new && !self.names.contains(new);
-        let (id, kept, new) = shared.clone().next().filter(|_| shared.all(is_stranger))?;
+        let is_unknown = |(_, kept, new): (_, &str, &str)| kept != new && !self.names.contains(new);
+        let (id, kept, new) = shared.clone().next().filter(|_| shared.all(is_unknown))?;
         let (kept, other) = ((kept.to_owned(), self.place), (new.to_owned(), other.place));
         Some(Disagreement {
             subject: format!("job {id}"),
@@ -137,9 +137,8 @@ impl<'a> Identity<'a> {
     }
 
     fn inner_conflict(&self) -> Option<Disagreement> {
-        let strangers: Vec<_> =
-            self.reused.iter().filter(|(_, (new, _))| !self.names.contains(new)).collect();
-        let [(id, &(new, place)), _, ..] = strangers[..] else { return None };
+        let unknown: Vec<_> = self.reused.iter().filter(|(_, (new, _))| !self.names.contains(new)).collect();
+        let [(id, &(new, place)), _, ..] = unknown[..] else { return None };
         let kept = ((*self.jobs.get(id)?).to_owned(), self.place);
         Some(Disagreement {
             subject: format!("job {id}"),
@@ -181,7 +180,7 @@ fn first_conflict(lists: &[Identity], dumps: &[Identity]) -> Option<Disagreement
 }
 
 /// The clearest sign that the inputs are of different clusters, if there is one.
-pub fn mixture(inputs: &[&Facts]) -> Option<Disagreement> {
+pub(crate) fn mixture(inputs: &[&Facts]) -> Option<Disagreement> {
     let (lists, dumps) = identities(inputs);
     first_conflict(&lists, &dumps)
 }

@@ -1,8 +1,8 @@
 //! Merges the live observations.
 
-use super::actors::Roster;
+use super::actors::ActorsById;
+use super::disagreement::{Reconciler, fill};
 use super::moments::{TakenTogether, outdated_by};
-use super::{Judge, fill};
 use crate::facts::Facts;
 use model::prelude::*;
 use model::{
@@ -10,7 +10,7 @@ use model::{
     StatsForm, StatsSample, Subscription,
 };
 
-pub fn merge(inputs: &[&Facts], moments: &[TakenTogether], judge: &mut Judge) -> Live {
+pub(crate) fn merge(inputs: &[&Facts], moments: &[TakenTogether], reconciler: &mut Reconciler) -> Live {
     let mut all = Live::default();
     for live in inputs.iter().map(|facts| &facts.live) {
         for (&listing, &coverage) in &live.listings {
@@ -30,7 +30,7 @@ pub fn merge(inputs: &[&Facts], moments: &[TakenTogether], judge: &mut Judge) ->
         all.tables.extend(&facts.live.tables);
     }
     all.events = distinct(all.events);
-    keep_latest_answers(&mut all, moments, judge);
+    keep_latest_answers(&mut all, moments, reconciler);
     keep_first(&mut all.backfills, |backfill| (backfill.job, backfill.fragment, backfill.upstream));
     keep_first(&mut all.backfill_order, Clone::clone);
     all.stats.sort_by_cached_key(moment);
@@ -38,7 +38,7 @@ pub fn merge(inputs: &[&Facts], moments: &[TakenTogether], judge: &mut Judge) ->
 }
 
 /// Leaves out the rows that a later answer to the same query has replaced.
-fn keep_latest_answers(all: &mut Live, moments: &[TakenTogether], judge: &mut Judge) {
+fn keep_latest_answers(all: &mut Live, moments: &[TakenTogether], reconciler: &mut Reconciler) {
     let outdated = |listing| outdated_by(moments, listing, Coverage::Unproven);
     let stalls = outdated(Listing::WriteStalls);
     all.write_stalls.retain(|stall| !stalls.contains(&stall.place.input));
@@ -66,9 +66,9 @@ fn keep_latest_answers(all: &mut Live, moments: &[TakenTogether], judge: &mut Ju
         };
         match (kept.get(&key), list.map(|list| list.origin)) {
             (Some(later), _) if later.rows_per_second == limit.rows_per_second => {}
-            (Some(later), _) => judge.disagree(subject, "rate limit", shown(later), shown(limit)),
+            (Some(later), _) => reconciler.disagree(subject, "rate limit", shown(later), shown(limit)),
             (None, Some(Origin::Observed(list))) if limits.contains(&limit.place.input) => {
-                judge.disagree(subject, "rate limit", ("none".to_owned(), list), shown(limit));
+                reconciler.disagree(subject, "rate limit", ("none".to_owned(), list), shown(limit));
             }
             (None, _) => drop(kept.insert(key, limit)),
         }
@@ -117,7 +117,7 @@ fn distinct(mut events: Vec<Event>) -> Vec<Event> {
                 if known.error.is_none()
                     && (event.error.is_some() || known.prev_epoch.is_none() && known.reason.is_none())
                 {
-                    let blank = core::mem::replace(known, event);
+                    let blank = std::mem::replace(known, event);
                     fill(&mut known.database, &blank.database);
                 }
             }
@@ -150,8 +150,8 @@ fn subscriptions(live: &Live, cluster: &Cluster, inputs: &[&Facts]) -> Vec<Subsc
 }
 
 /// Adds what can only be told once the cluster is known.
-pub fn finish(live: &mut Live, cluster: &mut Cluster, inputs: &[&Facts], roster: &Roster) {
-    for (&id, actor) in roster.iter().filter(|(_, actor)| actor.fragment.is_none()) {
+pub(crate) fn finish(live: &mut Live, cluster: &mut Cluster, inputs: &[&Facts], actors_by_id: &ActorsById) {
+    for (&id, actor) in actors_by_id.iter().filter(|(_, actor)| actor.fragment.is_none()) {
         let splits = actor.splits.value().cloned().unwrap_or_default();
         live.loose_actors.insert(id, LooseActor { place: actor.place, worker: actor.worker.get(), splits });
     }

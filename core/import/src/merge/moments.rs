@@ -1,7 +1,6 @@
 //! Sorts the inputs of one cluster by when they were taken, so that the latest describes the present.
 
-use super::Stated;
-use crate::facts::Facts;
+use crate::facts::{Facts, Stated};
 use model::prelude::*;
 use model::{ActorId, Clock, Cluster, Coverage, InputId, Label, Listing, Live, Origin};
 
@@ -9,7 +8,7 @@ use model::{ActorId, Clock, Cluster, Coverage, InputId, Label, Listing, Live, Or
 const LONGEST_MOMENT_MS: u64 = 120_000;
 
 /// Inputs that were taken together.
-pub struct TakenTogether<'a> {
+pub(crate) struct TakenTogether<'a> {
     /// In the order in which they were added.
     pub inputs: Vec<Stated<'a>>,
     /// The latest time that any of them states.
@@ -57,7 +56,7 @@ fn actor_ids(facts: &Facts) -> Option<Vec<ActorId>> {
 
 /// The moments of `inputs`, the earliest first. An input with no clock counts as taken just after the one that was
 /// added before it.
-pub fn of<'a>(inputs: &[Stated<'a>]) -> Vec<TakenTogether<'a>> {
+pub(crate) fn of<'a>(inputs: &[Stated<'a>]) -> Vec<TakenTogether<'a>> {
     let first = inputs.iter().find_map(|(_, facts)| taken_unix_ms(facts)).unwrap_or(0);
     let (mut order, mut last): (Vec<(u64, Stated)>, _) = (Vec::new(), (first, None));
     for &input in inputs {
@@ -96,7 +95,7 @@ pub fn of<'a>(inputs: &[Stated<'a>]) -> Vec<TakenTogether<'a>> {
 }
 
 /// The inputs of the moments before the last one that gives all of `listing`.
-pub fn outdated_by(moments: &[TakenTogether], listing: Listing, least: Coverage) -> BTreeSet<InputId> {
+pub(crate) fn outdated_by(moments: &[TakenTogether], listing: Listing, least: Coverage) -> BTreeSet<InputId> {
     let lists = |moment: &TakenTogether| {
         moment.inputs.iter().any(|(_, facts)| facts.live.coverage(listing) >= Some(least))
     };
@@ -106,7 +105,7 @@ pub fn outdated_by(moments: &[TakenTogether], listing: Listing, least: Coverage)
 
 /// Removes the workers, jobs and fragments that only earlier inputs name, where a later one lists them all. Later
 /// inputs are merged first, so such a thing has its origin in an earlier one.
-pub fn remove_departed(cluster: &mut Cluster, live: &mut Live, moments: &[TakenTogether]) {
+pub(crate) fn remove_departed(cluster: &mut Cluster, live: &mut Live, moments: &[TakenTogether]) {
     let is_gone = |listing| {
         let outdated = outdated_by(moments, listing, Coverage::Complete);
         move |origin| matches!(origin, Origin::Observed(place) if outdated.contains(&place.input))

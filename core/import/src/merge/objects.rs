@@ -1,7 +1,7 @@
 //! Merges the release, parameters, databases, workers and jobs.
 
-use super::actors::Roster;
-use super::{Judge, fill};
+use super::actors::ActorsById;
+use super::disagreement::{Reconciler, fill};
 use crate::evidence::Evidence;
 use crate::facts::Facts;
 use model::prelude::*;
@@ -9,16 +9,16 @@ use model::{Cluster, Database, Job, Known, Origin, Parameters, Worker, WorkerRol
 
 /// Settles each named field of `$kept` with that of `$new`.
 macro_rules! settle {
-    ($judge:ident, $subject:expr, $kept:expr, $new:expr, $($field:ident $what:literal),*) => {
-        $($judge.settle($subject, $what, &mut $kept.$field, &$new.$field);)*
+    ($reconciler:ident, $subject:expr, $kept:expr, $new:expr, $($field:ident $what:literal),*) => {
+        $($reconciler.settle($subject, $what, &mut $kept.$field, &$new.$field);)*
     };
 }
 
-pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], judge: &mut Judge) {
+pub(crate) fn merge(cluster: &mut Cluster, inputs: &[&Facts], reconciler: &mut Reconciler) {
     let mut stated_roles = BTreeSet::new();
     for facts in inputs {
         for &release in &facts.releases {
-            judge.settle_as(
+            reconciler.settle_as(
                 ("the cluster", None),
                 "release",
                 &mut cluster.release,
@@ -26,11 +26,11 @@ pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], judge: &mut Judge) {
                 ToString::to_string,
             );
         }
-        facts.parameters.iter().for_each(|new| parameters(&mut cluster.parameters, new, judge));
+        facts.parameters.iter().for_each(|new| parameters(&mut cluster.parameters, new, reconciler));
         for new in &facts.databases {
             let kept =
                 cluster.databases.entry(new.id).or_insert(Database { id: new.id, ..Database::default() });
-            settle!(judge, ("database", Some(new.id.0)), kept, new, name "name", resource_group "resource group",
+            settle!(reconciler, ("database", Some(new.id.0)), kept, new, name "name", resource_group "resource group",
                 barrier_interval_ms "barrier interval", checkpoint_frequency "checkpoint frequency");
         }
         for (new, role) in &facts.workers {
@@ -38,7 +38,7 @@ pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], judge: &mut Judge) {
             match (*role, kept.origin, new.origin) {
                 (Some(role), ..) if stated_roles.insert(new.id) => kept.role = role,
                 (Some(role), Origin::Observed(first), Origin::Observed(second)) if role != kept.role => {
-                    judge.disagree(
+                    reconciler.disagree(
                         ("worker", Some(new.id.0)),
                         "type",
                         (format!("{:?}", kept.role), first),
@@ -47,23 +47,23 @@ pub fn merge(cluster: &mut Cluster, inputs: &[&Facts], judge: &mut Judge) {
                 }
                 _ => {}
             }
-            worker(kept, new, judge);
+            worker(kept, new, reconciler);
         }
         for new in &facts.jobs {
-            job(cluster.jobs.entry(new.id).or_insert_with(|| new.clone()), new, judge);
+            job(cluster.jobs.entry(new.id).or_insert_with(|| new.clone()), new, reconciler);
         }
     }
     fill(&mut cluster.release, &inputs.iter().find_map(|facts| facts.node_release));
 }
 
-fn parameters(kept: &mut Parameters, new: &Parameters, judge: &mut Judge) {
-    settle!(judge, ("the cluster", None), kept, new, barrier_interval_ms "barrier_interval_ms",
+fn parameters(kept: &mut Parameters, new: &Parameters, reconciler: &mut Reconciler) {
+    settle!(reconciler, ("the cluster", None), kept, new, barrier_interval_ms "barrier_interval_ms",
         checkpoint_frequency "checkpoint_frequency", per_database_isolation "per_database_isolation",
         pause_on_next_bootstrap "pause_on_next_bootstrap", adaptive_parallelism_strategy "adaptive_parallelism_strategy",
         max_concurrent_creating_streaming_jobs "max_concurrent_creating_streaming_jobs");
 }
 
-fn worker(kept: &mut Worker, new: &Worker, judge: &mut Judge) {
+fn worker(kept: &mut Worker, new: &Worker, reconciler: &mut Reconciler) {
     kept.listed |= new.listed;
     // Some inputs give the port and some do not.
     if new.host.value().is_some_and(|host| {
@@ -71,25 +71,25 @@ fn worker(kept: &mut Worker, new: &Worker, judge: &mut Judge) {
     }) {
         kept.host.clone_from(&new.host);
     }
-    settle!(judge, ("worker", Some(new.id.0)), kept, new, parallelism "parallelism", is_streaming "streaming role",
+    settle!(reconciler, ("worker", Some(new.id.0)), kept, new, parallelism "parallelism", is_streaming "streaming role",
         is_running "running state", is_unschedulable "cordon", resource_group "resource group",
         started_at_unix_ms "start time", actor_count "actor count");
 }
 
-fn job(kept: &mut Job, new: &Job, judge: &mut Judge) {
+fn job(kept: &mut Job, new: &Job, reconciler: &mut Reconciler) {
     let subject = ("job", Some(new.id.0));
-    settle!(judge, subject, kept, new, name "name", schema "schema", status "status");
+    settle!(reconciler, subject, kept, new, name "name", schema "schema", status "status");
     // Routes and releases spell one statement in different ways.
     fill(&mut kept.definition, &new.definition);
     fill(&mut kept.database_name, &new.database_name);
-    judge.settle_as(subject, "kind", &mut kept.kind, &new.kind, |kind| kind.name().to_owned());
-    judge.settle_as(subject, "database", &mut kept.database, &new.database, ToString::to_string);
-    settle!(judge, subject, kept.settings, new.settings, parallelism "parallelism", strategy "parallelism strategy",
+    reconciler.settle_as(subject, "kind", &mut kept.kind, &new.kind, |kind| kind.name().to_owned());
+    reconciler.settle_as(subject, "database", &mut kept.database, &new.database, ToString::to_string);
+    settle!(reconciler, subject, kept.settings, new.settings, parallelism "parallelism", strategy "parallelism strategy",
         max_parallelism "maximum parallelism", resource_group "resource group", refresh_interval_secs "refresh interval");
 }
 
 /// Fills the gaps in jobs, once it is known which there are.
-pub fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
+pub(crate) fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
     for hint in inputs.iter().flat_map(|facts| &facts.job_hints) {
         if let Some(job) = cluster.jobs.get_mut(&hint.id) {
             fill(&mut job.name, &hint.name);
@@ -112,7 +112,7 @@ pub fn add_hints(cluster: &mut Cluster, inputs: &[&Facts]) {
 }
 
 /// Adds the workers that are known only because actors run on them.
-pub fn add_hosts(cluster: &mut Cluster, actors: &Roster, evidence: &Evidence) {
+pub(crate) fn add_hosts(cluster: &mut Cluster, actors: &ActorsById, evidence: &Evidence) {
     let reporting = evidence
         .dumps
         .iter()

@@ -1,23 +1,24 @@
 //! Adds what has no id of its own: plans, the jobs of fragments that name none, and upstreams known only by name.
 
-use super::actors::{Roster, gather};
+use super::actors::{ActorsById, gather};
+use super::disagreement::fill;
+use super::dumps;
 use super::fragments::Unfinished;
-use super::{dumps, fill};
 use crate::evidence::Evidence;
-use crate::facts::{Description, Facts};
-use crate::plan::{Installer, Plan};
+use crate::facts::{Description, Facts, Plan};
+use crate::plan::Installer;
 use model::prelude::*;
 use model::{
     Cluster, Distribution, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Label, Live, Operator,
     OperatorDetail, OperatorRate, Origin,
 };
 
-pub fn add(
+pub(crate) fn add(
     cluster: &mut Cluster,
     live: &mut Live,
     inputs: &[&Facts],
     unfinished: Unfinished,
-    roster: &mut Roster,
+    actors_by_id: &mut ActorsById,
     evidence: &Evidence,
 ) {
     let Unfinished { mut orphans, mut unwired } = unfinished;
@@ -30,9 +31,9 @@ pub fn add(
     adopt_the_rest(&mut installer, orphans);
     let mut planned = Vec::new();
     for plan in inputs.iter().flat_map(|facts| &facts.plans) {
-        let keys = running_keys(plan, roster).unwrap_or_else(|| {
+        let keys = running_keys(plan, actors_by_id).unwrap_or_else(|| {
             let (job, keys) = installer.add(plan);
-            claim_actors(installer.cluster, roster, keys.values());
+            claim_actors(installer.cluster, actors_by_id, keys.values());
             planned.push(job);
             keys
         });
@@ -40,7 +41,7 @@ pub fn add(
             |rate: &OperatorRate| Some(OperatorRate { fragment: *keys.get(&rate.fragment)?, ..rate.clone() });
         live.operator_rates.extend(plan.rates.iter().filter_map(rekeyed));
     }
-    dumps::add_fragments(&mut installer, roster, evidence);
+    dumps::add_fragments(&mut installer, actors_by_id, evidence);
     // Every name is known by now, so the order of the inputs does not matter.
     planned.into_iter().for_each(|job| installer.attach_all(job));
     for description in descriptions() {
@@ -147,14 +148,19 @@ fn adopt_the_rest(installer: &mut Installer, orphans: BTreeMap<FragmentId, Fragm
 }
 
 /// For an analysis of a job whose actors other inputs place: the fragments that its own stand for.
-fn running_keys(plan: &Plan, roster: &Roster) -> Option<BTreeMap<FragmentId, FragmentId>> {
-    let key =
-        |fragment: &Fragment| Some((fragment.id, roster.get(&fragment.actor_list().first()?.id)?.fragment?));
+fn running_keys(plan: &Plan, actors_by_id: &ActorsById) -> Option<BTreeMap<FragmentId, FragmentId>> {
+    let key = |fragment: &Fragment| {
+        Some((fragment.id, actors_by_id.get(&fragment.actor_list().first()?.id)?.fragment?))
+    };
     Some(plan.fragments.iter().filter_map(key).collect::<BTreeMap<_, _>>()).filter(|keys| !keys.is_empty())
 }
 
 /// Gives an analysis's fragments what other inputs say of their actors.
-fn claim_actors<'a>(cluster: &mut Cluster, roster: &mut Roster, keys: impl Iterator<Item = &'a FragmentId>) {
+fn claim_actors<'a>(
+    cluster: &mut Cluster,
+    actors_by_id: &mut ActorsById,
+    keys: impl Iterator<Item = &'a FragmentId>,
+) {
     for key in keys {
         let Some(actors) = cluster.fragments.get_mut(key).and_then(|fragment| fragment.actors.as_mut())
         else {
@@ -162,9 +168,9 @@ fn claim_actors<'a>(cluster: &mut Cluster, roster: &mut Roster, keys: impl Itera
         };
         let Origin::Observed(place) = actors.ids else { continue };
         for actor in actors.list.iter() {
-            let known = roster.entry(actor.id).or_default();
+            let known = actors_by_id.entry(actor.id).or_default();
             (known.fragment, known.place) = (Some(*key), place);
         }
-        *actors = gather(roster, actors.list.iter().map(|actor| actor.id));
+        *actors = gather(actors_by_id, actors.list.iter().map(|actor| actor.id));
     }
 }

@@ -1,17 +1,18 @@
 //! `EXPLAIN ANALYZE`: one tree with real actors and measured rates, but no fragment ids.
 
-use super::operator::{self, Tables};
+use super::cut;
+use super::node::Node;
+use super::operator::{self, Tables, finish};
 use super::tree::{self, Depths};
-use super::{Node, cut, finish};
 use crate::error::{Result, check_operator_depth, damaged};
 use crate::facts::ascending;
 use crate::reader::Reader;
-use crate::statement::EchoedSql;
+use crate::statement::SqlWords;
 use crate::table::{Row, Table};
 use model::prelude::*;
 use model::{Actor, ActorId, Actors, Coverage, Fact, FragmentId, OperatorRate, Origin};
 
-pub fn read(reader: &mut Reader, table: &Table, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, table: &Table, statement: &SqlWords) -> Result<()> {
     let rows: BTreeMap<u32, Row> = table.rows(reader.input).map(|row| (row.place.line, row)).collect();
     let mut depths = Depths::default();
     let mut nodes = Vec::new();

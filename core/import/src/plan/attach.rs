@@ -1,8 +1,8 @@
 //! Gives plans their keys in a cluster, and joins their scans to the jobs that they read.
 
-use super::Plan;
 use super::operator::attribute;
 use super::sources::SharedSource;
+use crate::facts::Plan;
 use model::prelude::*;
 use model::{
     Cluster, DispatcherType, Distribution, Edge, Fact, Flags, Fragment, FragmentId, Job, JobId, JobKind,
@@ -10,7 +10,7 @@ use model::{
 };
 
 /// Whether the operator at `position` reads another job through the placeholder below it.
-pub fn is_outside_input(operators: &[Operator], position: usize) -> bool {
+pub(crate) fn is_outside_input(operators: &[Operator], position: usize) -> bool {
     let reader = &operators[position];
     let placeholder =
         operators.get(position + 1).filter(|next| next.depth > reader.depth && next.kind == "Merge");
@@ -21,7 +21,7 @@ pub fn is_outside_input(operators: &[Operator], position: usize) -> bool {
     }
 }
 
-pub struct Installer<'c> {
+pub(crate) struct Installer<'c> {
     pub cluster: &'c mut Cluster,
     /// Ids that mean something else, though the cluster has no such job or fragment.
     reserved_jobs: BTreeSet<u32>,
@@ -40,11 +40,11 @@ fn free_key(next: &mut u32, is_taken: impl Fn(u32) -> bool) -> u32 {
     while is_taken(*next) {
         *next = next.wrapping_add(1);
     }
-    core::mem::replace(next, next.wrapping_add(1))
+    std::mem::replace(next, next.wrapping_add(1))
 }
 
 impl<'c> Installer<'c> {
-    pub fn new(
+    pub(crate) fn new(
         cluster: &'c mut Cluster,
         reserved_jobs: BTreeSet<u32>,
         reserved_fragments: BTreeSet<u32>,
@@ -67,7 +67,7 @@ impl<'c> Installer<'c> {
     }
 
     /// Leaves a stub for each shared source that is read, for a caller that chooses the source itself.
-    pub fn without_sources(self) -> Self {
+    pub(crate) fn without_sources(self) -> Self {
         Self { sources: Some(Vec::new()), ..self }
     }
 
@@ -75,7 +75,7 @@ impl<'c> Installer<'c> {
         self.cluster.fragments.contains_key(&FragmentId(id)) || self.reserved_fragments.contains(&id)
     }
 
-    pub fn fragment_key(&mut self) -> FragmentId {
+    pub(crate) fn fragment_key(&mut self) -> FragmentId {
         let highest = self
             .cluster
             .fragments
@@ -90,7 +90,7 @@ impl<'c> Installer<'c> {
     }
 
     /// Adds a job that has no id of its own.
-    pub fn add_job(&mut self, job: Job) -> JobId {
+    pub(crate) fn add_job(&mut self, job: Job) -> JobId {
         let id = JobId(free_key(&mut self.next_job, |id| {
             self.cluster.jobs.contains_key(&JobId(id)) || self.reserved_jobs.contains(&id)
         }));
@@ -98,7 +98,7 @@ impl<'c> Installer<'c> {
         id
     }
 
-    pub fn add_fragment(&mut self, fragment: Fragment) {
+    pub(crate) fn add_fragment(&mut self, fragment: Fragment) {
         if let Some(job) = self.cluster.jobs.get_mut(&fragment.job) {
             job.fragments.insert(job.fragments.partition_point(|&id| id < fragment.id), fragment.id);
         }
@@ -106,7 +106,7 @@ impl<'c> Installer<'c> {
     }
 
     /// Adds a plan, and gives its job and the key of each of its numbers. It keeps its numbers if all are free.
-    pub fn add(&mut self, plan: &Plan) -> (JobId, BTreeMap<FragmentId, FragmentId>) {
+    pub(crate) fn add(&mut self, plan: &Plan) -> (JobId, BTreeMap<FragmentId, FragmentId>) {
         let job = self.add_job(plan.job.clone());
         let numbers: BTreeSet<FragmentId> = plan.fragments.iter().map(|fragment| fragment.id).collect();
         let keeps = numbers.iter().all(|number| !self.has_fragment(number.0));
@@ -131,14 +131,14 @@ impl<'c> Installer<'c> {
         (job, keys)
     }
 
-    pub fn attach_all(&mut self, job: JobId) {
+    pub(crate) fn attach_all(&mut self, job: JobId) {
         for id in self.cluster.jobs.get(&job).map(|job| job.fragments.clone()).unwrap_or_default() {
             self.attach(id);
         }
     }
 
     /// Gives a fragment an edge from each job that it reads by name.
-    pub fn attach(&mut self, id: FragmentId) {
+    pub(crate) fn attach(&mut self, id: FragmentId) {
         let Some(fragment) = self.cluster.fragments.get_mut(&id) else { return };
         let (own, Some(mut tree)) = (fragment.job, fragment.operators.take()) else { return };
         let operators = &mut Arc::make_mut(&mut tree.value).0;

@@ -1,27 +1,13 @@
 //! Plans as text: numbered blocks, or one tree.
 
-use super::operator::{self, Tables};
-use super::{Block, Node, cut, describe, finish, is_root, tree};
+use super::cut;
+use super::node::{Block, Node};
+use super::operator::{self, Tables, finish};
+use super::tree::{self, fragment_number, is_root, table_number};
 use crate::cursor::Cursor;
 use crate::error::Result;
 use crate::reader::Reader;
-use crate::statement::EchoedSql;
-use crate::values::leading_integer;
-use model::prelude::*;
-
-fn fragment_number(line: &str) -> Option<u32> {
-    tree::content(line).strip_prefix("Fragment ")?.trim().parse().ok()
-}
-
-pub fn table_number(line: &str) -> Option<u32> {
-    let rest = tree::content(line).strip_prefix("Table ")?;
-    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
-    (after.is_empty() || after.starts_with('{')).then(|| leading_integer(rest))?
-}
-
-pub fn is_heading(line: &str) -> bool {
-    fragment_number(line).is_some() || describe::is_heading(line)
-}
+use crate::statement::SqlWords;
 
 /// Whether a fragment's root is at the cursor. Operators that are added after planning, such as a delta join's
 /// `Lookup` and `Union`, have bare names.
@@ -38,7 +24,7 @@ fn begins_operators(cursor: Cursor) -> bool {
 }
 
 /// Takes the operators of one fragment, and reports if they break off.
-pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> {
+pub(crate) fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> {
     let heading = cursor.line.saturating_sub(1);
     tree::skip_padding(cursor);
     if !begins_operators(*cursor) {
@@ -47,9 +33,9 @@ pub fn operators(reader: &mut Reader, cursor: &mut Cursor) -> Result<Vec<Node>> 
     }
     let mut tree = tree::take(cursor)?;
     let is_leaf = |at: usize| tree.nodes.get(at + 1).is_none_or(|next| next.depth <= tree.nodes[at].depth);
-    let starved =
+    let without_input =
         tree.nodes.iter().enumerate().find(|&(at, node)| is_leaf(at) && operator::needs_input(node));
-    if let Some(line) = tree.cut.or(starved.map(|(_, node)| node.line)) {
+    if let Some(line) = tree.cut.or(without_input.map(|(_, node)| node.line)) {
         reader.problem(line, "the plan is cut off here");
         restore_upstream(&mut tree.nodes);
     }
@@ -65,10 +51,7 @@ fn restore_upstream(nodes: &mut Vec<Node>) -> bool {
     upstream.map(|upstream| nodes.push(upstream)).is_some()
 }
 
-pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> Result<()> {
-    if cursor.peek().is_some_and(describe::is_heading) {
-        return describe::read(reader, cursor, statement);
-    }
+pub(crate) fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &SqlWords) -> Result<()> {
     let (first, problems) = (cursor.line, reader.problems.len());
     let mut blocks: Vec<Block> = Vec::new();
     if is_root(*cursor, "Stream") {

@@ -1,7 +1,7 @@
 //! Cuts one tree into fragments, as the planner would.
 
+use super::node::{Block, Exchange, Node};
 use super::operator::{attribute, kind, name};
-use super::{Block, Exchange, Node};
 use crate::values;
 use model::DispatcherType;
 use model::prelude::*;
@@ -15,7 +15,7 @@ struct Cutter<'a> {
 }
 
 /// A plain plan prints no placeholders under its scans: `add_placeholders` supplies them.
-pub fn at_exchanges(nodes: &[Node], add_placeholders: bool) -> Vec<Block> {
+pub(crate) fn at_exchanges(nodes: &[Node], add_placeholders: bool) -> Vec<Block> {
     let mut cutter = Cutter::default();
     cutter.open(nodes.first().map_or(0, |root| root.line));
     // For each ancestor: its depth in the tree, and the block and depth at which its inputs go.

@@ -1,27 +1,18 @@
 //! `DESCRIBE FRAGMENTS` and `DESCRIBE FRAGMENT`, whose ids are the cluster's own.
 
-use super::operator::{self, Tables};
-use super::{Block, Node, blocks, finish, tree};
+use super::node::{Block, Node};
+use super::operator::{self, Tables, finish};
+use super::{blocks, tree};
 use crate::cursor::Cursor;
 use crate::error::Result;
 use crate::facts::{ActorList, ActorRow, Description, FragmentFacts, ascending};
 use crate::reader::Reader;
-use crate::statement::EchoedSql;
+use crate::statement::SqlWords;
 use crate::values;
 use model::prelude::*;
 use model::{Coverage, Edge, Fact, FragmentId, JobId, Origin, Place, TableId, VnodeSet};
 
-/// The fragment's id as printed, and what follows its bracket.
-fn heading(line: &str) -> Option<(&str, &str)> {
-    let (id, rest) = tree::content(line).strip_prefix("Fragment ")?.split_once(" (")?;
-    (!id.contains(' ') && (rest.starts_with("Actor") || rest.starts_with("Table "))).then_some((id, rest))
-}
-
-pub fn is_heading(line: &str) -> bool {
-    heading(line).is_some()
-}
-
-pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &SqlWords) -> Result<()> {
     let (first, problems) = (cursor.line, reader.problems.len());
     let mut blocks = Vec::new();
     let mut described = Vec::new();
@@ -29,7 +20,7 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> 
     let mut of_job = true;
     while let Some((id, rest)) = cursor
         .peek()
-        .and_then(heading)
+        .and_then(tree::described_heading)
         .filter(|&(_, rest)| of_job && (blocks.is_empty() || rest.starts_with('A')))
     {
         let (id, place) = (values::integer::<u32>(id), reader.place(cursor.line));

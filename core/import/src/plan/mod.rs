@@ -1,93 +1,41 @@
 //! Plans: every form of `EXPLAIN` and `DESCRIBE FRAGMENTS`.
 //!
-//! Each form is read into [`Node`]s, and those into one [`Block`] for each fragment.
+//! Each form is read into [`node::Node`]s, and those into one [`node::Block`] for each fragment.
 
 mod analysis;
 mod attach;
 mod blocks;
 mod cut;
 mod describe;
+mod node;
 mod operator;
 mod sources;
 mod structured;
 mod tree;
 
-pub use analysis::read as read_analysis;
-pub use attach::{Installer, is_outside_input};
-pub use operator::scanned_name;
-pub use structured::read_json;
+pub(crate) use analysis::read as read_analysis;
+pub(crate) use attach::{Installer, is_outside_input};
+pub(crate) use node::BATCH_PLAN;
+pub(crate) use operator::scanned_name;
+pub(crate) use structured::read_json;
 
+use self::tree::is_root;
 use super::cursor::Cursor;
 use super::error::{Cause, Result};
 use super::reader::Reader;
-use super::statement::{self, EchoedSql};
+use super::statement::{self, SqlWords};
 use super::{decode, frame};
 use model::prelude::*;
-use model::{Cluster, DispatcherType, Fact, Fragment, Job, JobId, OperatorRate, Origin, PlannedJob};
-
-pub const BATCH_PLAN: Cause = Cause::WrongForm {
-    form: "the plan of a query, not of a streaming job",
-    instead: "EXPLAIN (DISTSQL) CREATE MATERIALIZED VIEW \u{2026}",
-};
-
-/// A job whose fragment ids are its own numbering, from 0.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    pub job: Job,
-    /// A fragment that the plan reads but, being cut off, lacks is a stub.
-    pub fragments: Vec<Fragment>,
-    pub rates: Vec<OperatorRate>,
-}
-
-/// One operator as a plan prints it.
-#[derive(Clone, Debug, Default)]
-struct Node {
-    depth: u32,
-    line: u32,
-    /// Its name, flags and attributes.
-    head: String,
-    /// Its `tables`, `output` and `stream key`.
-    fields: String,
-    input: Option<Exchange>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Exchange {
-    from: u32,
-    dispatcher: Option<DispatcherType>,
-    key_columns: Vec<u32>,
-    /// The plan does not print it, but the planner would add it.
-    implied: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Block {
-    number: u32,
-    line: u32,
-    nodes: Vec<Node>,
-}
+use model::{Cluster, JobId, PlannedJob};
 
 /// Whether a plan, of whatever form, begins at the cursor.
-pub fn begins(cursor: Cursor) -> bool {
+pub(crate) fn begins(cursor: Cursor) -> bool {
     let line = cursor.peek().unwrap_or_default().trim();
-    blocks::is_heading(line)
+    tree::is_heading(line)
         || line.starts_with("digraph ")
         || line == "Begin:"
         || unwanted_form(cursor).is_some()
         || is_root(cursor, "Stream")
-}
-
-/// Whether a tree of `convention` (`Stream`, `Batch`, `Logical`) begins at the cursor.
-fn is_root(cursor: Cursor, convention: &str) -> bool {
-    let line = cursor.peek().unwrap_or_default().trim();
-    let Some(kind) =
-        operator::name(line).strip_prefix(convention).filter(|kind| kind.starts_with(char::is_uppercase))
-    else {
-        return false;
-    };
-    let usual = matches!(kind, "Materialize" | "Sink" | "Source" | "Project" | "Exchange" | "Values")
-        && line.contains('{');
-    usual || cursor.peek_second().is_some_and(tree::is_branch)
 }
 
 fn unwanted_form(cursor: Cursor) -> Option<Cause> {
@@ -116,7 +64,7 @@ fn pass_result<'a>(cursor: &mut Cursor<'a>) -> Option<Cursor<'a>> {
     last
 }
 
-pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &SqlWords) -> Result<()> {
     let (number, line) = (cursor.line, cursor.peek().unwrap_or_default().trim());
     if let Some(cause) = unwanted_form(*cursor) {
         if cause == BATCH_PLAN {
@@ -130,34 +78,16 @@ pub fn read(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> 
     } else if line == "Begin:" {
         // `EXPLAIN (TRACE)` prints the plan after each step of the optimiser.
         blocks::read(reader, &mut pass_result(cursor).ok_or(BATCH_PLAN.at(number))?, statement)
+    } else if tree::described_heading(line).is_some() {
+        describe::read(reader, cursor, statement)
     } else {
         blocks::read(reader, cursor, statement)
     }
 }
 
-/// Adds the plan that `blocks` make up.
-fn finish(
-    reader: &mut Reader,
-    blocks: &[Block],
-    tables: &operator::Tables,
-    statement: &EchoedSql,
-    numbered: bool,
-) -> Plan {
-    let place = reader.place(blocks.first().map_or(0, |block| block.line));
-    let (kind, name) = statement.job().unzip();
-    let job = Job {
-        origin: Origin::Observed(place),
-        planned: true,
-        name: name.map(|name| Fact::observed(name.to_owned(), place)),
-        kind: kind.map(|kind| Fact::observed(kind, place)),
-        ..Job::default()
-    };
-    Plan { job, fragments: operator::fragments(reader, blocks, tables, numbered), rates: Vec::new() }
-}
-
 /// Reads one `EXPLAIN`, framed or not, as a new job of `cluster`. Its ids are free there, and it reads the
 /// cluster's jobs by their names. A plan that is cut off is refused.
-pub fn plan_job(text: &str, cluster: &Cluster) -> core::result::Result<PlannedJob, String> {
+pub fn plan_job(text: &str, cluster: &Cluster) -> std::result::Result<PlannedJob, String> {
     let text = decode::clean(text.into());
     let mut reader = Reader::default();
     read_first(&mut reader, Cursor::new(&text, 1), true).map_err(|error| error.to_string())?;
@@ -182,7 +112,7 @@ pub fn plan_job(text: &str, cluster: &Cluster) -> core::result::Result<PlannedJo
 fn read_first(reader: &mut Reader, mut cursor: Cursor, may_be_framed: bool) -> Result<()> {
     while !cursor.rest.is_empty() {
         if begins(cursor) {
-            return read(reader, &mut cursor, &EchoedSql::default());
+            return read(reader, &mut cursor, &SqlWords::default());
         }
         match may_be_framed
             .then(|| frame::take(&mut cursor, |_| false))

@@ -1,25 +1,27 @@
 //! From a plan's lines to operators and fragments.
 
-use super::{Block, Exchange, Node};
+use super::node::{Block, Exchange, Node};
+use crate::facts::Plan;
 use crate::reader::Reader;
+use crate::statement::SqlWords;
 use crate::values::{self, leading_integer};
 use model::prelude::*;
 use model::{
-    DispatcherType, Edge, Fact, Fragment, FragmentId, Label, Operator, OperatorDetail, OperatorTree, Origin,
-    Place, ScanType, StateTable, TableId,
+    DispatcherType, Edge, Fact, Fragment, FragmentId, Job, Label, Operator, OperatorDetail, OperatorTree,
+    Origin, Place, ScanType, StateTable, TableId,
 };
 
 /// For each `Table N` of a plan, whether it is distributed.
-pub type Tables = BTreeMap<u32, bool>;
+pub(crate) type Tables = BTreeMap<u32, bool>;
 
 /// The number that a plan gives to the job's own table.
 const RESULT_TABLE: u32 = u32::MAX - 1;
 
-pub fn name(head: &str) -> &str {
+pub(crate) fn name(head: &str) -> &str {
     head.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default()
 }
 
-pub fn node(depth: u32, line: u32, text: &str) -> Node {
+pub(crate) fn node(depth: u32, line: u32, text: &str) -> Node {
     let fields = ["{ tables: [", "{ output: ["].iter().find_map(|start| text.rfind(start));
     let (head, fields) = text.split_at(fields.unwrap_or(text.len()));
     Node { depth, line, head: head.trim_end().to_owned(), fields: fields.to_owned(), input: exchange(head) }
@@ -48,11 +50,11 @@ fn after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 }
 
 /// An attribute whose value has no comma.
-pub fn attribute<'a>(head: &'a str, key: &str) -> Option<&'a str> {
+pub(crate) fn attribute<'a>(head: &'a str, key: &str) -> Option<&'a str> {
     after(head, key)?.split([',', '}']).next().map(str::trim)
 }
 
-pub fn scanned_name(head: &str) -> Option<String> {
+pub(crate) fn scanned_name(head: &str) -> Option<String> {
     let before_columns = after(head, "table")?.split_once(", columns:").map(|(name, _)| name);
     before_columns
         .filter(|name| !name.contains(": "))
@@ -61,7 +63,7 @@ pub fn scanned_name(head: &str) -> Option<String> {
 }
 
 /// The items of a field, on whichever lines they were printed.
-pub fn field<'a>(fields: &'a str, key: &str) -> Option<impl Iterator<Item = &'a str>> {
+pub(crate) fn field<'a>(fields: &'a str, key: &str) -> Option<impl Iterator<Item = &'a str>> {
     let value = after(fields, key)?;
     let others = ["tables:", "output:", "stream key:"];
     let end = others.iter().filter_map(|other| value.find(other)).min().unwrap_or(value.len());
@@ -73,7 +75,7 @@ pub fn field<'a>(fields: &'a str, key: &str) -> Option<impl Iterator<Item = &'a 
     )
 }
 
-pub fn is_distributed(table: &str) -> Option<bool> {
+pub(crate) fn is_distributed(table: &str) -> Option<bool> {
     // A line that was wrapped at a space may have lost it.
     let packed = table.replace(' ', "");
     let key = packed.split_once("distributionkey:")?.1.trim_start_matches([',', '[', '"']);
@@ -81,7 +83,7 @@ pub fn is_distributed(table: &str) -> Option<bool> {
 }
 
 /// The executor that a plan's operator becomes.
-pub fn kind(head: &str) -> &str {
+pub(crate) fn kind(head: &str) -> &str {
     let name = name(head);
     let append_only = head[name.len()..].trim_start().starts_with("[append_only");
     match name.strip_prefix("Stream").unwrap_or(name) {
@@ -102,7 +104,7 @@ pub fn kind(head: &str) -> &str {
 }
 
 /// Whether an operator at the end of a branch shows that its input is missing.
-pub fn needs_input(node: &Node) -> bool {
+pub(crate) fn needs_input(node: &Node) -> bool {
     let kind = kind(&node.head);
     let usual =
         ["Materialize", "Sink", "Project", "Filter", "RowIdGen", "Dml", "Union", "NoOp", "Expand", "Lookup"];
@@ -136,7 +138,7 @@ fn detail(node: &Node, kind: &str, has_inputs: bool, tables: &Tables) -> Operato
     }
 }
 
-pub fn tree(nodes: &[Node], tables: &Tables, place: Place) -> Fact<Arc<OperatorTree>> {
+pub(crate) fn tree(nodes: &[Node], tables: &Tables, place: Place) -> Fact<Arc<OperatorTree>> {
     let operator = |(at, node): (usize, &Node)| {
         let kind = kind(&node.head);
         let has_inputs = nodes.get(at + 1).is_some_and(|next| next.depth > node.depth);
@@ -159,7 +161,12 @@ pub fn tree(nodes: &[Node], tables: &Tables, place: Place) -> Fact<Arc<OperatorT
 }
 
 /// A plan's table numbers are not ids, so they stay with the operators.
-pub fn fragments(reader: &mut Reader, blocks: &[Block], tables: &Tables, numbered: bool) -> Vec<Fragment> {
+pub(crate) fn fragments(
+    reader: &mut Reader,
+    blocks: &[Block],
+    tables: &Tables,
+    numbered: bool,
+) -> Vec<Fragment> {
     let mut known: BTreeSet<u32> = blocks.iter().map(|block| block.number).collect();
     let label = |number| if numbered { Label::Local(number) } else { Label::Unnumbered };
     let mut fragments = Vec::new();
@@ -226,4 +233,24 @@ fn lookup_sides(blocks: &[Block]) -> BTreeSet<u32> {
         }
     }
     sides
+}
+
+/// The plan that `blocks` make up.
+pub(crate) fn finish(
+    reader: &mut Reader,
+    blocks: &[Block],
+    tables: &Tables,
+    statement: &SqlWords,
+    numbered: bool,
+) -> Plan {
+    let place = reader.place(blocks.first().map_or(0, |block| block.line));
+    let (kind, name) = statement.job().unzip();
+    let job = Job {
+        origin: Origin::Observed(place),
+        planned: true,
+        name: name.map(|name| Fact::observed(name.to_owned(), place)),
+        kind: kind.map(|kind| Fact::observed(kind, place)),
+        ..Job::default()
+    };
+    Plan { job, fragments: fragments(reader, blocks, tables, numbered), rates: Vec::new() }
 }

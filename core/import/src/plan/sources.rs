@@ -7,7 +7,7 @@ use model::{Cluster, FragmentId, JobId, JobKind, Known, Operator};
 const CDC_COLUMN: &str = "_rw_table_name";
 
 /// A running shared source.
-pub struct SharedSource {
+pub(crate) struct SharedSource {
     pub job: JobId,
     /// The fragment at which it is read.
     pub root: FragmentId,
@@ -21,7 +21,7 @@ fn columns(operator: &Operator) -> Option<impl Iterator<Item = &str>> {
 
 impl SharedSource {
     /// Those of which the cluster has the fragment.
-    pub fn all(cluster: &Cluster) -> Vec<Self> {
+    pub(crate) fn all(cluster: &Cluster) -> Vec<Self> {
         let jobs = cluster.jobs.values().filter(|job| job.kind.get() == Some(JobKind::Source) && !job.stub);
         jobs.filter_map(|job| {
             let root = cluster.fragments_of(job.id).next()?;
@@ -33,7 +33,7 @@ impl SharedSource {
     }
 
     /// Whether nothing rules out that `reader`, a source backfill or a part of a CDC table, reads this source.
-    pub fn fits(&self, reader: &Operator) -> bool {
+    pub(crate) fn fits(&self, reader: &Operator) -> bool {
         let Some(offered) = &self.columns else { return true };
         let is_cdc = offered.contains(CDC_COLUMN);
         if reader.kind == "SourceBackfill" {

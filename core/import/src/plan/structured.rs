@@ -1,12 +1,13 @@
 //! Plans as JSON and as DOT.
 
-use super::operator::{self, Tables};
-use super::{BATCH_PLAN, Block, Node, cut, finish};
+use super::cut;
+use super::node::{BATCH_PLAN, Block, Node};
+use super::operator::{self, Tables, finish};
 use crate::cursor::Cursor;
 use crate::error::{Cause, MAX_BYTES, Result, check_operator_depth, damaged};
-use crate::json::{self, Document, Object, Raw};
+use crate::json::{self, Document, Raw};
 use crate::reader::Reader;
-use crate::statement::{self, EchoedSql};
+use crate::statement::{self, SqlWords};
 use crate::values::leading_integer;
 use model::prelude::*;
 
@@ -23,7 +24,7 @@ fn head<'a>(name: &str, attributes: impl Iterator<Item = (&'a str, Raw<'a>)>) ->
     if attributes.is_empty() { name.to_owned() } else { format!("{name} {{ {} }}", attributes.join(", ")) }
 }
 
-fn finish_plain(reader: &mut Reader, nodes: &[Node], statement: &EchoedSql, line: u32) -> Result<()> {
+fn finish_plain(reader: &mut Reader, nodes: &[Node], statement: &SqlWords, line: u32) -> Result<()> {
     match nodes.first() {
         Some(root) if root.head.starts_with("Stream") => {}
         Some(root) if root.head.starts_with("Batch") || root.head.starts_with("Logical") => {
@@ -36,11 +37,9 @@ fn finish_plain(reader: &mut Reader, nodes: &[Node], statement: &EchoedSql, line
     Ok(())
 }
 
-pub fn read_json(reader: &mut Reader, document: &Document, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read_json(reader: &mut Reader, document: &Document, statement: &SqlWords) -> Result<()> {
     let mut nodes = Vec::new();
-    for (depth, text) in json::flatten(&document.text, "children") {
-        check_operator_depth(depth, document.line)?;
-        let node: Object = json::parse(&text, document.line)?;
+    for (depth, node) in json::flatten(&document.text, "children", document.line)? {
         let fields = node.object("fields");
         let head = head(
             &node.text("name").unwrap_or_default(),
@@ -153,7 +152,7 @@ impl Label {
     }
 }
 
-pub fn read_dot(reader: &mut Reader, cursor: &mut Cursor, statement: &EchoedSql) -> Result<()> {
+pub(crate) fn read_dot(reader: &mut Reader, cursor: &mut Cursor, statement: &SqlWords) -> Result<()> {
     let first = cursor.line;
     let is_order = cursor.rest.trim_start().starts_with("digraph G");
     let mut dot = Dot::take(cursor);

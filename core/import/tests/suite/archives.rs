@@ -38,16 +38,13 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut bytes = Vec::new();
+    let mut builder = tar::Builder::new(Vec::new());
     for (name, content) in files {
-        bytes.extend(
-            format!("{name:\0<124}{:011o}\0{:\0<20}0{:\0<100}{:\0<255}", content.len(), "", "", "ustar")
-                .bytes(),
-        );
-        bytes.extend(*content);
-        bytes.resize(bytes.len().next_multiple_of(512), 0);
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        builder.append_data(&mut header, name, *content).unwrap();
     }
-    bytes
+    builder.into_inner().unwrap()
 }
 
 #[test]
@@ -92,4 +89,34 @@ fn a_cut_gzip_gives_what_it_holds_and_a_damaged_one_nothing() {
 fn a_spreadsheet_is_answered_with_the_form_to_send() {
     let error = Case::default().add("book.xlsx", &zip(&[("[Content_Types].xml", b"<Types/>")])).unwrap_err();
     assert_eq!(error.to_string(), "this is an office document; send CSV or plain text instead");
+}
+
+#[test]
+fn a_cut_tar_gives_its_beginning_and_keeps_long_names() {
+    let (name, actors) = (format!("{}/actors.csv", "d".repeat(120)), small("sql/csv/rw_actors.csv"));
+    let whole = tar(&[(&name, actors.as_bytes()), ("more.csv", actors.as_bytes())]);
+    let second_header = 1_536 + actors.len().next_multiple_of(512);
+    for end in [1_536 + actors.len() / 2, second_header + 100] {
+        let files = import::unpack(&whole[..end]).unwrap();
+        assert_eq!((files.len(), &files[0].name, files[0].cut), (1, &name, true));
+        assert_eq!(*files[0].bytes, actors.as_bytes()[..actors.len().min(end - 1_536)]);
+    }
+}
+
+#[test]
+fn a_damaged_zip_says_why() {
+    let whole = zip(&[("a.csv", b"actor_id\n1\n")]);
+    let directory = whole.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
+    let faults = [
+        (8, "it is encrypted"),
+        (10, "it is compressed by another method than deflate"),
+        (16, "its checksum is wrong"),
+    ];
+    for (field, cause) in faults {
+        let mut bytes = whole.clone();
+        bytes[directory + field] ^= 1;
+        assert_eq!(Case::default().add("a.zip", &bytes).unwrap_err().cause, Cause::Archive(cause));
+    }
+    let cut = Case::default().add("a.zip", &whole[..directory]).unwrap_err();
+    assert_eq!(cut.cause, Cause::Archive("it is damaged or cut off"));
 }

@@ -34,10 +34,7 @@ const DAMAGE: &[Damage] = &[
     ("CR", |text| text.replace('\n', "\r").into()),
     ("byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("UTF-16 LE", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
-    ("UTF-16 BE, unmarked", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
-    ("code page 437", |text| {
-        text.replace('├', "Γö£").replace('└', "Γöö").replace('│', "Γöé").replace('─', "ΓöÇ").into()
-    }),
+    ("UTF-16 BE", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()),
     ("no-break spaces", |text| text.replace(' ', "\u{a0}").into()),
     ("quoted", |text| each_line(text, |line| format!("> {line}"))),
     ("quoted twice", |text| each_line(text, |line| format!(">> {line}"))),
@@ -179,6 +176,49 @@ fn a_plan_without_its_beginning_says_so() {
         refusal("Fragment 0\nStreamMaterialize { columns: [a] }\n??? StreamProject")
             .starts_with("line 3: the plan's box")
     );
+}
+
+#[test]
+fn another_encoding_is_named_as_the_cause() {
+    let plan = sample("plans/plain.txt");
+    for [branch, last, bar, stroke] in [["Γö£", "Γöö", "Γöé", "ΓöÇ"], ["â”œ", "â””", "â”‚", "â”€"]]
+    {
+        let garbled = plan.replace('├', branch).replace('└', last).replace('│', bar).replace('─', stroke);
+        assert!(refusal(&garbled).ends_with("save it as UTF-8"), "{}", refusal(&garbled));
+    }
+    let mut case = Case::default();
+    case.add("Latin-1", b"id,name,status\n6,caf\xe9,CREATED\n").unwrap();
+    assert_eq!(problems(&case), ["2: some characters were lost, here first; save the file as UTF-8"]);
+}
+
+#[test]
+fn mistyped_json_is_refused_with_its_line_and_cut_json_is_read() {
+    let jobs =
+        "[\n  {\"id\": 6, \"name\": \"a\", \"status\": \"CREATED\"},\n  {\"id\": 7, \"name\": \"b\"}\n]\n";
+    for (from, to) in [("7,", "7"), ("\"b\"", "'b'"), ("\"b\"", "\"b\",")] {
+        let message = refusal(&jobs.replace(from, to));
+        assert!(message.starts_with("line 3: the JSON cannot be read"), "{message}");
+    }
+    let cut = &jobs[..jobs.find('7').unwrap()];
+    for ending in ["", "7... (truncated)", "\nThanks, Sam\n", "\"7\ndev=> \n"] {
+        let case = open(&[&format!("{cut}{ending}")]);
+        assert_eq!(case.cluster().jobs.len(), 1, "{ending}");
+        assert_eq!(
+            problems(&case),
+            ["2: the JSON is cut off; what comes before the cut was read"],
+            "{ending}"
+        );
+    }
+}
+
+#[test]
+fn a_changefeed_is_read_with_wrapped_lines_or_trailing_commas() {
+    let answer = r#"{"id":"orders-to-kafka","state":"normal","checkpoint_tso":465747241192652801}"#;
+    let steps = |text: &str| open(&[text]).merged().evidence.changefeeds[0].steps.clone();
+    assert_eq!(steps(answer).len(), 1);
+    for text in [answer.replace("-to-", "-t\no-"), answer.replace('}', ",}"), format!("Info: {answer}")] {
+        assert_eq!(steps(&text), steps(answer), "{text}");
+    }
 }
 
 proptest! {

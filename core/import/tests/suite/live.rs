@@ -1,6 +1,5 @@
 //! Observations of a running cluster, and the shapes of older releases.
 
-use barrierscope_core::engine::inputs::collection;
 use model::{
     Clock, Epoch, EventKind, FragmentId, JobId, Known, Listing, OperatorDetail, Parallelism, StatsForm,
     TableId, WorkerId,
@@ -75,19 +74,6 @@ fn totals_are_put_in_order_and_told_from_rates() {
         let sample = open(&[text]).merged().live.stats[0].clone();
         assert_eq!((sample.form, sample.channels[&(FragmentId(2), FragmentId(1))].blocked), (form, blocked));
     }
-}
-
-#[test]
-fn collected_answers_are_one_input_with_the_time_of_each_sample() {
-    let answers =
-        [collection::stamped(&sample("small/streaming_stats_1.json"), 7), collection::failure("a \"quote\"")];
-    let entry = |answer: &String| {
-        let (header, padding) = collection::archive_entry("metrics/streaming_stats", answer.len() as u64);
-        header + answer + &padding
-    };
-    let case = open(&[&answers.iter().map(entry).collect::<String>()]);
-    assert_eq!(case.merged().live.stats[0].taken_unix_ms, Some(7));
-    assert_eq!(case.inputs().next().unwrap().outputs[1].format, "failed request");
 }
 
 #[test]

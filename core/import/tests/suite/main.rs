@@ -11,6 +11,7 @@ mod live;
 mod merging;
 mod plans;
 mod secrets;
+mod times;
 
 use std::collections::BTreeMap;
 use std::path::Path;

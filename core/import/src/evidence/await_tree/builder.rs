@@ -1,10 +1,10 @@
 //! Adds trees to a dump, from text or JSON.
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 use super::span_text;
 use crate::evidence::Reading;
-use crate::evidence::json_walk::{Token, Walk, unescape};
+use crate::json::{Token, Walk};
 use model::await_tree::{ActorTree, Dump, Span, SpanKind, TaskKind, TaskTree};
 use model::prelude::*;
 use model::{JobKind, Place};
@@ -13,7 +13,7 @@ const LONGEST_NAME: usize = 400;
 
 /// A span as either form gives it.
 #[derive(Default)]
-pub struct RawSpan<'a> {
+pub(crate) struct RawSpan<'a> {
     pub name: Cow<'a, str>,
     pub age_ms: u64,
     pub depth: usize,
@@ -21,7 +21,7 @@ pub struct RawSpan<'a> {
 }
 
 #[derive(Default)]
-pub struct Builder {
+pub(crate) struct Builder {
     pub reading: Reading<Dump>,
     names: BTreeMap<String, u32>,
     recent: [Option<u32>; 2],
@@ -31,14 +31,14 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(place: Place) -> Self {
+    pub(crate) fn new(place: Place) -> Self {
         let mut builder = Self::default();
         builder.reading.value.place = place;
         builder
     }
 
     /// Opens a tree: a task's if `task` is given, else an actor's. Returns `false` if `root` is not an actor's.
-    pub fn begin(&mut self, task: Option<TaskKind>, root: &RawSpan, place: Place) -> bool {
+    pub(crate) fn begin(&mut self, task: Option<TaskKind>, root: &RawSpan, place: Place) -> bool {
         let next = self.reading.value.all_spans.len() as u32;
         self.in_task = task.is_some();
         if let Some(kind) = task {
@@ -58,7 +58,7 @@ impl Builder {
         true
     }
 
-    pub fn add(&mut self, raw: &RawSpan, place: Place) {
+    pub(crate) fn add(&mut self, raw: &RawSpan, place: Place) {
         let (kind, name) = span_text::kind(&raw.name);
         let name = self.intern(name);
         let dump = &mut self.reading.value;
@@ -104,14 +104,14 @@ impl Builder {
     }
 
     /// Marks the open tree as one whose shape cannot be trusted.
-    pub fn damage(&mut self) {
+    pub(crate) fn damage(&mut self) {
         if let Some(tree) = self.reading.value.actors.last_mut().filter(|_| !self.in_task) {
             tree.damaged = true;
         }
     }
 
     /// Adds a tree that is one line of JSON. Returns whether it held one.
-    pub fn json_tree(&mut self, task: Option<TaskKind>, json: &str, place: Place) -> bool {
+    pub(crate) fn json_tree(&mut self, task: Option<TaskKind>, json: &str, place: Place) -> bool {
         let mut walk = Walk::new(json);
         let spans = json_spans(&mut walk);
         self.reading.cut |= !walk.is_complete();
@@ -134,15 +134,15 @@ fn json_spans<'a>(walk: &mut Walk<'a>) -> Vec<RawSpan<'a>> {
     for (key, token) in walk {
         let innermost = open.last().and_then(|&index| spans.get_mut(index));
         match (key, token, innermost) {
-            ("tree" | "children" | "detached", Token::Open, parent) => {
+            ("tree" | "children" | "detached", Token::Open(b'{'), parent) => {
                 let detached = key == "detached";
                 let (depth, detached) = parent
                     .map_or((usize::from(detached), detached), |parent| (parent.depth + 1, parent.detached));
                 open.push(spans.len());
                 spans.push(RawSpan { depth, detached, ..RawSpan::default() });
             }
-            ("tree" | "children" | "detached", Token::Close, _) => drop(open.pop()),
-            ("name" | "span", Token::Text(name), Some(span)) => span.name = unescape(name),
+            ("tree" | "children" | "detached", Token::Close(b'}'), _) => drop(open.pop()),
+            ("name" | "span", Token::Text(name), Some(span)) => span.name = name.into(),
             ("elapsed_ns", Token::Atom(ns), Some(span)) => {
                 span.age_ms = ns.parse::<u64>().unwrap_or(0) / 1_000_000
             }

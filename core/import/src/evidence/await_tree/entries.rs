@@ -12,7 +12,7 @@ use model::{ActorId, Place, WorkerId};
 const FRAMES_KEPT: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum DumpSection {
+pub(crate) enum DumpSection {
     Actors,
     Tasks(TaskKind),
     WorkerStates,
@@ -34,13 +34,13 @@ const SECTIONS: [(DumpSection, &str, &str, &str); 9] = [
 ];
 
 impl DumpSection {
-    pub fn keyed(key: &str) -> Option<Self> {
+    pub(crate) fn keyed(key: &str) -> Option<Self> {
         SECTIONS.iter().find(|row| row.2 == key).map(|row| row.0)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Heading {
+pub(crate) enum Heading {
     Page,
     Section(DumpSection),
     /// An entry, with its section where the heading tells, and its actor's or worker's id.
@@ -48,7 +48,7 @@ pub enum Heading {
 }
 
 impl Heading {
-    pub fn of(line: &str) -> Option<Self> {
+    pub(crate) fn of(line: &str) -> Option<Self> {
         let line = line.trim();
         match line.bytes().next()? {
             b'A' => line.starts_with("Await-Tree Dump of").then_some(Self::Page),
@@ -74,7 +74,7 @@ impl Heading {
     }
 
     /// Whether nothing but a dump would have this line.
-    pub fn stands_alone(self) -> bool {
+    pub(crate) fn stands_alone(self) -> bool {
         !matches!(self, Self::Entry(None | Some(DumpSection::Tasks(_)), _) | Self::Entry(_, None))
     }
 }
@@ -95,7 +95,7 @@ enum Tree {
     },
 }
 
-pub struct DumpEntries {
+pub(crate) struct DumpEntries {
     builder: Builder,
     states: WorkerStates,
     section: DumpSection,
@@ -110,7 +110,7 @@ pub struct DumpEntries {
 }
 
 impl DumpEntries {
-    pub fn new(builder: Builder) -> Self {
+    pub(crate) fn new(builder: Builder) -> Self {
         Self {
             builder,
             states: WorkerStates::default(),
@@ -126,7 +126,7 @@ impl DumpEntries {
     }
 
     /// Whether `line` belongs to a dump of another moment.
-    pub fn is_second_dump(&self, heading: Option<Heading>, line: &str) -> bool {
+    pub(crate) fn is_second_dump(&self, heading: Option<Heading>, line: &str) -> bool {
         match heading {
             Some(Heading::Page | Heading::Section(DumpSection::Actors | DumpSection::Errors)) => {
                 !self.seen.is_empty()
@@ -141,7 +141,7 @@ impl DumpEntries {
         !self.builder.reading.value.silent_workers.is_empty()
     }
 
-    pub fn heading(&mut self, heading: Heading, place: Place) {
+    pub(crate) fn heading(&mut self, heading: Heading, place: Place) {
         self.close_thread();
         (self.tree, self.mid_tree) = (Tree::Before, false);
         match heading {
@@ -166,7 +166,7 @@ impl DumpEntries {
     }
 
     /// Reads a line of the open entry. Returns whether it can be one.
-    pub fn line(&mut self, line: &str, place: Place) -> bool {
+    pub(crate) fn line(&mut self, line: &str, place: Place) -> bool {
         let content = line.trim_ascii_start().trim_start();
         if content.is_empty() {
             self.mid_tree = false;
@@ -261,16 +261,16 @@ impl DumpEntries {
     }
 
     /// Whether the last line was part of a root's SQL, which has not yet ended.
-    pub fn is_in_root(&self) -> bool {
+    pub(crate) fn is_in_root(&self) -> bool {
         matches!(self.tree, Tree::InRoot { .. })
     }
 
-    pub fn is_in_tree(&self) -> bool {
+    pub(crate) fn is_in_tree(&self) -> bool {
         self.mid_tree
     }
 
     /// Notes a line within the dump that could not be read.
-    pub fn stray_line(&mut self, place: Place) {
+    pub(crate) fn stray_line(&mut self, place: Place) {
         let (_, lines) = self.stray.get_or_insert((place, 0));
         *lines = lines.saturating_add(1);
         // It may have been a span, of the tree that began before it and has not yet ended.
@@ -282,7 +282,7 @@ impl DumpEntries {
         }
     }
 
-    pub fn cut_off(&mut self) {
+    pub(crate) fn cut_off(&mut self) {
         self.builder.reading.cut = true;
         if self.mid_tree && matches!(self.tree, Tree::Open { .. }) {
             self.builder.damage();
@@ -290,7 +290,7 @@ impl DumpEntries {
     }
 
     /// A whole dump goes on to other sections after its actors.
-    pub fn end_of_text(&mut self) {
+    pub(crate) fn end_of_text(&mut self) {
         let among_actors = self.has_sections && self.section == DumpSection::Actors;
         if self.is_in_root() || (among_actors && self.mid_tree) {
             self.cut_off();
@@ -298,7 +298,7 @@ impl DumpEntries {
         self.builder.reading.value.ends_with_actors = among_actors && !self.seen.is_empty();
     }
 
-    pub fn finish(mut self) -> Reading<Dump> {
+    pub(crate) fn finish(mut self) -> Reading<Dump> {
         self.close_thread();
         let mut reading = self.builder.reading;
         reading.cut |= self.states.cut;

@@ -1,16 +1,18 @@
 //! Reads await-tree dumps as risectl, the diagnose report, the dashboard's page and its JSON route give them.
 
 mod builder;
+mod edges;
 mod entries;
 mod span_text;
 mod worker_state;
 
 use self::builder::Builder;
+pub use self::edges::edges;
 use self::entries::{DumpEntries, DumpSection, Heading};
-use super::json_walk::{Token, Walk, unescape};
 use super::{LineCounter, Reading, leading_number, lines_later};
 use crate::Meter;
 use crate::cursor::Cursor;
+use crate::json::{Token, Walk};
 use model::Place;
 use model::await_tree::Dump;
 
@@ -55,13 +57,13 @@ fn read_json(entries: &mut DumpEntries, text: &str, start: Place, meter: &Meter)
     let (mut walk, mut lines) = (Walk::new(text), LineCounter::new(text, start));
     while let Some((key, token)) = walk.next() {
         if let (Token::Text(entry), Some(section)) = (token, DumpSection::keyed(walk.parent())) {
-            let place = lines.place_at(walk.offset());
+            let place = lines.place_at(walk.end);
             meter.reached(key);
             entries.heading(Heading::Entry(Some(section), leading_number(key)), place);
-            for line in unescape(entry).trim_end().lines() {
+            for line in entry.trim_end().lines() {
                 entries.line(line, place);
             }
-            if walk.offset() < text.len() {
+            if walk.end < text.len() {
                 entries.line("", place);
             }
         }
@@ -69,7 +71,7 @@ fn read_json(entries: &mut DumpEntries, text: &str, start: Place, meter: &Meter)
     if !walk.is_complete() {
         entries.cut_off();
     }
-    walk.offset()
+    walk.end
 }
 
 fn read_text(entries: &mut DumpEntries, text: &str, start: Place, meter: &Meter) -> usize {

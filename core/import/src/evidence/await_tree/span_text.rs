@@ -1,7 +1,7 @@
 //! The words of one span.
 
+use crate::statement;
 use model::await_tree::SpanKind;
-use model::prelude::*;
 use model::{ActorId, Epoch, JobKind};
 
 /// Splits before the first byte that is not to be kept. On pieces this short, `str`'s searches take far longer.
@@ -11,7 +11,7 @@ fn split_while(text: &str, keep: impl Fn(u8) -> bool) -> (&str, &str) {
 }
 
 /// Splits `name [!!! 1.5s]  <== current` into the name and the age in milliseconds.
-pub fn timed(line: &str) -> Option<(&str, u64)> {
+pub(crate) fn timed(line: &str) -> Option<(&str, u64)> {
     let (name, bracket) = line.split_at(line.bytes().rposition(|byte| byte == b'[')?);
     let (_, time) = split_while(&bracket[1..], |byte| matches!(byte, b'!' | b' '));
     let (whole, rest) = split_while(time, |byte| byte.is_ascii_digit());
@@ -33,7 +33,7 @@ pub fn timed(line: &str) -> Option<(&str, u64)> {
 }
 
 /// Splits `Actor 7: rest`.
-pub fn root(line: &str) -> Option<(ActorId, &str)> {
+pub(crate) fn root(line: &str) -> Option<(ActorId, &str)> {
     let (id, rest) = line.strip_prefix("Actor ")?.split_once(':')?;
     // A line of backfill progress has this shape too.
     (!rest.contains("Consuming") || rest.starts_with(" `"))
@@ -41,46 +41,15 @@ pub fn root(line: &str) -> Option<(ActorId, &str)> {
 }
 
 /// The job that a root names, by its name or by its SQL.
-pub fn job(title: &str) -> (Option<String>, Option<JobKind>) {
+pub(crate) fn job(title: &str) -> (Option<String>, Option<JobKind>) {
     let title = title.strip_prefix('`').map_or(title, |rest| rest.strip_suffix('`').unwrap_or(rest));
-    let Some(statement) = without_words(title, "CREATE ") else {
-        let is_name = !title.is_empty() && !title.contains(['\'', '=']) && !title.contains("://");
-        return (is_name.then(|| title.to_owned()), None);
-    };
-    let statement = ["OR REPLACE ", "UNIQUE "]
-        .iter()
-        .fold(statement, |rest, words| without_words(rest, words).unwrap_or(rest));
-    let kinds = [JobKind::Table, JobKind::MaterializedView, JobKind::Index, JobKind::Sink, JobKind::Source];
-    let found = kinds.into_iter().find_map(|kind| Some((kind, without_words(statement, kind.name())?)));
-    let Some((kind, rest)) = found else { return (None, None) };
-    let rest = rest.trim_start();
-    (last_identifier(without_words(rest, "IF NOT EXISTS ").unwrap_or(rest)), Some(kind))
-}
-
-fn without_words<'a>(text: &'a str, words: &str) -> Option<&'a str> {
-    let (head, rest) = text.split_at_checked(words.len())?;
-    head.eq_ignore_ascii_case(words).then_some(rest)
-}
-
-/// The last part of the qualified name at the start of `sql`, as the catalog spells it.
-fn last_identifier(sql: &str) -> Option<String> {
-    let (mut name, mut quoted) = (String::new(), false);
-    let mut characters = sql.chars().peekable();
-    while let Some(c) = characters.next() {
-        match c {
-            '"' if quoted && characters.next_if_eq(&'"').is_some() => name.push('"'),
-            '"' => quoted = !quoted,
-            _ if quoted => name.push(c),
-            '.' => name.clear(),
-            _ if c.is_alphanumeric() || matches!(c, '_' | '$') => name.extend(c.to_lowercase()),
-            _ => break,
-        }
-    }
-    (!quoted && !name.is_empty()).then_some(name)
+    let is_name = !title.is_empty() && !title.contains(['\'', '=']) && !title.contains("://");
+    let (kind, name) = statement::created(title).unwrap_or_else(|| (None, is_name.then(|| title.to_owned())));
+    (name, kind)
 }
 
 /// The epoch of an `Epoch` span.
-pub fn epoch(name: &str) -> Option<Epoch> {
+pub(crate) fn epoch(name: &str) -> Option<Epoch> {
     match name.strip_prefix("Epoch ")? {
         "<initial>" => Some(Epoch(0)),
         number => number.parse().ok().map(Epoch),
@@ -88,7 +57,7 @@ pub fn epoch(name: &str) -> Option<Epoch> {
 }
 
 /// A span's kind, and its name without the number that the kind holds.
-pub fn kind(name: &str) -> (SpanKind, &str) {
+pub(crate) fn kind(name: &str) -> (SpanKind, &str) {
     let (head, tail) = split_while(name, |byte| byte != b' ');
     let Some(tail) = tail.get(1..) else { return (SpanKind::Other, name) };
     let actor = || {

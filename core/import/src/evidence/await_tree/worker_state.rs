@@ -6,7 +6,7 @@ use model::prelude::*;
 use model::{ActorId, Database, DatabaseId, Epoch, GraphId, Place, WorkerId};
 
 #[derive(Default)]
-pub struct WorkerStates {
+pub(crate) struct WorkerStates {
     workers: Vec<WorkerState>,
     /// Releases before v2.8 list a database's actors once, and then the barriers of each of its graphs.
     database: Option<DatabaseId>,
@@ -20,13 +20,13 @@ fn actor_list(text: &str) -> Vec<ActorId> {
 }
 
 impl WorkerStates {
-    pub fn begin(&mut self, worker: WorkerId, place: Place) {
+    pub(crate) fn begin(&mut self, worker: WorkerId, place: Place) {
         self.workers.push(WorkerState { worker, place, ..WorkerState::default() });
         self.database = None;
     }
 
     /// Returns whether `line` can be part of a worker's state.
-    pub fn line(&mut self, line: &str, place: Place) -> bool {
+    pub(crate) fn line(&mut self, line: &str, place: Place) -> bool {
         let Some(worker) = self.workers.last_mut() else { return false };
         let graphs = &mut worker.graphs;
         let is_running = line.contains("status: running");
@@ -93,7 +93,7 @@ impl WorkerStates {
     }
 
     /// Gives each worker one state per graph. An actor that owes a job graph's barrier runs in that graph.
-    pub fn finish(mut self) -> Vec<WorkerState> {
+    pub(crate) fn finish(mut self) -> Vec<WorkerState> {
         for worker in &mut self.workers {
             let mut graphs: BTreeMap<Option<GraphId>, GraphState> = BTreeMap::new();
             let mut moved = BTreeSet::new();
