@@ -50,7 +50,7 @@ pub(crate) fn read(reader: &mut Reader, table: &Table, all: Option<EventKind>) {
             let [(key, inner)] = &info.0[..] else { break };
             if inner.get().starts_with('{') {
                 kind = if kind == EventKind::Other { named(key) } else { kind };
-                info = Object::of(*inner);
+                info = Object::of(inner);
             }
         }
         reader.facts.live.events.push(Event {

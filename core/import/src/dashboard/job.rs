@@ -135,7 +135,7 @@ impl<'a> Reading<'a, '_> {
             .actor_splits
             .0
             .iter()
-            .filter_map(|(id, list)| Some((values::integer(id)?, split_ids(*list)?)))
+            .filter_map(|(id, list)| Some((values::integer(id)?, split_ids(list)?)))
             .collect();
         for (index, (key, fragment)) in wire.fragments.0.iter().enumerate() {
             let place = self.reader.place(self.cursor.seek(key));

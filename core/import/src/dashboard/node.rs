@@ -19,7 +19,7 @@ pub(crate) fn operators(facts: &mut Facts, text: &str, place: Place) -> Result<A
             .0
             .iter()
             .find(|(_, value)| value.get().starts_with('{'))
-            .map_or(("unknown", Object::default()), |(key, body)| (key, Object::of(*body)));
+            .map_or(("unknown", Object::default()), |(key, body)| (key, Object::of(body)));
         let body = if body.get("sourceInner").is_some() { body.object("sourceInner") } else { body };
         let mut letters = key.chars();
         let kind: String =

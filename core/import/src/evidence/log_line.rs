@@ -36,7 +36,7 @@ fn as_text(line: &str) -> Option<String> {
     let record: Object = json::parse(line, 0).ok()?;
     let fields = |object: &Object, title: &str| {
         let others = object.0.iter().filter(|(key, _)| key != title);
-        others.map(|(key, value)| format!(" {key}={}", json::plain(*value))).collect::<String>()
+        others.map(|(key, value)| format!(" {key}={}", json::plain(value))).collect::<String>()
     };
     let mut text = format!("{} {} ", record.text("timestamp")?, record.text("level")?);
     for span in json::items(record.get("spans")).into_iter().map(Object::of) {
@@ -64,7 +64,7 @@ pub(crate) fn events(text: &str, start: Place) -> Vec<Event> {
         let &(mark, kind) = MARKS.iter().find(|(mark, _)| line.contains(mark))?;
         let LogLine { unix_ms, text, .. } = LogLine::parse(line.trim())?;
         let (spans, fields) = text.split_once(&format!(": {mark}"))?;
-        let cause = || Some(spans.split_once("failure_recovery{error=")?.1.split("}:").next()?);
+        let cause = || spans.split_once("failure_recovery{error=")?.1.split("}:").next();
         let reason =
             ["bootstrap", "adhoc"].into_iter().find(|kind| spans.contains(&format!("{kind}_recovery")));
         Some(Event {

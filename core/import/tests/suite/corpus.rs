@@ -1,6 +1,5 @@
 //! Real output: all of it opens, and the formats of one cluster agree.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use import::{Case, Cause};
@@ -150,22 +149,4 @@ fn edges_guessed_from_a_reports_trees_are_the_real_ones() {
     }
     println!("{guessed} of {real} edges are found");
     assert!(real > 100 && guessed * 10 >= real * 9, "{guessed} of {real}");
-}
-
-#[test]
-fn the_fixtures_hold_every_format_of_the_corpus() {
-    let formats = |folder: &Path| -> BTreeSet<String> {
-        let mut case = Case::default();
-        for path in outputs_under(folder) {
-            // Some files are there to be refused.
-            drop(case.add("file", &read(&path)));
-        }
-        let outputs =
-            case.inputs().flat_map(|input| &input.outputs).filter(|output| output.skipped.is_none());
-        outputs.map(|output| output.format.to_string()).collect()
-    };
-    let own = formats(&fixture(""));
-    println!("{own:?}");
-    let all = formats(&shared("corpus").unwrap());
-    assert_eq!(all.difference(&own).collect::<Vec<_>>(), [""; 0]);
 }

@@ -9,6 +9,7 @@ mod frames;
 mod limits;
 mod live;
 mod merging;
+mod outputs;
 mod plans;
 mod secrets;
 mod times;
