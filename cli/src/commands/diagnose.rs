@@ -55,12 +55,9 @@ fn text(reports: &Reports, diagnosis: &Diagnosis) -> String {
     let lacking = by_need.iter().map(|(need, ids)| format!("\n  without {need}: {}", ids.join(", ")));
     let not_run = if by_need.is_empty() { "" } else { " Not checked:" };
     blocks.push(format!("{}{not_run}{}", diagnosis.coverage(), lacking.collect::<String>()));
-    blocks.extend(
-        diagnosis
-            .request
-            .iter()
-            .map(|request| format!("To ask for what is missing:\n\n{}", indented(request, 2))),
-    );
+    if let Some(request) = &diagnosis.request {
+        blocks.push(format!("To ask for what is missing:\n\n{}", indented(request, 2)));
+    }
     blocks.join("\n\n")
 }
 

@@ -270,21 +270,13 @@ fn print_impact(Rehearsal { after, impact, sql, notes, .. }: &Rehearsal) -> Resu
         lines.extend([format!("Actors: {}", impact.actors), format!("Channels: {}", impact.channels)]);
     }
     lines.extend(impact.assumed.then(|| ASSUMED.to_owned()));
+    let title = |job| after.job_title(job);
     for dragged in &impact.dragged {
-        lines.push(format!(
-            "{} is dragged along by {}, through no-shuffle edges.",
-            after.job_title(dragged.job_id),
-            after.job_title(dragged.by)
-        ));
+        let (job, by) = (title(dragged.job_id), title(dragged.by));
+        lines.push(format!("{job} is dragged along by {by}, through no-shuffle edges."));
     }
-    lines.extend(
-        impact
-            .lopsided
-            .iter()
-            .map(|lopsided| format!("{} is lopsided: {lopsided}", after.job_title(lopsided.job_id))),
-    );
-    lines
-        .extend(impact.also_lopsided.iter().map(|&job| format!("{} is lopsided too.", after.job_title(job))));
+    lines.extend(impact.lopsided.iter().map(|own| format!("{} is lopsided: {own}", title(own.job_id))));
+    lines.extend(impact.also_lopsided.iter().map(|&job| format!("{} is lopsided too.", title(job))));
     lines.extend(notes.iter().cloned().chain((!sql.is_empty()).then(String::new)).chain(sql.iter().cloned()));
     lines.iter().try_for_each(output::line)
 }

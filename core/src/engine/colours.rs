@@ -1,5 +1,6 @@
 //! Finds the values that the graph is coloured by: from the input where it has them, else from the run.
 
+use crate::frames::placement::table::worker_colours;
 use diagnose::Pressure;
 use draw::scene::{ColourBy, Colouring, Legend, Role};
 use import::Merged;
@@ -32,13 +33,8 @@ pub(crate) fn colouring(
                 cluster.fragments.values().filter_map(|fragment| Some(fragment.actors.as_ref()?.ids));
             let origin =
                 origins.clone().find(|&origin| origin == Origin::Assumed).or_else(|| origins.next_back());
-            Colouring::ramp(
-                counts.collect(),
-                1,
-                |actors| text::count(actors, "actor"),
-                "",
-                origin.unwrap_or_default(),
-            )
+            let label = |actors| text::count(actors, "actor");
+            Colouring::ramp(counts.collect(), 1, label, "", origin.unwrap_or_default())
         }
         ColourBy::BackPressure => at_capture
             .then(|| observed_pressure(input))
@@ -46,13 +42,8 @@ pub(crate) fn colouring(
             .unwrap_or_else(|| modelled_pressure(moment)),
         ColourBy::EpochLag => observed_lag(live).filter(|_| at_capture).unwrap_or_else(|| {
             let lags = moment.fragments.iter().map(|(&id, activity)| (id, activity.epoch_lag_ms));
-            Colouring::ramp(
-                lags.collect(),
-                5_000,
-                text::duration,
-                "Age of the oldest barrier not passed",
-                Origin::Assumed,
-            )
+            let note = "Age of the oldest barrier not passed";
+            Colouring::ramp(lags.collect(), 5_000, text::duration, note, Origin::Assumed)
         }),
         ColourBy::StateSize => state_size(cluster, live),
         ColourBy::Backfill => backfill(moment),
@@ -64,11 +55,7 @@ fn percent(permille: u64) -> String {
 }
 
 fn workers(cluster: &Cluster) -> Colouring {
-    let workers: BTreeMap<_, _> = cluster
-        .streaming_workers()
-        .enumerate()
-        .map(|(position, worker)| (worker.id, Role::worker(position)))
-        .collect();
+    let workers = worker_colours(cluster);
     let colours = usize::from(Role::WORKER_COLOURS);
     let entries = workers.iter().take(colours).map(|(id, &role)| (role, format!("worker {id}"))).collect();
     let note = if workers.len() > colours { "Further workers repeat these colours" } else { "" };
@@ -113,13 +100,8 @@ fn observed_pressure(input: &Merged) -> Option<Colouring> {
     let pressure = Pressure::measure(input.into())?;
     let blocked = |&id| pressure.outputs(id).map(move |(_, flow)| (id, (flow.blocked * WHOLE as f64) as u64));
     let values = highest_by_upstream(input.cluster.fragments.keys().flat_map(blocked));
-    Some(Colouring::ramp(
-        values,
-        WHOLE,
-        percent,
-        "Share of time blocked on an output",
-        Origin::Observed(pressure.place),
-    ))
+    let note = "Share of time blocked on an output";
+    Some(Colouring::ramp(values, WHOLE, percent, note, Origin::Observed(pressure.place)))
 }
 
 fn modelled_pressure(moment: &Moment) -> Colouring {

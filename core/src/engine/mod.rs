@@ -24,7 +24,7 @@ pub use opening::InputFile;
 pub use state::Engine;
 
 use crate::frames::playhead;
-use crate::messages::{Arrival, DiagnosisRequest, Edit, Notice, OpeningProgress, Reply, Request};
+use crate::messages::{Arrival, Edit, Notice, OpeningProgress, Reply, Request};
 use model::prelude::*;
 use opening::Destination;
 
@@ -101,7 +101,6 @@ impl Engine {
             Request::Locate(selection) => Reply::Place(self.viewer.locate(selection, &self.placement)),
             Request::Inputs(request) => inputs::handle(open, request),
             Request::Placement(request) => self.placement.handle(open, request),
-            Request::Diagnosis(DiagnosisRequest::Report) => self.report(),
             Request::Diagnosis(request) => self.diagnosis.handle(open, request),
         }
     }

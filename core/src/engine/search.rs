@@ -107,11 +107,8 @@ impl Search {
                 } else {
                     job.title()
                 };
-                (
-                    name,
-                    text::count(job.fragments.len(), "fragment"),
-                    HitAction::Select(Selection::Job(job.id)),
-                )
+                let size = text::count(job.fragments.len(), "fragment");
+                (name, size, HitAction::Select(Selection::Job(job.id)))
             },
         );
         let numbered = |search: &Self, fragment: &&Fragment| {
@@ -153,11 +150,8 @@ impl Search {
             actors,
             |search, (.., id)| search.is_id(id.0),
             |(fragment, position, id)| {
-                (
-                    format!("actor {id}"),
-                    place(fragment),
-                    HitAction::Select(Selection::Actor(fragment.id, position)),
-                )
+                let select = HitAction::Select(Selection::Actor(fragment.id, position));
+                (format!("actor {id}"), place(fragment), select)
             },
         );
         let tables = fragments()
@@ -169,12 +163,8 @@ impl Search {
             |(fragment, table)| (format!("state table {table}"), place(fragment), select(fragment)),
         );
         let operators = fragments().flat_map(|fragment| {
-            fragment
-                .operators
-                .value()
-                .into_iter()
-                .flat_map(|tree| tree.iter())
-                .map(move |operator| (fragment, operator))
+            let tree = fragment.operators.value().into_iter().flat_map(|tree| tree.iter());
+            tree.map(move |operator| (fragment, operator))
         });
         self.add(
             "operator",
@@ -199,15 +189,12 @@ impl Search {
             (0..).zip(&history.barriers),
             |search, (_, barrier)| closes(search, barrier.prev),
             |(position, barrier)| {
-                let title = format!(
-                    "{} → {}",
-                    barrier.prev.label(history.origin),
-                    barrier.curr.label(history.origin)
-                );
+                let [prev, curr] = [barrier.prev, barrier.curr].map(|epoch| epoch.label(history.origin));
+                let seek = HitAction::Seek(barrier.injected, Some(Selection::Barrier(position)));
                 (
-                    title,
+                    format!("{prev} → {curr}"),
                     format!("injected at {}", text::duration(barrier.injected)),
-                    HitAction::Seek(barrier.injected, Some(Selection::Barrier(position))),
+                    seek,
                 )
             },
         );
@@ -216,11 +203,8 @@ impl Search {
             &history.commands,
             |search, command| search.rank(&command.text).map(|rank| rank + 1),
             |command| {
-                (
-                    command.text.clone(),
-                    format!("issued at {}", text::duration(command.issued)),
-                    HitAction::Seek(command.issued, None),
-                )
+                let issued = format!("issued at {}", text::duration(command.issued));
+                (command.text.clone(), issued, HitAction::Seek(command.issued, None))
             },
         );
     }

@@ -2,11 +2,8 @@
 
 use super::state::{Engine, RedactedCopy};
 use super::{capture, snippet};
-use crate::messages::{DiagnosisReply, DrawOptions, Drawing, Notice, Reply, Saved, SnippetOptions, Source};
+use crate::messages::{DrawOptions, Drawing, Saved, SnippetOptions, Source};
 use crate::player::{self, Player, PlayerView};
-use crate::report::inspect::problems;
-use crate::report::markdown::markdown_report;
-use diagnose::diagnose;
 use import::Case;
 use model::prelude::*;
 use workspace::{Setup, ViewState};
@@ -60,17 +57,6 @@ impl Engine {
         snippet::write(options, alone.as_deref(), link.as_deref(), &view).ok_or_else(|| {
             "This cluster is too large for that form. Use the tag, with a workspace file.".to_owned()
         })
-    }
-
-    /// The diagnosis as Markdown, made from the inputs as a workspace file has them.
-    pub(super) fn report(&self) -> Reply {
-        match workspace::shareable(&self.open.case, &Setup::default()) {
-            Ok((case, _)) => {
-                let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
-                Reply::Diagnosis(DiagnosisReply::Report(report))
-            }
-            Err(cause) => self.open.overview(vec![Notice::error("This cannot be shared", cause.to_string())]),
-        }
     }
 
     /// What is open, as a workspace file has it.

@@ -1,6 +1,7 @@
 //! The text that puts what is open into someone's page.
 
 use crate::messages::{SnippetForm, SnippetOptions, WORKSPACE_FILE};
+use crate::report::markdown::fence_for;
 use model::prelude::*;
 use workspace::{ViewName, ViewState};
 
@@ -37,8 +38,7 @@ pub(crate) fn write(
     Some(match (asked.form, scenario.map(str::trim_end)) {
         (SnippetForm::Markdown, scenario) => {
             let text = scenario.or(link)?;
-            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-            let fence = "`".repeat(longest.max(2) + 1);
+            let fence = fence_for(text);
             let first = if options.is_empty() { options } else { format!("-- options:{options}\n") };
             format!("{script}\n\n{fence}barrierscope\n{first}{text}\n{fence}\n")
         }

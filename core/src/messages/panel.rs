@@ -93,6 +93,11 @@ impl Section {
         Self { title: title.into(), rows: Vec::new() }
     }
 
+    /// A note in place of the selection's details.
+    pub(crate) fn selection(note: &str) -> Self {
+        Self { title: "Selection".to_owned(), rows: vec![PanelRow::note(note)] }
+    }
+
     /// Adds a row at the end.
     pub fn push(&mut self, row: PanelRow) {
         self.rows.push(row);
@@ -149,8 +154,8 @@ impl PanelRow {
     }
 
     /// Says how the value is known.
-    pub fn known(self, origin: Origin) -> Self {
-        Self { origin: Some(origin), ..self }
+    pub fn known(self, origin: impl Into<Option<Origin>>) -> Self {
+        Self { origin: origin.into(), ..self }
     }
 
     /// Adds the explanation that is shown on hover.

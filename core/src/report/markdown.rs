@@ -24,10 +24,13 @@ fn escaped(text: &str) -> String {
     safe
 }
 
-/// A code block that nothing within it can close.
+/// A code fence that nothing in `text` can close.
+pub(crate) fn fence_for(text: &str) -> String {
+    "`".repeat(text.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1)
+}
+
 fn fenced(text: &str, indent: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence_for(text);
     let body = printable(text);
     let lines = [fence.as_str()].into_iter().chain(body.lines()).chain([fence.as_str()]);
     lines.map(|line| format!("{indent}{line}\n")).collect()
@@ -55,12 +58,9 @@ pub fn markdown_report(case: &Case, diagnosis: &Diagnosis, problems: &[ProblemRe
             diagnosis.not_run.iter().map(|check| format!("| `{}` | {} |\n", check.id, escaped(&check.needs))),
         );
     }
-    page.extend(
-        diagnosis
-            .request
-            .iter()
-            .map(|request| format!("\nTo ask for what is missing:\n\n{}", fenced(request, ""))),
-    );
+    if let Some(request) = &diagnosis.request {
+        page += &format!("\nTo ask for what is missing:\n\n{}", fenced(request, ""));
+    }
     page
 }
 
@@ -71,12 +71,9 @@ fn section(finding: &Finding, case: &Case) -> String {
         format!("\n## {title}\n\n`{id}` ({}): {}\n", finding.standing(), escaped(&finding.message()));
     if finding.chain.len() > 1 && finding.follows_from.is_none() {
         text += "\nFrom upstream down:\n\n";
-        text.extend(
-            finding
-                .chain
-                .iter()
-                .map(|link| format!("- {}: {}\n", escaped(&link.title), escaped(&link.state))),
-        );
+        for link in &finding.chain {
+            text += &format!("- {}: {}\n", escaped(&link.title), escaped(&link.state));
+        }
     }
     if !finding.remedy.is_empty() {
         text += "\n### Remedy\n\n";

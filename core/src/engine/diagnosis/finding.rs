@@ -19,18 +19,10 @@ fn blamed<'a>(cluster: &'a Cluster, finding: &'a Finding) -> impl Iterator<Item 
 
 pub(crate) fn marks(cluster: &Cluster, finding: &Finding) -> Marks {
     let mark = |fragment: &Fragment| {
-        let actors = fragment
-            .actor_list()
-            .iter()
-            .zip(0..)
-            .filter(|(actor, _)| finding.actors.binary_search(&actor.id).is_ok());
-        (
-            fragment.id,
-            Mark {
-                label: finding.title.to_lowercase(),
-                actors: actors.map(|(_, position)| position).collect(),
-            },
-        )
+        let actors = fragment.actor_list().iter().zip(0..);
+        let blamed = actors.filter(|(actor, _)| finding.actors.binary_search(&actor.id).is_ok());
+        let actors = blamed.map(|(_, position)| position).collect();
+        (fragment.id, Mark { label: finding.title.to_lowercase(), actors })
     };
     let edges = finding.chain.array_windows().filter_map(|[from, to]| from.fragment.zip(to.fragment));
     Marks { fragments: blamed(cluster, finding).map(mark).collect(), edges: edges.collect() }

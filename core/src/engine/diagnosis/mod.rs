@@ -55,9 +55,15 @@ impl DiagnosisView {
                 self.trees.get_or_insert_with(|| fold_trees(case.merged().into())),
                 &query,
             )),
-            DiagnosisRequest::Report => {
-                DiagnosisReply::Report(markdown_report(case, diagnosis, &problems(case)))
-            }
+            // It leaves the page, so it is made from the inputs as a workspace file has them.
+            DiagnosisRequest::Report => match workspace::shareable(case, &Default::default()) {
+                Ok((case, _)) => DiagnosisReply::Report(markdown_report(
+                    &case,
+                    &diagnose(case.merged().into()),
+                    &problems(&case),
+                )),
+                Err(cause) => return open.overview(vec![Notice::error("This cannot be shared", cause)]),
+            },
             DiagnosisRequest::Try(position) => {
                 let trial = diagnosis.findings.get(position).and_then(|finding| finding.trial.as_ref());
                 DiagnosisReply::Tried(

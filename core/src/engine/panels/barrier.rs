@@ -1,5 +1,6 @@
 //! The selected barrier: its epochs, what it carried, who collected it and where its time went.
 
+use super::fragment::title;
 use crate::messages::{Chip, PanelRow, Section, Tone, Value};
 use draw::scene::Selection;
 use model::prelude::*;
@@ -70,8 +71,7 @@ fn journey_rows(cluster: &Cluster, barrier: &BarrierRecord, journey: &Journey) -
         ..PanelRow::new(what, Value::Bar { permille: (ms * 1000 / longest) as u16, text: text::duration(ms) })
     };
     let mut rows: Vec<_> = spent.map(bar).collect();
-    let title = |id| cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), |fragment| fragment.title());
-    let path = journey.critical_path.iter().map(|&(id, _)| (title(id), Selection::Fragment(id)));
+    let path = journey.critical_path.iter().map(|&(id, _)| (title(cluster, id), Selection::Fragment(id)));
     rows.extend(
         PanelRow::links("Critical path", path, MOST_IDS)
             .map(|row| row.hint("Its slowest way through the graph")),

@@ -10,6 +10,7 @@ use model::text;
 use model::{Cluster, Job, JobId, JobStatus, Known, Label, Parallelism, Strategy, Worker};
 use sim::simulate::{History, Journey, Moment};
 
+pub(crate) const ABSENT: &str = "What is selected does not exist at this time.";
 const MOST_LINKS: usize = 40;
 
 pub(crate) fn details(
@@ -33,13 +34,13 @@ pub(crate) fn details(
             .map(|selected| barrier::section(cluster, history, selected, journey)),
         // These are about placement, and described with it.
         Some(Selection::Ensemble(_) | Selection::Edge(..) | Selection::Actor(..)) => return None,
-        None => return Some(noted("Select a job, a fragment, an edge or a barrier for its details.")),
+        None => {
+            return Some(Section::selection(
+                "Select a job, a fragment, an edge or a barrier for its details.",
+            ));
+        }
     };
-    section.or_else(|| Some(noted("What is selected does not exist at this time.")))
-}
-
-fn noted(note: &str) -> Section {
-    Section { title: "Selection".to_owned(), rows: vec![PanelRow::note(note)] }
+    section.or_else(|| Some(Section::selection(ABSENT)))
 }
 
 fn job(cluster: &Cluster, summary: &GraphSummary, job: &Job) -> Section {

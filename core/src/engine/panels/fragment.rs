@@ -1,5 +1,6 @@
 //! The selected fragment: its distribution, actors, vnodes and operators.
 
+use crate::frames::placement::table::worker_colours;
 use crate::messages::{PanelRow, Section, Value};
 use draw::scene::{Role, Selection, fragment_summary};
 use meta::placement::Ensemble;
@@ -65,7 +66,7 @@ pub(crate) fn section(moment: &Moment, fragment: &Fragment, ensemble: Option<&En
     section
 }
 
-fn title(cluster: &Cluster, id: FragmentId) -> String {
+pub(crate) fn title(cluster: &Cluster, id: FragmentId) -> String {
     cluster.fragments.get(&id).map_or_else(|| format!("F{id}"), Fragment::title)
 }
 
@@ -100,11 +101,7 @@ fn actor_rows(cluster: &Cluster, fragment: &Fragment, actors: &Actors) -> Vec<Pa
 }
 
 fn vnode_strip(cluster: &Cluster, actors: &Actors, count: u32) -> Vec<(Role, u32)> {
-    let colours: BTreeMap<_, _> = cluster
-        .streaming_workers()
-        .enumerate()
-        .map(|(position, worker)| (worker.id, Role::worker(position)))
-        .collect();
+    let colours = worker_colours(cluster);
     let cells = count.min(STRIP_CELLS);
     let mut owners = vec![Role::Border; cells as usize];
     for actor in actors.list.iter() {

@@ -1,8 +1,8 @@
 //! The contents of the side panels at one moment.
 
 mod barrier;
-mod details;
-mod fragment;
+pub(super) mod details;
+pub(super) mod fragment;
 mod outline;
 mod state;
 mod statements;

@@ -2,12 +2,13 @@
 
 use crate::engine::graph_summary::GraphSummary;
 use crate::engine::open_case::OpenCase;
+use crate::frames::placement::table::is_assumed;
 use crate::messages::{Chip, PanelRow, Section, Source, Tone, Value};
 use draw::scene::{Selection, fragment_summary, phase_name};
 use meta::placement::Ensemble;
 use model::prelude::*;
 use model::text;
-use model::{Cluster, Fact, Job, Known, Origin, Release, WorkerId};
+use model::{Cluster, Job, Known, Origin, Release, WorkerId};
 use sim::simulate::{JobPhase, Moment};
 
 /// Past this a list says how many it leaves out; those can still be selected in the picture.
@@ -111,10 +112,6 @@ fn workers(moment: &Moment, loads: &BTreeMap<WorkerId, u64>, selection: Option<S
     }
     note_the_rest(&mut section, cluster.streaming_workers().count());
     section
-}
-
-fn is_assumed<T>(fact: &Option<Fact<T>>) -> bool {
-    fact.as_ref().is_none_or(|fact| fact.origin == Origin::Assumed)
 }
 
 fn assumed(open: &OpenCase, cluster: &Cluster) -> Section {

@@ -1,6 +1,7 @@
 //! The inspector's sections for an ensemble, an edge and an actor.
 
 use super::changes::AppliedChanges;
+use crate::engine::panels::{details::ABSENT, fragment::title};
 use crate::frames::placement::picture::{edges_at, peers};
 use crate::messages::{PanelRow, Section, Value};
 use draw::scene::Selection;
@@ -41,12 +42,7 @@ pub(crate) fn sections(cluster: &Cluster, selection: Selection, edge_in_view: Op
         }),
         _ => return Vec::new(),
     };
-    found.unwrap_or_else(|| {
-        vec![Section {
-            title: "Selection".to_owned(),
-            rows: vec![PanelRow::note("What is selected does not exist at this time.")],
-        }]
-    })
+    found.unwrap_or_else(|| vec![Section::selection(ABSENT)])
 }
 
 fn ensemble_of(cluster: &Cluster, id: FragmentId) -> Option<Ensemble> {
@@ -126,15 +122,9 @@ fn ensemble(cluster: &Cluster, ensemble: &Ensemble) -> Section {
     let first = entry.actor_list().first();
     let fresh = first.and_then(|actor| why(cluster, entry.id, actor.id).ok()).is_some_and(|why| why.matches);
     for member in members.iter().take(MOST_LINKS) {
-        let copied = |from: &FragmentId| {
-            format!(
-                "copied from {}",
-                cluster.fragments.get(from).map_or_else(|| format!("F{from}"), Fragment::title)
-            )
-        };
         let template = match member.actors.as_ref().and_then(|actors| actors.template) {
             Some(TemplateSource::Fresh(job)) => format!("fresh, for {}", cluster.job_title(job)),
-            Some(TemplateSource::Copied(from)) => copied(&from),
+            Some(TemplateSource::Copied(from)) => format!("copied from {}", title(cluster, from)),
             // An input does not say where a layout came from, but the settings show what it must be.
             None if member.job != entry.job => format!("follows {}", entry.title()),
             None if fresh => format!("as fresh, for {}", cluster.job_title(entry.job)),
@@ -158,13 +148,8 @@ fn ensemble(cluster: &Cluster, ensemble: &Ensemble) -> Section {
         [worker(actor), vnode_count(actor)].into_iter().chain(ids).collect()
     });
     let origin = entry.actors.as_ref().and_then(|actors| actors.vnodes.or(actors.workers));
-    section.push(PanelRow {
-        origin,
-        ..PanelRow::new(
-            table_label("Template and partners", entry.actor_list().len()),
-            table(heading.collect(), lines),
-        )
-    });
+    let label = table_label("Template and partners", entry.actor_list().len());
+    section.push(PanelRow::new(label, table(heading.collect(), lines)).known(origin));
     section
 }
 
@@ -205,20 +190,13 @@ fn edge(cluster: &Cluster, (from, to): Ends) -> Option<Section> {
     );
     if let Some(mapping) = &link.mapping {
         let starts = [0].into_iter().chain(mapping.original_indices.iter().map(|last| last + 1));
-        let lines = starts.zip(mapping.original_indices.iter()).zip(mapping.data.iter()).map(
-            |((first, &last), actor)| {
-                vec![
-                    if first == last { first.to_string() } else { format!("{first}-{last}") },
-                    actor.to_string(),
-                ]
-            },
-        );
+        let runs = starts
+            .zip(mapping.original_indices.iter())
+            .map(|(first, &last)| if first == last { first.to_string() } else { format!("{first}-{last}") });
+        let lines = runs.zip(mapping.data.iter()).map(|(vnodes, actor)| vec![vnodes, actor.to_string()]);
         let runs = table(["Vnodes", "Actor"].map(str::to_owned).into(), lines);
         let origin = into.actors.as_ref().and_then(|actors| actors.vnodes);
-        section.push(PanelRow {
-            origin,
-            ..PanelRow::new(table_label("Hash mapping", mapping.data.len()), runs)
-        });
+        section.push(PanelRow::new(table_label("Hash mapping", mapping.data.len()), runs).known(origin));
     }
     Some(section)
 }
@@ -229,16 +207,13 @@ fn actor(cluster: &Cluster, fragment: &Fragment, actor: &Actor) -> Section {
     let name = format!("{} of {}", fragment.title(), cluster.job_title(fragment.job));
     section.push(PanelRow::new("Fragment", Value::Links(vec![(name, Selection::Fragment(fragment.id))])));
     section.push(PanelRow::text("Id", actor.id).known(actors.ids));
-    section.push(PanelRow { origin: actors.workers, ..PanelRow::text("Worker", worker(actor)) });
+    section.push(PanelRow::text("Worker", worker(actor)).known(actors.workers));
     if !actor.splits.is_empty() {
-        section.push(PanelRow {
-            origin: actors.splits,
-            ..PanelRow::text("Splits", text::list(&actor.splits, 24))
-        });
+        section.push(PanelRow::text("Splits", text::list(&actor.splits, 24)).known(actors.splits));
     }
-    let vnodes = |vnodes: &VnodeSet| PanelRow {
-        origin: actors.vnodes,
-        ..PanelRow::new(count(vnodes.len(), "vnode"), Value::Code(wrapped(&vnodes.to_string())))
+    let vnodes = |vnodes: &VnodeSet| {
+        PanelRow::new(count(vnodes.len(), "vnode"), Value::Code(wrapped(&vnodes.to_string())))
+            .known(actors.vnodes)
     };
     section.rows.extend(actor.vnodes.as_ref().map(vnodes));
     section
@@ -248,11 +223,9 @@ fn reasons(cluster: &Cluster, fragment: &Fragment, actor: &Actor) -> Section {
     let mut section = Section::new("Why is this actor here?");
     match why(cluster, fragment.id, actor.id) {
         Ok(why) => {
-            section.rows.extend(
-                (1..)
-                    .zip(why.steps)
-                    .map(|(number, step)| PanelRow::note(format!("{number}. {}. {}", step.title, step.text))),
-            );
+            for (number, step) in (1..).zip(why.steps) {
+                section.push(PanelRow::note(format!("{number}. {}. {}", step.title, step.text)));
+            }
             section.rows.extend(why.assumed.then(|| {
                 PanelRow::note("These steps start from values that no input gives.").known(Origin::Assumed)
             }));

@@ -1,12 +1,12 @@
 //! The table's heading: the legend, and each worker's load.
 
 use super::picture::Picture;
-use super::table::{Column, HEADER, LABEL_WIDTH};
+use super::table::{Column, HEADER, LABEL_WIDTH, is_assumed};
 use draw::scene::{Font, HitArea, Role, Selection, Stroke, mix, rect};
 use meta::placement::release_of;
+use model::Known;
 use model::prelude::*;
 use model::text::count;
-use model::{Known, Origin};
 
 const DOWN: &str = "down";
 
@@ -26,15 +26,8 @@ impl Picture<'_> {
             _ => "After",
         };
         self.text(0.0, top + 20.0, title, Font::TITLE, Role::Text);
-        let assumed =
-            if cluster.release.is_none_or(|fact| fact.origin == Origin::Assumed) { " (assumed)" } else { "" };
-        self.text(
-            0.0,
-            top + 37.0,
-            format!("by the rules of {}{assumed}", release_of(cluster)),
-            Font::SMALL,
-            Role::Muted,
-        );
+        let assumed = if is_assumed(&cluster.release) { " (assumed)" } else { "" };
+        self.note(0.0, top + 37.0, format!("by the rules of {}{assumed}", release_of(cluster)));
         if !self.table.ties.is_empty() {
             self.scene.fill(rect(0.0, top + 61.5, 9.0, 9.0), 4.5, Role::Ensemble);
             self.text(14.0, top + 66.0, "entry of an ensemble; hollow: tied to it", Font::SMALL, Role::Muted);
@@ -44,14 +37,10 @@ impl Picture<'_> {
             None => ("Vnodes by worker", "a bar is an actor, as wide as its vnodes"),
         };
         self.text(LABEL_WIDTH, top + 50.0, legend, Font::BODY, Role::Text);
-        self.text(LABEL_WIDTH, top + 66.0, more, Font::SMALL, Role::Muted);
+        self.note(LABEL_WIDTH, top + 66.0, more);
         let table = self.table;
-        let scale = table
-            .columns
-            .iter()
-            .flat_map(|column| column.loads)
-            .map(|load| load.part.max(load.due))
-            .fold(0.001, f32::max);
+        let loads = table.columns.iter().flat_map(|column| column.loads);
+        let scale = loads.map(|load| load.part.max(load.due)).fold(0.001, f32::max);
         for column in &table.columns {
             if self.sees(column) {
                 self.worker(column, top, scale);
@@ -72,36 +61,20 @@ impl Picture<'_> {
             }
             Some(_) if load.due == 0.0 => DOWN.to_owned(),
             Some(worker) => {
-                let group = Some(worker.group())
-                    .filter(|&group| group != "default")
-                    .map(|group| format!(" · {group}"));
-                let guess = if worker.parallelism.is_none_or(|fact| fact.origin == Origin::Assumed) {
-                    "?"
-                } else {
-                    ""
+                let group = match worker.group() {
+                    "default" => String::new(),
+                    group => format!(" · {group}"),
                 };
-                format!(
-                    "weight {}{guess}{}",
-                    worker.parallelism.get().unwrap_or(0),
-                    group.unwrap_or_default()
-                )
+                let guess = if is_assumed(&worker.parallelism) { "?" } else { "" };
+                format!("weight {}{guess}{group}", worker.parallelism.get().unwrap_or(0))
             }
         };
         self.scene.fill(rect(x, top + 10.0, 9.0, 9.0), 2.0, column.colour);
-        self.text(
-            x + 14.0,
-            top + 15.0,
-            format!("worker {}", column.worker),
-            Font::TITLE,
-            if self.selection == Some(own) { Role::Accent } else { Role::Text },
-        );
-        self.text(
-            x,
-            top + 31.0,
-            Font::SMALL.fit(&format!("{} · {about}", count(load.actors, "actor")), room + 8.0),
-            Font::SMALL,
-            if about == DOWN { Role::Danger } else { Role::Muted },
-        );
+        let ink = if self.selection == Some(own) { Role::Accent } else { Role::Text };
+        self.text(x + 14.0, top + 15.0, format!("worker {}", column.worker), Font::TITLE, ink);
+        let ink = if about == DOWN { Role::Danger } else { Role::Muted };
+        let about = Font::SMALL.fit(&format!("{} · {about}", count(load.actors, "actor")), room + 8.0);
+        self.text(x, top + 31.0, about, Font::SMALL, ink);
         let length = |before: f32, after: f32| room * mix(before, after, self.share) / scale;
         let (filled, due) = (length(before.part, after.part), length(before.due, after.due));
         self.scene.fill(rect(x, top + 45.0, room, 7.0), 3.5, Role::Border);
@@ -116,13 +89,7 @@ impl Picture<'_> {
                 ((tenths + 5) / 10).to_string()
             }
         };
-        self.text(
-            x,
-            top + 66.0,
-            format!("has {}%, due {}%", percent(load.part), percent(load.due)),
-            Font::SMALL,
-            Role::Muted,
-        );
+        self.note(x, top + 66.0, format!("has {}%, due {}%", percent(load.part), percent(load.due)));
         self.scene.target(rect(x, top, self.table.column_width, HEADER), own);
     }
 }

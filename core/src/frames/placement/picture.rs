@@ -2,6 +2,7 @@
 
 use super::table::{
     Column, HEADER, LABEL_WIDTH, LINE_HEIGHT, PlacementTable, RowSubject, STRIP_WIDTH, TableLine, holdings,
+    is_assumed,
 };
 use draw::layout::{Point, Rect};
 use draw::scene::{
@@ -11,7 +12,7 @@ use draw::scene::{
 use meta::placement::{Choice, FragmentLink, Impact, owners};
 use model::prelude::*;
 use model::text::count;
-use model::{Actor, ActorId, Cluster, Edge, Fragment, FragmentId, JobId, Known, Origin, WorkerId};
+use model::{Actor, ActorId, Cluster, Edge, Fragment, FragmentId, JobId, Known, WorkerId};
 
 /// Below this zoom text cannot be read, and only the strips and bars are drawn.
 const READABLE_ZOOM: f32 = 0.45;
@@ -41,15 +42,8 @@ impl<'a> Picture<'a> {
         selection: Option<Selection>,
         edge: Option<(FragmentId, FragmentId)>,
     ) -> Self {
-        Self {
-            table,
-            impact,
-            share,
-            selection,
-            edge,
-            visible: camera.visible(table.size),
-            scene: Scene::new(camera),
-        }
+        let (visible, scene) = (camera.visible(table.size), Scene::new(camera));
+        Self { table, impact, share, selection, edge, visible, scene }
     }
 
     pub(crate) fn draw(mut self) -> Scene {
@@ -85,6 +79,11 @@ impl<'a> Picture<'a> {
         }
     }
 
+    /// Small, muted text.
+    pub(super) fn note(&mut self, x: f32, y: f32, text: impl Into<String>) {
+        self.text(x, y, text, Font::SMALL, Role::Muted);
+    }
+
     fn job(&mut self, id: JobId, line: &TableLine) {
         let Some(job) = self.cluster().jobs.get(&id).or(self.table.sides[1].jobs.get(&id)) else { return };
         let (title, y) = (Font::TITLE.fit(&job.title(), LABEL_WIDTH * 1.5), line.y + line.height - 12.0);
@@ -93,7 +92,7 @@ impl<'a> Picture<'a> {
             job.kind.get().map_or("job", |kind| kind.name()),
             Choice::of(&job.settings)
         );
-        if job.settings.parallelism.is_none_or(|fact| fact.origin == Origin::Assumed) {
+        if is_assumed(&job.settings.parallelism) {
             about += ", assumed";
         }
         if let Some(dragged) =
@@ -104,7 +103,7 @@ impl<'a> Picture<'a> {
         let width = Font::TITLE.width(&title);
         let role = if self.selection == Some(Selection::Job(id)) { Role::Accent } else { Role::Text };
         self.text(0.0, y, title, Font::TITLE, role);
-        self.text(width + 8.0, y + 0.5, about, Font::SMALL, Role::Muted);
+        self.note(width + 8.0, y + 0.5, about);
         self.scene
             .target(rect(0.0, line.y + 10.0, self.table.width(), line.height - 10.0), Selection::Job(id));
     }
@@ -136,32 +135,20 @@ impl<'a> Picture<'a> {
         let note = LABEL_WIDTH + STRIP_WIDTH + 6.0;
         match before.zip(moved) {
             Some((before, moved)) => {
-                self.text(
-                    note,
-                    middle,
-                    if moved.moved_count == 1 {
-                        "1 moves".to_owned()
-                    } else {
-                        format!("{} move", moved.moved_count)
-                    },
-                    Font::SMALL,
-                    Role::Text,
-                );
+                let verb = if moved.moved_count == 1 { "moves" } else { "move" };
+                self.text(note, middle, format!("{} {verb}", moved.moved_count), Font::SMALL, Role::Text);
                 shown.into_iter().for_each(|shown| self.actors(shown, line));
                 self.moves(&owners(before), &owners(after), line);
             }
             None => {
-                let assumed = self.table.guessed.contains(&id);
-                let word = if before.is_none() {
-                    "new"
-                } else if assumed {
-                    "assumed"
-                } else {
-                    ""
+                let word = match before {
+                    None => "new",
+                    Some(_) if self.table.guessed.contains(&id) => "assumed",
+                    Some(_) => "",
                 };
-                self.text(note, middle, word, Font::SMALL, Role::Muted);
+                self.note(note, middle, word);
                 if let Some(shown) = shown {
-                    let (owners, middle) = (owners(shown), line.y + LINE_HEIGHT / 2.0);
+                    let owners = owners(shown);
                     let height = if owners.len() > 1 { 14.0 } else { 3.0 };
                     self.strip(&owners, middle - height / 2.0, height, |_| true);
                     self.actors(shown, line);
@@ -176,23 +163,14 @@ impl<'a> Picture<'a> {
         let (left, right) =
             (28.0 + Font::CODE.width(&title).max(20.0), LABEL_WIDTH - 8.0 - Font::CODE.width(&kind));
         self.text(22.0, middle, title, Font::CODE, Role::Muted);
-        self.text(
-            left,
-            middle,
-            Font::SMALL.fit(&fragment_summary(self.cluster(), fragment), right - left - 4.0),
-            Font::SMALL,
-            Role::Text,
-        );
+        let summary = Font::SMALL.fit(&fragment_summary(self.cluster(), fragment), right - left - 4.0);
+        self.text(left, middle, summary, Font::SMALL, Role::Text);
         self.text(right, middle, kind, Font::CODE, Role::Muted);
         if let Some(entry) = entry {
             // Filled for the ensemble's entry, and hollow for those that follow it.
             let fill = (entry == fragment.id).then_some(Role::Ensemble);
-            self.scene.outline(
-                rect(7.0, middle - 4.5, 9.0, 9.0),
-                4.5,
-                fill,
-                Stroke::solid(Role::Ensemble, 1.5),
-            );
+            let dot = rect(7.0, middle - 4.5, 9.0, 9.0);
+            self.scene.outline(dot, 4.5, fill, Stroke::solid(Role::Ensemble, 1.5));
             self.scene.target(rect(0.0, line.y, 21.0, LINE_HEIGHT), Selection::Ensemble(fragment.id));
         }
     }
@@ -238,12 +216,8 @@ impl<'a> Picture<'a> {
                 let x = mix(from.x, to.x, part * part * (3.0 - 2.0 * part)) + inset;
                 let y = line.y + LINE_HEIGHT / 2.0 - 28.0 * part * (1.0 - part);
                 let colour = if part < 0.5 { from.colour } else { to.colour };
-                self.scene.outline(
-                    centred(Point { x, y }, 7.0, 7.0),
-                    2.0,
-                    Some(colour),
-                    Stroke::solid(Role::Card, 1.0),
-                );
+                let square = centred(Point { x, y }, 7.0, 7.0);
+                self.scene.outline(square, 2.0, Some(colour), Stroke::solid(Role::Card, 1.0));
             }
         }
     }
@@ -267,40 +241,24 @@ impl<'a> Picture<'a> {
                 continue;
             };
             if fragment.vnode_count.get() > Some(1) {
-                self.text(
-                    ends.get(&Some(worker)).unwrap_or(&column.x) + 5.0,
-                    line.y + LINE_HEIGHT / 2.0,
-                    vnodes.to_string(),
-                    Font::CODE,
-                    Role::Muted,
-                );
+                let x = ends.get(&Some(worker)).unwrap_or(&column.x) + 5.0;
+                self.text(x, line.y + LINE_HEIGHT / 2.0, vnodes.to_string(), Font::CODE, Role::Muted);
             }
             if line.height > LINE_HEIGHT {
                 let here = fragment.actor_list().iter().filter(|actor| actor.worker == Some(worker));
-                let splits: Vec<String> = here
-                    .map(
-                        |actor| {
-                            if actor.splits.is_empty() { "–".to_owned() } else { actor.splits.join(",") }
-                        },
-                    )
-                    .collect();
-                self.text(
-                    column.x,
-                    line.y + LINE_HEIGHT + 2.0,
-                    Font::CODE.fit(&splits.join(" | "), self.table.column_width - 8.0),
-                    Font::CODE,
-                    Role::Muted,
-                );
+                let splits = here
+                    .map(|actor| if actor.splits.is_empty() { "–".into() } else { actor.splits.join(",") });
+                let splits =
+                    Font::CODE.fit(&Vec::from_iter(splits).join(" | "), self.table.column_width - 8.0);
+                self.text(column.x, line.y + LINE_HEIGHT + 2.0, splits, Font::CODE, Role::Muted);
             }
         }
         if line.height > LINE_HEIGHT {
             let splits: usize = fragment.actor_list().iter().map(|actor| actor.splits.len()).sum();
-            self.text(
+            self.note(
                 LABEL_WIDTH,
                 line.y + LINE_HEIGHT + 2.0,
                 format!("{}, by actor:", count(splits, "split")),
-                Font::SMALL,
-                Role::Muted,
             );
         }
     }

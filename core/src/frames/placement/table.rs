@@ -4,7 +4,7 @@ use draw::layout::{Point, Rect};
 use draw::scene::{Camera, Role, Selection, Size, rect};
 use meta::placement::{Impact, Placer, ensembles, guessed_layouts};
 use model::prelude::*;
-use model::{Actor, Cluster, Fact, Fragment, FragmentId, JobId, Known, VnodeSet, WorkerId};
+use model::{Actor, Cluster, Fact, Fragment, FragmentId, JobId, Known, Origin, VnodeSet, WorkerId};
 use sim::simulate::Moment;
 
 pub(crate) const MARGIN: f32 = 16.0;
@@ -248,4 +248,18 @@ pub(crate) fn living(moment: &Moment) -> Arc<Cluster> {
             .and_modify(|worker| worker.is_running = Some(Fact::computed(false)));
     }
     cluster
+}
+
+/// The colour that each streaming worker has in every view.
+pub(crate) fn worker_colours(cluster: &Cluster) -> BTreeMap<WorkerId, Role> {
+    cluster
+        .streaming_workers()
+        .zip(0..)
+        .map(|(worker, position)| (worker.id, Role::worker(position)))
+        .collect()
+}
+
+/// Whether no input gives the value.
+pub(crate) fn is_assumed<T>(fact: &Option<Fact<T>>) -> bool {
+    fact.as_ref().is_none_or(|fact| fact.origin == Origin::Assumed)
 }

@@ -7,25 +7,26 @@ use barrierscope_core::model::text::count;
 use barrierscope_core::scene::Selection;
 use leptos::prelude::*;
 
-use super::{Desk, button, segments};
+use super::{DiagnosisState, button, segments};
 use crate::state::App;
 
 const MOST_CHANGES: usize = 300;
 
 /// Over the stage, while the Compare view is shown.
 pub fn compare(app: App) -> AnyView {
-    let desk = Desk::of(app);
+    let shared = DiagnosisState::of(app);
     let sides = RwSignal::new(Vec::<(InputId, String, Side)>::new());
     let comparison = RwSignal::new(None::<Comparison>);
     Effect::new(move || {
         sides.set(
-            desk.verdict
+            shared
+                .verdict
                 .with(|verdict| verdict.as_ref().map(|verdict| verdict.sides.clone()).unwrap_or_default()),
         )
     });
     Effect::new(move || {
         let chosen = sides.with(|sides| sides.iter().map(|&(id, _, side)| (id, side)).collect());
-        desk.ask(DiagnosisRequest::Compare(chosen), move |reply| {
+        shared.ask(DiagnosisRequest::Compare(chosen), move |reply| {
             if let DiagnosisReply::Compared(found) = reply {
                 comparison.try_set(Some(*found));
             }

@@ -7,7 +7,7 @@ use barrierscope_core::model::Place;
 use barrierscope_core::model::diagnosis::Diagnosis;
 use leptos::prelude::*;
 
-use super::{Desk, trees};
+use super::{DiagnosisState, trees};
 use crate::controls::{button, checkbox, copy_button};
 use crate::dialog::Dialog;
 use crate::share;
@@ -29,8 +29,8 @@ impl Dialogs {
         Self { trees, coverage, input, lines: RwSignal::default(), report, markdown: RwSignal::default() }
     }
 
-    pub fn open_lines(self, desk: Desk, place: Place, last_line: u32) {
-        desk.ask(DiagnosisRequest::Lines(place, last_line), move |reply| {
+    pub fn open_lines(self, shared: DiagnosisState, place: Place, last_line: u32) {
+        shared.ask(DiagnosisRequest::Lines(place, last_line), move |reply| {
             if let DiagnosisReply::Lines(lines) = reply {
                 self.lines.set(lines);
                 self.input.open();
@@ -66,16 +66,17 @@ impl Dialogs {
         .into_any()
     }
 
-    pub fn view(self, desk: Desk) -> AnyView {
+    pub fn view(self, shared: DiagnosisState) -> AnyView {
         let titled = |title: &str| Signal::stored(title.to_owned());
         let file = Signal::derive(move || self.lines.with(|lines| lines.file.clone()));
-        let coverage =
-            move || desk.verdict.with(|verdict| verdict.as_ref().map(|verdict| coverage(&verdict.diagnosis)));
+        let coverage = move || {
+            shared.verdict.with(|verdict| verdict.as_ref().map(|verdict| coverage(&verdict.diagnosis)))
+        };
         vec![
-            self.trees.view(titled("Await trees"), trees::browser(desk)),
+            self.trees.view(titled("Await trees"), trees::browser(shared)),
             self.coverage.view(titled("What was checked"), coverage.into_any()),
             self.input.view(file, (move || lines(self.lines.get())).into_any()),
-            self.report.view(titled("Report for the ticket"), self.report(desk.app)),
+            self.report.view(titled("Report for the ticket"), self.report(shared.app)),
         ]
         .into_any()
     }

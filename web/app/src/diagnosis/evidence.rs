@@ -4,22 +4,23 @@ use barrierscope_core::messages::{FindingView, Section, View};
 use barrierscope_core::model::diagnosis::{Quote, Step};
 use leptos::prelude::*;
 
-use super::{Desk, copy_button, trial};
+use super::{DiagnosisState, copy_button, trial};
 use crate::sections::row;
 use crate::state::App;
 
 /// At the head of the right panel.
 pub fn evidence(app: App) -> AnyView {
-    let desk = Desk::of(app);
+    let shared = DiagnosisState::of(app);
     let remedy = move || {
-        desk.finding(desk.app.finding.get()?)
+        shared
+            .finding(shared.app.finding.get()?)
             .filter(|finding| !finding.remedy.is_empty())
             .map(|finding| remedy(finding.remedy))
     };
     let facts = move |FindingView { sections, evidence, .. }| {
         let quotes = (!evidence.is_empty()).then(|| {
             let quotes =
-                evidence.into_iter().map(|(location, own)| quote(desk, location, own)).collect_view();
+                evidence.into_iter().map(|(location, own)| quote(shared, location, own)).collect_view();
             view! { <section class="evidence" aria-label="Evidence"><h2>"Evidence"</h2> {quotes}</section> }
                 .into_any()
         });
@@ -28,7 +29,7 @@ pub fn evidence(app: App) -> AnyView {
     // The Placement view needs the panel for its own selection.
     view! {
         <div class="finding-details" hidden=move || app.view.get() == View::Placement>
-            {move || desk.tried.get().map(|tried| trial::panel(desk, tried))} {remedy} {move || desk.shown.get().map(facts)}
+            {move || shared.tried.get().map(|tried| trial::panel(shared, tried))} {remedy} {move || shared.shown.get().map(facts)}
         </div>
     }
     .into_any()
@@ -54,9 +55,9 @@ fn section(app: App, Section { title, rows }: Section) -> AnyView {
         .into_any()
 }
 
-fn quote(desk: Desk, location: String, Quote { place, last_line, text }: Quote) -> AnyView {
+fn quote(shared: DiagnosisState, location: String, Quote { place, last_line, text }: Quote) -> AnyView {
     view! {
-        <button class="link" on:click=move |_| desk.dialogs.open_lines(desk, place, last_line)>{location}</button>
+        <button class="link" on:click=move |_| shared.dialogs.open_lines(shared, place, last_line)>{location}</button>
         <pre tabindex="0">{text}</pre>
     }
     .into_any()

@@ -5,12 +5,12 @@ use barrierscope_core::model::diagnosis::{Finding, Health, Severity};
 use barrierscope_core::model::text::count;
 use leptos::prelude::*;
 
-use super::{Desk, button, copy_button, trial};
+use super::{DiagnosisState, button, copy_button, trial};
 
 /// Notes past this many are folded away, so that they cannot bury the rest of the panel.
 const MOST_NOTES: usize = 2;
 
-pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> AnyView {
+pub fn panel(shared: DiagnosisState, Verdict { diagnosis, has_trees, sides }: Verdict) -> AnyView {
     let class = match diagnosis.health {
         Health::Faulty => "verdict faulty",
         Health::Healthy => "verdict healthy",
@@ -21,7 +21,7 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
         .findings
         .into_iter()
         .enumerate()
-        .map(|(position, finding)| card(desk, position, finding))
+        .map(|(position, finding)| card(shared, position, finding))
         .collect();
     let folded = cards.split_off(cards.len().min(faults + MOST_NOTES));
     let more = (!folded.is_empty()).then(|| {
@@ -34,17 +34,17 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
         _ => format!("{passed} found nothing, and {not_run} could not run. "),
     };
     let ask = if diagnosis.request.is_some() { "What to ask for" } else { "Which" };
-    let compare = move || desk.app.show(View::Compare);
+    let compare = move || shared.app.show(View::Compare);
     view! {
         <section class=class aria-label="Verdict">
             <h2>"Verdict"</h2>
             <p class="sentence" role="status">{diagnosis.verdict}</p>
             {cards}
             {more}
-            <p class="note">{coverage} {button(ask, "link", move || desk.dialogs.coverage.open())}</p>
+            <p class="note">{coverage} {button(ask, "link", move || shared.dialogs.coverage.open())}</p>
             <div class="buttons">
-                {has_trees.then(|| button("Await trees", "button", move || desk.dialogs.trees.open()))}
-                {button("Report", "button", move || desk.dialogs.open_report())}
+                {has_trees.then(|| button("Await trees", "button", move || shared.dialogs.trees.open()))}
+                {button("Report", "button", move || shared.dialogs.open_report())}
                 {(!sides.is_empty()).then(|| button("Compare captures", "button", compare))}
             </div>
         </section>
@@ -52,9 +52,9 @@ pub fn panel(desk: Desk, Verdict { diagnosis, has_trees, sides }: Verdict) -> An
     .into_any()
 }
 
-fn card(desk: Desk, position: usize, finding: Finding) -> AnyView {
-    let is_chosen = Memo::new(move |_| desk.app.finding.get() == Some(position));
-    let toggle = move |_| desk.choose((!is_chosen.get_untracked()).then_some(position));
+fn card(shared: DiagnosisState, position: usize, finding: Finding) -> AnyView {
+    let is_chosen = Memo::new(move |_| shared.app.finding.get() == Some(position));
+    let toggle = move |_| shared.choose((!is_chosen.get_untracked()).then_some(position));
     let (class, title) = (format!("finding {}", finding.severity.name()), finding.title.clone());
     let role = if finding.follows_from.is_some() {
         "consequence"
@@ -71,13 +71,13 @@ fn card(desk: Desk, position: usize, finding: Finding) -> AnyView {
                 <strong>{title}</strong> <small>{role}</small>
             </button>
             {headline}
-            {move || is_chosen.get().then(|| body(desk, position, &finding))}
+            {move || is_chosen.get().then(|| body(shared, position, &finding))}
         </article>
     }
     .into_any()
 }
 
-fn body(desk: Desk, position: usize, finding: &Finding) -> AnyView {
+fn body(shared: DiagnosisState, position: usize, finding: &Finding) -> AnyView {
     let mut steps = finding.remedy.iter().enumerate().filter(|(_, step)| step.risk.warning().is_none());
     let first = steps.find_map(|(index, step)| Some((index + 1, step.statement.clone()?)));
     let all = finding.remedy.len();
@@ -91,9 +91,9 @@ fn body(desk: Desk, position: usize, finding: &Finding) -> AnyView {
         <p>{finding.detail.clone()}</p>
         {statement}
         <div class="buttons">
-            {finding.trial.is_some().then(|| button("Try it", "button primary", move || trial::begin(desk, position)))}
+            {finding.trial.is_some().then(|| button("Try it", "button primary", move || trial::begin(shared, position)))}
             {first.map(|(_, statement)| copy_button("Copy", "button", statement))}
-            {quote.map(|(place, last)| button("Evidence", "button", move || desk.dialogs.open_lines(desk, place, last)))}
+            {quote.map(|(place, last)| button("Evidence", "button", move || shared.dialogs.open_lines(shared, place, last)))}
         </div>
     }
     .into_any()

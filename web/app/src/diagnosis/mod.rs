@@ -20,7 +20,7 @@ use crate::state::App;
 
 /// What the parts of the diagnosis share.
 #[derive(Clone, Copy)]
-struct Desk {
+struct DiagnosisState {
     app: App,
     verdict: RwSignal<Option<Verdict>>,
     /// What the engine shows of the chosen finding.
@@ -29,16 +29,16 @@ struct Desk {
     dialogs: Dialogs,
 }
 
-impl Desk {
-    /// The page's one desk, which the first part to ask for it sets up.
+impl DiagnosisState {
+    /// The page's one instance, which the first part to ask for it sets up.
     fn of(app: App) -> Self {
         use_context().unwrap_or_else(|| {
             let (verdict, shown, tried) = Default::default();
-            let desk = Self { app, verdict, shown, tried, dialogs: Dialogs::new() };
-            provide_context(desk);
-            Effect::watch(move || app.revision.get(), move |_, _, _| desk.refresh(), false);
-            trial::follow(desk);
-            desk
+            let shared = Self { app, verdict, shown, tried, dialogs: Dialogs::new() };
+            provide_context(shared);
+            Effect::watch(move || app.revision.get(), move |_, _, _| shared.refresh(), false);
+            trial::follow(shared);
+            shared
         })
     }
 
@@ -97,7 +97,7 @@ impl Desk {
 
 /// At the head of the left panel.
 pub fn verdict(app: App) -> AnyView {
-    let desk = Desk::of(app);
-    let panel = move || desk.verdict.get().map(|verdict| findings::panel(desk, verdict));
-    view! { {panel} {desk.dialogs.view(desk)} }.into_any()
+    let shared = DiagnosisState::of(app);
+    let panel = move || shared.verdict.get().map(|verdict| findings::panel(shared, verdict));
+    view! { {panel} {shared.dialogs.view(shared)} }.into_any()
 }

@@ -7,21 +7,21 @@ use barrierscope_core::model::{ActorId, Place, WorkerId};
 use barrierscope_core::scene::Selection;
 use leptos::prelude::*;
 
-use super::{Desk, button};
+use super::{DiagnosisState, button};
 
 const MOST_ACTORS: usize = 48;
 
-pub fn browser(desk: Desk) -> AnyView {
+pub fn browser(shared: DiagnosisState) -> AnyView {
     let (query, page) = (RwSignal::new(String::new()), RwSignal::new(TreePage::default()));
     let fetch = move |query: &String, _: Option<&String>, _| {
-        desk.ask(DiagnosisRequest::Trees(query.clone()), move |reply| {
+        shared.ask(DiagnosisRequest::Trees(query.clone()), move |reply| {
             if let DiagnosisReply::Trees(found) = reply {
                 page.set(found);
             }
         });
     };
     let asked = move || {
-        desk.dialogs.trees.opened.track();
+        shared.dialogs.trees.opened.track();
         query.get()
     };
     Effect::watch(asked, fetch, false);
@@ -33,7 +33,7 @@ pub fn browser(desk: Desk) -> AnyView {
             _ => format!("{} not shown. Search to narrow the list.", count(left_out, "more fragment")),
         };
         let is_few = jobs.len() <= 2;
-        view! { {jobs.into_iter().map(|own| job(desk, own, is_few)).collect_view()} <p class="note">{remark}</p> }.into_any()
+        view! { {jobs.into_iter().map(|own| job(shared, own, is_few)).collect_view()} <p class="note">{remark}</p> }.into_any()
     };
     view! {
         <input
@@ -48,7 +48,7 @@ pub fn browser(desk: Desk) -> AnyView {
     .into_any()
 }
 
-fn job(desk: Desk, JobTrees { title, fragments, .. }: JobTrees, is_open: bool) -> AnyView {
+fn job(shared: DiagnosisState, JobTrees { title, fragments, .. }: JobTrees, is_open: bool) -> AnyView {
     let groups = || fragments.iter().flat_map(|fragment| &fragment.groups);
     let holds = groups().any(|group| group.holds_barrier);
     let size = format!(
@@ -59,7 +59,7 @@ fn job(desk: Desk, JobTrees { title, fragments, .. }: JobTrees, is_open: bool) -
     view! {
         <details open=holds || is_open>
             <summary><strong>{title}</strong> <small>{size}</small> {holder_chip(holds)}</summary>
-            {fragments.into_iter().map(|own| fragment(desk, own)).collect_view()}
+            {fragments.into_iter().map(|own| fragment(shared, own)).collect_view()}
         </details>
     }
     .into_any()
@@ -69,17 +69,17 @@ fn holder_chip(holds: bool) -> Option<AnyView> {
     holds.then(|| view! { <span class="chip danger">"holds the barrier"</span> }.into_any())
 }
 
-fn fragment(desk: Desk, FragmentTrees { fragment, title, groups }: FragmentTrees) -> AnyView {
+fn fragment(shared: DiagnosisState, FragmentTrees { fragment, title, groups }: FragmentTrees) -> AnyView {
     let show = fragment.map(|id| {
         button("Show in the graph", "link", move || {
-            desk.dialogs.trees.close();
-            desk.app.reveal(Selection::Fragment(id));
+            shared.dialogs.trees.close();
+            shared.app.reveal(Selection::Fragment(id));
         })
     });
-    view! { <h3>{title} " " {show}</h3> {groups.into_iter().map(|group| like_actors(desk, group)).collect_view()} }.into_any()
+    view! { <h3>{title} " " {show}</h3> {groups.into_iter().map(|group| like_actors(shared, group)).collect_view()} }.into_any()
 }
 
-fn like_actors(desk: Desk, group: LikeActors) -> AnyView {
+fn like_actors(shared: DiagnosisState, group: LikeActors) -> AnyView {
     let LikeActors { actors, state, holds_barrier, owes_barrier, epoch, age_ms, tree } = group;
     let since = epoch.map(|_| {
         let standing = if owes_barrier && !holds_barrier { "behind the held barrier, " } else { "" };
@@ -87,7 +87,7 @@ fn like_actors(desk: Desk, group: LikeActors) -> AnyView {
     });
     let length = tree.last_line.saturating_sub(tree.place.line);
     let link = |&(actor, worker, place): &(ActorId, Option<WorkerId>, Place)| {
-        let open = move |_| desk.dialogs.open_lines(desk, place, place.line.saturating_add(length));
+        let open = move |_| shared.dialogs.open_lines(shared, place, place.line.saturating_add(length));
         view! { <button class="link" title=worker.map(|id| format!("On worker {id}")) on:click=open>{actor.0}</button> }.into_any()
     };
     let more =

@@ -4,7 +4,7 @@ use barrierscope_core::messages::{Curve, DiagnosisReply, DiagnosisRequest, Edit,
 use barrierscope_core::model::diagnosis::Trial;
 use leptos::prelude::*;
 
-use super::{Desk, segments};
+use super::{DiagnosisState, segments};
 use crate::icons::{Icon, icon_button};
 
 const WIDTH: f64 = 280.0;
@@ -18,26 +18,26 @@ pub struct Tried {
     result: TrialResult,
 }
 
-pub fn begin(desk: Desk, position: usize) {
-    compare(desk, position as u32, move || {
-        desk.app.edit(Edit::Try(Some((position as u32, true))));
-        desk.app.playback.rewind(true);
+pub fn begin(shared: DiagnosisState, position: usize) {
+    compare(shared, position as u32, move || {
+        shared.app.edit(Edit::Try(Some((position as u32, true))));
+        shared.app.playback.rewind(true);
     });
 }
 
 /// Runs both halves of a finding's trial, and calls `then` if they could be run.
-fn compare(desk: Desk, position: u32, then: impl FnOnce() + 'static) {
-    let Some(trial) = untrack(|| desk.finding(position as usize)).and_then(|finding| finding.trial) else {
+fn compare(shared: DiagnosisState, position: u32, then: impl FnOnce() + 'static) {
+    let Some(trial) = untrack(|| shared.finding(position as usize)).and_then(|finding| finding.trial) else {
         return;
     };
-    let (app, subject) = (desk.app, (desk.app.revision.get_untracked(), position));
+    let (app, subject) = (shared.app, (shared.app.revision.get_untracked(), position));
     app.busy.set(Some("Simulating both runs".to_owned()));
-    desk.ask(DiagnosisRequest::Try(position as usize), move |reply| {
+    shared.ask(DiagnosisRequest::Try(position as usize), move |reply| {
         app.busy.set(None);
         match reply {
             _ if app.revision.get_untracked() != subject.0 => {}
             DiagnosisReply::Tried(Ok(result)) => {
-                desk.tried.set(Some(Tried { subject, trial, result }));
+                shared.tried.set(Some(Tried { subject, trial, result }));
                 then();
             }
             DiagnosisReply::Tried(Err(cause)) => {
@@ -49,25 +49,25 @@ fn compare(desk: Desk, position: u32, then: impl FnOnce() + 'static) {
 }
 
 /// Shows the trial that the engine plays, which may have come with the case.
-pub fn follow(desk: Desk) {
-    let app = desk.app;
+pub fn follow(shared: DiagnosisState) {
+    let app = shared.app;
     let playing =
         Memo::new(move |_| app.overview.with(|overview| overview.trial.map(|(finding, _)| finding)));
     Effect::new(move || {
-        desk.verdict.track();
-        let shown = desk.tried.with_untracked(|tried| tried.as_ref().map(|tried| tried.subject));
+        shared.verdict.track();
+        let shown = shared.tried.with_untracked(|tried| tried.as_ref().map(|tried| tried.subject));
         match playing.get() {
-            None => desk.tried.set(None),
+            None => shared.tried.set(None),
             Some(position) if shown != Some((app.revision.get_untracked(), position)) => {
-                compare(desk, position, || ())
+                compare(shared, position, || ())
             }
             Some(_) => {}
         }
     });
 }
 
-pub fn panel(desk: Desk, Tried { subject: (_, position), trial, result }: Tried) -> AnyView {
-    let app = desk.app;
+pub fn panel(shared: DiagnosisState, Tried { subject: (_, position), trial, result }: Tried) -> AnyView {
+    let app = shared.app;
     let Trial { calibrated, basis, remedy, .. } = trial;
     let with_remedy =
         Signal::derive(move || app.overview.with(|overview| overview.trial.is_none_or(|(_, with)| with)));
@@ -86,7 +86,7 @@ pub fn panel(desk: Desk, Tried { subject: (_, position), trial, result }: Tried)
             <div class="heading"><h2>"Try it"</h2> {icon_button(Icon::Close, "End the trial", end)}</div>
             <p class="note">"The remedy played: " {remedy}</p>
             {choice}
-            {chart(desk, result)}
+            {chart(shared, result)}
             <p class="note"><span class=origin>{word}</span> " " {basis}</p>
         </section>
     }
@@ -94,7 +94,7 @@ pub fn panel(desk: Desk, Tried { subject: (_, position), trial, result }: Tried)
 }
 
 fn chart(
-    desk: Desk,
+    shared: DiagnosisState,
     TrialResult { without_remedy, with_remedy, remedy_at, measure }: TrialResult,
 ) -> AnyView {
     let most = without_remedy.iter().chain(&with_remedy).copied().max().unwrap_or(0).max(4);
@@ -118,7 +118,7 @@ fn chart(
             <path class="remedy-at" d=upright(remedy_at as f64) />
             <polyline class="without" points=line(&without_remedy) />
             <polyline class="with" points=line(&with_remedy) />
-            <path class="now" d=move || upright(desk.app.playback.at.get()) />
+            <path class="now" d=move || upright(shared.app.playback.at.get()) />
         </svg>
         <p class="key without">{format!("Without the remedy: {without} at the end")}</p>
         <p class="key with">{format!("With it: {with} at the end")}</p>
