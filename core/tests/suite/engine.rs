@@ -118,6 +118,7 @@ fn a_barrier_waits_at_a_join_for_its_other_input() {
 fn a_command_in_the_past_forks_the_run_and_can_be_undone() {
     let mut page = Page::with(CHAIN);
     let (before, after) = (page.at(1_020).picture, page.at(8_020).picture);
+    assert!(words(&page.at(8_020)).contains(&"s"));
     let forked = page.edit(Edit::Issue { at: 2_500, statement: "DROP SINK s".to_owned() });
     assert!(forked.scenario.contains("AT 2.5s DROP SINK s;"));
     assert_eq!(page.at(1_020).picture, before);

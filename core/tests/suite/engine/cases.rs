@@ -174,7 +174,9 @@ fn rehearsals_outlast_a_pasted_plan() {
 
 #[test]
 fn every_trace_opens_and_plays_the_same_from_its_saved_form() {
-    for folder in entries(&fixture("traces")) {
+    let folders = entries(&fixture("traces"));
+    assert!(!folders.is_empty());
+    for folder in folders {
         let name = folder.file_name().unwrap().to_string_lossy();
         let mut page = Page::with("CREATE TABLE mine;");
         let opened = page.open_folder(Request::Open, &format!("traces/{name}"));
