@@ -167,6 +167,15 @@ impl Case {
         Some(Location { file, line: place.line - first + 1 })
     }
 
+    /// Where evidence stands, such as `diagnose.txt, lines 412-415`.
+    pub fn locate_quote(&self, quote: &Quote) -> String {
+        let Some(first) = self.locate(quote.place) else { return format!("line {}", quote.place.line) };
+        match quote.last_line.saturating_sub(quote.place.line) {
+            0 => format!("{}, line {}", first.file, first.line),
+            more => format!("{}, lines {}-{}", first.file, first.line, first.line.saturating_add(more)),
+        }
+    }
+
     /// The beginning of an input's line, as it was pasted. It is for the screen alone.
     pub fn line(&self, place: Place) -> Option<String> {
         self.input(place.input)?.excerpts.line(place.line).map(str::to_owned)
@@ -178,16 +187,7 @@ impl Input {
     fn unread(id: InputId, name: String, error: &ImportError) -> Self {
         let mut reader = Reader { input: id, ..Reader::default() };
         reader.skip(error.line.unwrap_or(1), "file", error.cause.to_string());
-        let Reader { facts, outputs, problems, .. } = reader;
-        Self {
-            id,
-            name,
-            outputs,
-            problems,
-            facts,
-            members: vec![(1, String::new())],
-            excerpts: Excerpts::default(),
-        }
+        Self::of(reader, name, vec![(1, String::new())], Excerpts::default())
     }
 
     fn read(id: InputId, name: &str, files: Vec<unpack::File>, meter: &Meter) -> Result<Self, ImportError> {
@@ -240,19 +240,12 @@ impl Input {
         for (first, error) in failures {
             reader.skip(error.line.unwrap_or(first), "file", error.cause.to_string());
         }
-        let Reader { facts, outputs, mut problems, .. } = reader;
-        problems.sort_by_key(|problem| problem.place);
-        Ok(Self { id, name: name.to_owned(), outputs, problems, facts, members, excerpts })
+        Ok(Self::of(reader, name.to_owned(), members, excerpts))
     }
-}
 
-impl Case {
-    /// Where evidence stands, such as `diagnose.txt, lines 412-415`.
-    pub fn locate_quote(&self, quote: &Quote) -> String {
-        let Some(first) = self.locate(quote.place) else { return format!("line {}", quote.place.line) };
-        match quote.last_line.saturating_sub(quote.place.line) {
-            0 => format!("{}, line {}", first.file, first.line),
-            more => format!("{}, lines {}-{}", first.file, first.line, first.line.saturating_add(more)),
-        }
+    fn of(reader: Reader, name: String, members: Vec<(u32, String)>, excerpts: Excerpts) -> Self {
+        let Reader { input: id, facts, outputs, mut problems, .. } = reader;
+        problems.sort_by_key(|problem| problem.place);
+        Self { id, name, outputs, problems, facts, members, excerpts }
     }
 }

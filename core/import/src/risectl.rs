@@ -101,7 +101,7 @@ fn split_ids(line: &str) -> Option<Vec<String>> {
     let count: usize = leading_integer(head.rsplit_once('(')?.1)?;
     let list = list.split(" <- Upstream Actor").next()?.trim_end().strip_suffix(']')?;
     // An id is any text, so the count decides which commas part two ids.
-    let mut splits: Vec<String> = list.splitn(count, ',').map(catalog::split_id).collect();
+    let mut splits: Vec<String> = list.splitn(count, ',').map(|id| id.trim().to_owned()).collect();
     splits.sort();
     Some(splits)
 }

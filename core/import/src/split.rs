@@ -223,9 +223,7 @@ impl Splitter<'_> {
         self.text(Cursor::new(&text, first), frames + 1);
         // The framed text may have said already that it is cut.
         if self.reader.problems.len() == problems {
-            for (line, problem) in table.problems.take() {
-                self.reader.problem(line, problem);
-            }
+            table.pass_problems(self.reader);
         }
         if let Some(last) = self.reader.outputs[known..].last_mut() {
             last.cut |= table.coverage == Coverage::Cut;

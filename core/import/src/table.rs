@@ -149,6 +149,11 @@ impl<'a> Table<'a> {
         reader.facts.list(listing, self.read_coverage(), reader.place(self.line));
     }
 
+    /// Hands its problems to the reader.
+    pub(crate) fn pass_problems(&self, reader: &mut Reader) {
+        self.problems.take().into_iter().for_each(|(line, problem)| reader.problem(line, problem));
+    }
+
     pub(crate) fn report(&self, line: u32, problem: String) {
         self.problems.borrow_mut().push((line, problem));
     }

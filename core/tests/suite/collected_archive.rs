@@ -1,6 +1,6 @@
 //! The archive in which the page collects a cluster's answers.
 
-use barrierscope_core::engine::inputs::collection;
+use barrierscope_core::collection;
 use import::Case;
 
 use support::{fixture, read_text};

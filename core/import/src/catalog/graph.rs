@@ -128,16 +128,11 @@ pub(crate) fn splits(reader: &mut Reader, table: &Table) {
     for (id, row) in table.rows_by("actor_id", reader.input) {
         let actor =
             actors.entry(id).or_insert_with(|| ActorRow::new(id, row.integer("fragment_id"), row.place));
-        actor.splits.get_or_insert_default().extend(row.text("split_id").map(split_id));
+        actor.splits.get_or_insert_default().extend(row.text("split_id").map(str::to_owned));
     }
     let mut rows: Vec<ActorRow> = actors.into_values().collect();
     rows.iter_mut().filter_map(|actor| actor.splits.as_mut()).for_each(|splits| splits.sort());
     // An actor without a split has no row.
     reader.facts.actors.push(ActorList { coverage: Coverage::Partial, rows });
     table.list(reader, Listing::Splits);
-}
-
-/// A split's id as a cell or a list gives it.
-pub(crate) fn split_id(text: &str) -> String {
-    text.trim().to_owned()
 }

@@ -5,7 +5,7 @@ mod graph;
 mod live;
 mod objects;
 
-pub(crate) use graph::{list_actors, split_id};
+pub(crate) use graph::list_actors;
 pub(crate) use objects::set_parameter;
 
 use super::error::{Result, damaged};
@@ -229,9 +229,7 @@ pub(crate) fn read_rows(reader: &mut Reader, table: &Table, kind: TableKind) -> 
         TableKind::WriteStalls => live::write_stalls(reader, table),
         TableKind::Analysis | TableKind::Unneeded(_) => {}
     }
-    for (line, problem) in table.problems.take() {
-        reader.problem(line, problem);
-    }
+    table.pass_problems(reader);
     Ok(())
 }
 

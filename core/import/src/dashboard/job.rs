@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use super::dispatcher::Dispatcher;
 use super::node::operators;
-use crate::catalog::split_id;
 use crate::cursor::Cursor;
 use crate::error::Result;
 use crate::facts::{self, ActorList, ActorRow, FragmentFacts, ascending};
@@ -261,7 +260,7 @@ fn split_ids(list: Raw) -> Option<Vec<String>> {
             .ok()?;
         let record: Object = serde_json::from_slice(&bytes).ok()?;
         match (record.text("partition"), record.text("split_num").zip(record.text("split_index"))) {
-            (Some(partition), _) => Some(split_id(&partition)),
+            (Some(partition), _) => Some(partition.trim().to_owned()),
             (_, Some((count, index))) => Some(format!("{count}-{index}")),
             _ => None,
         }

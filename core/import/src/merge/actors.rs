@@ -26,7 +26,7 @@ struct Members {
 
 #[derive(Default)]
 struct Merger {
-    actors_by_id: ActorsById,
+    known_actors: ActorsById,
     fragments: BTreeMap<FragmentId, Members>,
     partners: Vec<(ActorId, ActorId)>,
 }
@@ -61,7 +61,7 @@ pub(crate) fn merge(inputs: &[&Facts], evidence: &Evidence, reconciler: &mut Rec
             .for_each(|tree| merger.add(&ActorRow::new(tree.actor.0, None, tree.place), reconciler));
     }
     merger.share_vnodes();
-    merger.actors_by_id
+    merger.known_actors
 }
 
 impl Merger {
@@ -97,7 +97,7 @@ impl Merger {
     fn add(&mut self, row: &ActorRow, reconciler: &mut Reconciler) {
         let subject = ("actor", Some(row.id.0));
         let new = || ActorFacts { place: row.place, fragment: row.fragment, ..ActorFacts::default() };
-        let actor = self.actors_by_id.entry(row.id).or_insert_with(new);
+        let actor = self.known_actors.entry(row.id).or_insert_with(new);
         if let Some((kept, other)) = actor.fragment.zip(row.fragment).filter(|(kept, other)| kept != other) {
             return reconciler.disagree(
                 subject,
@@ -121,13 +121,13 @@ impl Merger {
         let mut pending: Vec<ActorId> = self.partners.iter().map(|&(actor, _)| actor).collect();
         pending.dedup();
         while let Some(id) = pending.pop() {
-            let Some(vnodes) = self.actors_by_id.get(&id).and_then(|actor| actor.vnodes.clone()) else {
+            let Some(vnodes) = self.known_actors.get(&id).and_then(|actor| actor.vnodes.clone()) else {
                 continue;
             };
             let partners = &self.partners[self.partners.partition_point(|&(actor, _)| actor < id)..];
             for &(_, partner) in partners.iter().take_while(|&&(actor, _)| actor == id) {
                 if let Some(other) =
-                    self.actors_by_id.get_mut(&partner).filter(|other| other.vnodes.is_none())
+                    self.known_actors.get_mut(&partner).filter(|other| other.vnodes.is_none())
                 {
                     other.vnodes = Some(Fact::computed(vnodes.value.clone()));
                     pending.push(partner);
@@ -138,10 +138,10 @@ impl Merger {
 }
 
 /// The actors `ids`, which ascend, as a fragment holds them.
-pub(crate) fn gather(actors_by_id: &ActorsById, ids: impl Iterator<Item = ActorId>) -> Actors {
+pub(crate) fn gather(known_actors: &ActorsById, ids: impl Iterator<Item = ActorId>) -> Actors {
     let mut actors = Actors::default();
     let mut list = Vec::new();
-    for (id, facts) in ids.filter_map(|id| Some((id, actors_by_id.get(&id)?))) {
+    for (id, facts) in ids.filter_map(|id| Some((id, known_actors.get(&id)?))) {
         if list.is_empty() {
             actors.ids = Origin::Observed(facts.place);
         }

@@ -121,3 +121,13 @@ pub(crate) fn fill<T: Clone>(gap: &mut Option<T>, value: &Option<T>) {
 pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     Some(model::text::list(items, 8)).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".to_owned())
 }
+
+/// A sign that two places are of different clusters.
+pub(crate) fn differ(
+    subject: String,
+    what: &'static str,
+    kept: (String, Place),
+    other: (String, Place),
+) -> Disagreement {
+    Disagreement { subject, what, kept, other, relation: Relation::Mixed }
+}

@@ -47,9 +47,9 @@ impl Named {
 }
 
 /// Names the jobs that have no name, and gives fragments without a job to the one that their actors name.
-pub(crate) fn adopt(
+pub(crate) fn assign_jobs(
     installer: &mut Installer,
-    orphans: &mut BTreeMap<FragmentId, Fragment>,
+    jobless: &mut BTreeMap<FragmentId, Fragment>,
     evidence: &Evidence,
 ) {
     let all = evidence.dumps.iter().rev().flat_map(|dump| &dump.actors);
@@ -68,7 +68,7 @@ pub(crate) fn adopt(
         }
     }
     let mut named = Named::new(installer.cluster);
-    for (_, fragment) in orphans.extract_if(.., |_, fragment| tree_of(fragment).is_some()) {
+    for (_, fragment) in jobless.extract_if(.., |_, fragment| tree_of(fragment).is_some()) {
         if let Some((tree, name)) =
             tree_of(&fragment).and_then(|tree| Some((tree, tree.job_name.as_deref()?)))
         {
@@ -79,7 +79,7 @@ pub(crate) fn adopt(
 }
 
 /// A dump names no fragments, but the actors of a job that begin with the same operator are taken to share one.
-pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut ActorsById, evidence: &Evidence) {
+pub(crate) fn add_fragments(installer: &mut Installer, known_actors: &mut ActorsById, evidence: &Evidence) {
     let has_graph =
         |cluster: &Cluster| cluster.fragments.values().any(|fragment| fragment.label == Label::Own);
     if evidence.dumps.is_empty() {
@@ -87,7 +87,7 @@ pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut Actors
     }
     if has_graph(installer.cluster) {
         if installer.cluster.edges().next().is_none() {
-            add_edges(installer.cluster, actors_by_id, evidence, |fragment| fragment.label == Label::Own);
+            add_edges(installer.cluster, known_actors, evidence, |fragment| fragment.label == Label::Own);
         }
         return;
     }
@@ -98,7 +98,7 @@ pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut Actors
     for shows_operators in [true, false] {
         for (dump, tree) in trees(evidence) {
             let root = dump.operators(tree).next().map(|(_, id)| id);
-            let is_loose = actors_by_id.get(&tree.actor).is_some_and(|actor| actor.fragment.is_none());
+            let is_loose = known_actors.get(&tree.actor).is_some_and(|actor| actor.fragment.is_none());
             if root.is_some() == shows_operators && is_loose && seen.insert(tree.actor) {
                 let job = named.job(installer, tree, tree.job_name.as_deref().unwrap_or_default());
                 groups.entry((job, root)).or_default().insert(tree.actor);
@@ -108,8 +108,8 @@ pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut Actors
     // Without an operator there is nothing to go by, and such actors stay loose.
     for ((job, _), ids) in groups.into_iter().filter(|((_, root), _)| root.is_some()) {
         let id = installer.fragment_key();
-        let actors = Some(gather(actors_by_id, ids.iter().copied()));
-        ids.iter().for_each(|&actor| actors_by_id.entry(actor).or_default().fragment = Some(id));
+        let actors = Some(gather(known_actors, ids.iter().copied()));
+        ids.iter().for_each(|&actor| known_actors.entry(actor).or_default().fragment = Some(id));
         installer.add_fragment(Fragment {
             id,
             job,
@@ -119,7 +119,7 @@ pub(crate) fn add_fragments(installer: &mut Installer, actors_by_id: &mut Actors
             ..Fragment::default()
         });
     }
-    add_edges(installer.cluster, actors_by_id, evidence, |fragment| fragment.origin == Origin::Assumed);
+    add_edges(installer.cluster, known_actors, evidence, |fragment| fragment.origin == Origin::Assumed);
 }
 
 fn trees(evidence: &Evidence) -> impl Iterator<Item = (&Dump, &ActorTree)> {
@@ -129,13 +129,13 @@ fn trees(evidence: &Evidence) -> impl Iterator<Item = (&Dump, &ActorTree)> {
 /// Gives the fragments that are open to guesses the inputs that the trees show.
 fn add_edges(
     cluster: &mut Cluster,
-    actors_by_id: &ActorsById,
+    known_actors: &ActorsById,
     evidence: &Evidence,
     is_open: fn(&Fragment) -> bool,
 ) {
-    let fragments = actors_by_id.iter().filter_map(|(&id, actor)| Some((id, actor.fragment?)));
+    let fragments = known_actors.iter().filter_map(|(&id, actor)| Some((id, actor.fragment?)));
     let spans = trees(evidence).filter_map(|(dump, tree)| {
-        let own = actors_by_id.get(&tree.actor)?.fragment?;
+        let own = known_actors.get(&tree.actor)?.fragment?;
         // Ids are given out again after a restart, so a tree that names another job is not of this fragment.
         let job = cluster.fragments.get(&own).and_then(|fragment| cluster.jobs.get(&fragment.job));
         let names = job.and_then(|job| job.name.value()).zip(tree.job_name.as_deref());

@@ -1,7 +1,7 @@
 //! Finds the counters, catalog tables and logs that are of another cluster than the one that the other inputs
 //! describe. They name few things, so one contradiction is enough.
 
-use super::disagreement::{Disagreement, Relation, listed};
+use super::disagreement::{Disagreement, Relation, differ, listed};
 use super::identity::Identity;
 use crate::evidence::number_after;
 use crate::facts::{Facts, Stated};
@@ -58,15 +58,6 @@ pub(crate) fn find(inputs: &[Stated]) -> Vec<(model::InputId, Disagreement)> {
         Some((id, Disagreement { relation: Relation::SetApart, ..reference.contradiction(facts)? }))
     };
     others.into_iter().filter_map(apart).collect()
-}
-
-fn differ(
-    subject: String,
-    what: &'static str,
-    kept: (String, Place),
-    other: (String, Place),
-) -> Disagreement {
-    Disagreement { subject, what, kept, other, relation: Relation::SetApart }
 }
 
 fn uptime(dump: &Dump) -> Option<(Place, u64, u64)> {

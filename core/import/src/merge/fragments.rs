@@ -10,11 +10,11 @@ use model::{
     Operator, OperatorDetail, Origin,
 };
 
-/// What is left to do once ids of our own can be handed out.
+/// The fragments that can be completed only once ids can be made up for jobs.
 #[derive(Default)]
 pub(crate) struct Unfinished {
     /// Fragments whose job is unknown. They are not yet in the cluster.
-    pub orphans: BTreeMap<FragmentId, Fragment>,
+    pub jobless: BTreeMap<FragmentId, Fragment>,
     /// Fragments whose upstreams no input lists.
     pub unwired: BTreeSet<FragmentId>,
 }
@@ -24,7 +24,7 @@ type Drafts = BTreeMap<FragmentId, FragmentFacts>;
 pub(crate) fn merge(
     cluster: &mut Cluster,
     inputs: &[&Facts],
-    actors_by_id: &ActorsById,
+    known_actors: &ActorsById,
     reconciler: &mut Reconciler,
 ) -> Unfinished {
     let mut drafts = Drafts::new();
@@ -32,10 +32,10 @@ pub(crate) fn merge(
         settle(draft(&mut drafts, new.fragment.id, new.fragment.origin), new, reconciler);
     }
     let mut members: Vec<_> =
-        actors_by_id.iter().filter_map(|(&id, actor)| Some((actor.fragment?, id))).collect();
+        known_actors.iter().filter_map(|(&id, actor)| Some((actor.fragment?, id))).collect();
     members.sort_unstable();
     for members in members.chunk_by(|a, b| a.0 == b.0) {
-        let actors = gather(actors_by_id, members.iter().map(|&(_, actor)| actor));
+        let actors = gather(known_actors, members.iter().map(|&(_, actor)| actor));
         let draft = draft(&mut drafts, members[0].0, actors.ids);
         draft.fragment.actors = Some(actors);
     }
@@ -58,7 +58,7 @@ pub(crate) fn merge(
             unfinished.unwired.insert(id);
         }
         let Some(Fact { value: job, origin }) = job else {
-            unfinished.orphans.insert(id, fragment);
+            unfinished.jobless.insert(id, fragment);
             continue;
         };
         let owner = cluster.jobs.entry(job).or_insert(Job { id: job, origin, stub: true, ..Job::default() });

@@ -1,7 +1,7 @@
 //! Tells when inputs cannot be of one cluster. Every cluster counts its ids up from the same start, so a merge of two
 //! would otherwise look like one that is broken.
 
-use super::disagreement::{Disagreement, Relation, listed};
+use super::disagreement::{Disagreement, differ, listed};
 use crate::facts::Facts;
 use model::await_tree::Dump;
 use model::prelude::*;
@@ -51,7 +51,7 @@ impl<'a> Identity<'a> {
         Self { place: first_place.unwrap_or_default(), ..own }
     }
 
-    /// Those of `inputs` that the others are held against.
+    /// Those of `inputs` that name the most jobs, workers or fragments. The others are compared with these.
     pub(crate) fn fullest(inputs: &[&'a Facts]) -> Vec<Self> {
         let (lists, dumps) = identities(inputs);
         references(&lists, &dumps).cloned().collect()
@@ -79,15 +79,8 @@ impl<'a> Identity<'a> {
 
     /// A job can be renamed and others created, so it takes a majority to tell.
     pub(crate) fn conflict(&self, other: &Self) -> Option<Disagreement> {
-        let differ = |subject: String, what, kept: String, new: String| {
-            Some(Disagreement {
-                subject,
-                what,
-                kept: (kept, self.place),
-                other: (new, other.place),
-                relation: Relation::Mixed,
-            })
-        };
+        let differ =
+            |subject, what, kept, new| Some(differ(subject, what, (kept, self.place), (new, other.place)));
         let shared = other.jobs.iter().filter_map(|(id, new)| Some((id, *self.jobs.get(id)?, *new)));
         let renamed: Vec<_> =
             shared.clone().filter(|(_, kept, new)| kept != new && !self.names.contains(new)).collect();
@@ -126,27 +119,19 @@ impl<'a> Identity<'a> {
         let mut shared = other.jobs.iter().filter_map(|(id, new)| Some((id, *self.jobs.get(id)?, *new)));
         let is_unknown = |(_, kept, new): (_, &str, &str)| kept != new && !self.names.contains(new);
         let (id, kept, new) = shared.clone().next().filter(|_| shared.all(is_unknown))?;
-        let (kept, other) = ((kept.to_owned(), self.place), (new.to_owned(), other.place));
-        Some(Disagreement {
-            subject: format!("job {id}"),
-            what: "name",
-            kept,
-            other,
-            relation: Relation::SetApart,
-        })
+        Some(differ(
+            format!("job {id}"),
+            "name",
+            (kept.to_owned(), self.place),
+            (new.to_owned(), other.place),
+        ))
     }
 
     fn inner_conflict(&self) -> Option<Disagreement> {
         let unknown: Vec<_> = self.reused.iter().filter(|(_, (new, _))| !self.names.contains(new)).collect();
         let [(id, &(new, place)), _, ..] = unknown[..] else { return None };
         let kept = ((*self.jobs.get(id)?).to_owned(), self.place);
-        Some(Disagreement {
-            subject: format!("job {id}"),
-            what: "name",
-            kept,
-            other: (new.to_owned(), place),
-            relation: Relation::Mixed,
-        })
+        Some(differ(format!("job {id}"), "name", kept, (new.to_owned(), place)))
     }
 }
 
@@ -156,7 +141,7 @@ fn identities<'a>(inputs: &[&'a Facts]) -> (Vec<Identity<'a>>, Vec<Identity<'a>>
     (lists.collect(), dumps.collect())
 }
 
-/// The fullest of each kind. Holding each input against these alone keeps the cost linear.
+/// The fullest of each kind. Comparing each input with these alone keeps the cost linear.
 fn references<'i, 'a>(
     lists: &'i [Identity<'a>],
     dumps: &'i [Identity<'a>],

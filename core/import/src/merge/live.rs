@@ -150,8 +150,8 @@ fn subscriptions(live: &Live, cluster: &Cluster, inputs: &[&Facts]) -> Vec<Subsc
 }
 
 /// Adds what can only be told once the cluster is known.
-pub(crate) fn finish(live: &mut Live, cluster: &mut Cluster, inputs: &[&Facts], actors_by_id: &ActorsById) {
-    for (&id, actor) in actors_by_id.iter().filter(|(_, actor)| actor.fragment.is_none()) {
+pub(crate) fn finish(live: &mut Live, cluster: &mut Cluster, inputs: &[&Facts], known_actors: &ActorsById) {
+    for (&id, actor) in known_actors.iter().filter(|(_, actor)| actor.fragment.is_none()) {
         let splits = actor.splits.value().cloned().unwrap_or_default();
         live.loose_actors.insert(id, LooseActor { place: actor.place, worker: actor.worker.get(), splits });
     }

@@ -15,7 +15,7 @@ pub(crate) struct TakenTogether<'a> {
     pub unix_ms: Option<u64>,
 }
 
-/// What an input answers. One moment has one answer to each.
+/// The request that an input answers. Two answers to the same request are of different moments.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Question {
     Report,

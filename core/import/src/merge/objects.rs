@@ -18,13 +18,8 @@ pub(crate) fn merge(cluster: &mut Cluster, inputs: &[&Facts], reconciler: &mut R
     let mut stated_roles = BTreeSet::new();
     for facts in inputs {
         for &release in &facts.releases {
-            reconciler.settle_as(
-                ("the cluster", None),
-                "release",
-                &mut cluster.release,
-                &Some(release),
-                ToString::to_string,
-            );
+            let (subject, new) = (("the cluster", None), Some(release));
+            reconciler.settle_as(subject, "release", &mut cluster.release, &new, ToString::to_string);
         }
         facts.parameters.iter().for_each(|new| parameters(&mut cluster.parameters, new, reconciler));
         for new in &facts.databases {

@@ -18,22 +18,22 @@ pub(crate) fn add(
     live: &mut Live,
     inputs: &[&Facts],
     unfinished: Unfinished,
-    actors_by_id: &mut ActorsById,
+    known_actors: &mut ActorsById,
     evidence: &Evidence,
 ) {
-    let Unfinished { mut orphans, mut unwired } = unfinished;
+    let Unfinished { mut jobless, mut unwired } = unfinished;
     let (jobs, mut fragments) = mentioned(live);
-    fragments.extend(orphans.keys().map(|id| id.0));
+    fragments.extend(jobless.keys().map(|id| id.0));
     let mut installer = Installer::new(cluster, jobs, fragments);
     let descriptions = || inputs.iter().flat_map(|facts| &facts.descriptions);
-    descriptions().for_each(|description| adopt_described(&mut installer, &mut orphans, description));
-    dumps::adopt(&mut installer, &mut orphans, evidence);
-    adopt_the_rest(&mut installer, orphans);
+    descriptions().for_each(|description| assign_described(&mut installer, &mut jobless, description));
+    dumps::assign_jobs(&mut installer, &mut jobless, evidence);
+    assign_the_rest(&mut installer, jobless);
     let mut planned = Vec::new();
     for plan in inputs.iter().flat_map(|facts| &facts.plans) {
-        let keys = running_keys(plan, actors_by_id).unwrap_or_else(|| {
+        let keys = running_keys(plan, known_actors).unwrap_or_else(|| {
             let (job, keys) = installer.add(plan);
-            claim_actors(installer.cluster, actors_by_id, keys.values());
+            claim_actors(installer.cluster, known_actors, keys.values());
             planned.push(job);
             keys
         });
@@ -41,7 +41,7 @@ pub(crate) fn add(
             |rate: &OperatorRate| Some(OperatorRate { fragment: *keys.get(&rate.fragment)?, ..rate.clone() });
         live.operator_rates.extend(plan.rates.iter().filter_map(rekeyed));
     }
-    dumps::add_fragments(&mut installer, actors_by_id, evidence);
+    dumps::add_fragments(&mut installer, known_actors, evidence);
     // Every name is known by now, so the order of the inputs does not matter.
     planned.into_iter().for_each(|job| installer.attach_all(job));
     for description in descriptions() {
@@ -113,9 +113,9 @@ fn mentioned(live: &Live) -> (BTreeSet<u32>, BTreeSet<u32>) {
     (jobs.collect(), sampled.chain(scanning).map(|fragment| fragment.0).collect())
 }
 
-fn adopt_described(
+fn assign_described(
     installer: &mut Installer,
-    orphans: &mut BTreeMap<FragmentId, Fragment>,
+    jobless: &mut BTreeMap<FragmentId, Fragment>,
     description: &Description,
 ) {
     let mut job = description
@@ -123,7 +123,7 @@ fn adopt_described(
         .iter()
         .find_map(|id| installer.cluster.fragments.get(id))
         .map(|fragment| fragment.job);
-    for fragment in description.fragments.iter().filter_map(|id| orphans.remove(id)) {
+    for fragment in description.fragments.iter().filter_map(|id| jobless.remove(id)) {
         let job = *job.get_or_insert_with(|| {
             let namesake =
                 description.name.value().and_then(|name| dumps::empty_job_named(installer.cluster, name));
@@ -137,9 +137,9 @@ fn adopt_described(
 }
 
 /// The fragments that are left share one unnamed job, but each stub has its own.
-fn adopt_the_rest(installer: &mut Installer, orphans: BTreeMap<FragmentId, Fragment>) {
+fn assign_the_rest(installer: &mut Installer, jobless: BTreeMap<FragmentId, Fragment>) {
     let mut shared: Option<JobId> = None;
-    for fragment in orphans.into_values() {
+    for fragment in jobless.into_values() {
         let mut new_job =
             || installer.add_job(Job { origin: fragment.origin, stub: fragment.stub, ..Job::default() });
         let job = if fragment.stub { new_job() } else { *shared.get_or_insert_with(new_job) };
@@ -148,9 +148,9 @@ fn adopt_the_rest(installer: &mut Installer, orphans: BTreeMap<FragmentId, Fragm
 }
 
 /// For an analysis of a job whose actors other inputs place: the fragments that its own stand for.
-fn running_keys(plan: &Plan, actors_by_id: &ActorsById) -> Option<BTreeMap<FragmentId, FragmentId>> {
+fn running_keys(plan: &Plan, known_actors: &ActorsById) -> Option<BTreeMap<FragmentId, FragmentId>> {
     let key = |fragment: &Fragment| {
-        Some((fragment.id, actors_by_id.get(&fragment.actor_list().first()?.id)?.fragment?))
+        Some((fragment.id, known_actors.get(&fragment.actor_list().first()?.id)?.fragment?))
     };
     Some(plan.fragments.iter().filter_map(key).collect::<BTreeMap<_, _>>()).filter(|keys| !keys.is_empty())
 }
@@ -158,7 +158,7 @@ fn running_keys(plan: &Plan, actors_by_id: &ActorsById) -> Option<BTreeMap<Fragm
 /// Gives an analysis's fragments what other inputs say of their actors.
 fn claim_actors<'a>(
     cluster: &mut Cluster,
-    actors_by_id: &mut ActorsById,
+    known_actors: &mut ActorsById,
     keys: impl Iterator<Item = &'a FragmentId>,
 ) {
     for key in keys {
@@ -168,9 +168,9 @@ fn claim_actors<'a>(
         };
         let Origin::Observed(place) = actors.ids else { continue };
         for actor in actors.list.iter() {
-            let known = actors_by_id.entry(actor.id).or_default();
+            let known = known_actors.entry(actor.id).or_default();
             (known.fragment, known.place) = (Some(*key), place);
         }
-        *actors = gather(actors_by_id, actors.list.iter().map(|actor| actor.id));
+        *actors = gather(known_actors, actors.list.iter().map(|actor| actor.id));
     }
 }

@@ -72,7 +72,7 @@ pub(crate) fn read(reader: &mut Reader, table: &Table, statement: &SqlWords) -> 
         table
             .report(nodes.last().map_or(table.line, |last| last.line), "the tree is cut off here".to_owned());
     }
-    table.problems.take().into_iter().for_each(|(line, problem)| reader.problem(line, problem));
+    table.pass_problems(reader);
     reader.read(table.line, "EXPLAIN ANALYZE", breaks_off || table.coverage == Coverage::Cut);
     Ok(())
 }

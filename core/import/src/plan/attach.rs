@@ -21,6 +21,7 @@ pub(crate) fn is_outside_input(operators: &[Operator], position: usize) -> bool 
     }
 }
 
+/// Adds jobs and fragments to a cluster under ids that are free there.
 pub(crate) struct Installer<'c> {
     pub cluster: &'c mut Cluster,
     /// Ids that mean something else, though the cluster has no such job or fragment.

@@ -73,7 +73,7 @@ fn placeholders(leaf: &Node) -> &'static [&'static str] {
     }
 }
 
-/// No fragment is an exchange alone.
+/// Puts a `NoOp` above an exchange that would be the only operator of its fragment.
 fn give_root(block: &mut Block) {
     if let [only] = &mut block.nodes[..]
         && only.input.is_some()

@@ -160,13 +160,9 @@ pub(crate) fn tree(nodes: &[Node], tables: &Tables, place: Place) -> Fact<Arc<Op
     Fact::observed(Arc::new(OperatorTree(nodes.iter().enumerate().map(operator).collect())), place)
 }
 
-/// A plan's table numbers are not ids, so they stay with the operators.
-pub(crate) fn fragments(
-    reader: &mut Reader,
-    blocks: &[Block],
-    tables: &Tables,
-    numbered: bool,
-) -> Vec<Fragment> {
+/// A fragment for each block, and a stub for each that is missing. A plan's table numbers are not ids, so only the
+/// operators hold them.
+fn fragments(reader: &mut Reader, blocks: &[Block], tables: &Tables, numbered: bool) -> Vec<Fragment> {
     let mut known: BTreeSet<u32> = blocks.iter().map(|block| block.number).collect();
     let label = |number| if numbered { Label::Local(number) } else { Label::Unnumbered };
     let mut fragments = Vec::new();
