@@ -7,6 +7,7 @@ use core::ops::Range;
 use super::{ActorId, Epoch, GraphId, JobKind, Place, WorkerId};
 use crate::prelude::*;
 
+/// What a span waits for, as far as its name tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpanKind {
     /// The time since the actor passed a barrier. The number is in [`ActorTree::epoch`].
@@ -20,6 +21,7 @@ pub enum SpanKind {
     Other,
 }
 
+/// One line of a tree: something that is being awaited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub kind: SpanKind,
@@ -34,6 +36,7 @@ pub struct Span {
     pub detached: bool,
 }
 
+/// The tree of one actor.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ActorTree {
     pub actor: ActorId,
@@ -51,6 +54,7 @@ pub struct ActorTree {
     pub damaged: bool,
 }
 
+/// The section of a dump that a [`TaskTree`] is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaskKind {
     Rpc,
@@ -92,6 +96,7 @@ pub struct GraphState {
     pub barriers: Vec<OpenBarrier>,
 }
 
+/// What one worker's barrier manager reports.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WorkerState {
     pub worker: WorkerId,
@@ -117,6 +122,7 @@ pub struct JvmThread {
     pub frames: Vec<String>,
 }
 
+/// The trees and barrier state that were collected from the workers in one go.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dump {
     /// Where it begins.
@@ -136,10 +142,12 @@ pub struct Dump {
 }
 
 impl Dump {
+    /// An actor's spans, in pre-order.
     pub fn spans(&self, tree: &ActorTree) -> &[Span] {
         self.span_range(&tree.spans)
     }
 
+    /// A task's spans, in pre-order.
     pub fn task_spans(&self, task: &TaskTree) -> &[Span] {
         self.span_range(&task.spans)
     }

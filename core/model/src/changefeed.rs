@@ -4,6 +4,7 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// Where a changefeed is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +21,7 @@ pub enum ChangefeedState {
 }
 
 impl ChangefeedState {
+    /// Every state.
     pub const ALL: [Self; 8] = [
         Self::Normal,
         Self::Warning,
@@ -31,6 +33,7 @@ impl ChangefeedState {
         Self::Uninitialized,
     ];
 
+    /// As TiCDC spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Normal => "normal",

@@ -1,7 +1,7 @@
 //! The cluster: databases, workers, jobs and fragments by id.
 
 use super::{
-    DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobGraph, JobId, Known, Release, Strategy,
+    Database, DatabaseId, Edge, Fact, Fragment, FragmentId, Job, JobId, Known, Release, Strategy,
     Subscription, Worker, WorkerId,
 };
 use crate::prelude::*;
@@ -18,21 +18,7 @@ pub struct Parameters {
     pub adaptive_parallelism_strategy: Option<Fact<Strategy>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Database {
-    pub id: DatabaseId,
-    pub name: Option<Fact<String>>,
-    pub resource_group: Option<Fact<String>>,
-    /// These two override the system's.
-    pub barrier_interval_ms: Option<Fact<u32>>,
-    pub checkpoint_frequency: Option<Fact<u32>>,
-}
-
-impl Database {
-    /// The id of `dev` in a new cluster. A job whose database is unknown is taken to be in it.
-    pub const DEFAULT_ID: DatabaseId = DatabaseId(1);
-}
-
+/// What a cluster is made of, as far as it is known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
     pub release: Option<Fact<Release>>,
@@ -46,10 +32,12 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// The compute nodes that may run actors.
     pub fn streaming_workers(&self) -> impl Iterator<Item = &Worker> {
         self.workers.values().filter(|worker| worker.streams())
     }
 
+    /// A job's fragments by ascending id; none if there is no such job.
     pub fn fragments_of(&self, job: JobId) -> impl Iterator<Item = &Fragment> {
         let ids = self.jobs.get(&job).map_or(&[][..], |job| &job.fragments);
         ids.iter().filter_map(|id| self.fragments.get(id))
@@ -65,10 +53,12 @@ impl Cluster {
         self.release.get().filter(|own| !own.is_current())
     }
 
+    /// The job's [`Job::title`], or `job 7` if the cluster lacks it.
     pub fn job_title(&self, id: JobId) -> String {
         self.jobs.get(&id).map_or_else(|| format!("job {id}"), Job::title)
     }
 
+    /// The database's name, or else `database 1`.
     pub fn database_title(&self, id: DatabaseId) -> String {
         let name = self.databases.get(&id).and_then(|database| database.name.value());
         name.cloned().unwrap_or_else(|| format!("database {id}"))
@@ -91,6 +81,14 @@ impl Cluster {
         let fragments = job.fragments.iter().filter_map(|id| self.fragments.remove(id)).collect();
         Some(JobGraph { job, fragments })
     }
+}
+
+/// A job that is not yet part of a cluster. Its ids are free there, and its fragments' inputs may name the
+/// cluster's fragments.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobGraph {
+    pub job: Job,
+    pub fragments: Vec<Fragment>,
 }
 
 /// A plan, made ready to join a cluster.

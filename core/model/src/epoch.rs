@@ -17,18 +17,22 @@ impl Epoch {
     const BASE_UNIX_MS: u64 = 1_617_235_200_000;
     const DAY_MS: u64 = 86_400_000;
 
+    /// The epoch this long after 2021-04-01.
     pub const fn from_physical_ms(ms: u64) -> Self {
         Self(ms.saturating_mul(1 << 16))
     }
 
+    /// The epoch of a Unix time.
     pub const fn from_unix_ms(ms: u64) -> Self {
         Self::from_physical_ms(ms.saturating_sub(Self::BASE_UNIX_MS))
     }
 
+    /// Milliseconds since 2021-04-01.
     pub const fn physical_ms(self) -> u64 {
         self.0 >> 16
     }
 
+    /// The Unix time that it stands for.
     pub const fn unix_ms(self) -> u64 {
         self.physical_ms() + Self::BASE_UNIX_MS
     }

@@ -3,6 +3,7 @@
 use super::{DatabaseId, Epoch, JobId, Place, WorkerId};
 use crate::prelude::*;
 
+/// What an event of the log reports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EventKind {
     /// Only checkpoints are logged.

@@ -11,6 +11,7 @@ pub struct Place {
     pub line: u32,
 }
 
+/// How a value came to be known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// An input says so.
@@ -23,10 +24,12 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// Whether an input says so.
     pub fn is_observed(self) -> bool {
         matches!(self, Self::Observed(_))
     }
 
+    /// The word that marks it in output.
     pub fn name(self) -> &'static str {
         match self {
             Self::Observed(_) => "observed",
@@ -36,6 +39,7 @@ impl Origin {
     }
 }
 
+/// A value, and how it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fact<T> {
     pub value: T,
@@ -43,14 +47,17 @@ pub struct Fact<T> {
 }
 
 impl<T> Fact<T> {
+    /// A value that an input states at `place`.
     pub fn observed(value: T, place: Place) -> Self {
         Self { value, origin: Origin::Observed(place) }
     }
 
+    /// A value that follows from other facts.
     pub fn computed(value: T) -> Self {
         Self { value, origin: Origin::Computed }
     }
 
+    /// A default or a guess.
     pub fn assumed(value: T) -> Self {
         Self { value, origin: Origin::Assumed }
     }

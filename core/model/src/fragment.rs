@@ -5,37 +5,18 @@ use core::ops::BitOr;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActorId, Fact, FragmentId, JobId, Label, OperatorTree, Origin, Parallelism, TableId, VnodeSet, WorkerId,
+    ActorId, DispatcherType, Fact, FragmentId, JobId, Label, OperatorTree, Origin, Parallelism, TableId,
+    VnodeSet, WorkerId,
 };
 use crate::prelude::*;
 
+/// Whether a fragment's rows are spread over actors by vnode, or all go to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Distribution {
     Hash,
     Single,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum DispatcherType {
-    Hash,
-    Broadcast,
-    Simple,
-    NoShuffle,
-}
-
-impl DispatcherType {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hash => "hash",
-            Self::Broadcast => "broadcast",
-            Self::Simple => "simple",
-            Self::NoShuffle => "no shuffle",
-        }
-    }
 }
 
 /// RisingWave's fragment type mask.
@@ -101,6 +82,7 @@ pub struct Edge {
 /// The most actors that one input may count, and that a scenario's new jobs may have.
 pub const MAX_ACTORS: u64 = 1_000_000;
 
+/// One of the parallel instances that run a fragment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Actor {
     pub id: ActorId,
@@ -133,6 +115,7 @@ pub struct Actors {
     pub template: Option<TemplateSource>,
 }
 
+/// A part of a job's plan between exchanges, which actors run in parallel.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fragment {
     pub id: FragmentId,
@@ -158,6 +141,7 @@ pub struct Fragment {
 }
 
 impl Fragment {
+    /// Its actors by ascending id; none if they are unknown.
     pub fn actor_list(&self) -> &[Actor] {
         self.actors.as_ref().map_or(&[], |actors| &actors.list)
     }

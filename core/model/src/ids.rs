@@ -58,10 +58,12 @@ pub struct GraphId {
 }
 
 impl GraphId {
+    /// The graph that a database's ordinary jobs share.
     pub fn of_database(database: DatabaseId) -> Self {
         Self { database, job: None }
     }
 
+    /// The graph of a snapshot backfill or a batch refresh.
     pub fn of_job(database: DatabaseId, job: JobId) -> Self {
         Self { database, job: Some(job) }
     }
@@ -72,6 +74,7 @@ impl GraphId {
         Self { database: DatabaseId((raw >> 32) as u32), job: (low != u32::MAX).then_some(JobId(low)) }
     }
 
+    /// RisingWave's form, which [`GraphId::from_raw`] reads.
     pub fn raw(self) -> u64 {
         u64::from(self.database.0) << 32 | u64::from(self.job.map_or(u32::MAX, |job| job.0))
     }

@@ -1,8 +1,9 @@
 //! Streaming jobs and their settings.
 
-use super::{DatabaseId, Fact, Fragment, FragmentId, JobId, Known, Label, Origin};
+use super::{DatabaseId, Fact, FragmentId, JobId, Known, Label, Origin};
 use crate::prelude::*;
 
+/// The kind of object whose `CREATE` made a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum JobKind {
     Table,
@@ -26,6 +27,7 @@ impl JobKind {
     }
 }
 
+/// How far a job's creation has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobStatus {
     /// Its first barrier is not yet committed.
@@ -34,6 +36,7 @@ pub enum JobStatus {
     Created,
 }
 
+/// How the number of actors is chosen: as a fixed count, or to follow the workers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parallelism {
     Fixed(u32),
@@ -51,6 +54,7 @@ pub enum Strategy {
     Ratio(f32),
 }
 
+/// The settings that decide how many actors a job has, and where.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct JobSettings {
     pub parallelism: Option<Fact<Parallelism>>,
@@ -65,6 +69,7 @@ pub struct JobSettings {
     pub refresh_interval_secs: Option<Fact<u32>>,
 }
 
+/// A streaming job: the fragments that keep one table, view, index, sink or shared source up to date.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
     pub id: JobId,
@@ -104,15 +109,18 @@ impl Job {
         }
     }
 
+    /// Whether it is a view that is refreshed in batches.
+    pub fn is_batch_refresh(&self) -> bool {
+        self.settings.refresh_interval_secs.is_some()
+    }
+
+    /// Whether its backfill is over. A job of unknown status is taken to be created.
+    pub fn is_created(&self) -> bool {
+        self.status.get().is_none_or(|status| status == JobStatus::Created)
+    }
+
+    /// Its database, or the default one if that is unknown.
     pub fn database_id(&self) -> DatabaseId {
         self.database.get().unwrap_or(super::Database::DEFAULT_ID)
     }
-}
-
-/// A job that is not yet part of a cluster. Its ids are free there, and its fragments' inputs may name the
-/// cluster's fragments.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct JobGraph {
-    pub job: Job,
-    pub fragments: Vec<Fragment>,
 }

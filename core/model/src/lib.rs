@@ -10,6 +10,7 @@ extern crate alloc;
 pub mod await_tree;
 mod changefeed;
 mod cluster;
+mod database;
 pub mod diagnosis;
 mod epoch;
 mod event;
@@ -31,6 +32,7 @@ mod worker;
 
 pub use changefeed::*;
 pub use cluster::*;
+pub use database::*;
 pub use epoch::*;
 pub use event::*;
 pub use fact::*;

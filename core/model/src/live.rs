@@ -37,6 +37,7 @@ pub enum Coverage {
     Complete,
 }
 
+/// The clock that a capture's time was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
     /// The last committed epoch, which stops when barriers do.
@@ -65,6 +66,7 @@ pub struct Progress {
     pub percent: Option<f32>,
 }
 
+/// A row of `rw_rate_limit`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RateLimit {
     pub place: Place,
@@ -76,6 +78,7 @@ pub struct RateLimit {
     pub rows_per_second: u32,
 }
 
+/// The size of a state table in storage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TableStats {
     pub place: Place,
@@ -92,6 +95,7 @@ pub struct WriteStall {
     pub tables: Vec<TableId>,
 }
 
+/// A subscription to a job's changes, which makes storage keep its change log.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Subscription {
     pub place: Place,
@@ -172,6 +176,7 @@ pub struct Live {
 }
 
 impl Live {
+    /// The most that any input gives of a list. `None` if no input gives it.
     pub fn coverage(&self, listing: Listing) -> Option<Coverage> {
         self.listings.get(&listing).map(|fact| fact.value)
     }

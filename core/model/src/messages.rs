@@ -3,6 +3,7 @@
 use super::{ChangefeedState, Place};
 use crate::prelude::*;
 
+/// How a message was reported: to a SQL client, or in a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MessageKind {
     Error,
@@ -13,6 +14,7 @@ pub enum MessageKind {
     Warning,
 }
 
+/// An error, a notice or a log line of RisingWave.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub kind: MessageKind,
@@ -137,11 +139,13 @@ pub struct Changefeed {
 }
 
 impl Changefeed {
+    /// The time up to which it has replicated.
     pub fn checkpoint_unix_ms(&self) -> Option<u64> {
         self.checkpoint.map(|timestamp| timestamp >> 18)
     }
 }
 
+/// One request to TiCDC, or one answer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChangefeedStep {
     Seen(Changefeed),

@@ -1,8 +1,34 @@
 //! A fragment's operators, kept flat so that no depth of plan can overflow the stack.
 
-use super::{DispatcherType, FragmentId, JobId, SourceId, TableId};
+use serde::{Deserialize, Serialize};
+
+use super::{FragmentId, JobId, SourceId, TableId};
 use crate::prelude::*;
 
+/// How an edge routes rows from upstream actors to downstream ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum DispatcherType {
+    Hash,
+    Broadcast,
+    Simple,
+    NoShuffle,
+}
+
+impl DispatcherType {
+    /// The words for it in a sentence.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hash => "hash",
+            Self::Broadcast => "broadcast",
+            Self::Simple => "simple",
+            Self::NoShuffle => "no shuffle",
+        }
+    }
+}
+
+/// How a `StreamScan` reads the rows that its upstream already has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanType {
     SnapshotBackfill,
@@ -21,6 +47,7 @@ impl ScanType {
         matches!(self, Self::SnapshotBackfill | Self::ArrangementBackfill)
     }
 
+    /// The words for it in a sentence.
     pub fn name(self) -> &'static str {
         match self {
             Self::SnapshotBackfill => "snapshot backfill",
@@ -86,6 +113,7 @@ pub struct StateTable {
     pub vnode_count: Option<u32>,
 }
 
+/// One node of a fragment's plan.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Operator {
     /// The root has depth 0.
@@ -102,15 +130,39 @@ pub struct Operator {
     pub rate_limit: Option<u32>,
 }
 
+impl Operator {
+    /// The columns that its line of the plan lists.
+    pub fn columns(&self) -> Option<impl Iterator<Item = &str>> {
+        let list = self.identity.split_once(" columns: [")?.1.split_once(']')?.0;
+        Some(list.split(',').map(|column| column.trim().trim_end_matches("(hidden)")))
+    }
+
+    /// Whether this source backfill, or part of a CDC table, could read the shared source with these operators. A plan
+    /// does not name the source, so only the columns can rule one out.
+    pub fn may_read(&self, source: &[Self]) -> bool {
+        let offered = source.iter().find(|operator| operator.kind == "Source").and_then(Self::columns);
+        let Some(offered) = offered.map(BTreeSet::from_iter) else { return true };
+        // A CDC source tells its tables apart by this column.
+        let is_cdc = offered.contains("_rw_table_name");
+        if self.kind == "SourceBackfill" {
+            !is_cdc && self.columns().into_iter().flatten().all(|column| offered.contains(column))
+        } else {
+            is_cdc
+        }
+    }
+}
+
 /// Operators in pre-order: each is followed by its inputs' subtrees. Data flows from the leaves to the root.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct OperatorTree(pub Vec<Operator>);
 
 impl OperatorTree {
+    /// The operators, root first.
     pub fn iter(&self) -> core::slice::Iter<'_, Operator> {
         self.0.iter()
     }
 
+    /// Whether it has an operator of this kind.
     pub fn contains(&self, kind: &str) -> bool {
         self.iter().any(|operator| operator.kind == kind)
     }

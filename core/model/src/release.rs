@@ -20,6 +20,7 @@ impl Release {
     /// The series whose rules were read, in words.
     pub const KNOWN: &str = "v2.0 to v2.8 and v3.0 to v3.2";
 
+    /// The release `major.minor.patch`.
     pub const fn new(major: u16, minor: u16, patch: u16) -> Self {
         Self { major, minor, patch }
     }
@@ -195,7 +196,7 @@ features! {
     ResourceGroups (2, 3, 0), "A worker's resource group", catalog!("rw_worker_nodes"), "resource_group:";
     VnodeDemands (2, 2, 0), "Operators demand vnode counts, and undistributed state tables have one vnode", SCHEDULE, "enum Req ";
     HashRing (2, 0, 0)..(2, 5, 0), "A hash ring picks a new job's slots", SCHEDULE, "schedule_units_for_slots";
-    AssignedVnodes (2, 6, 0)..(3, 0, 0), "A new job's vnodes are dealt to workers first, rather than to slots in ranges", SCHEDULE, "assign_hierarchical";
+    AssignedVnodes (2, 6, 0)..(3, 0, 0), "A new job's vnodes are assigned to workers first, rather than to slots in ranges", SCHEDULE, "assign_hierarchical";
     VnodesByActors (2, 6, 3)..(2, 7, 0), "A worker's vnodes follow its actor count", SCHEDULE, "with_actor_oriented_balancing";
     FullRender (2, 7, 0), "A reschedule or a recovery lays a job out from nothing, rather than editing its actors", &["src/meta/src/controller/scale.rs"], "fn render_actors";
     ResizeStoredFirst (2, 7, 0), "A resize is stored before its barrier is sent, so that `RECOVER` applies it", SCALE, "fn reschedule_inplace";

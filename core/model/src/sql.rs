@@ -267,19 +267,15 @@ impl fmt::Display for Sql {
             }
             Self::Move(job, group) => write!(f, "ALTER {job} SET RESOURCE_GROUP TO {};", sql_name(group)),
             Self::Configure(job, entry) => write!(f, "ALTER {job} SET CONFIG ({entry});"),
-            Self::Set(_, SessionVariable::SinkDecouple) => f.write_str("SET sink_decouple = true;"),
-            Self::Set(_, SessionVariable::SplitDistinct) => {
-                f.write_str("SET rw_force_split_distinct_agg = true;")
-            }
-            Self::Set(_, SessionVariable::UnalignedJoin) => {
-                f.write_str("SET streaming_enable_unaligned_join = true;")
-            }
-            Self::Set(_, SessionVariable::NoSnapshotBackfill) => {
-                f.write_str("SET streaming_use_snapshot_backfill = false;")
-            }
-            Self::Set(_, SessionVariable::MaxParallelism(most)) => {
-                write!(f, "SET streaming_max_parallelism = {most};")
-            }
+            Self::Set(_, variable) => match variable {
+                SessionVariable::SinkDecouple => f.write_str("SET sink_decouple = true;"),
+                SessionVariable::SplitDistinct => f.write_str("SET rw_force_split_distinct_agg = true;"),
+                SessionVariable::UnalignedJoin => f.write_str("SET streaming_enable_unaligned_join = true;"),
+                SessionVariable::NoSnapshotBackfill => {
+                    f.write_str("SET streaming_use_snapshot_backfill = false;")
+                }
+                SessionVariable::MaxParallelism(most) => write!(f, "SET streaming_max_parallelism = {most};"),
+            },
             Self::Cancel(job) => write!(f, "CANCEL JOBS {};", number(job.id.map(|id| id.0), "job")),
             Self::Drop(job) => write!(f, "DROP {job};"),
             Self::BarrierInterval(Some(database), ms) => {

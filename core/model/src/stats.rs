@@ -3,6 +3,7 @@
 use super::{Epoch, FragmentId, Place};
 use crate::prelude::*;
 
+/// Whether a sample holds counters or rates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StatsForm {
     /// Running totals: a rate takes two samples.
@@ -24,6 +25,7 @@ pub struct ChannelStats {
     pub sent: f64,
 }
 
+/// One fragment in a sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FragmentStats {
     pub actors: u32,
@@ -31,6 +33,7 @@ pub struct FragmentStats {
     pub epoch: Option<Epoch>,
 }
 
+/// One answer of the dashboard about the flow on every edge.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StatsSample {
     /// It breaks off, so an edge that it lacks may be the one that matters.

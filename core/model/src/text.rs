@@ -1,5 +1,8 @@
 //! Wording shared by every message: counts, lists, durations, and users' text made safe to print.
 
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
 use crate::prelude::*;
 
 /// `1234567` as `1,234,567`.
@@ -48,21 +51,10 @@ pub fn duration(ms: u64) -> String {
 
 /// `2026-04-20 03:32:07 UTC`.
 pub fn utc(unix_ms: u64) -> String {
-    let (days, seconds) = (unix_ms / 86_400_000, unix_ms / 1_000 % 86_400);
-    // Years are counted from March, which puts the leap day last, in eras of 400 years.
-    let (era, day_of_era) = ((days + 719_468) / 146_097, (days + 719_468) % 146_097);
-    let year_of_era = (day_of_era - day_of_era / 1_460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
-    let months_from_march = (5 * day_of_year + 2) / 153;
-    let day = day_of_year - (153 * months_from_march + 2) / 5 + 1;
-    let month = (months_from_march + 2) % 12 + 1;
-    let year = era * 400 + year_of_era + u64::from(month <= 2);
-    format!(
-        "{year}-{month:02}-{day:02} {:02}:{:02}:{:02} UTC",
-        seconds / 3_600,
-        seconds / 60 % 60,
-        seconds % 60
-    )
+    match Timestamp::from_second((unix_ms / 1_000) as i64).map(|instant| Offset::UTC.to_datetime(instant)) {
+        Ok(civil) => format!("{} {} UTC", civil.date(), civil.time()),
+        Err(_) => "a time after the year 9999".to_owned(),
+    }
 }
 
 /// A size in the unit that suits it: `512 B`, `1.5 MiB`.

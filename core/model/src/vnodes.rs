@@ -9,54 +9,62 @@ use crate::prelude::*;
 
 /// The vnodes that one actor owns. Partners in an ensemble share one allocation.
 #[derive(Clone)]
-pub struct VnodeSet(Holding);
+pub struct VnodeSet(Members);
 
 #[derive(Clone)]
-enum Holding {
+enum Members {
     Known(Arc<RoaringBitmap>),
-    /// One of a deal's hands.
-    Dealt(Arc<Deal>, usize),
+    /// The set at this position in an assignment.
+    Deferred(Arc<Assignment>, usize),
 }
 
-/// Dealing costs a draw for each vnode on each worker, while a picture or a run needs only the hands' sizes.
-struct Deal {
+/// The vnodes of all the actors of a fragment. Working them out costs a hash for each vnode on each worker, and drawing
+/// or simulating needs only how many each actor has, so it is put off until a set's members are read.
+struct Assignment {
     sizes: Vec<u32>,
-    hands: OnceBox<Vec<RoaringBitmap>>,
-    deal: Box<dyn Fn() -> Vec<RoaringBitmap> + Send + Sync>,
+    bitmaps: OnceBox<Vec<RoaringBitmap>>,
+    compute: Box<dyn Fn() -> Vec<RoaringBitmap> + Send + Sync>,
 }
 
 impl VnodeSet {
     /// The count that RisingWave gives a job by default, and that stored fragments without one have.
     pub const DEFAULT_COUNT: u32 = 256;
+    /// The most vnodes that RisingWave lets a fragment have.
     pub const MAX_COUNT: u32 = 32_768;
 
-    /// Sets of these sizes. `deal` gives their members, in the same order, when those of any are first asked for.
+    /// Sets of these sizes. `compute` gives their members, in the same order, when those of any are first asked for.
     pub fn deferred(
         sizes: Vec<u32>,
-        deal: impl Fn() -> Vec<RoaringBitmap> + Send + Sync + 'static,
+        compute: impl Fn() -> Vec<RoaringBitmap> + Send + Sync + 'static,
     ) -> impl Iterator<Item = Self> {
-        let deal = Arc::new(Deal { sizes, hands: OnceBox::new(), deal: Box::new(deal) });
-        (0..deal.sizes.len()).map(move |hand| Self(Holding::Dealt(deal.clone(), hand)))
+        let assignment = Arc::new(Assignment { sizes, bitmaps: OnceBox::new(), compute: Box::new(compute) });
+        (0..assignment.sizes.len()).map(move |index| Self(Members::Deferred(assignment.clone(), index)))
     }
 
+    /// Its members, worked out now if that was put off.
     pub fn bitmap(&self) -> &RoaringBitmap {
         match &self.0 {
-            Holding::Known(bitmap) => bitmap,
-            Holding::Dealt(deal, hand) => &deal.hands.get_or_init(|| Box::new((deal.deal)()))[*hand],
+            Members::Known(bitmap) => bitmap,
+            Members::Deferred(assignment, index) => {
+                &assignment.bitmaps.get_or_init(|| Box::new((assignment.compute)()))[*index]
+            }
         }
     }
 
+    /// How many it has. This never works out the members.
     pub fn len(&self) -> u32 {
         match &self.0 {
-            Holding::Known(bitmap) => bitmap.len() as u32,
-            Holding::Dealt(deal, hand) => deal.sizes[*hand],
+            Members::Known(bitmap) => bitmap.len() as u32,
+            Members::Deferred(assignment, index) => assignment.sizes[*index],
         }
     }
 
+    /// Whether it has no vnode.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Its first vnode, by which the partners of an ensemble find each other.
     pub fn lowest(&self) -> Option<u32> {
         self.bitmap().min()
     }
@@ -70,9 +78,9 @@ impl VnodeSet {
 impl PartialEq for VnodeSet {
     fn eq(&self, other: &Self) -> bool {
         let is_shared = match (&self.0, &other.0) {
-            (Holding::Known(one), Holding::Known(other)) => Arc::ptr_eq(one, other),
-            (Holding::Dealt(one, hand), Holding::Dealt(other, same)) => {
-                Arc::ptr_eq(one, other) && hand == same
+            (Members::Known(one), Members::Known(other)) => Arc::ptr_eq(one, other),
+            (Members::Deferred(one, index), Members::Deferred(other, same)) => {
+                Arc::ptr_eq(one, other) && index == same
             }
             _ => false,
         };
@@ -96,7 +104,7 @@ impl fmt::Debug for VnodeSet {
 
 impl From<RoaringBitmap> for VnodeSet {
     fn from(bitmap: RoaringBitmap) -> Self {
-        Self(Holding::Known(Arc::new(bitmap)))
+        Self(Members::Known(Arc::new(bitmap)))
     }
 }
 
@@ -113,7 +121,7 @@ impl FromIterator<u32> for VnodeSet {
     }
 }
 
-/// Reads `0,8,11-12`.
+/// Writes `0,8,11-12`.
 impl fmt::Display for VnodeSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut vnodes = self.iter().peekable();

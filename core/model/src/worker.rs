@@ -6,6 +6,7 @@ use crate::prelude::*;
 /// The resource group of a worker or database that names none.
 pub const DEFAULT_RESOURCE_GROUP: &str = "default";
 
+/// The kind of node that a worker is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum WorkerRole {
     #[default]
@@ -16,6 +17,7 @@ pub enum WorkerRole {
     Other,
 }
 
+/// A node that is registered with meta, or that actors are said to be on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Worker {
     pub id: WorkerId,
@@ -53,6 +55,7 @@ impl Worker {
         self.role == WorkerRole::Compute && self.is_streaming.get() != Some(false)
     }
 
+    /// The name of its resource group.
     pub fn group(&self) -> &str {
         self.resource_group.value().map_or(DEFAULT_RESOURCE_GROUP, String::as_str)
     }

@@ -24,7 +24,7 @@ const THROTTLES: [(&str, &str, ThrottleKind); 4] = [
 
 impl<'a> Driver<'a> {
     /// `None` if meta sends itself this command, so that the machine must have it already.
-    pub fn command(
+    pub(super) fn command(
         &mut self,
         slot: &Line,
         database: DatabaseId,
@@ -81,7 +81,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Takes the first unused statement that was running at the slot and is `wanted`.
-    pub fn statement(&mut self, slot: &Line, wanted: impl Fn(&Words) -> bool) -> Option<&'a Action> {
+    pub(super) fn statement(&mut self, slot: &Line, wanted: impl Fn(&Words) -> bool) -> Option<&'a Action> {
         let running = |action: &Action| (action.start_ms..=action.end_ms).contains(&slot.ms);
         let mut actions = self.recording.actions.iter().enumerate();
         let (at, action) = actions
@@ -91,7 +91,7 @@ impl<'a> Driver<'a> {
     }
 
     /// A job of `database` goes before one of the same name in another.
-    pub fn job_named(&self, database: DatabaseId, name: &str) -> Option<&Job> {
+    pub(super) fn job_named(&self, database: DatabaseId, name: &str) -> Option<&Job> {
         let named = self
             .meta
             .cluster()
@@ -102,7 +102,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Applies the statements that had returned by `ms` and that change something with no barrier.
-    pub fn apply_actions(&mut self, ms: u64) {
+    pub(super) fn apply_actions(&mut self, ms: u64) {
         for (at, action) in
             self.recording.actions.iter().enumerate().take_while(|(_, action)| action.start_ms <= ms)
         {
@@ -124,7 +124,7 @@ impl<'a> Driver<'a> {
     }
 
     /// A drop that is running at a recovery attempt and never gets a slot was settled by the recovery.
-    pub fn hold_drops(&mut self, ms: u64) {
+    pub(super) fn hold_drops(&mut self, ms: u64) {
         let drops = |action: &&Action| action.words.starts_with("drop") || action.words.starts_with("cancel");
         for action in self.recording.actions.iter().filter(drops).filter(|action| action.error.is_none()) {
             let mut slots = self

@@ -2,12 +2,10 @@
 //!
 //! The walks here are recursive, but no deeper than the JSON reader's own limit.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use super::Difference;
-use super::files::{Line, entries, items};
+use super::files::{Line, entries, split_ids};
 use super::renaming::Renaming;
 use model::ActorId;
 use model::prelude::*;
@@ -106,20 +104,4 @@ fn differ(line: u32, field: String, expected: &Value, actual: &Value, difference
         }
         _ => differences.push(Difference { line, field, expected: expected.clone(), actual: actual.clone() }),
     }
-}
-
-/// The ids of the splits in one entry of `actorSplits`. Each connector has a field of its own for the id, and the
-/// rest of a split is its position, which meta does not decide.
-pub fn split_ids(held: &Value) -> BTreeSet<String> {
-    let id = |split: &Value| {
-        let encoded = split["encodedSplit"].as_str().unwrap_or_default();
-        let bytes = STANDARD.decode(encoded).unwrap_or_default();
-        let state: Value = serde_json::from_slice(bytes.get(1..).unwrap_or_default()).unwrap_or_default();
-        match ["split_id", "partition", "split_index", "shard_id"].iter().find_map(|key| state.get(key)) {
-            Some(Value::String(id)) => id.clone(),
-            Some(id) => id.to_string(),
-            None => encoded.to_owned(),
-        }
-    };
-    items(&held["splits"]).map(id).collect()
 }

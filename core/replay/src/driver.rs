@@ -6,10 +6,10 @@ use serde_json::Value;
 use super::compare::compare;
 use super::files::{Line, Recording, items, number, numbers};
 use super::renaming::Renaming;
-use super::{Borrowed, Difference, Playback, Replay, TraceError};
+use super::{Borrowed, Difference, Replay, TraceError};
 use meta::barrier::{
-    BackfillProgress, BarrierKind, BarrierReport, Caller, CommandStep, Connector, JobView, Meta, MetaEvent,
-    MetaInput, Phase, Record, RefreshProgress,
+    BackfillProgress, BarrierKind, BarrierReport, Caller, Connector, JobView, Meta, MetaEvent, MetaInput,
+    MetaStep, Phase, Playback, Record, RefreshProgress,
 };
 use model::prelude::*;
 use model::{ActorId, Database, DatabaseId, FragmentId, GraphId, JobId, SourceId, WorkerId};
@@ -33,7 +33,7 @@ pub(super) enum Arrival {
 
 impl Guesses {
     /// The values other than the likeliest that could matter to this trace.
-    pub fn others(recording: &Recording) -> impl Iterator<Item = Self> {
+    pub(super) fn others(recording: &Recording) -> impl Iterator<Item = Self> {
         let alters = recording.actions.iter().any(|action| action.words.starts_with("alter system"));
         let replaces = recording
             .lines
@@ -73,7 +73,7 @@ pub(super) struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn run(recording: &'a Recording, guesses: Guesses) -> Result<Replay, TraceError> {
+    pub(super) fn run(recording: &'a Recording, guesses: Guesses) -> Result<Replay, TraceError> {
         let start_ms = recording.lines.first().map_or(0, |line| line.ms);
         let meta = Meta::bootstrap(recording.empty_cluster()?, recording.config(), start_ms);
         let playback = Playback {
@@ -161,7 +161,7 @@ impl<'a> Driver<'a> {
                 line.graph()?
                     .job
                     .into_iter()
-                    .for_each(|job| self.feed(MetaInput::Step(CommandStep::BatchRefresh(job))));
+                    .for_each(|job| self.feed(MetaInput::Step(MetaStep::BatchRefresh(job))));
             }
             "graph_reset_done" if !recovering => self.feed(MetaInput::ResetConfirmed(line.graph()?)),
             "graph_reset_start" | "graph_reset_done" | "graph_removed" => return Ok(!recovering),
@@ -222,7 +222,7 @@ impl<'a> Driver<'a> {
         self.follow_catalog(line.ms);
         // A due run goes ahead of any slot, so one that the trace lacks shows as a difference.
         if let Some(job) = self.meta.due_batch_refresh() {
-            self.feed(MetaInput::Step(CommandStep::BatchRefresh(job)));
+            self.feed(MetaInput::Step(MetaStep::BatchRefresh(job)));
         }
         let injects: Vec<&Line> = self
             .rest()
@@ -233,11 +233,11 @@ impl<'a> Driver<'a> {
         let injects: Vec<&Line> =
             injects.into_iter().take_while(|inject| inject.value["kind"] != "Initial").collect();
         self.follow_workers(&injects);
-        let mut step = CommandStep::SlotBeforeOwnCommands(database);
+        let mut step = MetaStep::SlotBeforeOwnCommands(database);
         if let Some(text) = line.get::<Option<String>>("command")? {
             match self.command(line, database, &text, &injects)? {
                 Some(command) => self.feed(MetaInput::Command(self.caller(), command)),
-                None => step = CommandStep::Slot(database),
+                None => step = MetaStep::Slot(database),
             }
         }
         self.read_clock(line.ms, &injects);
@@ -257,14 +257,15 @@ impl<'a> Driver<'a> {
         let began_ms =
             self.at.checked_sub(1).and_then(|at| self.recording.lines.get(at)).map_or(0, |line| line.ms);
         self.read_clock(began_ms, &injects);
-        self.feed(MetaInput::Step(CommandStep::GlobalRecovery));
+        self.feed(MetaInput::Step(MetaStep::GlobalRecovery));
     }
 
-    /// An epoch is a reading of the clock, which only the epoch itself records. It must lie between the line that
-    /// caused the barrier and the barrier's own.
+    /// An epoch is a reading of the clock, which only the epoch itself records, so the machine is given it. One that does
+    /// not lie between the line that caused the barrier and the barrier's own is moved there, and shows as a difference.
     fn read_clock(&mut self, earliest_ms: u64, injects: &[&Line]) {
         for inject in injects {
             let Ok(GraphId { database, job: None }) = inject.graph() else { continue };
+            self.borrow(Borrowed::CurrEpoch);
             let is_new = self
                 .meta
                 .databases()
@@ -314,7 +315,7 @@ impl<'a> Driver<'a> {
     }
 
     /// The current line and those after it.
-    pub fn rest(&self) -> impl Iterator<Item = &'a Line> + use<'a> {
+    pub(super) fn rest(&self) -> impl Iterator<Item = &'a Line> + use<'a> {
         self.recording.lines.iter().skip(self.at)
     }
 
@@ -322,15 +323,15 @@ impl<'a> Driver<'a> {
         self.meta.databases().any(|database| database.recovering)
     }
 
-    pub fn caller(&self) -> Caller {
+    pub(super) fn caller(&self) -> Caller {
         Caller(self.replay.playback.inputs.len() as u32)
     }
 
-    pub fn borrow(&mut self, what: Borrowed) {
+    pub(super) fn borrow(&mut self, what: Borrowed) {
         *self.replay.not_checked.entry(what).or_default() += 1;
     }
 
-    pub fn feed(&mut self, input: MetaInput) {
+    pub(super) fn feed(&mut self, input: MetaInput) {
         self.replay.playback.inputs.push((self.now_ms, input.clone()));
         self.meta.handle(self.now_ms, input);
         self.listen();

@@ -1,14 +1,41 @@
 //! Reads a trace's three files.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::sql::Words;
-use super::{Files, TraceError};
 use meta::barrier::RecordedStatement;
 use model::prelude::*;
 use model::{Epoch, FragmentId, GraphId, JobId, TableId, WorkerId};
+
+/// The text of a trace's three files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Files<'a> {
+    pub trace: &'a str,
+    pub actions: &'a str,
+    pub catalog: &'a str,
+}
+
+impl Files<'_> {
+    /// The file of meta's events.
+    pub const TRACE: &'static str = "trace.jsonl";
+    /// The file of what was done to the cluster.
+    pub const ACTIONS: &'static str = "actions.jsonl";
+    /// The file of snapshots of `rw_catalog`.
+    pub const CATALOG: &'static str = "catalog.jsonl";
+}
+
+/// Why a trace cannot be replayed, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}, line {line}: {message}")]
+pub struct TraceError {
+    pub file: &'static str,
+    pub line: u32,
+    pub message: String,
+}
 
 pub(super) struct Recording {
     pub lines: Vec<Line>,
@@ -78,7 +105,7 @@ const EVENTS: &str = "slot force_checkpoint inject enqueue worker_collected coll
     recovery_attempt_failed recovery_end worker_error worker_connected";
 
 impl Recording {
-    pub fn read(files: &Files) -> Result<Self, TraceError> {
+    pub(super) fn read(files: &Files) -> Result<Self, TraceError> {
         let values = rows::<Value>(Files::TRACE, files.trace)?;
         let lines = values
             .into_iter()
@@ -103,7 +130,7 @@ impl Recording {
         Ok(Self { lines, actions, snapshots })
     }
 
-    pub fn statements(&self) -> Vec<RecordedStatement> {
+    pub(super) fn statements(&self) -> Vec<RecordedStatement> {
         let statement = |action: &Action| {
             let risectl = || action.risectl.as_ref().map(|command| format!("risectl {command}"));
             let text = action.sql.clone().or_else(risectl).or_else(|| action.action.clone())?;
@@ -142,31 +169,31 @@ impl Line {
         Ok(line)
     }
 
-    pub fn error(&self, message: String) -> TraceError {
+    pub(super) fn error(&self, message: String) -> TraceError {
         TraceError { file: Files::TRACE, line: self.number, message }
     }
 
-    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T, TraceError> {
+    pub(super) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T, TraceError> {
         let value = self.value.get(key).ok_or_else(|| self.error(format!("`{key}` is missing")))?;
         T::deserialize(value).map_err(|error| self.error(format!("`{key}`: {error}")))
     }
 
-    pub fn graph(&self) -> Result<GraphId, TraceError> {
+    pub(super) fn graph(&self) -> Result<GraphId, TraceError> {
         let raw = self.get::<String>("graph")?.parse();
         raw.map(GraphId::from_raw).map_err(|_| self.error("`graph` is not a decimal number".to_owned()))
     }
 
-    pub fn epoch(&self, key: &str) -> Option<Epoch> {
+    pub(super) fn epoch(&self, key: &str) -> Option<Epoch> {
         self.get(key).ok()
     }
 
     /// The fields of its mutation, whichever kind that is.
-    pub fn mutation(&self) -> &Value {
+    pub(super) fn mutation(&self) -> &Value {
         entries(&self.value["mutation"]).next().map_or(&Value::Null, |(_, body)| body)
     }
 
     /// Each actor that it builds: fragment, worker, actor.
-    pub fn built(&self) -> impl Iterator<Item = (FragmentId, WorkerId, u32)> + '_ {
+    pub(super) fn built(&self) -> impl Iterator<Item = (FragmentId, WorkerId, u32)> + '_ {
         keyed(&self.value["actors_to_build"]).flat_map(|(fragment, workers)| {
             keyed(workers).flat_map(move |(worker, actors)| {
                 numbers(actors).map(move |actor| (FragmentId(fragment), WorkerId(worker), actor))
@@ -195,4 +222,20 @@ pub(super) fn number(value: &Value) -> u32 {
 
 pub(super) fn numbers(value: &Value) -> impl Iterator<Item = u32> + '_ {
     items(value).map(number)
+}
+
+/// The ids of the splits in one entry of `actorSplits`. Each connector has a field of its own for the id, and the
+/// rest of a split is its position, which meta does not decide.
+pub fn split_ids(held: &Value) -> BTreeSet<String> {
+    let id = |split: &Value| {
+        let encoded = split["encodedSplit"].as_str().unwrap_or_default();
+        let bytes = STANDARD.decode(encoded).unwrap_or_default();
+        let state: Value = serde_json::from_slice(bytes.get(1..).unwrap_or_default()).unwrap_or_default();
+        match ["split_id", "partition", "split_index", "shard_id"].iter().find_map(|key| state.get(key)) {
+            Some(Value::String(id)) => id.clone(),
+            Some(id) => id.to_string(),
+            None => encoded.to_owned(),
+        }
+    };
+    items(&held["splits"]).map(id).collect()
 }

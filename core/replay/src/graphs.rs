@@ -3,9 +3,8 @@
 
 use super::Borrowed;
 use super::commands::is_on;
-use super::compare::split_ids;
 use super::driver::Driver;
-use super::files::{Action, FragmentRow, Line, Snapshot, items, keyed, number, numbers};
+use super::files::{Action, FragmentRow, Line, Snapshot, items, keyed, number, numbers, split_ids};
 use super::sql::{Words, bare};
 use meta::barrier::{Creation, ReplacePlan};
 use meta::placement::{self, Choice, SessionDefaults};
@@ -76,7 +75,7 @@ impl FragmentRow {
 }
 
 impl<'a> Driver<'a> {
-    pub fn creation(
+    pub(super) fn creation(
         &mut self,
         slot: &Line,
         database: DatabaseId,
@@ -122,7 +121,12 @@ impl<'a> Driver<'a> {
         })
     }
 
-    pub fn replacement(&mut self, slot: &Line, detail: &str, injects: &[&Line]) -> Option<ReplacePlan> {
+    pub(super) fn replacement(
+        &mut self,
+        slot: &Line,
+        detail: &str,
+        injects: &[&Line],
+    ) -> Option<ReplacePlan> {
         let old = self.meta.cluster().jobs.get(&described_job(detail, DatabaseId::default())?.id)?.clone();
         self.highest_id = self.highest_id.checked_add(1 + self.guesses.unseen_ids)?;
         let temporary = JobId(self.highest_id);

@@ -6,8 +6,7 @@
 
 use serde_json::Value;
 
-use super::compare::split_ids;
-use super::files::{Line, items, keyed, number, numbers};
+use super::files::{Line, items, keyed, number, numbers, split_ids};
 use meta::barrier::{Barrier, FragmentLink, Mutation};
 use model::prelude::*;
 use model::{ActorId, DispatcherType, FragmentId, WorkerId};
@@ -27,16 +26,16 @@ pub(super) struct Renaming {
 }
 
 impl Renaming {
-    pub fn own(&self, recorded: u32) -> Option<ActorId> {
+    pub(super) fn own(&self, recorded: u32) -> Option<ActorId> {
         self.by_recorded.get(&recorded).map(|pairing| pairing.own)
     }
 
-    pub fn recorded(&self, own: ActorId) -> Option<u32> {
+    pub(super) fn recorded(&self, own: ActorId) -> Option<u32> {
         self.recorded.get(&own).copied()
     }
 
     /// Pairs the actors that both sides build on this barrier.
-    pub fn learn(&mut self, line: &Line, barrier: &Barrier) {
+    pub(super) fn learn(&mut self, line: &Line, barrier: &Barrier) {
         let mut classes: BTreeMap<_, BTreeSet<u32>> = BTreeMap::new();
         for (fragment, worker, actor) in line.built() {
             classes.entry((line.number, fragment, worker)).or_default().insert(actor);

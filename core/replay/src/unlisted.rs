@@ -13,7 +13,7 @@ use model::{
 
 impl Driver<'_> {
     /// A job that got no barrier left no fragments anywhere. One scan of the first job that it names stands for them.
-    pub fn refused_fragments(&self, database: DatabaseId, words: &Words) -> Vec<Fragment> {
+    pub(super) fn refused_fragments(&self, database: DatabaseId, words: &Words) -> Vec<Fragment> {
         let upstream = words.all_after("from").find_map(|name| self.job_named(database, name));
         let root = upstream.and_then(|job| placement::root(self.meta.cluster(), job.id));
         vec![Fragment {
@@ -28,7 +28,7 @@ impl Driver<'_> {
 
     /// The barriers name the fragments, the tables and the edges from other jobs. The edges within the job are
     /// taken to lead straight to its first fragment.
-    pub fn injected_fragments(&mut self, job: &Job, injects: &[&Line]) -> Vec<Fragment> {
+    pub(super) fn injected_fragments(&mut self, job: &Job, injects: &[&Line]) -> Vec<Fragment> {
         self.borrow(Borrowed::JobGraph);
         let cluster = self.meta.cluster();
         let own = |inject: &&&Line| inject.graph().is_ok_and(|graph| graph.job == Some(job.id));

@@ -15,7 +15,7 @@ impl WorkerRow {
 
 impl Recording {
     /// The workers are those that the first action names, or else those of the first snapshot.
-    pub fn empty_cluster(&self) -> Result<Cluster, TraceError> {
+    pub(super) fn empty_cluster(&self) -> Result<Cluster, TraceError> {
         let first = self.actions.iter().find(|action| action.words.starts_with("cluster is up"));
         let weights = first
             .into_iter()
@@ -40,7 +40,7 @@ impl Recording {
         Ok(cluster)
     }
 
-    pub fn config(&self) -> Config {
+    pub(super) fn config(&self) -> Config {
         let setting = |name: &str| {
             self.actions
                 .iter()
@@ -71,12 +71,12 @@ impl Recording {
 }
 
 impl Driver<'_> {
-    pub fn lose_worker(&mut self, worker: WorkerId) {
+    pub(super) fn lose_worker(&mut self, worker: WorkerId) {
         self.lost.insert(worker);
         self.feed(MetaInput::WorkerLost(worker));
     }
 
-    pub fn join_worker(&mut self, id: WorkerId) {
+    pub(super) fn join_worker(&mut self, id: WorkerId) {
         let now_ms = self.rest().next().map_or(0, |line| line.ms);
         let later = self.recording.snapshots.iter().filter(|snapshot| snapshot.ms >= now_ms);
         let listed = later
@@ -95,7 +95,7 @@ impl Driver<'_> {
     }
 
     /// Registers the workers of the snapshots taken by `ms`, and forgets the lost ones that the last lacks.
-    pub fn follow_catalog(&mut self, ms: u64) {
+    pub(super) fn follow_catalog(&mut self, ms: u64) {
         let since_ms = self
             .recording
             .lines
@@ -117,21 +117,21 @@ impl Driver<'_> {
     }
 
     /// Registers those that the machine does not know, and says whether there was one.
-    pub fn join_new(&mut self, workers: impl Iterator<Item = WorkerId>) -> bool {
+    pub(super) fn join_new(&mut self, workers: impl Iterator<Item = WorkerId>) -> bool {
         let new: BTreeSet<_> = workers.filter(|id| !self.meta.cluster().workers.contains_key(id)).collect();
         new.iter().for_each(|&worker| self.join_worker(worker));
         !new.is_empty()
     }
 
     /// A worker that is given actors had registered by then.
-    pub fn follow_workers(&mut self, injects: &[&Line]) {
+    pub(super) fn follow_workers(&mut self, injects: &[&Line]) {
         if self.join_new(used_workers(injects).into_iter()) {
             self.borrow(Borrowed::WorkerMembership);
         }
     }
 
     /// A lost worker that an attempt leaves out has expired, and one that serves a successful attempt is back.
-    pub fn follow_attempt(&mut self, injects: &[&Line], succeeds: bool) {
+    pub(super) fn follow_attempt(&mut self, injects: &[&Line], succeeds: bool) {
         self.follow_workers(injects);
         let used = used_workers(injects);
         let began_ms = injects.first().map_or(0, |inject| inject.ms);

@@ -158,11 +158,11 @@ impl IndependentJobs {
                 graph.awaited.is_empty(),
                 "{name} merges job {job} before its replay ends"
             );
-            let twins = seats(barrier.build.iter().filter(|group| group.job == job));
+            let twins = placements(barrier.build.iter().filter(|group| group.job == job));
             require!(
                 findings,
                 MergeOnce,
-                twins == seats(graph.members.groups.iter()),
+                twins == placements(graph.members.groups.iter()),
                 "{name} has the wrong twins for job {job}"
             );
             let dropped = match &barrier.mutation {
@@ -246,20 +246,20 @@ fn shape(barrier: &Barrier) -> Shape {
 }
 
 /// Everything about each actor but its id, by fragment and lowest vnode.
-fn seats<'a>(
+fn placements<'a>(
     groups: impl Iterator<Item = &'a ActorGroup>,
 ) -> BTreeMap<(FragmentId, Option<u32>), Vec<Actor>> {
-    let mut seats: BTreeMap<_, Vec<Actor>> = BTreeMap::new();
+    let mut placements: BTreeMap<_, Vec<Actor>> = BTreeMap::new();
     for group in groups {
         for actor in group.actors.iter() {
             let lowest = actor.vnodes.as_ref().and_then(|vnodes| vnodes.lowest());
-            seats
+            placements
                 .entry((group.fragment, lowest))
                 .or_default()
                 .push(Actor { id: Default::default(), ..actor.clone() });
         }
     }
-    seats
+    placements
 }
 
 fn snapshot_first(barrier: &Barrier, ledger: &Ledger, findings: &mut Findings) {

@@ -1,4 +1,6 @@
 //! Meta's use of placement: actors for new jobs, for merges and for recoveries.
+//! Mirrors `render_actors` in `barrier/checkpoint/state.rs`, and `render_runtime_info` in
+//! `barrier/context/recovery.rs`.
 
 use super::inject::Halt;
 use super::{ActorGroup, CommandRefusal, Meta, NoEffect, Panic};

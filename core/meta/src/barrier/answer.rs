@@ -6,6 +6,7 @@ use crate::placement;
 use model::prelude::*;
 use model::{ActorId, DatabaseId, FragmentId, JobId, WorkerId};
 
+/// How a command ended, as its caller is told.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Done,

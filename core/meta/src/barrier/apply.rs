@@ -1,7 +1,8 @@
 //! What each command does to its barrier. Those that change the set of actors have files of their own.
+//! Mirrors `apply_command` in `barrier/checkpoint/state.rs`.
 
-use super::complete::Effect;
 use super::database::{DatabaseState, Refresh};
+use super::graph::Effect;
 use super::inject::{Draft, Halt};
 use super::shape::backfills;
 use super::{

@@ -1,4 +1,6 @@
 //! The later runs of a batch-refresh job.
+//! Mirrors `should_start_refresh` and `start_refresh_run` in
+//! `barrier/checkpoint/independent_job/batch_refresh_job/mod.rs`.
 
 use super::database::DatabaseState;
 use super::graph::Load;

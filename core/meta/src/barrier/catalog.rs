@@ -1,41 +1,14 @@
 //! The catalog's part in a command: it refuses what cannot be, stores what needs no barrier, and queues the rest.
+//! Mirrors `run_command` in `barrier/schedule.rs`, and `create_streaming_job` in `rpc/ddl_controller.rs`.
 
 use super::schedule::Queued;
 use super::shape::{cross_database_upstreams, lacks, listing_fragments};
+use super::state::{Catalog, Creating};
 use super::{
-    ActiveSubscription, Answer, BackfillTarget, Caller, Command, CommandRefusal, Creation, Meta,
-    SubscriptionId, ThrottleKind,
+    ActiveSubscription, Answer, BackfillTarget, Caller, Command, CommandRefusal, Meta, SubscriptionId,
 };
 use model::prelude::*;
-use model::{DatabaseId, Epoch, Fact, FragmentId, Job, JobId, JobStatus, Known};
-
-/// What the catalog holds besides the cluster. It outlives recoveries and restarts.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Catalog {
-    /// Jobs that are not yet `Created`, from the moment that their command is queued.
-    pub creating: BTreeMap<JobId, Creating>,
-    /// `CREATE` statements that wait for one of the concurrent slots.
-    pub waiting: VecDeque<(Caller, Box<Creation>)>,
-    /// Jobs that have left the catalog and still run.
-    pub dropped: BTreeSet<JobId>,
-    pub dropped_databases: BTreeSet<DatabaseId>,
-    /// Jobs whose successor is not yet committed.
-    pub replacing: BTreeSet<JobId>,
-    pub subscriptions: BTreeMap<SubscriptionId, ActiveSubscription>,
-    pub rate_limits: BTreeMap<(FragmentId, ThrottleKind), Option<u32>>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Creating {
-    /// Until it is answered, the statement holds one of the concurrent slots.
-    pub caller: Option<Caller>,
-    pub background: bool,
-    /// Its first commit deletes the sink that it succeeds, so from then on no recovery may delete it.
-    pub replaces_sink: bool,
-    pub order: Vec<(FragmentId, FragmentId)>,
-    pub snapshot_epoch: Option<Epoch>,
-    pub first_commit_ms: Option<u64>,
-}
+use model::{DatabaseId, Fact, Job, JobId, JobStatus, Known};
 
 impl Meta {
     pub(super) fn submit(&mut self, caller: Caller, command: Command) {
@@ -202,7 +175,7 @@ impl Meta {
     /// A job that something may be built on: one that runs in its database's graph.
     pub(super) fn readable_job(&self, id: JobId) -> Result<&Job, CommandRefusal> {
         let job = self.job(id)?;
-        if job.settings.refresh_interval_secs.is_some() {
+        if job.is_batch_refresh() {
             Err(CommandRefusal::OnBatchRefresh(job.title()))
         } else if self.catalog.creating.get(&id).is_some_and(|record| record.snapshot_epoch.is_some()) {
             Err(CommandRefusal::StillCreating(job.title()))
@@ -212,8 +185,7 @@ impl Meta {
     }
 
     fn is_idle(&self, job: JobId) -> bool {
-        self.job(job).is_ok_and(|job| job.settings.refresh_interval_secs.is_some())
-            && !self.catalog.creating.contains_key(&job)
+        self.job(job).is_ok_and(Job::is_batch_refresh) && !self.catalog.creating.contains_key(&job)
     }
 
     pub(super) fn set_status(&mut self, job: JobId, status: JobStatus) {

@@ -13,6 +13,14 @@ pub struct Caller(pub u32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SubscriptionId(pub u32);
 
+/// A subscription that the catalog has. It keeps `retention_secs` of its upstream's change log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ActiveSubscription {
+    pub id: SubscriptionId,
+    pub upstream: JobId,
+    pub retention_secs: u64,
+}
+
 /// A statement, as it reaches meta. Meta first applies it to the catalog, which may refuse it, and then queues it
 /// for a barrier in the database of the object that it names.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,12 +98,14 @@ pub struct Connector {
     pub source: SourceId,
 }
 
+/// The backfills that a `ResumeBackfill` starts: all of a job's, or one fragment's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BackfillTarget {
     Job(JobId),
     Fragment(FragmentId),
 }
 
+/// The kind of operator that a rate limit applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ThrottleKind {
     Source,
@@ -104,6 +114,7 @@ pub enum ThrottleKind {
     Sink,
 }
 
+/// A change to a setting that decides where a job's actors are.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resize {
     Parallelism(Parallelism, Option<Strategy>),

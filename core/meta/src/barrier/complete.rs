@@ -1,69 +1,19 @@
 //! From a worker's report to the end of a commit.
+//! Mirrors `next_complete_barrier_task` in `barrier/checkpoint/control.rs`, and `complete_barrier` in
+//! `barrier/complete_task.rs`.
 
 use super::database::DatabaseState;
-use super::graph::Pending;
+use super::graph::{Effect, Pending};
 use super::independent::{Independent, Status};
 use super::shape::{listing_fragments, loading_fragments};
+use super::state::Task;
 use super::storage::Stored;
 use super::tracker::Tracker;
 use super::{
-    Answer, BarrierKind, BarrierReport, Command, Commit, Connector, Meta, MetaEvent, Panic, Phase,
-    RefreshProgress, SubscriptionId,
+    Answer, BarrierKind, BarrierReport, Command, Connector, Meta, MetaEvent, Panic, Phase, RefreshProgress,
 };
-use crate::placement::NewJob;
 use model::prelude::*;
-use model::{DatabaseId, Epoch, Fragment, FragmentId, GraphId, JobGraph, JobId, JobStatus, Known, TableId};
-
-/// What a barrier's command still has to do once it is committed, or to take back if it is lost.
-#[derive(Clone, Debug, Default)]
-pub(super) enum Effect {
-    #[default]
-    None,
-    /// `replaced` is the sink that the job succeeds, ready to be installed again.
-    Created {
-        job: JobId,
-        tables: Vec<TableId>,
-        replaced: Option<Box<NewJob>>,
-    },
-    Rescheduled(BTreeSet<JobId>),
-    /// The jobs as they were.
-    Replaced(Vec<JobGraph>),
-    Subscribed(SubscriptionId),
-    /// These fragments of the job no longer wait for any other.
-    Unordered(JobId, Vec<FragmentId>),
-}
-
-/// The one commit task. It holds all that it needs, because it finishes even if its graphs are reset meanwhile.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Task {
-    commit: Arc<Commit>,
-    taken: Vec<Pending>,
-    /// By database: the bounds of its change logs.
-    bounds: BTreeMap<DatabaseId, BTreeMap<TableId, Epoch>>,
-    refresh_reports: Vec<RefreshProgress>,
-    pub stored: bool,
-}
-
-impl Task {
-    pub fn into_barriers(self) -> Vec<Pending> {
-        self.taken
-    }
-
-    /// Whether it holds a barrier of this database, or of any if `None`.
-    pub fn concerns(&self, database: Option<DatabaseId>) -> bool {
-        self.commit.barriers.iter().any(|barrier| database.is_none_or(|id| id == barrier.graph.database))
-    }
-
-    fn add(&mut self, pending: Pending, finished_jobs: impl IntoIterator<Item = JobId>) {
-        let commit = Arc::make_mut(&mut self.commit);
-        commit.barriers.push(pending.barrier.clone());
-        commit.finished_jobs.extend(finished_jobs);
-        if let Effect::Created { tables, .. } = &pending.effect {
-            commit.new_tables.extend(tables);
-        }
-        self.taken.push(pending);
-    }
-}
+use model::{DatabaseId, Epoch, Fragment, GraphId, JobId, JobStatus, Known, TableId};
 
 impl Meta {
     pub(super) fn report(&mut self, report: BarrierReport) {
@@ -357,19 +307,14 @@ impl Meta {
         let Some(record) = self.catalog.creating.remove(&id) else { return };
         self.set_status(id, JobStatus::Created);
         self.answer(record.caller, Answer::Done);
-        let Some(job) = self.cluster.jobs.get(&id).filter(|job| job.settings.refresh_interval_secs.is_none())
-        else {
+        let Some(job) = self.cluster.jobs.get(&id).filter(|job| !job.is_batch_refresh()) else {
             return;
         };
         let (database, settings) = (job.database_id(), &job.settings);
-        self.events.push_back(MetaEvent::JobPhase {
-            job: id,
-            graph: GraphId::of_database(database),
-            phase: Some(Phase::Running),
-        });
         let differs = settings.backfill_parallelism.get() != settings.parallelism.get()
             || settings.backfill_strategy.get() != settings.strategy.get();
         let had_own_parallelism = settings.backfill_parallelism.is_some() && differs;
+        self.announce(id, GraphId::of_database(database), Some(Phase::Running));
         if had_own_parallelism && !self.is_recovering(database) {
             self.queue(database, None, Command::Reschedule(vec![id]));
         }

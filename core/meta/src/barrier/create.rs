@@ -1,8 +1,9 @@
 //! Creating a job: in the database graph, or in a graph of its own.
+//! Mirrors `create_streaming_job_to_mutation` in `barrier/command.rs`, and `new` in
+//! `barrier/checkpoint/independent_job/creating_job/mod.rs`.
 
-use super::complete::Effect;
 use super::database::DatabaseState;
-use super::graph::{Graph, Load, Sequence, Waiter};
+use super::graph::{Effect, Graph, Load, Sequence, Waiter};
 use super::independent::{BatchRefresh, Independent, Status};
 use super::inject::{Draft, Halt};
 use super::shape::{
@@ -11,14 +12,11 @@ use super::shape::{
 };
 use super::storage::rebuild;
 use super::tracker::{Order, Tracker};
-use super::{
-    ActorGroup, Add, Answer, BarrierKind, CommandRefusal, Creation, Members, Meta, MetaEvent, Mutation, Phase,
-};
-use crate::placement::{self, ColumnMapping, NewJob};
+use super::{ActorGroup, Add, Answer, BarrierKind, CommandRefusal, Creation, Members, Meta, Mutation, Phase};
+use crate::placement::{self, NewJob, OutputEdge};
 use model::prelude::*;
 use model::{
-    DatabaseId, DispatcherType, Edge, Epoch, Fact, Flags, Fragment, GraphId, JobGraph, JobId, JobKind,
-    JobStatus, Known,
+    DatabaseId, Edge, Epoch, Fact, Flags, Fragment, GraphId, JobGraph, JobId, JobKind, JobStatus, Known,
 };
 
 impl Creation {
@@ -40,9 +38,9 @@ impl Creation {
             Err(CommandRefusal::MixedScans)
         } else if independent && stores_input {
             Err(CommandRefusal::SnapshotNotAllowed)
-        } else if job.settings.refresh_interval_secs.is_some() && (reads_source || !independent) {
+        } else if job.is_batch_refresh() && (reads_source || !independent) {
             Err(CommandRefusal::BatchRefreshNeedsSnapshot)
-        } else if self.since_ms.is_some() && (!independent || job.settings.refresh_interval_secs.is_some()) {
+        } else if self.since_ms.is_some() && (!independent || job.is_batch_refresh()) {
             Err(CommandRefusal::SinceTimestamp("it needs a sink with a snapshot scan"))
         } else if any(crosses) && !self.backfill_order.is_empty() {
             Err(CommandRefusal::OrderAcrossDatabases)
@@ -75,12 +73,7 @@ impl Meta {
             let ends = sink.zip(placement::root(&self.cluster, table));
             let (sink, into) =
                 ends.ok_or_else(|| lacks(&self.cluster, table, "fragment that takes this job's rows"))?;
-            let edge = Edge {
-                upstream: sink.id,
-                dispatcher: Some(Fact::computed(DispatcherType::Hash)),
-                ..Edge::default()
-            };
-            job.outputs = vec![ColumnMapping { edge, into: into.id, in_place_of: None }];
+            job.outputs = vec![OutputEdge::of_sink(sink.id, into.id)];
         }
         if let Some(old) = creation.replaces_sink {
             self.check_neighbour(old, database)?;
@@ -163,16 +156,12 @@ impl Meta {
         draft.load.build = add.added_actors.clone();
         state.jobs.insert(id);
         state.creating.insert(id, None);
-        self.events.push_back(MetaEvent::JobPhase {
-            job: id,
-            graph: state.graph.id,
-            phase: Some(Phase::Backfilling),
-        });
+        self.announce(id, state.graph.id, Some(Phase::Backfilling));
         if let Some(old) = creation.replaces_sink {
             add.dropped_actors = groups(&self.cluster, old);
             add.sink_log_store_flush = vec![old];
             state.jobs.remove(&old);
-            let as_output = |(edge, into): (&Edge, &Fragment)| ColumnMapping {
+            let as_output = |(edge, into): (&Edge, &Fragment)| OutputEdge {
                 edge: edge.clone(),
                 into: into.id,
                 in_place_of: None,

@@ -32,7 +32,7 @@ pub(super) struct Refresh {
 }
 
 impl DatabaseState {
-    pub fn new(id: DatabaseId, sequence: Sequence, committed: Option<Epoch>) -> Self {
+    pub(super) fn new(id: DatabaseId, sequence: Sequence, committed: Option<Epoch>) -> Self {
         Self {
             graph: Graph::new(GraphId::of_database(id), Arc::default()),
             sequence,
@@ -46,31 +46,31 @@ impl DatabaseState {
         }
     }
 
-    pub fn id(&self) -> DatabaseId {
+    pub(super) fn id(&self) -> DatabaseId {
         self.graph.id.database
     }
 
-    pub fn graphs(&self) -> impl Iterator<Item = &Graph> {
+    pub(super) fn graphs(&self) -> impl Iterator<Item = &Graph> {
         core::iter::once(&self.graph).chain(self.independent.values().map(|job| &job.graph))
     }
 
-    pub fn graph_mut(&mut self, job: Option<JobId>) -> Option<&mut Graph> {
+    pub(super) fn graph_mut(&mut self, job: Option<JobId>) -> Option<&mut Graph> {
         match job {
             Some(job) => self.independent.get_mut(&job).map(|job| &mut job.graph),
             None => Some(&mut self.graph),
         }
     }
 
-    pub fn needs(&self, worker: WorkerId) -> bool {
+    pub(super) fn needs(&self, worker: WorkerId) -> bool {
         self.graphs().any(|graph| graph.needs(worker))
     }
 
     /// To be called whenever the actors or tables of `jobs` have changed.
-    pub fn count_members(&mut self, cluster: &Cluster) {
+    pub(super) fn count_members(&mut self, cluster: &Cluster) {
         self.graph.members = Members::of_jobs(cluster, self.jobs.iter().copied());
     }
 
-    pub fn finished_jobs(&self) -> impl Iterator<Item = JobId> + '_ {
+    pub(super) fn finished_jobs(&self) -> impl Iterator<Item = JobId> + '_ {
         let finished =
             self.creating.iter().filter(|(_, tracker)| tracker.as_ref().is_some_and(Tracker::is_complete));
         finished.map(|(&job, _)| job)

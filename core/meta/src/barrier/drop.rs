@@ -1,9 +1,11 @@
 //! Dropping and cancelling jobs. The catalog loses them first, and a barrier or a reset then stops their actors.
+//! Mirrors `drop_object` in `controller/catalog/drop_op.rs`, and `drop_streaming_jobs_to_mutation` in
+//! `barrier/command.rs`.
 
 use super::database::DatabaseState;
 use super::inject::{Draft, Halt};
 use super::shape::{dependencies, dependents};
-use super::{ActorGroup, Answer, Caller, Command, CommandRefusal, Meta, MetaEvent, Mutation, NoEffect};
+use super::{ActorGroup, Answer, Caller, Command, CommandRefusal, Meta, Mutation, NoEffect};
 use model::prelude::*;
 use model::{DatabaseId, Flags, GraphId, Job, JobGraph, JobId, JobKind, Known};
 
@@ -158,11 +160,7 @@ impl Meta {
     pub(super) fn remove_jobs(&mut self, jobs: &BTreeSet<JobId>) -> Vec<JobGraph> {
         let removed = self.take_jobs(jobs);
         for JobGraph { job, .. } in &removed {
-            self.events.push_back(MetaEvent::JobPhase {
-                job: job.id,
-                graph: GraphId::of_database(job.database_id()),
-                phase: None,
-            });
+            self.announce(job.id, GraphId::of_database(job.database_id()), None);
         }
         removed
     }

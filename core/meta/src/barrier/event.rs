@@ -17,7 +17,7 @@ pub enum MetaEvent {
     ForceCheckpoint {
         database: DatabaseId,
     },
-    /// Each of the barrier's workers owes a [`Report`].
+    /// Each of the barrier's workers owes a [`BarrierReport`].
     Inject(Arc<Barrier>),
     /// Follows every `Inject` but that of an `Initial` barrier.
     Enqueue {
@@ -99,6 +99,7 @@ pub enum Phase {
 }
 
 impl Phase {
+    /// As a `job_phase` event spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Backfilling => "backfilling",
@@ -113,6 +114,30 @@ impl Phase {
     }
 }
 
+/// What stands between a job and its next phase. Each completes "It waits for …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WaitsFor {
+    #[error("its scans to finish")]
+    Scans,
+    #[error("the snapshot")]
+    Snapshot,
+    #[error("the held barriers to be replayed")]
+    Replay,
+    #[error("its scans to catch up with the log")]
+    Log,
+    #[error("its backlog of barriers to shrink")]
+    Backlog,
+    #[error("the next checkpoint")]
+    Checkpoint,
+    #[error("its last barriers to be committed")]
+    Commit,
+    #[error("its refresh interval")]
+    Interval,
+    #[error("the workers to drop its actors")]
+    Reset,
+}
+
+/// Whether a barrier commits state, only advances the epoch, or starts a graph's actors.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BarrierKind {
     Barrier,
@@ -122,10 +147,12 @@ pub enum BarrierKind {
 }
 
 impl BarrierKind {
+    /// Whether state is committed on it.
     pub fn is_checkpoint(&self) -> bool {
         matches!(self, Self::Checkpoint(_))
     }
 
+    /// As a trace spells it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Barrier => "Barrier",
@@ -135,6 +162,7 @@ impl BarrierKind {
     }
 }
 
+/// A barrier as meta injects it into one graph. It closes the epoch `prev` and opens `curr`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Barrier {
     pub graph: GraphId,

@@ -1,12 +1,13 @@
 //! One partial graph's barriers, from injection until they are taken for commit.
+//! Mirrors `inject_barrier` and `start_completing` and `ack_completed` in `barrier/partial_graph.rs`.
 
-use super::complete::Effect;
 use super::{
     ActorGroup, Answer, BackfillProgress, Barrier, BarrierKind, BarrierReport, Caller, Members, MetaEvent,
-    Mutation, RefreshProgress,
+    Mutation, RefreshProgress, SubscriptionId,
 };
+use crate::placement::NewJob;
 use model::prelude::*;
-use model::{Epoch, GraphId, JobId, WorkerId};
+use model::{Epoch, FragmentId, GraphId, JobGraph, JobId, TableId, WorkerId};
 
 pub(super) type Events = VecDeque<MetaEvent>;
 
@@ -28,12 +29,12 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
-    pub fn new(previous: Epoch) -> Self {
+    pub(super) fn new(previous: Epoch) -> Self {
         Self { previous, pending: Vec::new() }
     }
 
     /// The next barrier ends at `clock`, or a millisecond after its start if that is later.
-    pub fn advance(&mut self, clock: Epoch, checkpoint: bool) -> Epochs {
+    pub(super) fn advance(&mut self, clock: Epoch, checkpoint: bool) -> Epochs {
         let prev = self.previous;
         self.previous = clock.max(prev.plus_ms(1));
         self.pending.push(prev);
@@ -46,7 +47,7 @@ impl Sequence {
     }
 
     /// An `Initial` barrier's `prev` joins no list.
-    pub fn restart(committed: Epoch, clock: Epoch) -> (Self, Epochs) {
+    pub(super) fn restart(committed: Epoch, clock: Epoch) -> (Self, Epochs) {
         let curr = clock.max(committed.plus_ms(1));
         (Self::new(curr), Epochs { prev: committed, curr, kind: BarrierKind::Initial })
     }
@@ -57,6 +58,25 @@ impl Sequence {
 pub(super) struct Waiter {
     pub caller: Option<Caller>,
     pub answer: Answer,
+}
+
+/// What a barrier's command still has to do once it is committed, or to take back if it is lost.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Effect {
+    #[default]
+    None,
+    /// `replaced` is the sink that the job succeeds, ready to be installed again.
+    Created {
+        job: JobId,
+        tables: Vec<TableId>,
+        replaced: Option<Box<NewJob>>,
+    },
+    Rescheduled(BTreeSet<JobId>),
+    /// The jobs as they were.
+    Replaced(Vec<JobGraph>),
+    Subscribed(SubscriptionId),
+    /// These fragments of the job no longer wait for any other.
+    Unordered(JobId, Vec<FragmentId>),
 }
 
 /// All that a barrier carries besides its epochs.
@@ -102,33 +122,33 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn new(id: GraphId, members: Arc<Members>) -> Self {
+    pub(super) fn new(id: GraphId, members: Arc<Members>) -> Self {
         Self { id, members, queue: VecDeque::new(), collected: 0, completing: None }
     }
 
-    pub fn pending_count(&self) -> u32 {
+    pub(super) fn pending_count(&self) -> u32 {
         self.queue.len() as u32 + u32::from(self.completing.is_some())
     }
 
     /// Barriers that are in flight or collected, oldest first.
-    pub fn queued(&self) -> impl DoubleEndedIterator<Item = &Arc<Barrier>> {
+    pub(super) fn queued(&self) -> impl DoubleEndedIterator<Item = &Arc<Barrier>> {
         self.queue.iter().map(|pending| &pending.barrier)
     }
 
-    pub fn oldest_in_flight(&self) -> Option<Epoch> {
+    pub(super) fn oldest_in_flight(&self) -> Option<Epoch> {
         self.queue.get(self.collected).map(|pending| pending.barrier.prev)
     }
 
-    pub fn has_collected(&self) -> bool {
+    pub(super) fn has_collected(&self) -> bool {
         self.collected > 0
     }
 
-    pub fn is_initializing(&self) -> bool {
+    pub(super) fn is_initializing(&self) -> bool {
         self.queue.front().is_some_and(|pending| pending.barrier.kind == BarrierKind::Initial)
     }
 
     /// Whether the graph has an actor on `worker`, or a barrier that awaits it.
-    pub fn needs(&self, worker: WorkerId) -> bool {
+    pub(super) fn needs(&self, worker: WorkerId) -> bool {
         let awaits = |pending: &Pending| {
             pending.position(worker).and_then(|at| pending.answered.get(at)) == Some(&false)
         };
@@ -136,7 +156,7 @@ impl Graph {
     }
 
     /// `self.members` must already be what is left after the barrier.
-    pub fn inject(&mut self, Epochs { prev, curr, kind }: Epochs, load: Load, events: &mut Events) {
+    pub(super) fn inject(&mut self, Epochs { prev, curr, kind }: Epochs, load: Load, events: &mut Events) {
         let Load { mutation, build, merges, collect, command, effect, waiter } = load;
         let remaining = self.members.clone();
         let collect = collect.unwrap_or_else(|| remaining.clone());
@@ -166,7 +186,7 @@ impl Graph {
     }
 
     /// Whether a barrier was waiting for this report.
-    pub fn accept(&mut self, report: &BarrierReport) -> bool {
+    pub(super) fn accept(&mut self, report: &BarrierReport) -> bool {
         let at = self.queue.binary_search_by_key(&report.prev, |pending| pending.barrier.prev);
         let Some(pending) = at.ok().and_then(|at| self.queue.get_mut(at)) else { return false };
         match pending.position(report.worker).and_then(|at| pending.answered.get_mut(at)) {
@@ -180,7 +200,7 @@ impl Graph {
     }
 
     /// Collects the oldest barrier in flight, if every worker has answered it, and gives its backfill reports.
-    pub fn collect(&mut self, events: &mut Events) -> Option<Vec<BackfillProgress>> {
+    pub(super) fn collect(&mut self, events: &mut Events) -> Option<Vec<BackfillProgress>> {
         let pending = self.queue.get(self.collected).filter(|pending| pending.unanswered == 0)?;
         let (barrier, progress) = (pending.barrier.clone(), pending.progress.clone());
         if barrier.kind == BarrierKind::Initial {
@@ -195,7 +215,7 @@ impl Graph {
 
     /// Takes the oldest barrier if it is collected and its `prev` is below `bound`. Once it has given a
     /// checkpoint it gives nothing until that is acknowledged.
-    pub fn take(&mut self, bound: Option<Epoch>, events: &mut Events) -> Option<Pending> {
+    pub(super) fn take(&mut self, bound: Option<Epoch>, events: &mut Events) -> Option<Pending> {
         let prev = self.queue.front()?.barrier.prev;
         if self.collected == 0 || self.completing.is_some() || bound.is_some_and(|bound| prev >= bound) {
             return None;
@@ -212,14 +232,14 @@ impl Graph {
     }
 
     /// Ends the commit of its checkpoint, unless the graph was reset meanwhile.
-    pub fn acknowledge(&mut self, events: &mut Events) -> Option<Epoch> {
+    pub(super) fn acknowledge(&mut self, events: &mut Events) -> Option<Epoch> {
         let barrier = self.completing.take()?;
         events.push_back(MetaEvent::Acked(barrier.clone()));
         Some(barrier.prev)
     }
 
     /// Forgets every actor and barrier, and gives back the barriers that no commit task holds.
-    pub fn reset(&mut self) -> VecDeque<Pending> {
+    pub(super) fn reset(&mut self) -> VecDeque<Pending> {
         core::mem::replace(self, Self::new(self.id, Arc::default())).queue
     }
 }

@@ -1,4 +1,6 @@
 //! A job with a graph of its own: a snapshot backfill until it merges, or a batch refresh for life.
+//! Mirrors `on_new_upstream_barrier` and `should_merge_to_upstream` in
+//! `barrier/checkpoint/independent_job/creating_job/mod.rs`.
 
 use super::graph::{Epochs, Events, Graph, Load, Sequence, Waiter};
 use super::shape::scans_snapshot;
@@ -35,7 +37,7 @@ pub(super) enum Status {
 }
 
 impl Status {
-    pub fn log_store(cluster: &Cluster, job: JobId, queue: VecDeque<Epochs>) -> Self {
+    pub(super) fn log_store(cluster: &Cluster, job: JobId, queue: VecDeque<Epochs>) -> Self {
         let scans = cluster.fragments_of(job).filter(|fragment| scans_snapshot(fragment));
         let behind = scans.flat_map(|fragment| fragment.actor_list()).map(|actor| actor.id).collect();
         Self::LogStore { queue, behind }
@@ -61,7 +63,7 @@ pub(super) struct Independent {
 }
 
 impl Independent {
-    pub fn phase(&self) -> Phase {
+    pub(super) fn phase(&self) -> Phase {
         match self.status {
             Status::Snapshot { .. } => Phase::ConsumingSnapshot,
             Status::LogStore { .. } => Phase::ConsumingLogStore,
@@ -73,7 +75,7 @@ impl Independent {
         }
     }
 
-    pub fn announce(&self, events: &mut Events) {
+    pub(super) fn announce(&self, events: &mut Events) {
         events.push_back(MetaEvent::JobPhase {
             job: self.id,
             graph: self.graph.id,
@@ -81,7 +83,7 @@ impl Independent {
         });
     }
 
-    pub fn enter(&mut self, status: Status, events: &mut Events) {
+    pub(super) fn enter(&mut self, status: Status, events: &mut Events) {
         let before = self.phase();
         self.status = status;
         if self.phase() != before {
@@ -89,12 +91,12 @@ impl Independent {
         }
     }
 
-    pub fn subscribers(&self) -> impl Iterator<Item = Subscriber> + '_ {
+    pub(super) fn subscribers(&self) -> impl Iterator<Item = Subscriber> + '_ {
         self.upstreams.iter().map(|&upstream| Subscriber { id: self.id.0, upstream })
     }
 
     /// The epoch from which it needs its upstreams' change logs.
-    pub fn pin(&self) -> Option<Epoch> {
+    pub(super) fn pin(&self) -> Option<Epoch> {
         match (self.batch, &self.status) {
             (Some(_), Status::Resetting(_)) => None,
             (Some(batch), _) => Some(batch.refreshed.unwrap_or(self.snapshot_epoch)),
@@ -102,14 +104,14 @@ impl Independent {
         }
     }
 
-    pub fn held_barriers(&self) -> u32 {
+    pub(super) fn held_barriers(&self) -> u32 {
         match &self.status {
             Status::Snapshot { held: queue, .. } | Status::LogStore { queue, .. } => queue.len() as u32,
             _ => 0,
         }
     }
 
-    pub fn waits_for(&self, config: &Config) -> WaitsFor {
+    pub(super) fn waits_for(&self, config: &Config) -> WaitsFor {
         let lagging = self.graph.pending_count() > config.snapshot_backfill_finish_max_lagged_barriers;
         match &self.status {
             Status::Snapshot { tracker, .. } if tracker.is_complete() => WaitsFor::Checkpoint,
@@ -125,12 +127,12 @@ impl Independent {
         }
     }
 
-    pub fn can_merge(&self, config: &Config) -> bool {
+    pub(super) fn can_merge(&self, config: &Config) -> bool {
         self.batch.is_none() && self.waits_for(config) == WaitsFor::Checkpoint
     }
 
     /// Whether a throttle would reach its actors.
-    pub fn reads_snapshot(&self) -> bool {
+    pub(super) fn reads_snapshot(&self) -> bool {
         matches!(&self.status, Status::Snapshot { tracker, .. } if !tracker.is_complete())
     }
 
@@ -145,7 +147,7 @@ impl Independent {
     }
 
     /// The database is about to inject `upstream`.
-    pub fn follow(
+    pub(super) fn follow(
         &mut self,
         upstream: &Epochs,
         throttle: Option<(Mutation, Waiter)>,
@@ -184,7 +186,7 @@ impl Independent {
     }
 
     /// Injects as much of the replay queue as there is room for.
-    pub fn replay(&mut self, config: &Config, events: &mut Events) {
+    pub(super) fn replay(&mut self, config: &Config, events: &mut Events) {
         let room = self.room(config);
         if let Status::LogStore { queue, .. } = &mut self.status {
             for epochs in queue.drain(..room.min(queue.len())) {
@@ -194,7 +196,7 @@ impl Independent {
     }
 
     /// Applies a collected barrier's reports, and says whether the database should take a checkpoint at once.
-    pub fn collected(
+    pub(super) fn collected(
         &mut self,
         reports: &[BackfillProgress],
         cluster: &Cluster,
@@ -237,7 +239,7 @@ impl Independent {
     }
 
     /// Stops its actors on the database barrier that builds their twins.
-    pub fn merge(&mut self, upstream: &Epochs, events: &mut Events) {
+    pub(super) fn merge(&mut self, upstream: &Epochs, events: &mut Events) {
         self.stop(upstream.clone(), Members::stopped(Vec::new()), events);
         self.enter(Status::Merging(upstream.prev), events);
     }

@@ -1,4 +1,5 @@
 //! From a slot to a barrier: admission, the command's change, and what fills a barrier that has no mutation.
+//! Mirrors `handle_new_barrier` in `barrier/checkpoint/control.rs`.
 
 use super::database::DatabaseState;
 use super::graph::{Epochs, Load, Sequence, Waiter};
@@ -41,7 +42,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn no_effect(&mut self, reason: NoEffect) {
+    pub(super) fn no_effect(&mut self, reason: NoEffect) {
         if let Some(waiter) = &mut self.load.waiter {
             waiter.answer = Answer::NoEffect(reason);
         }

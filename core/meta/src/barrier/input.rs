@@ -4,13 +4,14 @@ use super::{Caller, Command, Connector};
 use model::prelude::*;
 use model::{ActorId, Database, DatabaseId, Epoch, FragmentId, GraphId, JobId, Worker, WorkerId};
 
+/// Something that happens to meta, given to [`Meta::handle`](super::Meta::handle).
 #[derive(Clone, Debug, PartialEq)]
 pub enum MetaInput {
     /// The time that [`Meta::next_wake`](super::Meta::next_wake) named has come. Meta takes one step of its own:
     /// a recovery attempt, the start of a batch refresh, automatic scaling or a slot.
     Wake,
     /// One such step, whatever the timers say. For a driver that follows a recorded clock.
-    Step(CommandStep),
+    Step(MetaStep),
     /// What the clock shows when the next step draws an epoch for this database, for the same driver. A step may
     /// draw several, one after another.
     ClockReading {
@@ -27,7 +28,7 @@ pub enum MetaInput {
     /// The running commit task is over.
     CommitFinished,
     CommitFailed,
-    /// Every worker has dropped the graph of an [`Event::GraphResetStart`](super::Event::GraphResetStart).
+    /// Every worker has dropped the graph of an [`MetaEvent::GraphResetStart`](super::MetaEvent::GraphResetStart).
     ResetConfirmed(GraphId),
     ActorFailed {
         graph: GraphId,
@@ -50,8 +51,9 @@ pub enum MetaInput {
 /// How long a dead worker stays registered.
 pub const HEARTBEAT_MS: u64 = 60_000;
 
+/// One thing that meta does on a timer of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CommandStep {
+pub enum MetaStep {
     /// The scheduler serves this database: its forced checkpoint, else its oldest command, else a tick.
     Slot(DatabaseId),
     /// The same, while the commands that meta sends itself are still on their way to the queue.

@@ -1,29 +1,28 @@
 //! The machine itself: its state, its inputs and its own timers.
+//! Mirrors `run_inner` in `barrier/worker.rs`.
 
-use super::catalog::Catalog;
-use super::complete::Task;
 use super::database::DatabaseState;
 use super::graph::{Events, Waiter};
-use super::recovery::Recovery;
 use super::schedule::Schedule;
+use super::state::{Catalog, Recovery, Task};
 use super::storage::Stored;
-use super::{Answer, Caller, CommandRefusal, CommandStep, Config, MetaEvent, MetaInput, Parameter};
+use super::{Answer, Caller, CommandRefusal, Config, MetaEvent, MetaInput, MetaStep, Parameter, Phase};
 use crate::placement::ActorIds;
 use model::prelude::*;
-use model::{Cluster, Database, DatabaseId, Epoch, Fact, Known, WorkerId};
+use model::{Cluster, Database, DatabaseId, Epoch, Fact, GraphId, JobId, Known, WorkerId};
 
 /// RisingWave's meta node, as far as barriers go.
 ///
 /// It has no clock and does nothing by itself. A driver calls [`handle`](Self::handle) with the time in Unix
-/// milliseconds and an [`Input`], drains [`poll_event`](Self::poll_event), and comes back with [`Input::Wake`] at
+/// milliseconds and an [`MetaInput`], drains [`poll_event`](Self::poll_event), and comes back with [`MetaInput::Wake`] at
 /// [`next_wake`](Self::next_wake) unless it has something else first. At equal times the wake comes last.
 ///
 /// One checkpoint goes like this:
 ///
-/// 1. A wake hands out a slot, and the slot becomes an [`Event::Inject`].
-/// 2. The driver gives an [`Input::Report`] for each of the barrier's workers. With the last it is collected.
-/// 3. If no commit is running, meta takes the barrier and says [`Event::CommitStarted`].
-/// 4. The driver gives [`Input::CommitFinished`]. The committed epoch advances, and the caller of the barrier's
+/// 1. A wake hands out a slot, and the slot becomes an [`MetaEvent::Inject`].
+/// 2. The driver gives an [`MetaInput::Report`] for each of the barrier's workers. With the last it is collected.
+/// 3. If no commit is running, meta takes the barrier and says [`MetaEvent::CommitStarted`].
+/// 4. The driver gives [`MetaInput::CommitFinished`]. The committed epoch advances, and the caller of the barrier's
 ///    command, if it had one, is answered.
 ///
 /// A copy is cheap: the cluster and the collect sets are shared.
@@ -60,10 +59,8 @@ impl Meta {
         self.now_ms = self.now_ms.max(now_ms);
         match input {
             MetaInput::Command(caller, _) | MetaInput::Recover(caller) if self.down => {
-                self.events.push_back(MetaEvent::Answered {
-                    caller,
-                    answer: Answer::Refused(CommandRefusal::MetaDown),
-                });
+                let answer = Answer::Refused(CommandRefusal::MetaDown);
+                self.events.push_back(MetaEvent::Answered { caller, answer });
             }
             MetaInput::Wake => {
                 if let Some((_, step)) = self.next_step().filter(|&(at, _)| at <= self.now_ms) {
@@ -97,6 +94,7 @@ impl Meta {
         self.forget_dropped_databases();
     }
 
+    /// Takes the oldest event that the driver has not yet seen.
     pub fn poll_event(&mut self) -> Option<MetaEvent> {
         self.events.pop_front()
     }
@@ -107,31 +105,31 @@ impl Meta {
     }
 
     /// The earliest step; among equals, in the order of meta's event loop.
-    fn next_step(&self) -> Option<(u64, CommandStep)> {
+    fn next_step(&self) -> Option<(u64, MetaStep)> {
         let attempts = self.next_attempts();
-        let timed = |(at, step): (u64, CommandStep)| (at.max(self.now_ms), step);
+        let timed = |(at, step): (u64, MetaStep)| (at.max(self.now_ms), step);
         if self.down || self.recoveries.contains_key(&None) {
-            return attempts.map(timed).find(|&(_, step)| step == CommandStep::GlobalRecovery);
+            return attempts.map(timed).find(|&(_, step)| step == MetaStep::GlobalRecovery);
         }
-        let runs = self.due_batch_refresh().map(|job| (self.now_ms, CommandStep::BatchRefresh(job)));
-        let scaling = self.scale_at_ms.map(|at| (at, CommandStep::Scale));
+        let runs = self.due_batch_refresh().map(|job| (self.now_ms, MetaStep::BatchRefresh(job)));
+        let scaling = self.scale_at_ms.map(|at| (at, MetaStep::Scale));
         let slots = self
             .schedules
             .iter()
             .map(|(&id, schedule)| (schedule.next(self.now_ms, self.is_recovering(id)), id));
-        let slot = slots.min().map(|((at, _), id)| (at, CommandStep::Slot(id)));
+        let slot = slots.min().map(|((at, _), id)| (at, MetaStep::Slot(id)));
         attempts.chain(runs).chain(scaling).chain(slot).map(timed).min_by_key(|&(at, _)| at)
     }
 
-    fn step(&mut self, step: CommandStep) {
+    fn step(&mut self, step: MetaStep) {
         match step {
-            CommandStep::GlobalRecovery => self.attempt_recovery(None),
+            MetaStep::GlobalRecovery => self.attempt_recovery(None),
             _ if self.down || self.recoveries.contains_key(&None) => {}
-            CommandStep::DatabaseRecovery(database) => self.attempt_recovery(Some(database)),
-            CommandStep::Slot(database) => self.serve(database, true),
-            CommandStep::SlotBeforeOwnCommands(database) => self.serve(database, false),
-            CommandStep::BatchRefresh(job) => self.start_batch_refresh(job),
-            CommandStep::Scale => self.scale(),
+            MetaStep::DatabaseRecovery(database) => self.attempt_recovery(Some(database)),
+            MetaStep::Slot(database) => self.serve(database, true),
+            MetaStep::SlotBeforeOwnCommands(database) => self.serve(database, false),
+            MetaStep::BatchRefresh(job) => self.start_batch_refresh(job),
+            MetaStep::Scale => self.scale(),
         }
         self.schedules.values_mut().for_each(|schedule| schedule.clock_readings.clear());
     }
@@ -191,6 +189,10 @@ impl Meta {
     pub(super) fn force_checkpoint(&mut self, database: DatabaseId) {
         self.schedules.entry(database).or_default().forced = true;
         self.events.push_back(MetaEvent::ForceCheckpoint { database });
+    }
+
+    pub(super) fn announce(&mut self, job: JobId, graph: GraphId, phase: Option<Phase>) {
+        self.events.push_back(MetaEvent::JobPhase { job, graph, phase });
     }
 
     /// Lends a database's state to `change`, together with the rest of meta.

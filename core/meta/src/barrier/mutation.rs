@@ -17,6 +17,7 @@ pub struct ActorGroup {
 }
 
 impl ActorGroup {
+    /// Its actors' ids, ascending.
     pub fn ids(&self) -> impl Iterator<Item = ActorId> + '_ {
         self.actors.iter().map(|actor| actor.id)
     }
@@ -29,6 +30,7 @@ pub struct Subscriber {
     pub upstream: JobId,
 }
 
+/// What a barrier tells actors to change as it passes them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mutation {
     Add(Add),
@@ -85,6 +87,7 @@ impl Mutation {
     }
 }
 
+/// The mutation that starts actors, or adds a subscription.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Add {
     /// Each upstream actor gains a dispatcher.
@@ -104,6 +107,7 @@ pub struct Add {
     pub sink_log_store_flush: Vec<JobId>,
 }
 
+/// The mutation that replaces actors and rewires their neighbours.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Update {
     pub dispatcher_updates: Vec<DispatcherUpdate>,

@@ -1,9 +1,10 @@
 //! Failures, how far each reaches, and the attempts that end it.
+//! Mirrors `recovery_inner` in `barrier/worker.rs`, and `on_report_failure` in `barrier/checkpoint/recovery.rs`.
 
-use super::complete::Effect;
-use super::graph::Pending;
+use super::graph::{Effect, Pending};
 use super::independent::Status;
-use super::{Answer, Caller, CommandRefusal, CommandStep, Meta, MetaEvent, Panic};
+use super::state::{Recovery, Stage};
+use super::{Answer, Caller, CommandRefusal, Meta, MetaEvent, MetaStep, Panic};
 use crate::placement::ActorIds;
 use model::prelude::*;
 use model::{DatabaseId, Fact, GraphId, Known, Worker, WorkerId};
@@ -16,27 +17,6 @@ pub(super) const SCALING_GRACE_MS: u64 = 30_000;
 /// One database, or `None` for all.
 type Scope = Option<DatabaseId>;
 
-#[derive(Clone, Debug)]
-pub(super) struct Recovery {
-    pub reason: String,
-    pub began_ms: u64,
-    paused: bool,
-    stage: Stage,
-    failed_attempts: usize,
-    next_attempt_ms: u64,
-    /// Those who said `RECOVER`.
-    callers: Vec<Caller>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
-    /// The workers have not yet confirmed that they dropped the database's graphs.
-    Resetting,
-    Waiting,
-    /// `Initial` barriers are in flight.
-    Initializing,
-}
-
 impl Meta {
     pub(super) fn is_recovering(&self, database: DatabaseId) -> bool {
         self.recoveries.contains_key(&None) || self.recoveries.contains_key(&Some(database))
@@ -47,15 +27,12 @@ impl Meta {
     }
 
     /// A running commit task is allowed to finish first.
-    pub(super) fn next_attempts(&self) -> impl Iterator<Item = (u64, CommandStep)> + '_ {
+    pub(super) fn next_attempts(&self) -> impl Iterator<Item = (u64, MetaStep)> + '_ {
         let waiting = self.recoveries.iter().filter(|(scope, recovery)| {
             recovery.stage == Stage::Waiting && !self.task.as_ref().is_some_and(|task| task.concerns(**scope))
         });
         waiting.map(|(scope, recovery)| {
-            (
-                recovery.next_attempt_ms,
-                scope.map_or(CommandStep::GlobalRecovery, CommandStep::DatabaseRecovery),
-            )
+            (recovery.next_attempt_ms, scope.map_or(MetaStep::GlobalRecovery, MetaStep::DatabaseRecovery))
         })
     }
 
@@ -122,7 +99,7 @@ impl Meta {
         let reason = "the commit failed";
         self.fail_globally(reason.to_owned());
         // Its barriers are older than those that the failure has just taken back.
-        self.lose(task.into_barriers(), &CommandRefusal::Interrupted(reason.to_owned()));
+        self.lose(task.taken, &CommandRefusal::Interrupted(reason.to_owned()));
     }
 
     pub(super) fn fail_database(&mut self, database: DatabaseId, reason: String) {
@@ -177,11 +154,7 @@ impl Meta {
                 for job in state.independent.values_mut() {
                     self.lose(job.graph.reset().into(), refusal);
                     if let Status::Resetting(caller) = job.status {
-                        self.events.push_back(MetaEvent::JobPhase {
-                            job: job.id,
-                            graph: job.graph.id,
-                            phase: None,
-                        });
+                        self.announce(job.id, job.graph.id, None);
                         self.answer(caller, Answer::Done);
                     }
                 }
@@ -240,7 +213,7 @@ impl Meta {
     }
 
     pub(super) fn attempt_recovery(&mut self, scope: Scope) {
-        let step = scope.map_or(CommandStep::GlobalRecovery, CommandStep::DatabaseRecovery);
+        let step = scope.map_or(MetaStep::GlobalRecovery, MetaStep::DatabaseRecovery);
         let ready = self.next_attempts().any(|(_, next)| next == step);
         let Some(recovery) = self.recoveries.get_mut(&scope).filter(|_| ready) else { return };
         recovery.stage = Stage::Initializing;
@@ -291,7 +264,7 @@ impl Meta {
         self.recoveries.clear();
         self.events.push_back(MetaEvent::MetaDown(panic));
         self.discard(None, &CommandRefusal::MetaDown);
-        self.lose(unstored.map(|task| task.into_barriers()).unwrap_or_default(), &CommandRefusal::MetaDown);
+        self.lose(unstored.map(|task| task.taken).unwrap_or_default(), &CommandRefusal::MetaDown);
         self.catalog.waiting.clear();
         self.catalog.creating.values_mut().for_each(|record| record.caller = None);
         for caller in core::mem::take(&mut self.owed).into_keys() {

@@ -1,10 +1,11 @@
 //! Replacing a job's fragments under the same id, and taking that back if its barrier is lost.
+//! Mirrors `replace_stream_job_to_mutation` in `barrier/command.rs`.
 
-use super::complete::Effect;
+use super::graph::Effect;
 use super::inject::{Draft, Halt};
 use super::shape::{dependencies, dependents, groups, lacks, outputs};
-use super::{ActorGroup, CommandRefusal, Meta, MetaEvent, Phase, ReplacePlan, Update};
-use crate::placement::{self, ColumnMapping, NewJob};
+use super::{ActorGroup, CommandRefusal, Meta, Phase, ReplacePlan, Update};
+use crate::placement::{self, NewJob, OutputEdge};
 use model::prelude::*;
 use model::{Cluster, Edge, Flags, Fragment, FragmentId, GraphId, JobGraph, JobId, Label, OperatorDetail};
 
@@ -129,7 +130,7 @@ impl Meta {
         let flagged =
             |flags| old.fragments.iter().find(|fragment| fragment.has(flags)).map(|fragment| fragment.id);
         let root = flagged(Flags::MVIEW | Flags::SINK).or(flagged(Flags::SOURCE)).unwrap_or_default();
-        let back = |(edge, into): (&Edge, &Fragment)| ColumnMapping {
+        let back = |(edge, into): (&Edge, &Fragment)| OutputEdge {
             edge: Edge { upstream: root, ..edge.clone() },
             into: into.id,
             in_place_of: Some(edge.upstream),
@@ -152,7 +153,7 @@ impl Meta {
         let mut neighbours = upstreams.chain(sink.outputs.iter().map(|output| output.into));
         if neighbours.all(|id| job.fragments.contains(&id) || self.cluster.fragments.contains_key(&id)) {
             let graph = GraphId::of_database(job.database_id());
-            self.events.push_back(MetaEvent::JobPhase { job: job.id, graph, phase: Some(Phase::Running) });
+            self.announce(job.id, graph, Some(Phase::Running));
             sink.install(Arc::make_mut(&mut self.cluster));
         }
     }

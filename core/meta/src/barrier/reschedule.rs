@@ -1,10 +1,11 @@
 //! Changing where a running job's actors are: on request, and after the workers change.
+//! Mirrors `reschedule_inplace` and `trigger_parallelism_control` in `stream/scale.rs`.
 
-use super::complete::Effect;
 use super::database::DatabaseState;
+use super::graph::Effect;
 use super::inject::{Draft, Halt};
 use super::{ActorGroup, Answer, Caller, Command, CommandRefusal, Meta, NoEffect, Resize, Update};
-use crate::placement::{self, Choice, JOBS_PER_SCALING_COMMAND, Placer, RefusalKind};
+use crate::placement::{self, Blocked, Choice, JOBS_PER_SCALING_COMMAND, Placer, RefusalKind};
 use model::prelude::*;
 use model::{Cluster, DatabaseId, Fact, FragmentId, JobId, Known, Parallelism, Strategy, VnodeSet};
 
@@ -25,7 +26,7 @@ impl Resize {
             }
             Self::ResourceGroup(ref group) => settings.resource_group = group.clone().map(Fact::computed),
             Self::Fragment(fragment, parallelism) => {
-                return Ok(placement::set_override(cluster, &[(fragment, parallelism)])?);
+                return Ok(placement::set_override(cluster, fragment, parallelism)?);
             }
         }
         Ok(BTreeSet::from([id]))
@@ -96,7 +97,11 @@ impl Meta {
             .reschedule(&self.cluster, &jobs, &mut ids)
             .map_err(CommandRefusal::from)?;
         let rendering = rendering.ok_or(Halt::NoOp(NoEffect::LayoutUnchanged))?;
-        self.check_unblocked(state, |fragment| rendering.contains_key(&fragment))?;
+        let is_rewired = |ends: &[FragmentId; 2]| ends.iter().any(|end| rendering.contains_key(end));
+        if let Some((_, (job, scan))) = self.blocked(state).edges().find(|(ends, _)| is_rewired(ends)) {
+            let [job, creating] = [job, scan.job].map(|id| self.cluster.job_title(id));
+            return Err(CommandRefusal::RescheduleBlocked { job, creating }.into());
+        }
         // A batch-refresh job has edges in the catalog and no channel.
         let mut running = (*self.cluster).clone();
         for &job in state.independent.keys().filter(|job| !state.jobs.contains(job)) {
@@ -120,39 +125,11 @@ impl Meta {
         })
     }
 
-    /// Refuses a plan that changes or borders on a job which feeds a running job graph.
-    fn check_unblocked(
-        &self,
-        state: &DatabaseState,
-        changes: impl Fn(FragmentId) -> bool,
-    ) -> Result<(), CommandRefusal> {
-        let feeding = self.feeding_jobs(state);
-        let job_of = |id: FragmentId| self.cluster.fragments.get(&id).map(|fragment| fragment.job);
-        let edges = self.cluster.edges().map(|(edge, into)| [edge.upstream, into.id]);
-        let bordering = edges.filter(|ends| ends.iter().any(|&end| changes(end))).flatten();
-        match bordering.filter_map(job_of).find_map(|job| feeding.get_key_value(&job)) {
-            Some((&job, &reader)) => Err(CommandRefusal::RescheduleBlocked {
-                job: self.cluster.job_title(job),
-                creating: self.cluster.job_title(reader),
-            }),
-            None => Ok(()),
-        }
-    }
-
-    /// The jobs that feed a running job graph, directly or through no-shuffle edges, each with the job that reads it.
-    fn feeding_jobs(&self, state: &DatabaseState) -> BTreeMap<JobId, JobId> {
-        let running = state.independent.values().filter(|job| !job.graph.members.groups.is_empty());
-        let fragments = running.flat_map(|job| self.cluster.fragments_of(job.id));
-        let read: BTreeMap<FragmentId, JobId> = fragments
-            .flat_map(|fragment| fragment.inputs.iter().map(|edge| (edge.upstream, fragment.job)))
-            .collect();
-        let mut feeding = BTreeMap::new();
-        for ensemble in if read.is_empty() { Vec::new() } else { placement::ensembles(&self.cluster) } {
-            let Some(&reader) = ensemble.fragments.iter().find_map(|id| read.get(id)) else { continue };
-            let members = ensemble.fragments.iter().filter_map(|id| self.cluster.fragments.get(id));
-            feeding.extend(members.filter(|member| member.job != reader).map(|member| (member.job, reader)));
-        }
-        feeding
+    /// The jobs that the database's running job graphs block.
+    fn blocked(&self, state: &DatabaseState) -> Blocked<'_> {
+        Blocked::by(&self.cluster, |job| {
+            state.independent.get(&job.id).is_some_and(|job| !job.graph.members.groups.is_empty())
+        })
     }
 
     /// Has every job offered for a reschedule at the scaling timer's next tick.
@@ -179,13 +156,13 @@ impl Meta {
         let Some(state) = self.databases.get(&database).filter(|_| !self.is_recovering(database)) else {
             return (Vec::new(), self.is_recovering(database));
         };
-        let feeding = self.feeding_jobs(state);
+        let blocked = self.blocked(state);
         let in_snapshot_backfill = |job: &JobId| {
             self.catalog.creating.get(job).is_some_and(|record| record.snapshot_epoch.is_some())
         };
-        let free = |job: &JobId| !feeding.contains_key(job) && !in_snapshot_backfill(job);
-        let some_are_left = !feeding.is_empty() || state.jobs.iter().any(in_snapshot_backfill);
-        (state.jobs.iter().copied().filter(free).collect(), some_are_left)
+        let (left, free): (Vec<JobId>, _) =
+            state.jobs.iter().partition(|job| blocked.contains(**job) || in_snapshot_backfill(job));
+        (free, !left.is_empty())
     }
 
     pub(super) fn scale(&mut self) {

@@ -1,27 +1,29 @@
 //! One recovery attempt for one database: what the catalog forgets, and how each job resumes.
+//! Mirrors `clean_dirty_streaming_jobs` in `barrier/context/recovery.rs`, and `inject_database_initial_barrier` in
+//! `barrier/rpc.rs`.
 
 use super::database::DatabaseState;
 use super::graph::{Epochs, Load, Sequence};
 use super::independent::Status;
-use super::recovery::Recovery;
 use super::shape::upstream_jobs;
+use super::state::Recovery;
 use super::storage::rebuild;
 use super::tracker::Tracker;
 use super::{Add, Answer, BarrierKind, Command, CommandRefusal, Meta, MetaEvent, Mutation, Phase};
 use model::prelude::*;
-use model::{DatabaseId, Epoch, Flags, FragmentId, JobId};
+use model::{DatabaseId, Epoch, Flags, FragmentId, Job, JobId};
 
 /// A client that has waited less than this for its foreground job cancels it when a recovery interrupts.
-const PATIENCE_MS: u64 = 30_000;
+const CANCELLED_WITHIN_MS: u64 = 30_000;
 
 impl Meta {
     /// Settles the held drops with no barrier, and deletes the unfinished jobs that cannot resume.
     pub(super) fn clean_catalog(&mut self, database: DatabaseId, recovery: &Recovery) {
-        let mut doomed = BTreeSet::new();
+        let mut removed = BTreeSet::new();
         let held = core::mem::take(&mut self.schedules.entry(database).or_default().queue);
         for queued in &held {
             match &queued.command {
-                Command::Drop { jobs, .. } => doomed.extend(jobs),
+                Command::Drop { jobs, .. } => removed.extend(jobs),
                 Command::DropSubscription(id) => drop(self.catalog.subscriptions.remove(id)),
                 _ => {}
             }
@@ -34,20 +36,20 @@ impl Meta {
             if self.config.clean_all_foreground_jobs_on_recovery {
                 return !record.background;
             }
-            let impatient =
-                record.caller.is_some() && recovery.began_ms < first_commit_ms.saturating_add(PATIENCE_MS);
-            impatient || self.cluster.fragments_of(id).any(|fragment| fragment.has(Flags::VALUES))
+            let cancelled = record.caller.is_some()
+                && recovery.began_ms < first_commit_ms.saturating_add(CANCELLED_WITHIN_MS);
+            cancelled || self.cluster.fragments_of(id).any(|fragment| fragment.has(Flags::VALUES))
         });
         let here = |id: &JobId| self.cluster.jobs.get(id).is_some_and(|job| job.database_id() == database);
         let unfinished: Vec<_> = unfinished.map(|(&id, _)| id).filter(here).collect();
         if !unfinished.is_empty() {
-            doomed.extend(self.with_dependents(unfinished.into_iter()).into_iter().filter(here));
+            removed.extend(self.with_dependents(unfinished.into_iter()).into_iter().filter(here));
         }
-        for id in &doomed {
+        for id in &removed {
             let creator = self.catalog.creating.remove(id).and_then(|record| record.caller);
             self.answer(creator, Answer::Refused(CommandRefusal::Interrupted(recovery.reason.clone())));
         }
-        self.remove_jobs(&doomed);
+        self.remove_jobs(&removed);
         for queued in held {
             self.answer(queued.caller, Answer::Done);
         }
@@ -110,12 +112,9 @@ impl Meta {
         self.storage.get(&database)?.independent.get(&job).copied()
     }
 
-    fn is_batch_refresh(&self, job: JobId) -> bool {
-        self.cluster.jobs.get(&job).is_some_and(|job| job.settings.refresh_interval_secs.is_some())
-    }
-
     fn has_finished_a_run(&self, database: DatabaseId, job: JobId) -> bool {
-        self.is_batch_refresh(job) && self.own_epoch(database, job).is_some_and(|epoch| !epoch.is_fake())
+        self.cluster.jobs.get(&job).is_some_and(Job::is_batch_refresh)
+            && self.own_epoch(database, job).is_some_and(|epoch| !epoch.is_fake())
     }
 
     /// Puts a job where its committed epoch says it belongs. Gives the `Initial` barrier of its own graph, if it
@@ -126,7 +125,7 @@ impl Meta {
         id: JobId,
         initial: &Epochs,
     ) -> Result<Option<Epochs>, String> {
-        let (database, batch) = (state.id(), self.is_batch_refresh(id));
+        let (database, batch) = (state.id(), self.cluster.jobs.get(&id).is_some_and(Job::is_batch_refresh));
         let Some(own) = self.own_epoch(database, id).filter(|&own| batch || own != initial.prev) else {
             self.storage.entry(database).or_default().independent.remove(&id);
             state.jobs.insert(id);

@@ -1,4 +1,5 @@
 //! One database's timer, checkpoint counter and command queue.
+//! Mirrors `next_barrier` and `try_get_checkpoint` in `barrier/schedule.rs`.
 
 use super::{Caller, Command};
 use model::Epoch;
@@ -37,11 +38,11 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// A new timer ticks at once.
-    pub fn new(now_ms: u64) -> Self {
+    pub(super) fn new(now_ms: u64) -> Self {
         Self { next_tick_ms: now_ms, ..Self::default() }
     }
 
-    pub fn next(&self, now_ms: u64, blocked: bool) -> (u64, Urgency) {
+    pub(super) fn next(&self, now_ms: u64, blocked: bool) -> (u64, Urgency) {
         if self.forced {
             (now_ms, Urgency::Forced)
         } else if !blocked && !self.queue.is_empty() {
@@ -52,7 +53,12 @@ impl Schedule {
     }
 
     /// The counter moves now, whatever then becomes of the slot.
-    pub fn hand_out(&mut self, next_tick_ms: u64, frequency: u32, ready: impl Fn(&Queued) -> bool) -> Slot {
+    pub(super) fn hand_out(
+        &mut self,
+        next_tick_ms: u64,
+        frequency: u32,
+        ready: impl Fn(&Queued) -> bool,
+    ) -> Slot {
         let forced = core::mem::take(&mut self.forced);
         let queued =
             self.queue.iter().position(ready).filter(|_| !forced).and_then(|at| self.queue.remove(at));
@@ -63,7 +69,7 @@ impl Schedule {
         Slot { checkpoint, forced, queued }
     }
 
-    pub fn read_clock(&mut self, now_ms: u64) -> Epoch {
+    pub(super) fn read_clock(&mut self, now_ms: u64) -> Epoch {
         Epoch::from_unix_ms(self.clock_readings.pop_front().unwrap_or(now_ms))
     }
 }

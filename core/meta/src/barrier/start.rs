@@ -1,16 +1,16 @@
 //! The two ways to begin: as meta starts, or in the middle of a cluster's life.
 
-use super::catalog::{Catalog, Creating};
 use super::database::DatabaseState;
 use super::graph::{Events, Sequence};
 use super::independent::Status;
 use super::recovery::SCALING_GRACE_MS;
 use super::schedule::Schedule;
 use super::shape::{scans_snapshot, upstream_jobs};
+use super::state::{Catalog, Creating};
 use super::{ActiveSubscription, Config, Meta, MetaInput};
 use crate::placement::ActorIds;
 use model::prelude::*;
-use model::{Cluster, Database, DatabaseId, Epoch, Fact, JobId, JobStatus, Known, TableId};
+use model::{Cluster, Database, DatabaseId, Epoch, Fact, JobId, Known, TableId};
 
 impl Meta {
     /// Meta starts on this catalog. Its first wake is the recovery that places every actor afresh.
@@ -83,8 +83,8 @@ impl Meta {
         let mut logged: Vec<JobId> = self.subscriptions().map(|subscription| subscription.upstream).collect();
         let stored = self.storage.entry(database).or_default();
         for job in jobs.iter().filter_map(|id| self.cluster.jobs.get(id)) {
-            let creating = job.status.get().is_some_and(|status| status != JobStatus::Created);
-            let batch = job.settings.refresh_interval_secs.is_some();
+            let creating = !job.is_created();
+            let batch = job.is_batch_refresh();
             let independent = batch || creating && self.cluster.fragments_of(job.id).any(scans_snapshot);
             if independent {
                 stored.independent.insert(job.id, if creating { Epoch(0) } else { committed });

@@ -1,4 +1,5 @@
 //! What storage remembers of one database, and a recovery therefore finds again.
+//! Mirrors `resolve_upstream_log_epochs` in `barrier/checkpoint/independent_job/creating_job/mod.rs`.
 
 use super::BarrierKind;
 use super::graph::Epochs;
@@ -26,7 +27,7 @@ fn checkpoint_of(list: &EpochList) -> Epoch {
 
 impl Stored {
     /// Commits a checkpoint of the database graph. A table with no bound loses its log.
-    pub fn commit(&mut self, list: EpochList, bounds: impl Iterator<Item = (TableId, Epoch)>) {
+    pub(super) fn commit(&mut self, list: EpochList, bounds: impl Iterator<Item = (TableId, Epoch)>) {
         let epoch = checkpoint_of(&list);
         self.committed = Some(epoch);
         self.log.push_back(list);
@@ -39,22 +40,22 @@ impl Stored {
         self.log.drain(..self.position_of(oldest));
     }
 
-    pub fn log_start(&self, job: JobId) -> Option<Epoch> {
+    pub(super) fn log_start(&self, job: JobId) -> Option<Epoch> {
         self.log_starts.get(&TableId(job.0)).copied()
     }
 
-    pub fn first_checkpoint_from(&self, epoch: Epoch) -> Option<Epoch> {
+    pub(super) fn first_checkpoint_from(&self, epoch: Epoch) -> Option<Epoch> {
         self.log.get(self.position_of(epoch)).map(checkpoint_of)
     }
 
     /// Whether the log of every upstream still has the checkpoint `epoch`.
-    pub fn logs(&self, upstreams: &[JobId], epoch: Epoch) -> bool {
+    pub(super) fn logs(&self, upstreams: &[JobId], epoch: Epoch) -> bool {
         self.first_checkpoint_from(epoch) == Some(epoch)
             && upstreams.iter().all(|&job| self.log_start(job).is_some_and(|start| start <= epoch))
     }
 
     /// The entries after the checkpoint `epoch`.
-    pub fn log_after(&self, epoch: Epoch) -> impl Iterator<Item = &EpochList> {
+    pub(super) fn log_after(&self, epoch: Epoch) -> impl Iterator<Item = &EpochList> {
         self.log.iter().skip(self.position_of(epoch.plus_ms(1)))
     }
 

@@ -1,4 +1,5 @@
 //! Which actors of a creating job have finished their backfill, and which fragments may start theirs.
+//! Mirrors `apply_progress` in `barrier/progress.rs`, and `finish_fragment` in `barrier/backfill_order_control.rs`.
 
 use super::shape::{backfills, is_tracked};
 use super::{BackfillProgress, Panic};
@@ -11,7 +12,7 @@ pub(super) struct Order(BTreeSet<(FragmentId, FragmentId)>);
 
 impl Order {
     /// The user's order, and each locality provider after all scans and after the providers upstream of it.
-    pub fn new(fragments: &[&Fragment], chosen: &[(FragmentId, FragmentId)]) -> Self {
+    pub(super) fn new(fragments: &[&Fragment], chosen: &[(FragmentId, FragmentId)]) -> Self {
         let mut pairs: BTreeSet<_> = chosen.iter().copied().collect();
         let provides = |fragment: &Fragment| fragment.has(Flags::LOCALITY_PROVIDER);
         let by_id: BTreeMap<_, _> = fragments.iter().map(|&fragment| (fragment.id, fragment)).collect();
@@ -31,12 +32,12 @@ impl Order {
     }
 
     /// The fragments that wait for another.
-    pub fn held(&self) -> Vec<FragmentId> {
+    pub(super) fn held(&self) -> Vec<FragmentId> {
         self.predecessor_counts().into_keys().collect()
     }
 
     /// Whether it names only these fragments' backfills, and lets each of them start in the end.
-    pub fn is_sound(&self, fragments: &[&Fragment]) -> bool {
+    pub(super) fn is_sound(&self, fragments: &[&Fragment]) -> bool {
         let ids = || fragments.iter().filter(|fragment| backfills(fragment)).map(|fragment| fragment.id);
         let mut waiting = self.predecessor_counts();
         let mut open: Vec<_> = ids().filter(|id| !waiting.contains_key(id)).collect();
@@ -81,7 +82,7 @@ pub(super) struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(cluster: &Cluster, job: JobId, order: Order) -> Self {
+    pub(super) fn new(cluster: &Cluster, job: JobId, order: Order) -> Self {
         let waiting = order.predecessor_counts();
         let ids =
             cluster.fragments_of(job).filter(|fragment| backfills(fragment)).map(|fragment| fragment.id);
@@ -93,7 +94,7 @@ impl Tracker {
 
     /// Tracks the job's present actors, the new ones from nothing. A fragment that follows another job keeps its
     /// actors through a reschedule, and they do not report twice. The order keeps what it has released.
-    pub fn restart(&mut self, cluster: &Cluster, job: JobId) {
+    pub(super) fn restart(&mut self, cluster: &Cluster, job: JobId) {
         let earlier = core::mem::take(&mut self.actors);
         self.unfinished.clear();
         for fragment in cluster.fragments_of(job).filter(|fragment| is_tracked(fragment)) {
@@ -113,21 +114,21 @@ impl Tracker {
         self.start_list = self.running.iter().copied().collect();
     }
 
-    pub fn is_complete(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         self.unfinished.is_empty()
     }
 
-    pub fn consumed_rows(&self) -> u64 {
+    pub(super) fn consumed_rows(&self) -> u64 {
         self.actors.values().fold(0, |rows, actor| rows.saturating_add(actor.consumed_rows))
     }
 
     /// A job that has finished starts nothing more.
-    pub fn take_start_list(&mut self) -> Vec<FragmentId> {
+    pub(super) fn take_start_list(&mut self) -> Vec<FragmentId> {
         let list = core::mem::take(&mut self.start_list);
         if self.is_complete() { Vec::new() } else { list }
     }
 
-    pub fn apply(&mut self, report: &BackfillProgress) -> Result<(), Panic> {
+    pub(super) fn apply(&mut self, report: &BackfillProgress) -> Result<(), Panic> {
         let complete = self.is_complete();
         let Some(actor) = self.actors.get_mut(&report.actor).filter(|_| !complete) else { return Ok(()) };
         if actor.done {

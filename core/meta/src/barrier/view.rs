@@ -4,10 +4,11 @@ use super::database::DatabaseState;
 use super::graph::Graph;
 use super::independent::{Independent, Status};
 use super::tracker::Tracker;
-use super::{Command, Members, Meta, Phase, SubscriptionId, ThrottleKind};
+use super::{ActiveSubscription, Command, Members, Meta, Phase, ThrottleKind, WaitsFor};
 use model::prelude::*;
 use model::{Cluster, DatabaseId, Epoch, FragmentId, GraphId, JobId};
 
+/// Where one database's barriers stand.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DatabaseView {
     pub id: DatabaseId,
@@ -45,36 +46,6 @@ pub struct JobView {
     pub waits_for: Option<WaitsFor>,
 }
 
-/// What stands between a job and its next phase. Each completes "It waits for …".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum WaitsFor {
-    #[error("its scans to finish")]
-    Scans,
-    #[error("the snapshot")]
-    Snapshot,
-    #[error("the held barriers to be replayed")]
-    Replay,
-    #[error("its scans to catch up with the log")]
-    Log,
-    #[error("its backlog of barriers to shrink")]
-    Backlog,
-    #[error("the next checkpoint")]
-    Checkpoint,
-    #[error("its last barriers to be committed")]
-    Commit,
-    #[error("its refresh interval")]
-    Interval,
-    #[error("the workers to drop its actors")]
-    Reset,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ActiveSubscription {
-    pub id: SubscriptionId,
-    pub upstream: JobId,
-    pub retention_secs: u64,
-}
-
 impl Meta {
     /// The same allocation until a job, an actor, a worker or a parameter changes. A job is in it from its
     /// creating barrier until its drop barrier.
@@ -82,6 +53,7 @@ impl Meta {
         &self.cluster
     }
 
+    /// Whether the meta process has ended and not started again.
     pub fn is_down(&self) -> bool {
         self.down
     }
@@ -101,6 +73,7 @@ impl Meta {
         graphs.filter(|graph| !graph.members.groups.is_empty() || graph.pending_count() > 0)
     }
 
+    /// Every database that has not been dropped, by ascending id.
     pub fn databases(&self) -> impl Iterator<Item = DatabaseView> + '_ {
         self.schedules.iter().filter(|&(&id, _)| !self.is_gone(id)).map(|(&id, schedule)| {
             let state = self.databases.get(&id);
@@ -160,6 +133,7 @@ impl Meta {
         }
     }
 
+    /// The catalog's subscriptions, by ascending id.
     pub fn subscriptions(&self) -> impl Iterator<Item = ActiveSubscription> + '_ {
         self.catalog.subscriptions.values().copied()
     }

@@ -1,4 +1,5 @@
 //! Today's assignment: quotas by weight, filled by weighted draws.
+//! Mirrors `assign_hierarchical` and `assign_items_weighted_with_scale_fn` in `stream/stream_graph/assignment.rs`.
 
 use core::cmp::Reverse;
 
@@ -86,7 +87,7 @@ pub(super) fn key(draw: f64, weight: f64) -> f64 {
 }
 
 /// Gives each item from 0 up to the worker with the smallest key among those with quota left.
-fn deal(job: JobId, wide: bool, quotas: &[Share], weights: &[Share]) -> Vec<WorkerId> {
+fn assign_items(job: JobId, wide: bool, quotas: &[Share], weights: &[Share]) -> Vec<WorkerId> {
     let open = quotas.iter().filter(|quota| quota.amount > 0);
     let mut open: Vec<(Share, f64)> =
         open.map(|&quota| (quota, amount_of(weights, quota.worker).into())).collect();
@@ -123,26 +124,31 @@ pub(super) fn assign(
     vnode_count: u32,
 ) -> Vec<TemplateActor> {
     let quotas = actor_quotas(job, weights, count);
-    let workers = deal(job, scheduler != Scheduler::Current, &quotas, weights);
+    let workers = assign_items(job, scheduler != Scheduler::Current, &quotas, weights);
     if scheduler == Scheduler::VnodesByActors {
-        return seats(job, &workers, actor_quotas(job, &quotas, vnode_count), quotas);
+        return divide_vnodes(job, &workers, actor_quotas(job, &quotas, vnode_count), quotas);
     }
-    seat_on(job, weights, &workers, vnode_count)
+    assign_vnodes(job, weights, &workers, vnode_count)
 }
 
-/// Deals the vnodes to actors whose workers are settled.
-pub(super) fn seat_on(
+/// Assigns the vnodes to actors whose workers are settled.
+pub(super) fn assign_vnodes(
     job: JobId,
     weights: &[Share],
     workers: &[WorkerId],
     vnode_count: u32,
 ) -> Vec<TemplateActor> {
     let quotas = vnode_quotas(job, weights, &tally(workers.iter().copied()), vnode_count);
-    seats(job, workers, quotas.clone(), quotas)
+    divide_vnodes(job, workers, quotas.clone(), quotas)
 }
 
 /// Each worker's actors take turns at its quota of vnodes.
-fn seats(job: JobId, actors: &[WorkerId], quotas: Vec<Share>, weights: Vec<Share>) -> Vec<TemplateActor> {
+fn divide_vnodes(
+    job: JobId,
+    actors: &[WorkerId],
+    quotas: Vec<Share>,
+    weights: Vec<Share>,
+) -> Vec<TemplateActor> {
     let mut turns: BTreeMap<WorkerId, Vec<usize>> = BTreeMap::new();
     for (index, &worker) in actors.iter().enumerate() {
         turns.entry(worker).or_default().push(index);
@@ -155,15 +161,15 @@ fn seats(job: JobId, actors: &[WorkerId], quotas: Vec<Share>, weights: Vec<Share
     }
     let share_out = move || {
         let mut next: Vec<_> = turns.iter().map(|(&worker, own)| (worker, own.iter().cycle())).collect();
-        let mut hands = vec![RoaringBitmap::new(); count];
-        for (vnode, worker) in (0..).zip(deal(job, true, &quotas, &weights)) {
+        let mut sets = vec![RoaringBitmap::new(); count];
+        for (vnode, worker) in (0..).zip(assign_items(job, true, &quotas, &weights)) {
             let position = next.binary_search_by_key(&worker, |&(worker, _)| worker);
             if let Some(&actor) = position.ok().and_then(|position| next[position].1.next()) {
-                hands[actor].insert(vnode);
+                sets[actor].insert(vnode);
             }
         }
-        hands
+        sets
     };
-    let hands = VnodeSet::deferred(sizes, share_out);
-    actors.iter().zip(hands).map(|(&worker, own)| TemplateActor { worker, vnodes: Some(own) }).collect()
+    let sets = VnodeSet::deferred(sizes, share_out);
+    actors.iter().zip(sets).map(|(&worker, own)| TemplateActor { worker, vnodes: Some(own) }).collect()
 }

@@ -1,8 +1,8 @@
 //! The edges between a new job and the running ones.
+//! Mirrors `build_helper` in `stream/stream_graph/fragment.rs`.
 
-use super::PlacementRefusal;
 use super::operators::{follows_source, is_scan, operators, scanned_job, sink_target, stated_scan_type};
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use model::prelude::*;
 use model::{
     Cluster, DispatcherType, Edge, Fact, Flags, Fragment, FragmentId, JobGraph, JobId, JobKind, Known,
@@ -11,11 +11,19 @@ use model::{
 
 /// An edge from a new fragment into a running one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ColumnMapping {
+pub struct OutputEdge {
     pub edge: Edge,
     pub into: FragmentId,
     /// The fragment of a replaced job that fed it until now. `None` for a sink into a table.
     pub in_place_of: Option<FragmentId>,
+}
+
+impl OutputEdge {
+    /// From a sink's fragment into that of the table which it writes to.
+    pub(crate) fn of_sink(sink: FragmentId, into: FragmentId) -> Self {
+        let dispatcher = Some(Fact::computed(DispatcherType::Hash));
+        Self { edge: Edge { upstream: sink, dispatcher, ..Edge::default() }, into, in_place_of: None }
+    }
 }
 
 /// The fragment at which other jobs read `job`: its `Materialize`, or a shared source's `Source`.
@@ -33,11 +41,7 @@ pub(super) fn root_among<'a>(fragments: &[&'a Fragment]) -> Option<&'a Fragment>
         .or_else(|| fragments.iter().copied().find(|fragment| fragment.stub))
 }
 
-fn readable<'a>(
-    cluster: &'a Cluster,
-    job: JobId,
-    reader: &Fragment,
-) -> Result<&'a Fragment, PlacementRefusal> {
+fn readable<'a>(cluster: &'a Cluster, job: JobId, reader: &Fragment) -> Result<&'a Fragment> {
     let (name, reads) = (cluster.job_title(job), reader.title());
     if cluster.fragments_of(job).next().is_none() {
         refuse!(UpstreamNotFound, [reader], "{reads} needs {name}, which is not running in this cluster");
@@ -61,12 +65,8 @@ pub(super) fn job_read_by(cluster: &Cluster, operator: &Operator) -> Option<JobI
 }
 
 /// Gives `fragment` an edge from each job that it reads, and marks those that must not shuffle.
-pub(super) fn attach_inputs(
-    cluster: &Cluster,
-    own: &[FragmentId],
-    fragment: &mut Fragment,
-) -> Result<(), PlacementRefusal> {
-    let mut inputs = fragment.inputs.clone();
+pub(super) fn attach_inputs(cluster: &Cluster, own: &[FragmentId], fragment: &mut Fragment) -> Result<()> {
+    let (name, mut inputs) = (fragment.title(), fragment.inputs.clone());
     let mut read = BTreeSet::new();
     let mut unnamed_tie = false;
     for operator in operators(fragment) {
@@ -78,7 +78,7 @@ pub(super) fn attach_inputs(
         };
         let upstream = readable(cluster, job, fragment)?.id;
         if !read.insert(upstream) {
-            refuse!(DuplicateEdge, [fragment], "{} reads {} twice", fragment.title(), cluster.job_title(job));
+            refuse!(DuplicateEdge, [fragment], "{name} reads {} twice", cluster.job_title(job));
         }
         let position = inputs.iter().position(|edge| edge.upstream == upstream).unwrap_or_else(|| {
             inputs.push(Edge { upstream, ..Edge::default() });
@@ -95,7 +95,7 @@ pub(super) fn attach_inputs(
     let mut seen = BTreeSet::new();
     for edge in &mut inputs {
         if !seen.insert(edge.upstream) {
-            refuse!(DuplicateEdge, [fragment], "{} has two edges from F{}", fragment.title(), edge.upstream);
+            refuse!(DuplicateEdge, [fragment], "{name} has two edges from F{}", edge.upstream);
         }
         if own.binary_search(&edge.upstream).is_ok() {
             continue;
@@ -104,8 +104,7 @@ pub(super) fn attach_inputs(
             refuse!(
                 UpstreamNotFound,
                 [fragment],
-                "{} reads F{}, which is not in this cluster",
-                fragment.title(),
+                "{name} reads F{}, which is not in this cluster",
                 edge.upstream
             )
         };
@@ -123,19 +122,18 @@ pub(super) fn attach_inputs(
 }
 
 /// A source has no upstream, and a table has one only through CDC. Sinks into a table do not count.
-pub(super) fn check_upstreams(cluster: &Cluster, graph: &JobGraph) -> Result<(), PlacementRefusal> {
+pub(super) fn check_upstreams(cluster: &Cluster, graph: &JobGraph) -> Result<()> {
     let Some(kind @ (JobKind::Table | JobKind::Source)) = graph.job.kind.get() else { return Ok(()) };
     for fragment in
         graph.fragments.iter().filter(|fragment| kind == JobKind::Source || !fragment.has(Flags::CDC_FILTER))
     {
         let mut upstreams = fragment.inputs.iter().filter_map(|edge| cluster.fragments.get(&edge.upstream));
         if let Some(upstream) = upstreams.find(|upstream| !upstream.has(Flags::SINK)) {
-            let (name, other) = (graph.job.title(), cluster.job_title(upstream.job));
+            let (name, kind, other) = (graph.job.title(), kind.name(), cluster.job_title(upstream.job));
             refuse!(
                 UnexpectedUpstream,
                 [fragment, upstream],
-                "{name} is a {}, which cannot read {other}",
-                kind.name()
+                "{name} is a {kind}, which cannot read {other}"
             );
         }
     }
@@ -143,31 +141,19 @@ pub(super) fn check_upstreams(cluster: &Cluster, graph: &JobGraph) -> Result<(),
 }
 
 /// The edge from a new sink into the table that it writes to.
-pub(super) fn sink_outputs(
-    cluster: &Cluster,
-    graph: &JobGraph,
-) -> Result<Vec<ColumnMapping>, PlacementRefusal> {
+pub(super) fn sink_outputs(cluster: &Cluster, graph: &JobGraph) -> Result<Vec<OutputEdge>> {
     let mut outputs = Vec::new();
     for fragment in &graph.fragments {
         if let Some(table) = operators(fragment).iter().find_map(sink_target) {
-            let dispatcher = Some(Fact::computed(DispatcherType::Hash));
-            let edge = Edge { upstream: fragment.id, dispatcher, ..Edge::default() };
-            outputs.push(ColumnMapping {
-                edge,
-                into: readable(cluster, table, fragment)?.id,
-                in_place_of: None,
-            });
+            let into = readable(cluster, table, fragment)?.id;
+            outputs.push(OutputEdge::of_sink(fragment.id, into));
         }
     }
     Ok(outputs)
 }
 
 /// Hands the consumers of `old`, and the sinks into it, over to the job that replaces it.
-pub(super) fn take_over(
-    cluster: &Cluster,
-    old: JobId,
-    graph: &mut JobGraph,
-) -> Result<Vec<ColumnMapping>, PlacementRefusal> {
+pub(super) fn take_over(cluster: &Cluster, old: JobId, graph: &mut JobGraph) -> Result<Vec<OutputEdge>> {
     let name = cluster.job_title(old);
     let Some(job) = cluster.jobs.get(&old) else { refuse!(BadRequest, [], "There is no {name} to replace") };
     let new_root = root_among(&graph.fragments.iter().collect::<Vec<_>>());
@@ -194,7 +180,7 @@ pub(super) fn take_over(
             );
         }
         let edge = Edge { upstream: new_root.id, ..edge.clone() };
-        outputs.push(ColumnMapping { edge, into: consumer.id, in_place_of: Some(upstream.id) });
+        outputs.push(OutputEdge { edge, into: consumer.id, in_place_of: Some(upstream.id) });
     }
     let new_root = new_root.map(|root| root.id);
     if let Some((old_root, new_root)) =
@@ -212,10 +198,8 @@ pub(super) fn take_over(
 }
 
 /// The columns that the first operator of a kind lists in its line of the plan.
-pub(super) fn columns(fragment: &Fragment, wanted: fn(&Operator) -> bool) -> Option<Vec<&str>> {
-    let identity = &operators(fragment).iter().find(|operator| wanted(operator))?.identity;
-    let list = identity.split_once(" columns: [")?.1.split_once(']')?.0;
-    Some(list.split(", ").map(|column| column.trim_end_matches("(hidden)")).collect())
+fn columns(fragment: &Fragment, wanted: fn(&Operator) -> bool) -> Option<Vec<&str>> {
+    Some(operators(fragment).iter().find(|operator| wanted(operator))?.columns()?.collect())
 }
 
 fn dropped_column<'a>(old: &Fragment, new: &Fragment, consumer: &'a Fragment) -> Option<&'a str> {

@@ -32,6 +32,7 @@ impl Lopsided {
         by_weight && extremes.is_some_and(|(most, fewest)| most - fewest >= 2 && most * 4 >= fewest * 5)
     }
 
+    /// The warning for actors that own these numbers of vnodes, if they are lopsided.
     pub fn of(scheduler: Scheduler, sizing: &Sizing, mut vnodes: Vec<u32>) -> Option<Self> {
         if !Self::applies(scheduler, &vnodes) {
             return None;

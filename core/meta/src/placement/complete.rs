@@ -1,20 +1,20 @@
 //! Fills in what an input leaves unsaid, so that any cluster can be drawn and run.
 
 use super::assign::tally;
-use super::distribution::{feeds_scan, is_single, shuffle_into, solve, vnode_count};
+use super::distribution::{feeds_scan, is_single, known_count, shuffle_into, solve, vnode_count};
+use super::fill_actors::fill_actors;
 use super::operators::{ScanTypes, is_scan, job_kind, operators, scanned_job, stated_scan_type};
-use super::{
-    Choice, Ensemble, PlacementRefusal, Placer, derived, ensembles, is_guess, release_of, seating, settings,
-};
+use super::{Ensemble, PlacementRefusal, Placer, derived, ensembles, is_guess, release_of, settings};
 use model::prelude::*;
 use model::{
-    Cluster, Database, DispatcherType, Distribution, Fact, Feature, Flags, Fragment, FragmentId, Job, JobId,
+    Cluster, Database, DispatcherType, Distribution, Fact, Feature, Flags, Fragment, FragmentId, JobId,
     JobKind, JobStatus, Known, Parallelism, Release, Strategy, VnodeSet, Worker, WorkerId,
 };
 
 /// The parallelism of the workers that stand in when an input names none.
 const ASSUMED_WEIGHTS: [u32; 3] = [4, 2, 2];
 
+/// A cluster in which what the input left unsaid is filled in.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Completed {
     pub cluster: Cluster,
@@ -28,8 +28,8 @@ pub fn complete(cluster: &Cluster) -> Completed {
     let Completed { mut cluster, mut refusals } = complete_graph(cluster);
     let ensembles = ensembles(&cluster);
     fill_settings(&mut cluster, &ensembles);
-    excuse_odd_counts(&mut cluster, &ensembles);
-    refusals.extend(seating::fill_actors(&mut cluster, &ensembles));
+    assume_overrides(&mut cluster, &ensembles);
+    refusals.extend(fill_actors(&mut cluster, &ensembles));
     Completed { cluster, refusals }
 }
 
@@ -203,27 +203,6 @@ fn fill_distributions(cluster: &mut Cluster) -> Vec<PlacementRefusal> {
     solution.conflicts
 }
 
-/// Gives a job RisingWave's defaults where it has no settings.
-pub(super) fn default_settings(job: &mut Job, release: Release) {
-    let choice = Choice::default_for(job.kind.get().unwrap_or(JobKind::MaterializedView), release);
-    let settings = &mut job.settings;
-    settings.max_parallelism.get_or_insert(Fact::assumed(VnodeSet::DEFAULT_COUNT));
-    if settings.parallelism.is_none() {
-        settings.parallelism = Some(Fact::assumed(choice.parallelism()));
-        // Earlier releases look to the system's strategy.
-        if release.has(Feature::StrategyByKind) && settings.strategy.is_none() {
-            settings.strategy = choice.strategy().map(Fact::assumed);
-        }
-    }
-}
-
-/// How many actors a fragment is known to have.
-pub(super) fn known_count(fragment: &Fragment) -> Option<u32> {
-    Some(fragment.actor_list().len() as u32)
-        .filter(|&count| count > 0)
-        .or(fragment.actor_count.get().filter(|&count| count > 0))
-}
-
 /// Unknown settings are the defaults, unless a job's actors show that they are not.
 fn fill_settings(cluster: &mut Cluster, ensembles: &[Ensemble]) {
     let mut widest: BTreeMap<JobId, &Fragment> = BTreeMap::new();
@@ -243,7 +222,7 @@ fn fill_settings(cluster: &mut Cluster, ensembles: &[Ensemble]) {
         if let Some(entry) = entry.filter(|entry| !entry.has(Flags::STREAM_SCAN)) {
             job.settings.max_parallelism.get_or_insert(Fact::assumed(vnode_count(entry)));
         }
-        default_settings(job, placer.release);
+        settings::fill_defaults(job, placer.release);
         let Some((entry, count)) =
             entry.filter(|_| unset).and_then(|entry| Some((entry, known_count(entry)?)))
         else {
@@ -265,7 +244,7 @@ fn fill_settings(cluster: &mut Cluster, ensembles: &[Ensemble]) {
 
 /// A fragment with another actor count than the rest of its job may have a parallelism of its own, or follow some job
 /// through an edge whose type the input lacks. It is assumed to have its own, so that it does not seem about to change.
-fn excuse_odd_counts(cluster: &mut Cluster, ensembles: &[Ensemble]) {
+fn assume_overrides(cluster: &mut Cluster, ensembles: &[Ensemble]) {
     let placer = Placer::new(cluster);
     let (mut regular, mut odd) = (BTreeSet::new(), Vec::new());
     for ensemble in ensembles {

@@ -1,9 +1,10 @@
 //! Gives a new job its actors, and makes it part of the cluster.
+//! Mirrors `render_actors` in `barrier/checkpoint/state.rs`.
 
 use super::distribution::{is_single, vnode_count};
 use super::ensemble::{Pair, group, is_no_shuffle, upstream_first};
 use super::operators::operators;
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use super::{
     ActorIds, Choice, Consequence, NewJob, PlacementRefusal, Placer, RefusalKind, Scheduler, Template,
     partners, root,
@@ -13,12 +14,7 @@ use model::{Cluster, Feature, Flags, Fragment, FragmentId, JobGraph, OperatorDet
 
 impl Placer {
     /// Gives every fragment of a prepared job its actors and their splits. A refusal uses no ids.
-    pub fn place(
-        &mut self,
-        cluster: &Cluster,
-        job: &mut NewJob,
-        ids: &mut ActorIds,
-    ) -> Result<(), PlacementRefusal> {
+    pub fn place(&mut self, cluster: &Cluster, job: &mut NewJob, ids: &mut ActorIds) -> Result<()> {
         let at_injection = self.release.has(Feature::RenderAtInjection);
         let templates = self
             .new_templates(cluster, job)
@@ -35,18 +31,14 @@ impl Placer {
                 job.graph.fragments[index].actors = Some(template.actors(&mut counter));
             }
         }
-        job.deal_splits(cluster)?;
+        job.assign_splits(cluster)?;
         *ids = counter;
         Ok(())
     }
 
-    fn new_templates(
-        &mut self,
-        cluster: &Cluster,
-        job: &NewJob,
-    ) -> Result<BTreeMap<FragmentId, Template>, PlacementRefusal> {
+    fn new_templates(&mut self, cluster: &Cluster, job: &NewJob) -> Result<BTreeMap<FragmentId, Template>> {
         // A batch-refresh job reads storage, and has no edge from anything that runs.
-        let detached = job.graph.job.settings.refresh_interval_secs.is_some();
+        let detached = job.graph.job.is_batch_refresh();
         let ties = job
             .edges()
             .filter(|(edge, _)| is_no_shuffle(edge) && !(detached && job.position(edge.upstream).is_none()));
@@ -72,21 +64,16 @@ impl Placer {
             } else {
                 self.copied(first, &running[1..])?
             };
-            if let Some(single) = new.iter().find(|member| is_single(member) && template.seats.len() > 1) {
-                refuse!(
-                    BadSingleton,
-                    [single],
-                    "{} is a singleton, but its ensemble has {} actors",
-                    single.title(),
-                    template.seats.len()
-                );
+            if let Some(single) = new.iter().find(|member| is_single(member) && template.layout.len() > 1) {
+                let (name, count) = (single.title(), template.layout.len());
+                refuse!(BadSingleton, [single], "{name} is a singleton, but its ensemble has {count} actors");
             }
             templates.extend(new.iter().map(|member| (member.id, template.clone())));
         }
         Ok(templates)
     }
 
-    fn copied(&self, model: &Fragment, others: &[&Fragment]) -> Result<Template, PlacementRefusal> {
+    fn copied(&self, model: &Fragment, others: &[&Fragment]) -> Result<Template> {
         match others.iter().find_map(|other| partners(model, other).err()) {
             // The old builder compares whole layouts before it builds anything, and so fails gently.
             Some(refusal) if !self.release.has(Feature::RenderAtInjection) => Err(PlacementRefusal {
@@ -99,12 +86,7 @@ impl Placer {
         }
     }
 
-    fn new_template(
-        &mut self,
-        cluster: &Cluster,
-        job: &NewJob,
-        member: &Fragment,
-    ) -> Result<Template, PlacementRefusal> {
+    fn new_template(&mut self, cluster: &Cluster, job: &NewJob, member: &Fragment) -> Result<Template> {
         let replaced_sink = job.replaces.filter(|_| member.has(Flags::SINK));
         if let Some(old) =
             replaced_sink.and_then(|old| cluster.fragments_of(old).find(|old| old.has(Flags::SINK)))

@@ -1,4 +1,5 @@
 //! Which fragments are singletons, and how many vnodes the others have.
+//! Mirrors `schedule` in `stream/stream_graph/schedule.rs`.
 
 use super::ensemble::{Pair, group, is_no_shuffle};
 use super::operators::{cdc_parallelism, operators};
@@ -184,4 +185,11 @@ pub(super) fn solve<'a>(
 /// The type of a shuffle into `into`, once its distribution is settled.
 pub(super) fn shuffle_into(into: &Fragment) -> DispatcherType {
     if is_single(into) { DispatcherType::Simple } else { DispatcherType::Hash }
+}
+
+/// How many actors a fragment is known to have.
+pub(super) fn known_count(fragment: &Fragment) -> Option<u32> {
+    Some(fragment.actor_list().len() as u32)
+        .filter(|&count| count > 0)
+        .or(fragment.actor_count.get().filter(|&count| count > 0))
 }

@@ -1,4 +1,5 @@
 //! Groups of fragments that edges tie together.
+//! Mirrors `find_no_shuffle_graphs` in `controller/scale.rs`.
 
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};

@@ -62,6 +62,7 @@ pub struct Dragged {
     pub by: JobId,
 }
 
+/// What a change does to a cluster's actors, channels and vnodes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Impact {
@@ -171,6 +172,7 @@ impl Impact {
         (self.vnodes_moved * 200 / self.vnodes.max(1)).div_ceil(2)
     }
 
+    /// How a fragment changes. `None` if it stays as it is.
     pub fn of_fragment(&self, id: FragmentId) -> Option<&FragmentMove> {
         self.fragments
             .binary_search_by_key(&id, |moved| moved.fragment_id)

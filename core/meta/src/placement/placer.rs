@@ -1,16 +1,15 @@
 //! Fresh templates: how many actors a job's settings ask for, and where they go.
+//! Mirrors `render_new` in `controller/scale.rs`.
 
 use super::assign::{actor_quotas, assign, total};
 use super::distribution::{is_single, vnode_count};
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use super::settings::max_parallelism;
-use super::{
-    Choice, PlacementRefusal, Scheduler, Share, Template, TemplateActor, derived, is_guess, release_of, slots,
-};
+use super::{Choice, Scheduler, Share, Template, TemplateActor, derived, is_guess, release_of, slots};
 use model::prelude::*;
 use model::{
-    Cluster, DEFAULT_RESOURCE_GROUP, Feature, Fragment, Job, JobId, JobStatus, Known, Label, Origin,
-    Parallelism, Release, Strategy, TemplateSource, WorkerId,
+    Cluster, DEFAULT_RESOURCE_GROUP, Feature, Fragment, Job, JobId, Known, Label, Origin, Parallelism,
+    Release, Strategy, TemplateSource, Worker,
 };
 
 /// The setting that decides an ensemble's actor count.
@@ -41,6 +40,7 @@ pub struct Sizing {
 }
 
 impl Sizing {
+    /// The sum of the parallelisms of the group's workers.
     pub fn total_weight(&self) -> u64 {
         total(&self.weights)
     }
@@ -50,12 +50,13 @@ impl Sizing {
         self.choice.target(self.total_weight())
     }
 
+    /// The actors asked for, but at most the vnode count and `max_parallelism`.
     pub fn actor_count(&self) -> u32 {
         self.target().min(self.vnode_count.min(self.max_parallelism).into()) as u32
     }
 
     /// Lays out `count` actors.
-    pub fn seats(&self, scheduler: Scheduler, count: u32) -> Result<Vec<TemplateActor>, PlacementRefusal> {
+    pub fn seats(&self, scheduler: Scheduler, count: u32) -> Result<Vec<TemplateActor>> {
         let (job, title, vnode_count) = (self.job, &self.job_title, self.vnode_count);
         if count > vnode_count {
             refuse!(MoreActorsThanVnodes, [], "{count} actors cannot share {vnode_count} vnodes");
@@ -66,30 +67,25 @@ impl Sizing {
         if count == 0 {
             refuse!(NoActors, [], "Parallelism 0 leaves {title} with no actors");
         }
-        let mut seats = match scheduler {
+        let mut layout = match scheduler {
             Scheduler::Ring => slots::ranges(&slots::ring_counts(job, &self.weights, count)?, vnode_count),
             Scheduler::WeightedSlots => slots::ranges(&actor_quotas(job, &self.weights, count), vnode_count),
             _ => assign(scheduler, job, &self.weights, count, vnode_count),
         };
         if self.single {
-            seats.iter_mut().for_each(|seat| seat.vnodes = None);
+            layout.iter_mut().for_each(|placed| placed.vnodes = None);
         }
-        Ok(seats)
+        Ok(layout)
     }
 
     /// The checks that releases up to v2.6 make before they place a new job.
-    pub fn check_slots(&self) -> Result<(), PlacementRefusal> {
-        let (job, total) = (&self.job_title, self.total_weight());
+    pub fn check_slots(&self) -> Result<()> {
+        let (job, asked, total) = (&self.job_title, self.target(), self.total_weight());
         if total == 0 {
             refuse!(NoSlots, [], "No schedulable worker is left for {job}");
         }
-        if self.target() > total {
-            refuse!(
-                NotEnoughSlots,
-                [],
-                "{job} asks for {} actors, but the workers have {total} slots",
-                self.target()
-            );
+        if asked > total {
+            refuse!(NotEnoughSlots, [], "{job} asks for {asked} actors, but the workers have {total} slots");
         }
         Ok(())
     }
@@ -112,26 +108,19 @@ impl Placer {
     pub fn new(cluster: &Cluster) -> Self {
         // A worker that a list of workers lacks has left, though old actors may still name it.
         let any_listed = cluster.streaming_workers().any(|worker| worker.listed);
-        Self::on(cluster, |id| {
-            cluster.workers.get(&id).is_some_and(|worker| {
-                worker.is_running.get() != Some(false) && (worker.listed || !any_listed)
-            })
-        })
-    }
-
-    /// Uses the streaming workers that are `available`.
-    pub fn on(cluster: &Cluster, available: impl Fn(WorkerId) -> bool) -> Self {
+        let available =
+            |worker: &&Worker| worker.is_running.get() != Some(false) && (worker.listed || !any_listed);
         let release = release_of(cluster);
         let mut groups: BTreeMap<&str, Vec<Share>> = BTreeMap::new();
         let mut assumed = is_guess(&cluster.release);
-        for worker in cluster.streaming_workers().filter(|worker| available(worker.id)) {
+        for worker in cluster.streaming_workers().filter(available) {
             let amount = worker.parallelism.get().unwrap_or(1);
             let cordoned = release.has(Feature::Cordon) && worker.is_unschedulable.get() == Some(true);
             if amount > 0 && !cordoned {
-                let group = if !release.has(Feature::ResourceGroups) {
-                    DEFAULT_RESOURCE_GROUP
-                } else {
+                let group = if release.has(Feature::ResourceGroups) {
                     worker.group()
+                } else {
+                    DEFAULT_RESOURCE_GROUP
                 };
                 groups.entry(group).or_default().push(Share { worker: worker.id, amount });
                 assumed |= is_guess(&worker.parallelism) || worker.origin == Origin::Assumed;
@@ -155,7 +144,7 @@ impl Placer {
         fixed_by: Option<Parallelism>,
     ) -> Sizing {
         let settings = &job.settings;
-        let creating = job.status.get().is_some_and(|status| status != JobStatus::Created);
+        let creating = !job.is_created();
         let backfill = settings.backfill_parallelism.get().filter(|_| creating);
         let backfill_strategy = settings.backfill_strategy.get().filter(|_| creating);
         let system = cluster
@@ -203,19 +192,14 @@ impl Placer {
     }
 
     /// A fresh template. Ensembles of one job with equal counts share it.
-    pub fn fresh(&mut self, scheduler: Scheduler, sizing: &Sizing) -> Result<Template, PlacementRefusal> {
+    pub fn fresh(&mut self, scheduler: Scheduler, sizing: &Sizing) -> Result<Template> {
         let count = sizing.actor_count();
-        let key = (
-            scheduler,
-            sizing.job,
-            sizing.group.clone(),
-            count,
-            if sizing.single { 0 } else { sizing.vnode_count },
-        );
-        let seats = match self.cache.get(&key) {
-            Some(seats) => seats.clone(),
+        let vnodes = if sizing.single { 0 } else { sizing.vnode_count };
+        let key = (scheduler, sizing.job, sizing.group.clone(), count, vnodes);
+        let layout = match self.cache.get(&key) {
+            Some(layout) => layout.clone(),
             None => self.cache.entry(key).or_insert(sizing.seats(scheduler, count)?.into()).clone(),
         };
-        Ok(Template { seats, source: TemplateSource::Fresh(sizing.job), origin: derived(sizing.assumed) })
+        Ok(Template { layout, source: TemplateSource::Fresh(sizing.job), origin: derived(sizing.assumed) })
     }
 }

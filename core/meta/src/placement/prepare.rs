@@ -1,16 +1,15 @@
 //! Everything that RisingWave checks and decides about a new job before its barrier is queued.
+//! Mirrors `generate_graph` in `stream/stream_graph/actor.rs`, and `collect_snapshot_backfill_info` in
+//! `stream/stream_graph/fragment.rs`.
 
 use super::attach::{attach_inputs, check_upstreams, sink_outputs, take_over};
-use super::distribution::{shuffle_into, solve};
+use super::distribution::{shuffle_into, solve, vnode_count};
 use super::ensemble::{Pair, upstream_first};
 use super::operators::{
     ScanTypes, cdc_parallelism, is_scan, job_kind, operators, scanned_job, stated_scan_type,
 };
-use super::refusal::refuse;
-use super::{
-    ColumnMapping, PlacementRefusal, RefusalKind, complete, derived, is_guess, release_of, rewrite, settings,
-    table_vnode_count,
-};
+use super::refusal::{Result, refuse};
+use super::{OutputEdge, RefusalKind, derived, is_guess, release_of, rewrite, settings, table_vnode_count};
 use model::prelude::*;
 use model::{
     Cluster, Edge, Fact, Feature, Flags, Fragment, FragmentId, Job, JobGraph, JobId, JobKind, JobStatus,
@@ -23,20 +22,14 @@ pub struct NewJob {
     /// Its fragments ascend by id. A replacement has its temporary id until it is installed.
     pub graph: JobGraph,
     pub replaces: Option<JobId>,
-    pub outputs: Vec<ColumnMapping>,
+    pub outputs: Vec<OutputEdge>,
     /// The splits of its source fragments, to be set before it is placed. A replacement starts with the old job's.
     pub splits: BTreeMap<FragmentId, Vec<String>>,
-    /// The epoch at which each scanned table is read, once [`NewJob::set_snapshot_epochs`] has run.
-    pub snapshot_epochs: BTreeMap<JobId, u64>,
 }
 
 /// Attaches a job to the cluster, settles its distributions and rewrites its leaves. Whatever the graph leaves
 /// unknown gets RisingWave's default.
-pub fn prepare(
-    cluster: &Cluster,
-    mut graph: JobGraph,
-    replaces: Option<JobId>,
-) -> Result<NewJob, PlacementRefusal> {
+pub fn prepare(cluster: &Cluster, mut graph: JobGraph, replaces: Option<JobId>) -> Result<NewJob> {
     fill_job(cluster, &mut graph, replaces)?;
     fill_operators(&mut graph);
     check_scans(cluster, &graph.job, &graph.fragments)?;
@@ -56,11 +49,7 @@ pub fn prepare(
     Ok(job)
 }
 
-fn fill_job(
-    cluster: &Cluster,
-    graph: &mut JobGraph,
-    replaces: Option<JobId>,
-) -> Result<(), PlacementRefusal> {
+fn fill_job(cluster: &Cluster, graph: &mut JobGraph, replaces: Option<JobId>) -> Result<()> {
     let JobGraph { job, fragments } = graph;
     fragments.sort_by_key(|fragment| fragment.id);
     job.fragments = fragments.iter().map(|fragment| fragment.id).collect();
@@ -81,7 +70,7 @@ fn fill_job(
     }
     job.kind.get_or_insert(Fact::computed(job_kind(fragments.iter())));
     job.status.get_or_insert(Fact::computed(JobStatus::Initial));
-    complete::default_settings(job, release_of(cluster));
+    settings::fill_defaults(job, release_of(cluster));
     settings::check(&job.settings, &job.title())
 }
 
@@ -111,7 +100,7 @@ pub(super) fn check_scans<'a>(
     cluster: &Cluster,
     job: &Job,
     fragments: impl IntoIterator<Item = &'a Fragment>,
-) -> Result<(), PlacementRefusal> {
+) -> Result<()> {
     let name = job.title();
     let mut first: Option<(&Fragment, bool, String)> = None;
     for fragment in fragments {
@@ -160,7 +149,7 @@ impl NewJob {
         inputs.chain(self.outputs.iter().map(|output| (&output.edge, output.into)))
     }
 
-    fn check_acyclic(&self, cluster: &Cluster) -> Result<(), PlacementRefusal> {
+    fn check_acyclic(&self, cluster: &Cluster) -> Result<()> {
         let mut members = self.graph.job.fragments.clone();
         let mut edges: Vec<Pair> = self.edges().map(|(edge, into)| (edge.upstream, into)).collect();
         // Only an edge back into the cluster can close a cycle through it.
@@ -169,19 +158,15 @@ impl NewJob {
             members.sort_unstable();
             edges.extend(cluster.edges().map(|(edge, into)| (edge.upstream, into.id)));
         }
-        match upstream_first(&members, &edges).err().and_then(|id| self.fragment(cluster, id)) {
-            Some(on_cycle) => refuse!(
-                Cycle,
-                [on_cycle],
-                "With {}, data would flow from {} back into itself",
-                self.graph.job.title(),
-                on_cycle.title()
-            ),
-            None => Ok(()),
+        if let Some(member) = upstream_first(&members, &edges).err().and_then(|id| self.fragment(cluster, id))
+        {
+            let (job, name) = (self.graph.job.title(), member.title());
+            refuse!(Cycle, [member], "With {job}, data would flow from {name} back into itself");
         }
+        Ok(())
     }
 
-    fn distribute(&mut self, cluster: &Cluster) -> Result<(), PlacementRefusal> {
+    fn distribute(&mut self, cluster: &Cluster) -> Result<()> {
         let ends = self.edges().flat_map(|(edge, into)| [edge.upstream, into]);
         let ids = ends.chain(self.graph.job.fragments.iter().copied());
         let fragments = ids.filter_map(|id| Some((id, self.fragment(cluster, id)?))).collect();
@@ -190,13 +175,11 @@ impl NewJob {
             Fact { value: settings::max_parallelism(most), origin: derived(is_guess(&most.max_parallelism)) };
         let release = release_of(cluster);
         let mut solution = solve(&fragments, self.edges(), |_| default, release);
-        if let Some(conflict) = solution.conflicts.drain(..).next() {
-            let kind = if !release.has(Feature::VnodeDemands) {
-                RefusalKind::FailedToSchedule
-            } else {
-                conflict.kind
-            };
-            return Err(PlacementRefusal { kind, ..conflict });
+        if let Some(mut conflict) = solution.conflicts.drain(..).next() {
+            if !release.has(Feature::VnodeDemands) {
+                conflict.kind = RefusalKind::FailedToSchedule;
+            }
+            return Err(conflict);
         }
         for fragment in &mut self.graph.fragments {
             solution.fill(fragment);
@@ -212,7 +195,7 @@ impl NewJob {
     }
 
     /// RisingWave's message speaks of upstreams, but every running fragment at the end of a new edge counts.
-    fn check_schedulable(&self, cluster: &Cluster) -> Result<(), PlacementRefusal> {
+    fn check_schedulable(&self, cluster: &Cluster) -> Result<()> {
         let cordoned = |id: &_| {
             cluster.workers.get(id).is_some_and(|worker| worker.is_unschedulable.get() == Some(true))
         };
@@ -233,7 +216,7 @@ impl NewJob {
     }
 
     /// Rewrites each tree, and gives its state tables their vnode counts.
-    fn finish_trees(&mut self, cluster: &Cluster) -> Result<(), PlacementRefusal> {
+    fn finish_trees(&mut self, cluster: &Cluster) -> Result<()> {
         let release = release_of(cluster);
         let mut kept: BTreeMap<TableId, u32> = BTreeMap::new();
         for old in self.replaces.into_iter().flat_map(|old| cluster.fragments_of(old)) {
@@ -246,18 +229,13 @@ impl NewJob {
             self.replaces.and_then(|old| super::root(cluster, old)).filter(|root| root.has(Flags::MVIEW));
         for fragment in &mut self.graph.fragments {
             let misaligned = |table: &dyn core::fmt::Display, before: u32, after: u32| {
-                let message = format!(
-                    "Table {table} has {before} vnodes, but would have {after} in {}",
-                    fragment.title()
-                );
-                if before == after {
-                    Ok(())
-                } else {
-                    Err(PlacementRefusal::about(RefusalKind::TableVnodeCount, &[fragment], message))
+                if before != after {
+                    let fault = format!("Table {table} has {before} vnodes, but would have {after}");
+                    refuse!(TableVnodeCount, [fragment], "{fault} in {}", fragment.title());
                 }
+                Ok(())
             };
             if let Some(old) = old_root.filter(|_| fragment.has(Flags::MVIEW)) {
-                use super::distribution::vnode_count;
                 misaligned(&cluster.job_title(old.job), vnode_count(old), vnode_count(fragment))?;
             }
             let Some(tree) = &fragment.operators else { continue };
@@ -270,37 +248,6 @@ impl NewJob {
             }
             fragment.operators = Some(Fact { value: Arc::new(tree), origin });
         }
-        Ok(())
-    }
-
-    /// Tells each snapshot scan, within the database or across, the epoch of its table. This is done once, at injection.
-    pub fn set_snapshot_epochs(
-        &mut self,
-        epochs: &BTreeMap<JobId, Option<u64>>,
-    ) -> Result<(), PlacementRefusal> {
-        let mut given = BTreeMap::new();
-        for fragment in &self.graph.fragments {
-            let snapshot = |scan| {
-                matches!(
-                    stated_scan_type(scan),
-                    Some(ScanType::SnapshotBackfill | ScanType::CrossDbSnapshotBackfill)
-                )
-            };
-            for table in operators(fragment).iter().filter(|&scan| snapshot(scan)).filter_map(scanned_job) {
-                let scan = format!("{} scans table {table}", fragment.title());
-                match epochs.get(&table) {
-                    None => refuse!(SnapshotNotCovered, [fragment], "{scan}, which the job does not list"),
-                    Some(None) => {
-                        refuse!(SnapshotEpochNotSet, [fragment], "{scan}, which has no snapshot epoch")
-                    }
-                    _ if self.snapshot_epochs.contains_key(&table) => {
-                        refuse!(SnapshotEpochSetAgain, [fragment], "{scan}, and has its epoch already")
-                    }
-                    Some(&Some(epoch)) => given.insert(table, epoch),
-                };
-            }
-        }
-        self.snapshot_epochs = given;
         Ok(())
     }
 }

@@ -1,15 +1,13 @@
 //! Rescheduling up to v2.6, where actors survive and have their vnodes edited.
+//! Mirrors `rebalance_actor_vnode` in `stream/scale.rs` of v2.4.0.
 
 use core::cmp::Reverse;
 
-use super::assign::{actor_quotas, amount_of, tally, total};
+use super::assign::{actor_quotas, amount_of, tally};
 use super::distribution::{is_single, vnode_count};
-use super::refusal::refuse;
-use super::render::is_created;
+use super::refusal::{Result, refuse};
 use super::template::partner_key;
-use super::{
-    ActorIds, Choice, Ensemble, PlacementRefusal, Placer, Rendering, Scheduler, Share, derived, slots, splits,
-};
+use super::{ActorIds, Choice, Ensemble, Placer, Rendering, Scheduler, Share, derived, slots, splits};
 use model::prelude::*;
 use model::{Actor, ActorId, Actors, Cluster, Fragment, Known, Origin, Parallelism, WorkerId};
 
@@ -31,7 +29,7 @@ impl Placer {
         cluster: &Cluster,
         chosen: &[Ensemble],
         ids: &mut ActorIds,
-    ) -> Result<Rendering, PlacementRefusal> {
+    ) -> Result<Rendering> {
         let scheduler = Scheduler::of(self.release)?;
         let mut rendering = Rendering::new();
         for ensemble in chosen {
@@ -53,89 +51,27 @@ impl Placer {
                 _ => actor_quotas(job.id, &sizing.weights, count),
             };
             let now = tally(entry.actor_list().iter().filter_map(|actor| actor.worker));
-            let change = |share: &Share| {
-                (
-                    share.worker,
-                    i64::from(amount_of(&aims, share.worker)) - i64::from(amount_of(&now, share.worker)),
-                )
-            };
+            let on = |shares: &[Share], worker| i64::from(amount_of(shares, worker));
+            let change = |&Share { worker, .. }: &Share| (worker, on(&aims, worker) - on(&now, worker));
             let plan: BTreeMap<WorkerId, i64> =
                 aims.iter().chain(&now).map(change).filter(|&(_, change)| change != 0).collect();
-            if !plan.is_empty() {
-                rendering.extend(edit(cluster, ensemble, entry, &plan, derived(sizing.assumed), ids)?);
+            if plan.is_empty() {
+                continue;
             }
+            if !job.is_created() {
+                refuse!(NotCreated, [entry], "{} is still being created", job.title());
+            }
+            if count == 0 {
+                refuse!(ImpossiblePlan, [entry], "{} would be left with no actors", entry.title());
+            }
+            rendering.extend(edit(cluster, ensemble, entry, &plan, derived(sizing.assumed), ids));
         }
-        splits::redeal(cluster, &mut rendering)?;
+        splits::reassign(cluster, &mut rendering)?;
         Ok(rendering)
     }
 }
 
-/// Carries out a plan of the kind that risectl took up to v2.6: a change in actor count on each worker, for one
-/// fragment and those that follow it.
-pub fn rebalance(
-    cluster: &Cluster,
-    fragment: &Fragment,
-    plan: &BTreeMap<WorkerId, i64>,
-    ids: &mut ActorIds,
-) -> Result<Rendering, PlacementRefusal> {
-    let Some(ensemble) =
-        super::ensembles(cluster).into_iter().find(|ensemble| ensemble.entries.contains(&fragment.id))
-    else {
-        refuse!(
-            NotAnEntry,
-            [fragment],
-            "{} follows another fragment through a no-shuffle edge",
-            fragment.title()
-        )
-    };
-    let mut rendering = edit(cluster, &ensemble, fragment, plan, Origin::Computed, ids)?;
-    splits::redeal(cluster, &mut rendering)?;
-    Ok(rendering)
-}
-
-fn check_plan(
-    cluster: &Cluster,
-    entry: &Fragment,
-    plan: &BTreeMap<WorkerId, i64>,
-) -> Result<(), PlacementRefusal> {
-    let name = entry.title();
-    if cluster.jobs.get(&entry.job).is_some_and(|job| !is_created(job)) {
-        refuse!(NotCreated, [entry], "{} is still being created", cluster.job_title(entry.job));
-    }
-    let now = tally(entry.actor_list().iter().filter_map(|actor| actor.worker));
-    let mut after = total(&now) as i64;
-    for (&worker, &change) in plan {
-        let usable =
-            cluster.workers.get(&worker).is_some_and(|worker| worker.is_unschedulable.get() != Some(true));
-        if change > 0 && !usable {
-            refuse!(
-                UnschedulableWorker,
-                [entry],
-                "{name} would gain actors on worker {worker}, which is cordoned or gone"
-            );
-        }
-        if change < -i64::from(amount_of(&now, worker)) {
-            refuse!(
-                ImpossiblePlan,
-                [entry],
-                "{name} has {} actors on worker {worker}, fewer than are to go",
-                amount_of(&now, worker)
-            );
-        }
-        after = after.saturating_add(change);
-    }
-    match after {
-        _ if is_single(entry) && after != 1 => {
-            refuse!(ImpossiblePlan, [entry], "{name} is a singleton, which can only move")
-        }
-        0 => refuse!(ImpossiblePlan, [entry], "{name} would be left with no actors"),
-        _ if after > vnode_count(entry).into() => {
-            refuse!(ImpossiblePlan, [entry], "{name} would have more actors than vnodes")
-        }
-        _ => Ok(()),
-    }
-}
-
+/// Carries out a change in actor count on each worker, for an entry and the fragments that follow it.
 fn edit(
     cluster: &Cluster,
     ensemble: &Ensemble,
@@ -143,8 +79,7 @@ fn edit(
     plan: &BTreeMap<WorkerId, i64>,
     origin: Origin,
     ids: &mut ActorIds,
-) -> Result<Rendering, PlacementRefusal> {
-    check_plan(cluster, entry, plan)?;
+) -> Rendering {
     let guessed = entry.actors.as_ref().is_some_and(|actors| actors.vnodes == Some(Origin::Assumed));
     let origin = Some(if guessed { Origin::Assumed } else { origin });
     let holders = move_vnodes(entry, plan);
@@ -178,7 +113,7 @@ fn edit(
             },
         );
     }
-    Ok(rendering)
+    rendering
 }
 
 /// The kept and the created actors, with their vnodes afterwards.
@@ -220,7 +155,7 @@ fn move_vnodes(entry: &Fragment, plan: &BTreeMap<WorkerId, i64>) -> Vec<Holder> 
         holder.aim = count / after + usize::from(rank < count % after);
     }
 
-    // Givers are taken from the front of the line, and takers from its back.
+    // Actors give up their highest vnodes in the order of this list, and take vnodes in the reverse order.
     let leaving = removed.len();
     let mut line: Vec<Holder> = removed.into_iter().chain(kept).chain(created).collect();
     let mut given = Vec::new();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use model::prelude::*;
 use model::{Fragment, FragmentId};
 
-/// What RisingWave does when it meets a [`Refusal`].
+/// What RisingWave does when it meets a [`PlacementRefusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Consequence {
@@ -20,6 +20,7 @@ pub enum Consequence {
 }
 
 impl Consequence {
+    /// What would happen, for a message. It has no full stop.
     pub fn sentence(self) -> &'static str {
         match self {
             Self::Reject => "RisingWave would reject this",
@@ -31,6 +32,7 @@ impl Consequence {
 
 macro_rules! kinds {
     ($($kind:ident: $consequence:ident, $words:literal, $remedy:literal;)*) => {
+        /// The rule that was broken.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
         #[serde(rename_all = "snake_case")]
         pub enum RefusalKind { $($kind,)* }
@@ -58,9 +60,6 @@ kinds! {
         "Run SET streaming_use_snapshot_backfill = false and create the job again";
     SnapshotScanInTable: Reject, "snapshot_backfill not enabled for table and source", "";
     SnapshotFlagMissing: Crash, "", "";
-    SnapshotNotCovered: Recover, "not covered", "";
-    SnapshotEpochNotSet: Recover, "not set", "";
-    SnapshotEpochSetAgain: Recover, "set again", "";
     ExchangeAtRoot: Reject, "there should be no ExchangeNode on the top of the plan node", "";
     MalformedOperator: Crash, "", "";
     // Distribution.
@@ -90,8 +89,6 @@ kinds! {
     VnodeOwnership: Crash, "", "";
     SplitPartnerMissing: Recover, "no upstream actors found", "";
     SplitAssignmentMissing: Recover, "upstream assignment not found", "";
-    NoCdcSplits: Recover, "", "";
-    NoCdcScan: Crash, "", "";
     // Rescheduling.
     Blocked: Reject, "blocked by creating unreschedulable backfill jobs", "Wait for the backfill to end, or cancel it";
     BordersOnBackfill: Reject, "cannot reschedule jobs", "Wait for the backfill to end, or cancel it";
@@ -111,6 +108,7 @@ kinds! {
     BadRequest: Reject, "", "";
 }
 
+/// Why RisingWave would not make a placement, and what it would do instead.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct PlacementRefusal {
     pub kind: RefusalKind,
@@ -121,7 +119,10 @@ pub struct PlacementRefusal {
     pub fragments: Vec<FragmentId>,
 }
 
+pub(super) type Result<T, E = PlacementRefusal> = core::result::Result<T, E>;
+
 impl PlacementRefusal {
+    /// A refusal with its kind's usual consequence, naming no fragment.
     pub fn new(kind: RefusalKind, message: String) -> Self {
         Self { kind, consequence: kind.facts().0, message, fragments: Vec::new() }
     }
@@ -143,6 +144,7 @@ impl PlacementRefusal {
         Some(self.kind.facts().1).filter(|words| !words.is_empty())
     }
 
+    /// What a user can do about it. It has no full stop.
     pub fn remedy(&self) -> Option<&'static str> {
         Some(self.kind.facts().2).filter(|remedy| !remedy.is_empty())
     }
@@ -163,7 +165,7 @@ impl fmt::Display for PlacementRefusal {
 
 impl core::error::Error for PlacementRefusal {}
 
-/// Returns a [`Refusal`] of a kind, about some fragments, with a formatted message.
+/// Returns a [`PlacementRefusal`] of a kind, about some fragments, with a formatted message.
 macro_rules! refuse {
     ($kind:ident, [$($fragment:expr),*], $($message:tt)+) => {
         return Err($crate::placement::PlacementRefusal::about(

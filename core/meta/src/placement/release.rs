@@ -1,7 +1,6 @@
 //! The scheduler of each release.
 
-use super::PlacementRefusal;
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use model::prelude::*;
 use model::{Cluster, Feature, Known, Release};
 
@@ -26,7 +25,7 @@ pub enum Scheduler {
 
 impl Scheduler {
     /// The one that lays out a new job.
-    pub fn of(release: Release) -> Result<Self, PlacementRefusal> {
+    pub fn of(release: Release) -> Result<Self> {
         if release.predates_table() {
             refuse!(NotInRelease, [], "Barrierscope places actors for v2.0 and later, not for {release}")
         }
@@ -40,6 +39,7 @@ impl Scheduler {
         Ok(found.map_or(Self::WeightedSlots, |(_, scheduler)| scheduler))
     }
 
+    /// Whether each actor owns one range of vnodes, as up to v2.5.
     pub fn uses_slots(self) -> bool {
         matches!(self, Self::Ring | Self::WeightedSlots)
     }
@@ -51,7 +51,7 @@ pub fn edits_in_place(release: Release) -> bool {
 }
 
 /// Reads a release that Barrierscope can place actors for.
-pub fn parse_release(text: &str) -> Result<Release, PlacementRefusal> {
+pub fn parse_release(text: &str) -> Result<Release> {
     let Some(release) = Release::parse(text) else {
         refuse!(NotInRelease, [], "`{text}` is not a release: write one like 2.1 or 2.6.3")
     };

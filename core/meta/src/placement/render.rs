@@ -1,29 +1,18 @@
 //! Lays running jobs out again, as a reschedule or a recovery does.
+//! Mirrors `render_actors` in `controller/scale.rs`, and `rendered_layout_matches_current` in `stream/scale.rs`.
 
-use super::blocking::{blocked_jobs, blocked_refusal};
 use super::distribution::{is_single, vnode_count};
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use super::template::partner_key;
-use super::{ActorIds, Ensemble, PlacementRefusal, Placer, Scheduler, Sizing, ensembles, settings, splits};
+use super::{
+    ActorIds, Blocked, Ensemble, PlacementRefusal, Placer, RefusalKind, Rendering, Scheduler, Sizing,
+    ensembles, settings, splits,
+};
 use model::prelude::*;
 use model::text::list;
 use model::{
-    Actor, Actors, Cluster, Fact, Feature, Fragment, FragmentId, Job, JobId, JobStatus, Known, Origin,
-    Parallelism,
+    Actor, Actors, Cluster, Fact, Feature, Fragment, FragmentId, Job, JobId, Known, Origin, Parallelism,
 };
-
-/// New actors for some of a cluster's fragments.
-pub type Rendering = BTreeMap<FragmentId, Actors>;
-
-/// Puts the new actors in place of the old.
-pub fn apply(cluster: &mut Cluster, rendering: Rendering) {
-    for (id, actors) in rendering {
-        if let Some(fragment) = cluster.fragments.get_mut(&id) {
-            fragment.actor_count = None;
-            fragment.actors = Some(actors);
-        }
-    }
-}
 
 /// The actors that take over when a snapshot-backfill job merges: the same but for their ids, which form one block.
 pub fn twins<'a>(fragments: impl IntoIterator<Item = &'a Fragment>, ids: &mut ActorIds) -> Rendering {
@@ -62,51 +51,28 @@ impl Ensemble {
         self.fragments.iter().filter_map(|id| cluster.fragments.get(id))
     }
 
-    pub(super) fn is_entered_in(&self, cluster: &Cluster, jobs: &BTreeSet<JobId>) -> bool {
-        self.entries.iter().filter_map(|id| cluster.fragments.get(id)).any(|entry| jobs.contains(&entry.job))
-    }
-
     /// The entry whose job decides the layout. All entries must agree with it.
-    pub fn leader<'a>(&self, cluster: &'a Cluster) -> Result<(&'a Job, &'a Fragment), PlacementRefusal> {
+    pub fn leader<'a>(&self, cluster: &'a Cluster) -> Result<(&'a Job, &'a Fragment)> {
         let mut entries = self.entries.iter().filter_map(|id| cluster.fragments.get(id));
         let Some((job, first)) =
             entries.next().and_then(|first| Some((cluster.jobs.get(&first.job)?, first)))
         else {
-            refuse!(
-                BadRequest,
-                [],
-                "The ensemble of F{} enters at no job of this cluster",
-                list(&self.fragments, 3)
-            )
+            let members = list(&self.fragments, 3);
+            refuse!(BadRequest, [], "The ensemble of F{members} enters at no job of this cluster")
         };
+        let shape = |entry: &Fragment| (entry.job, is_single(entry), vnode_count(entry));
         for other in entries {
-            let both = || {
-                format!(
-                    "{} of {} and {} of {} are entries of one ensemble",
-                    first.title(),
-                    job.title(),
-                    other.title(),
-                    cluster.job_title(other.job)
-                )
+            let (kind, fault) = if other.parallelism_override.get() != first.parallelism_override.get() {
+                (RefusalKind::InconsistentOverrides, "their own parallelisms differ")
+            } else if shape(other) != shape(first) {
+                (RefusalKind::MultipleJobs, "differ in job, distribution or vnode count")
+            } else {
+                continue;
             };
-            if other.parallelism_override.get() != first.parallelism_override.get() {
-                refuse!(
-                    InconsistentOverrides,
-                    [first, other],
-                    "{}, but their own parallelisms differ",
-                    both()
-                );
-            }
-            if (other.job, is_single(other), vnode_count(other))
-                != (first.job, is_single(first), vnode_count(first))
-            {
-                refuse!(
-                    MultipleJobs,
-                    [first, other],
-                    "{}, but differ in job, distribution or vnode count",
-                    both()
-                );
-            }
+            let [one, another] =
+                [first, other].map(|entry| format!("{} of {}", entry.title(), cluster.job_title(entry.job)));
+            let message = format!("{one} and {another} are entries of one ensemble, but {fault}");
+            return Err(PlacementRefusal::about(kind, &[first, other], message));
         }
         Ok((job, first))
     }
@@ -114,13 +80,13 @@ impl Ensemble {
 
 impl Placer {
     /// What decides the layout of a running ensemble.
-    pub fn sizing_of(&self, cluster: &Cluster, ensemble: &Ensemble) -> Result<Sizing, PlacementRefusal> {
+    pub fn sizing_of(&self, cluster: &Cluster, ensemble: &Ensemble) -> Result<Sizing> {
         let (job, entry) = ensemble.leader(cluster)?;
         Ok(self.sizing(cluster, job, entry, entry.parallelism_override.get()))
     }
 
     /// The scheduler that lays out a running job.
-    pub(super) fn render_scheduler(&self) -> Result<Scheduler, PlacementRefusal> {
+    pub(super) fn render_scheduler(&self) -> Result<Scheduler> {
         if self.release.has(Feature::FullRender) {
             Ok(Scheduler::Current)
         } else {
@@ -134,8 +100,10 @@ impl Placer {
         cluster: &Cluster,
         jobs: &BTreeSet<JobId>,
         ids: &mut ActorIds,
-    ) -> Result<Rendering, PlacementRefusal> {
-        let chosen = ensembles(cluster).into_iter().filter(|ensemble| ensemble.is_entered_in(cluster, jobs));
+    ) -> Result<Rendering> {
+        let is_chosen = |id| cluster.fragments.get(&id).is_some_and(|entry| jobs.contains(&entry.job));
+        let chosen =
+            ensembles(cluster).into_iter().filter(|ensemble| ensemble.entries.iter().copied().any(is_chosen));
         self.render_ensembles(cluster, &chosen.collect::<Vec<_>>(), ids)
     }
 
@@ -144,7 +112,7 @@ impl Placer {
         cluster: &Cluster,
         chosen: &[Ensemble],
         ids: &mut ActorIds,
-    ) -> Result<Rendering, PlacementRefusal> {
+    ) -> Result<Rendering> {
         let mut templates = BTreeMap::new();
         for ensemble in chosen {
             let sizing = self.sizing_of(cluster, ensemble)?;
@@ -154,7 +122,7 @@ impl Placer {
         let mut counter = *ids;
         let mut rendering =
             templates.into_iter().map(|(id, template)| (id, template.actors(&mut counter))).collect();
-        splits::redeal(cluster, &mut rendering)?;
+        splits::reassign(cluster, &mut rendering)?;
         *ids = counter;
         Ok(rendering)
     }
@@ -165,12 +133,9 @@ impl Placer {
         cluster: &Cluster,
         jobs: &BTreeSet<JobId>,
         ids: &mut ActorIds,
-    ) -> Result<Option<Rendering>, PlacementRefusal> {
+    ) -> Result<Option<Rendering>> {
         self.check_workers()?;
-        let blocked = blocked_jobs(cluster, &ensembles(cluster));
-        if let Some((&job, &scan)) = blocked.iter().find(|(job, _)| jobs.contains(job)) {
-            return Err(blocked_refusal(cluster, job, scan));
-        }
+        Blocked::by(cluster, |job| !job.is_created()).check(jobs)?;
         let mut counter = *ids;
         let rendering =
             self.render(cluster, jobs, &mut counter).map_err(PlacementRefusal::before_injection)?;
@@ -181,7 +146,7 @@ impl Placer {
         Ok(Some(rendering))
     }
 
-    pub(super) fn check_workers(&self) -> Result<(), PlacementRefusal> {
+    pub(super) fn check_workers(&self) -> Result<()> {
         if self.groups().is_empty() {
             refuse!(NoStreamingWorkers, [], "No worker is left to run actors");
         }
@@ -189,56 +154,32 @@ impl Placer {
     }
 }
 
-pub(super) fn is_created(job: &Job) -> bool {
-    job.status.get().is_none_or(|status| status == JobStatus::Created)
-}
-
-/// `ALTER FRAGMENT`: sets each fragment's own parallelism, or clears it, on all entries of its ensemble. Returns the
-/// jobs to reschedule. A refusal changes nothing.
+/// `ALTER FRAGMENT`: sets a fragment's own parallelism, or clears it, on all entries of its ensemble. Returns the jobs
+/// to reschedule. A refusal changes nothing.
 pub fn set_override(
     cluster: &mut Cluster,
-    requests: &[(FragmentId, Option<Parallelism>)],
-) -> Result<BTreeSet<JobId>, PlacementRefusal> {
-    if let Some((id, _)) = requests.iter().find(|(id, _)| !cluster.fragments.contains_key(id)) {
-        refuse!(BadRequest, [], "There is no fragment {id}");
-    }
-    let mut changes = Vec::new();
-    for ensemble in ensembles(cluster) {
-        let within = |ids: &[FragmentId]| {
-            requests.iter().filter(|(id, _)| ids.binary_search(id).is_ok()).collect::<Vec<_>>()
-        };
-        let Some(&&(named, _)) = within(&ensemble.fragments).first() else { continue };
-        let (named, entry) = (&cluster.fragments[&named], &cluster.fragments[&ensemble.entries[0]]);
-        let for_entries = within(&ensemble.entries);
-        let Some(&&(_, value)) = for_entries.first() else {
-            refuse!(
-                NotAnEntry,
-                [named, entry],
-                "{} follows {} of {} through no-shuffle edges",
-                named.title(),
-                entry.title(),
-                cluster.job_title(entry.job)
-            )
-        };
-        if let Some((other, _)) = for_entries.iter().find(|(_, other)| *other != value) {
-            refuse!(
-                InconsistentOverrides,
-                [entry],
-                "F{} and F{other} are entries of one ensemble, but are given different parallelisms",
-                for_entries[0].0
-            );
-        }
-        if let Some((value, job)) = value.zip(cluster.jobs.get(&entry.job)) {
-            settings::check_request(value, settings::max_parallelism(&job.settings), &job.title())?;
-        }
-        changes.extend(ensemble.entries.iter().map(|&id| (id, value)));
-    }
+    id: FragmentId,
+    value: Option<Parallelism>,
+) -> Result<BTreeSet<JobId>> {
+    let Some(named) = cluster.fragments.get(&id) else {
+        refuse!(BadRequest, [], "There is no fragment {id}")
+    };
     let mut jobs = BTreeSet::new();
-    for (id, value) in changes {
-        if let Some(entry) = cluster.fragments.get_mut(&id) {
-            entry.parallelism_override = value.map(Fact::computed);
-            jobs.insert(entry.job);
-        }
+    let Some(ensemble) = ensembles(cluster).into_iter().find(|ensemble| ensemble.fragments.contains(&id))
+    else {
+        return Ok(jobs);
+    };
+    let entry = &cluster.fragments[&ensemble.entries[0]];
+    if !ensemble.entries.contains(&id) {
+        let (name, leader, job) = (named.title(), entry.title(), cluster.job_title(entry.job));
+        refuse!(NotAnEntry, [named, entry], "{name} follows {leader} of {job} through no-shuffle edges");
+    }
+    if let Some((value, job)) = value.zip(cluster.jobs.get(&entry.job)) {
+        settings::check_request(value, settings::max_parallelism(&job.settings), &job.title())?;
+    }
+    for entry in cluster.fragments.values_mut().filter(|fragment| ensemble.entries.contains(&fragment.id)) {
+        entry.parallelism_override = value.map(Fact::computed);
+        jobs.insert(entry.job);
     }
     Ok(jobs)
 }

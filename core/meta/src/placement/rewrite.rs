@@ -1,10 +1,10 @@
 //! Turns a plan's leaves into the `Merge` operators that actors run.
+//! Mirrors `rewrite_inner` in `stream/stream_graph/actor.rs`.
 
-use super::PlacementRefusal;
 use super::attach::job_read_by;
 use super::ensemble::is_no_shuffle;
 use super::operators::{follows_source, is_scan, stated_scan_type};
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use model::prelude::*;
 use model::{
     Cluster, DispatcherType, Edge, Fragment, FragmentId, Known, Operator, OperatorDetail, OperatorTree,
@@ -13,11 +13,7 @@ use model::{
 
 /// The fragment's tree with each `Exchange` made a `Merge`, and each placeholder filled in. A tree may leave the
 /// placeholders out, as a job written by hand does.
-pub(super) fn rewrite(
-    cluster: &Cluster,
-    fragment: &Fragment,
-    tree: &OperatorTree,
-) -> Result<OperatorTree, PlacementRefusal> {
+pub(super) fn rewrite(cluster: &Cluster, fragment: &Fragment, tree: &OperatorTree) -> Result<OperatorTree> {
     let name = fragment.title();
     let mut unclaimed: BTreeMap<FragmentId, &Edge> =
         fragment.inputs.iter().map(|edge| (edge.upstream, edge)).collect();
@@ -58,13 +54,8 @@ pub(super) fn rewrite(
                 _ => false,
             };
             if !well_formed {
-                refuse!(
-                    MalformedOperator,
-                    [fragment],
-                    "The {} of {name} has the inputs {}",
-                    operator.kind,
-                    kinds.join(", ")
-                );
+                let (kind, inputs) = (&operator.kind, kinds.join(", "));
+                refuse!(MalformedOperator, [fragment], "The {kind} of {name} has the inputs {inputs}");
             }
             if !cross_database {
                 let detail = outside_input(cluster, fragment, operator, &mut unclaimed)?;
@@ -83,7 +74,7 @@ fn outside_input(
     fragment: &Fragment,
     reader: &Operator,
     unclaimed: &mut BTreeMap<FragmentId, &Edge>,
-) -> Result<OperatorDetail, PlacementRefusal> {
+) -> Result<OperatorDetail> {
     let (kind, name, named) = (&reader.kind, fragment.title(), job_read_by(cluster, reader));
     let fits = |id: &FragmentId| {
         cluster.fragments.get(id).is_some_and(|from| named.is_none_or(|job| job == from.job))

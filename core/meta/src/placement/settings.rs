@@ -2,10 +2,9 @@
 
 use core::fmt;
 
-use super::PlacementRefusal;
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use model::prelude::*;
-use model::{Fact, Feature, JobKind, JobSettings, Known, Parallelism, Release, Strategy, VnodeSet};
+use model::{Fact, Feature, Job, JobKind, JobSettings, Known, Parallelism, Release, Strategy, VnodeSet};
 
 /// A parallelism as SQL spells it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +15,7 @@ pub enum Choice {
 
 impl Choice {
     /// Reads a number, `adaptive`, `bounded(8)` or `ratio(0.5)`, in any letter case.
-    pub fn parse(text: &str) -> Result<Self, PlacementRefusal> {
+    pub fn parse(text: &str) -> Result<Self> {
         let lower = text.trim().to_ascii_lowercase();
         let argument = |name: &str| {
             let inner = lower.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')')?;
@@ -56,6 +55,7 @@ impl Choice {
         })
     }
 
+    /// As the catalog stores it, apart from the strategy.
     pub fn parallelism(self) -> Parallelism {
         match self {
             Self::Fixed(count) => Parallelism::Fixed(count),
@@ -63,6 +63,7 @@ impl Choice {
         }
     }
 
+    /// Its strategy, unless it is a fixed count.
     pub fn strategy(self) -> Option<Strategy> {
         match self {
             Self::Fixed(_) => None,
@@ -112,7 +113,8 @@ pub struct SessionDefaults {
 }
 
 impl SessionDefaults {
-    pub fn settings(&self, kind: JobKind, backfills: bool) -> Result<JobSettings, PlacementRefusal> {
+    /// The settings of a new job of this kind. `backfills` says whether it scans anything.
+    pub fn settings(&self, kind: JobKind, backfills: bool) -> Result<JobSettings> {
         let chosen = self.parallelism_for_kind.or(self.parallelism);
         let chosen = match chosen.unwrap_or(Choice::default_for(kind, Release::CURRENT)) {
             Choice::Fixed(0) => Choice::Adaptive(Strategy::Auto),
@@ -139,7 +141,7 @@ pub(super) fn max_parallelism(settings: &JobSettings) -> u32 {
 }
 
 /// Refuses settings that no statement could give `job`.
-pub(super) fn check(settings: &JobSettings, job: &str) -> Result<(), PlacementRefusal> {
+pub(super) fn check(settings: &JobSettings, job: &str) -> Result<()> {
     let most = max_parallelism(settings);
     if !(2..=VnodeSet::MAX_COUNT).contains(&most) {
         refuse!(InvalidSetting, [], "The max_parallelism of {job} is {most}, but must be from 2 to 32768");
@@ -150,11 +152,7 @@ pub(super) fn check(settings: &JobSettings, job: &str) -> Result<(), PlacementRe
         .try_for_each(|parallelism| check_request(parallelism, most, job))
 }
 
-pub(super) fn check_request(
-    parallelism: Parallelism,
-    most: u32,
-    subject: &str,
-) -> Result<(), PlacementRefusal> {
+pub(super) fn check_request(parallelism: Parallelism, most: u32, subject: &str) -> Result<()> {
     match parallelism {
         Parallelism::Fixed(count) if count > most => {
             refuse!(
@@ -164,5 +162,19 @@ pub(super) fn check_request(
             )
         }
         _ => Ok(()),
+    }
+}
+
+/// Gives a job RisingWave's defaults where it has no settings.
+pub(super) fn fill_defaults(job: &mut Job, release: Release) {
+    let choice = Choice::default_for(job.kind.get().unwrap_or(JobKind::MaterializedView), release);
+    let settings = &mut job.settings;
+    settings.max_parallelism.get_or_insert(Fact::assumed(VnodeSet::DEFAULT_COUNT));
+    if settings.parallelism.is_none() {
+        settings.parallelism = Some(Fact::assumed(choice.parallelism()));
+        // Earlier releases look to the system's strategy.
+        if release.has(Feature::StrategyByKind) && settings.strategy.is_none() {
+            settings.strategy = choice.strategy().map(Fact::assumed);
+        }
     }
 }

@@ -1,12 +1,13 @@
 //! The slot scheduler of v2.0 to v2.5: a hash ring picks the workers, and each slot owns one range of vnodes.
+//! Mirrors `schedule_units_for_slots` in `stream/scale.rs` of v2.4.0.
 
 use core::hash::Hasher;
 
 use siphasher::sip::SipHasher13;
 
 use super::assign::{tally, total};
-use super::refusal::refuse;
-use super::{PlacementRefusal, Share, TemplateActor};
+use super::refusal::{Result, refuse};
+use super::{Share, TemplateActor};
 use model::JobId;
 use model::prelude::*;
 
@@ -26,7 +27,7 @@ pub(super) fn limit(count: u32, weight: u32, total: u64) -> u32 {
 }
 
 /// How many of `count` actors each worker gets. Those that get none are left out.
-pub(super) fn ring_counts(job: JobId, weights: &[Share], count: u32) -> Result<Vec<Share>, PlacementRefusal> {
+pub(super) fn ring_counts(job: JobId, weights: &[Share], count: u32) -> Result<Vec<Share>> {
     let mut ring = Vec::new();
     for (index, share) in weights.iter().enumerate() {
         ring.extend((0..POINTS_PER_WORKER).map(|point| (hash(&[job.0, share.worker.0, point]), index)));
@@ -56,7 +57,7 @@ pub(super) fn ranges(counts: &[Share], vnode_count: u32) -> Vec<TemplateActor> {
     let slots = (total(counts) as u32).max(1);
     let start = |slot: u32| slot * (vnode_count / slots) + slot.min(vnode_count % slots);
     let workers = counts.iter().flat_map(|share| (0..share.amount).map(|_| share.worker));
-    let seat =
+    let placed =
         |(slot, worker)| TemplateActor { worker, vnodes: Some((start(slot)..start(slot + 1)).collect()) };
-    (0..).zip(workers).map(seat).collect()
+    (0..).zip(workers).map(placed).collect()
 }

@@ -1,16 +1,16 @@
 //! Which actor reads which split of a source.
+//! Mirrors `reassign_splits` and `align_splits` in `stream/source_manager/split_assignment.rs`.
 
 use alloc::collections::BinaryHeap;
 use core::cmp::Reverse;
-use core::ops::Range;
 
 use super::ensemble::is_no_shuffle;
 use super::operators::operators;
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use super::template::partner_key;
-use super::{NewJob, PlacementRefusal, Rendering, apply};
+use super::{NewJob, Rendering, apply};
 use model::prelude::*;
-use model::{Actor, ActorId, Actors, Cluster, Flags, Fragment, JobId, OperatorDetail, Origin};
+use model::{Actor, Actors, Cluster, Flags, Fragment, JobId, OperatorDetail, Origin};
 
 fn connector(fragment: &Fragment) -> Option<String> {
     operators(fragment).iter().find_map(|operator| match &operator.detail {
@@ -35,7 +35,7 @@ fn held(actors: &[Actor]) -> impl Iterator<Item = &String> {
 }
 
 /// Gives each split that nobody holds, in byte order, to the actor with the fewest; among equals, the highest id.
-fn deal<'a>(actors: &mut Actors, splits: impl IntoIterator<Item = &'a String>) {
+fn assign<'a>(actors: &mut Actors, splits: impl IntoIterator<Item = &'a String>) {
     let mut waiting: BTreeSet<&String> = splits.into_iter().collect();
     for split in held(&actors.list) {
         waiting.remove(split);
@@ -55,7 +55,7 @@ fn deal<'a>(actors: &mut Actors, splits: impl IntoIterator<Item = &'a String>) {
 }
 
 /// Gives each actor of `fragment` the splits of its partner among `holders`.
-fn copy(fragment: &Fragment, actors: &mut Actors, holders: Option<&Actors>) -> Result<(), PlacementRefusal> {
+fn copy(fragment: &Fragment, actors: &mut Actors, holders: Option<&Actors>) -> Result<()> {
     let name = fragment.title();
     let Some(holders) = holders else {
         refuse!(SplitAssignmentMissing, [fragment], "{name} backfills from a source that has no actors")
@@ -66,12 +66,8 @@ fn copy(fragment: &Fragment, actors: &mut Actors, holders: Option<&Actors>) -> R
     let by_key: BTreeMap<_, _> = holders.list.iter().map(|holder| (partner_key(holder), holder)).collect();
     for actor in Arc::make_mut(&mut actors.list) {
         let Some(partner) = by_key.get(&partner_key(actor)) else {
-            refuse!(
-                SplitPartnerMissing,
-                [fragment],
-                "Actor {} of {name} has no partner to take splits from",
-                actor.id
-            )
+            let actor = format!("Actor {} of {name}", actor.id);
+            refuse!(SplitPartnerMissing, [fragment], "{actor} has no partner to take splits from")
         };
         actor.splits.clone_from(&partner.splits);
     }
@@ -86,11 +82,11 @@ fn followed<'a>(cluster: &'a Cluster, fragment: &Fragment) -> Option<&'a Fragmen
         .find(|upstream| upstream.job != fragment.job)
 }
 
-/// Deals the splits that the running actors hold to those that replace them, starting from empty.
-pub(super) fn redeal(cluster: &Cluster, rendering: &mut Rendering) -> Result<(), PlacementRefusal> {
+/// Assigns the splits that the running actors hold to those that replace them, starting from empty.
+pub(super) fn reassign(cluster: &Cluster, rendering: &mut Rendering) -> Result<()> {
     for (id, actors) in rendering.iter_mut() {
         if let Some(old) = cluster.fragments.get(id).filter(|old| followed(cluster, old).is_none()) {
-            deal(actors, held(old.actor_list()));
+            assign(actors, held(old.actor_list()));
         }
     }
     let rendered: Vec<&Fragment> = rendering.keys().filter_map(|id| cluster.fragments.get(id)).collect();
@@ -102,7 +98,7 @@ fn follow<'a>(
     cluster: &Cluster,
     fragments: impl IntoIterator<Item = &'a Fragment>,
     rendering: &mut Rendering,
-) -> Result<(), PlacementRefusal> {
+) -> Result<()> {
     for fragment in fragments {
         let holders = followed(cluster, fragment).and_then(|source| rendering.get(&source.id)).cloned();
         if let Some((holders, running)) =
@@ -118,11 +114,7 @@ fn follow<'a>(
 
 /// Tells the source fragments of `job` which splits their source has now. No split moves. Returns the fragments whose
 /// actors were told, source backfills included.
-pub fn discover_splits(
-    cluster: &mut Cluster,
-    job: JobId,
-    splits: &[String],
-) -> Result<Rendering, PlacementRefusal> {
+pub fn discover_splits(cluster: &mut Cluster, job: JobId, splits: &[String]) -> Result<Rendering> {
     let mut rendering = Rendering::new();
     for fragment in cluster.fragments_of(job).filter(|fragment| reads_source(fragment)) {
         let Some(mut actors) = fragment.actors.clone() else { continue };
@@ -133,34 +125,12 @@ pub fn discover_splits(
                 actor.splits.retain(|split| present.contains(split));
             }
         }
-        deal(&mut actors, present);
+        assign(&mut actors, present);
         rendering.insert(fragment.id, actors);
     }
     follow(cluster, cluster.fragments.values(), &mut rendering)?;
     apply(cluster, rendering.clone());
     Ok(rendering)
-}
-
-/// Cuts a parallel CDC scan's snapshot splits into one consecutive run for each actor. The last runs may be empty.
-pub fn cdc_split_runs(
-    fragments: &[Fragment],
-    splits: u32,
-) -> Result<Vec<(ActorId, Range<u32>)>, PlacementRefusal> {
-    let Some(scan) = fragments.iter().find(|fragment| fragment.has(Flags::STREAM_CDC_SCAN)) else {
-        refuse!(NoCdcScan, [], "The job has no parallel CDC scan to give snapshot splits to")
-    };
-    let actors = scan.actor_list();
-    if actors.is_empty() || splits == 0 {
-        refuse!(
-            NoCdcSplits,
-            [scan],
-            "{} has {} actors for {splits} snapshot splits",
-            scan.title(),
-            actors.len()
-        );
-    }
-    let start = |index: u32| index.saturating_mul(splits.div_ceil(actors.len() as u32)).min(splits);
-    Ok((0..).zip(actors).map(|(index, actor)| (actor.id, start(index)..start(index + 1))).collect())
 }
 
 impl NewJob {
@@ -175,7 +145,7 @@ impl NewJob {
         }
     }
 
-    pub(super) fn deal_splits(&mut self, cluster: &Cluster) -> Result<(), PlacementRefusal> {
+    pub(super) fn assign_splits(&mut self, cluster: &Cluster) -> Result<()> {
         let consumers = self.outputs.iter().filter(|output| is_no_shuffle(&output.edge));
         let consumers =
             consumers.filter_map(|output| Some((output.edge.upstream, cluster.fragments.get(&output.into)?)));
@@ -188,7 +158,7 @@ impl NewJob {
                 copy(fragment, &mut actors, holder.actors.as_ref())?;
             } else {
                 let made_up = splits_per_actor(fragment, actors.list.len());
-                deal(&mut actors, made_up.as_ref().or(self.splits.get(&fragment.id)).into_iter().flatten());
+                assign(&mut actors, made_up.as_ref().or(self.splits.get(&fragment.id)).into_iter().flatten());
             }
             fragment.actors = Some(actors);
         }

@@ -1,13 +1,15 @@
 //! Layouts without ids, the ids that turn them into actors, and the test that two layouts agree.
+//! Mirrors `from_existing_inflight_fragment` and `assert_aligned_with` in `controller/scale.rs`.
 
 use serde::Serialize;
 
-use super::PlacementRefusal;
 use super::distribution::is_single;
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use model::prelude::*;
 use model::text::count;
-use model::{Actor, ActorId, Actors, Cluster, Fragment, Origin, TemplateSource, VnodeSet, WorkerId};
+use model::{
+    Actor, ActorId, Actors, Cluster, Fragment, FragmentId, Origin, TemplateSource, VnodeSet, WorkerId,
+};
 
 /// Meta's counter of actor ids: the next one to give out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -39,35 +41,35 @@ pub struct TemplateActor {
 /// The layout that every fragment of an ensemble gets. Equal indices are partners.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
-    pub seats: Arc<[TemplateActor]>,
+    pub layout: Arc<[TemplateActor]>,
     pub source: TemplateSource,
     pub origin: Origin,
 }
 
 impl Template {
     /// The layout of a running fragment.
-    pub fn copy(fragment: &Fragment) -> Result<Self, PlacementRefusal> {
-        let seat =
+    pub fn copy(fragment: &Fragment) -> Result<Self> {
+        let placed =
             |actor: &Actor| Some(TemplateActor { worker: actor.worker?, vnodes: actor.vnodes.clone() });
-        let seats: Option<Arc<[TemplateActor]>> =
-            keyed_actors(fragment).map(|_| fragment.actor_list())?.iter().map(seat).collect();
-        let (Some(seats), Some(actors)) = (seats, &fragment.actors) else {
+        let layout: Option<Arc<[TemplateActor]>> =
+            keyed_actors(fragment).map(|_| fragment.actor_list())?.iter().map(placed).collect();
+        let (Some(layout), Some(actors)) = (layout, &fragment.actors) else {
             refuse!(NotRunning, [fragment], "{} has an actor on no known worker", fragment.title())
         };
         let assumed = [actors.workers, actors.vnodes].contains(&Some(Origin::Assumed));
-        Ok(Self { seats, source: TemplateSource::Copied(fragment.id), origin: super::derived(assumed) })
+        Ok(Self { layout, source: TemplateSource::Copied(fragment.id), origin: super::derived(assumed) })
     }
 
     /// One fragment's actors, with the next ids and no splits.
     pub fn actors(&self, ids: &mut ActorIds) -> Actors {
-        let actor = |(id, seat): (ActorId, &TemplateActor)| Actor {
+        let actor = |(id, placed): (ActorId, &TemplateActor)| Actor {
             id,
-            worker: Some(seat.worker),
-            vnodes: seat.vnodes.clone(),
+            worker: Some(placed.worker),
+            vnodes: placed.vnodes.clone(),
             splits: Vec::new(),
         };
         Actors {
-            list: ids.take(self.seats.len()).zip(self.seats.iter()).map(actor).collect(),
+            list: ids.take(self.layout.len()).zip(self.layout.iter()).map(actor).collect(),
             // RisingWave numbers fragments' blocks in no fixed order.
             ids: Origin::Assumed,
             workers: Some(self.origin),
@@ -84,65 +86,44 @@ pub(super) fn partner_key(actor: &Actor) -> Option<u32> {
 }
 
 /// A running fragment's actors by [`partner_key`].
-fn keyed_actors(fragment: &Fragment) -> Result<BTreeMap<Option<u32>, &Actor>, PlacementRefusal> {
-    let (actors, name) = (fragment.actor_list(), || fragment.title());
+fn keyed_actors(fragment: &Fragment) -> Result<BTreeMap<Option<u32>, &Actor>> {
+    let (actors, name) = (fragment.actor_list(), fragment.title());
     match actors {
-        [] => refuse!(NotRunning, [fragment], "{} has no running actors", name()),
-        [only] if is_single(fragment) => {
-            let partial = |vnodes: &VnodeSet| vnodes.bitmap().max() != vnodes.len().checked_sub(1);
-            if only.vnodes.as_ref().is_some_and(partial) {
-                refuse!(
-                    BadSingleton,
-                    [fragment],
-                    "Actor {} of singleton {} owns only some vnodes",
-                    only.id,
-                    name()
-                );
+        [] => refuse!(NotRunning, [fragment], "{name} has no running actors"),
+        [only @ Actor { id, vnodes, .. }] if is_single(fragment) => {
+            if vnodes.as_ref().is_some_and(|own| own.bitmap().max() != own.len().checked_sub(1)) {
+                refuse!(BadSingleton, [fragment], "Actor {id} of singleton {name} owns only some vnodes");
             }
             return Ok(BTreeMap::from([(None, only)]));
         }
         _ if is_single(fragment) => {
-            refuse!(BadSingleton, [fragment], "{} is a singleton but has {} actors", name(), actors.len())
+            refuse!(BadSingleton, [fragment], "{name} is a singleton but has {} actors", actors.len())
         }
         _ => {}
     }
     let mut keyed = BTreeMap::new();
-    for actor in actors {
+    for actor @ Actor { id, .. } in actors {
         if partner_key(actor).is_none() {
-            refuse!(PartnerMissing, [fragment], "Actor {} of {} owns no vnodes", actor.id, name());
+            refuse!(PartnerMissing, [fragment], "Actor {id} of {name} owns no vnodes");
         }
         if let Some(other) = keyed.insert(partner_key(actor), actor) {
-            refuse!(
-                VnodeOwnership,
-                [fragment],
-                "Actors {} and {} of {} share a vnode",
-                other.id,
-                actor.id,
-                name()
-            );
+            refuse!(VnodeOwnership, [fragment], "Actors {} and {id} of {name} share a vnode", other.id);
         }
     }
     Ok(keyed)
 }
 
 /// Pairs each actor of `first`, in order, with the actor of `second` that has its worker and its vnodes.
-pub fn partners(first: &Fragment, second: &Fragment) -> Result<Vec<(ActorId, ActorId)>, PlacementRefusal> {
+pub fn partners(first: &Fragment, second: &Fragment) -> Result<Vec<(ActorId, ActorId)>> {
     let (one, other) = (first.title(), second.title());
+    let tied = format!("{one} and {other} must share a layout");
     if is_single(first) != is_single(second) {
-        refuse!(
-            DistributionMismatch,
-            [first, second],
-            "{one} and {other} must share a layout, but only one is a singleton"
-        );
+        refuse!(DistributionMismatch, [first, second], "{tied}, but only one is a singleton");
     }
     let (ours, theirs) = (keyed_actors(first)?, keyed_actors(second)?);
     if ours.len() != theirs.len() {
         let (ours, theirs) = (count(ours.len(), "actor"), theirs.len());
-        refuse!(
-            ActorCountMismatch,
-            [first, second],
-            "{one} and {other} must share a layout, but {one} has {ours} and {other} has {theirs}"
-        );
+        refuse!(ActorCountMismatch, [first, second], "{tied}, but {one} has {ours} and {other} has {theirs}");
     }
     let mut pairs = Vec::with_capacity(ours.len());
     for (key, actor) in ours {
@@ -168,4 +149,17 @@ pub fn partners(first: &Fragment, second: &Fragment) -> Result<Vec<(ActorId, Act
     }
     pairs.sort_unstable();
     Ok(pairs)
+}
+
+/// New actors for some of a cluster's fragments.
+pub type Rendering = BTreeMap<FragmentId, Actors>;
+
+/// Puts the new actors in place of the old.
+pub fn apply(cluster: &mut Cluster, rendering: Rendering) {
+    for (id, actors) in rendering {
+        if let Some(fragment) = cluster.fragments.get_mut(&id) {
+            fragment.actor_count = None;
+            fragment.actors = Some(actors);
+        }
+    }
 }

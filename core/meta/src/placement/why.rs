@@ -3,16 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::assign::{amount_of, draw, key, tally, total};
-use super::refusal::refuse;
+use super::refusal::{Result, refuse};
 use super::render::same_layout;
 use super::{
-    ActorIds, Choice, Ensemble, PlacementRefusal, Placer, Scheduler, SettingSource, Sizing, TemplateActor,
-    edits_in_place, ensembles, slots,
+    ActorIds, Choice, Ensemble, Placer, Scheduler, SettingSource, Sizing, TemplateActor, edits_in_place,
+    ensembles, slots,
 };
 use model::prelude::*;
 use model::text::{count, list};
 use model::{ActorId, Cluster, Fragment, FragmentId, Origin, Strategy, TemplateSource, VnodeSet, WorkerId};
 
+/// One step of an explanation, in words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "WhyStep"))]
 pub struct WhyStep {
@@ -20,6 +21,7 @@ pub struct WhyStep {
     pub text: String,
 }
 
+/// Why an actor is on its worker and has its vnodes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Why {
@@ -31,7 +33,7 @@ pub struct Why {
 }
 
 /// Explains an actor of a completed cluster.
-pub fn why(cluster: &Cluster, fragment: FragmentId, actor: ActorId) -> Result<Why, PlacementRefusal> {
+pub fn why(cluster: &Cluster, fragment: FragmentId, actor: ActorId) -> Result<Why> {
     let found = cluster
         .fragments
         .get(&fragment)
@@ -53,18 +55,18 @@ pub fn why(cluster: &Cluster, fragment: FragmentId, actor: ActorId) -> Result<Wh
     let expected = template.as_ref().map(|template| template.actors(&mut ActorIds::default()));
     why.matches =
         expected.is_some_and(|expected| same_layout(fragment.actor_list(), &expected.list, |_, _| true));
-    let seats = template.map(|template| template.seats).unwrap_or_default();
-    let index = seats.iter().position(|seat| seat.vnodes == actor.vnodes);
+    let layout = template.map(|template| template.layout).unwrap_or_default();
+    let index = layout.iter().position(|placed| placed.vnodes == actor.vnodes);
     let Some(index) = index.filter(|_| why.matches) else {
-        why.step("This is not what the settings give", mismatch(fragment, &seats, &placer, &sizing));
+        why.step("This is not what the settings give", mismatch(fragment, &layout, &placer, &sizing));
         return Ok(why);
     };
-    why.step("Share", share(scheduler, &sizing, &seats, seats[index].worker));
+    why.step("Share", share(scheduler, &sizing, &layout, layout[index].worker));
     if !scheduler.uses_slots() && !sizing.single {
-        why.step("Draw", drawn(scheduler, &sizing, &seats, index));
+        why.step("Draw", drawn(scheduler, &sizing, &layout, index));
     }
     if !sizing.single {
-        why.step("Vnodes", vnodes(scheduler, &sizing, &seats, index));
+        why.step("Vnodes", vnodes(scheduler, &sizing, &layout, index));
     }
     if fragment
         .actors
@@ -150,10 +152,10 @@ fn actor_count(cluster: &Cluster, sizing: &Sizing) -> String {
     }
 }
 
-fn share(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], worker: WorkerId) -> String {
-    let (actors, job) = (seats.len() as u64, sizing.job);
+fn share(scheduler: Scheduler, sizing: &Sizing, layout: &[TemplateActor], worker: WorkerId) -> String {
+    let (actors, job) = (layout.len() as u64, sizing.job);
     let (weight, total) = (amount_of(&sizing.weights, worker), sizing.total_weight().max(1));
-    let has = seats.iter().filter(|seat| seat.worker == worker).count() as u64;
+    let has = layout.iter().filter(|placed| placed.worker == worker).count() as u64;
     if scheduler == Scheduler::Ring {
         let limit = slots::limit(actors as u32, weight, total);
         return format!(
@@ -175,9 +177,9 @@ fn share(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], worker:
     format!("Worker {worker} is due {actors} × {weight} ÷ {total} = {due} actors.{outcome} It runs {has}.")
 }
 
-fn drawn(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], index: usize) -> String {
-    // Those with quota left are exactly the workers of this seat and the later ones.
-    let open = tally(seats[index..].iter().map(|seat| seat.worker));
+fn drawn(scheduler: Scheduler, sizing: &Sizing, layout: &[TemplateActor], index: usize) -> String {
+    // Those with quota left are exactly the workers of this actor and the later ones.
+    let open = tally(layout[index..].iter().map(|placed| placed.worker));
     let key_of = |worker| {
         key(
             draw(sizing.job, index as u32, scheduler != Scheduler::Current, worker),
@@ -187,7 +189,7 @@ fn drawn(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], index: 
     let mut keys: Vec<(u64, WorkerId)> =
         open.iter().map(|share| ((key_of(share.worker) * 1e4 + 0.5) as u64, share.worker)).collect();
     keys.sort_unstable();
-    let winner = seats[index].worker;
+    let winner = layout[index].worker;
     if keys.len() == 1 {
         return format!("This is actor index {index}. By its turn only worker {winner} had room.");
     }
@@ -201,18 +203,18 @@ fn drawn(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], index: 
     )
 }
 
-fn vnodes(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], index: usize) -> String {
-    let size = |seat: &TemplateActor| seat.vnodes.as_ref().map_or(0, VnodeSet::len);
-    let (seat, all) = (&seats[index], sizing.vnode_count);
-    let own = count(size(seat), "vnode");
+fn vnodes(scheduler: Scheduler, sizing: &Sizing, layout: &[TemplateActor], index: usize) -> String {
+    let size = |placed: &TemplateActor| placed.vnodes.as_ref().map_or(0, VnodeSet::len);
+    let (placed, all) = (&layout[index], sizing.vnode_count);
+    let own = count(size(placed), "vnode");
     if scheduler.uses_slots() {
         return format!(
             "The slots, in order of worker, take equal ranges of the {all} vnodes. This is slot {} of {}, with {own}.",
             index + 1,
-            seats.len()
+            layout.len()
         );
     }
-    let neighbours = || seats.iter().filter(|other| other.worker == seat.worker);
+    let neighbours = || layout.iter().filter(|other| other.worker == placed.worker);
     let basis = if scheduler == Scheduler::VnodesByActors {
         "by its actor count"
     } else {
@@ -225,11 +227,11 @@ fn vnodes(scheduler: Scheduler, sizing: &Sizing, seats: &[TemplateActor], index:
     };
     format!(
         "Worker {} gets {quota} of the {all} vnodes ({basis}), picked by a draw for each vnode. {sharing}.",
-        seat.worker
+        placed.worker
     )
 }
 
-fn mismatch(fragment: &Fragment, seats: &[TemplateActor], placer: &Placer, sizing: &Sizing) -> String {
+fn mismatch(fragment: &Fragment, layout: &[TemplateActor], placer: &Placer, sizing: &Sizing) -> String {
     let spread = |workers: Vec<WorkerId>| {
         let shares = tally(workers);
         format!(
@@ -239,9 +241,9 @@ fn mismatch(fragment: &Fragment, seats: &[TemplateActor], placer: &Placer, sizin
         )
     };
     let actual = spread(fragment.actor_list().iter().filter_map(|actor| actor.worker).collect());
-    let expected = spread(seats.iter().map(|seat| seat.worker).collect());
+    let expected = spread(layout.iter().map(|placed| placed.worker).collect());
     let difference = match () {
-        () if seats.is_empty() => format!("They give no layout at all, yet it has {actual}."),
+        () if layout.is_empty() => format!("They give no layout at all, yet it has {actual}."),
         () if actual == expected => format!("It has {actual} as they would give, but with other vnodes."),
         () => format!("They give {expected}, but it has {actual}."),
     };

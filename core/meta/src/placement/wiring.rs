@@ -1,10 +1,11 @@
 //! Dispatchers and merges. One value describes a whole edge, so its size follows the actors and not the channels.
+//! Mirrors `add_edge` in `barrier/edge_builder.rs`, and `diff_fragment` in `stream/scale.rs`.
 
 use super::assign::{amount_of, tally};
 use super::distribution::{is_single, vnode_count};
 use super::ensemble::is_no_shuffle;
-use super::refusal::refuse;
-use super::{NewJob, PlacementRefusal, Rendering, partners};
+use super::refusal::{Result, refuse};
+use super::{NewJob, PlacementRefusal, RefusalKind, Rendering, partners};
 use model::prelude::*;
 use model::{Actor, ActorId, Cluster, DispatcherType, Edge, Fragment, FragmentId, Known};
 
@@ -18,35 +19,24 @@ pub struct HashMapping {
 }
 
 impl HashMapping {
-    pub fn of(fragment: &Fragment) -> Result<Self, PlacementRefusal> {
-        let name = || fragment.title();
-        let mut owners = vec![None; vnode_count(fragment) as usize];
-        for actor in fragment.actor_list() {
-            for vnode in actor.vnodes.iter().flat_map(|vnodes| vnodes.iter()) {
-                match owners.get_mut(vnode as usize).map(|owner| owner.replace(actor.id)) {
-                    Some(None) => {}
-                    Some(Some(other)) => refuse!(
-                        VnodeOwnership,
-                        [fragment],
-                        "Actors {other} and {} of {} both own vnode {vnode}",
-                        actor.id,
-                        name()
-                    ),
-                    None => refuse!(
-                        VnodeOwnership,
-                        [fragment],
-                        "Actor {} owns vnode {vnode}, but {} has only {}",
-                        actor.id,
-                        name(),
-                        owners.len()
-                    ),
-                }
+    /// A fragment's mapping. It is refused unless each vnode has exactly one owner.
+    pub fn of(fragment: &Fragment) -> Result<Self> {
+        let (name, count) = (fragment.title(), vnode_count(fragment));
+        let mut owners = vec![None; count as usize];
+        for Actor { id, vnodes, .. } in fragment.actor_list() {
+            for vnode in vnodes.iter().flat_map(|vnodes| vnodes.iter()) {
+                let fault = match owners.get_mut(vnode as usize).map(|owner| owner.replace(*id)) {
+                    Some(None) => continue,
+                    Some(Some(other)) => format!("Actors {other} and {id} of {name} both own vnode {vnode}"),
+                    None => format!("Actor {id} owns vnode {vnode}, but {name} has only {count}"),
+                };
+                refuse!(VnodeOwnership, [fragment], "{fault}");
             }
         }
         let (mut ends, mut actors) = (Vec::new(), Vec::new());
         for (vnode, owner) in (0..).zip(owners) {
             let Some(owner) = owner else {
-                refuse!(VnodeOwnership, [fragment], "No actor of {} owns vnode {vnode}", name())
+                refuse!(VnodeOwnership, [fragment], "No actor of {name} owns vnode {vnode}")
             };
             if actors.last() == Some(&owner) {
                 ends.pop();
@@ -56,10 +46,6 @@ impl HashMapping {
             ends.push(vnode);
         }
         Ok(Self { original_indices: ends.into(), data: actors.into() })
-    }
-
-    pub fn owner(&self, vnode: u32) -> Option<ActorId> {
-        self.data.get(self.original_indices.partition_point(|&last| last < vnode)).copied()
     }
 }
 
@@ -79,39 +65,26 @@ pub struct FragmentLink {
 }
 
 impl FragmentLink {
-    pub fn new(edge: &Edge, upstream: &Fragment, downstream: &Fragment) -> Result<Self, PlacementRefusal> {
+    /// Wires an edge between two placed fragments, unless its dispatcher type does not suit them.
+    pub fn new(edge: &Edge, upstream: &Fragment, downstream: &Fragment) -> Result<Self> {
         let (from, to) = (upstream.title(), downstream.title());
+        let edge_name = format!("edge from {from} to {to}");
         let (Some(senders), Some(receivers)) = (&upstream.actors, &downstream.actors) else {
-            refuse!(
-                NotRunning,
-                [upstream, downstream],
-                "An end of the edge from {from} to {to} has no actors"
-            )
+            refuse!(NotRunning, [upstream, downstream], "An end of the {edge_name} has no actors")
+        };
+        let wrong = |message| {
+            Err(PlacementRefusal::about(RefusalKind::WrongDispatcher, &[upstream, downstream], message))
         };
         let Some(kind) = edge.dispatcher.get() else {
-            refuse!(
-                WrongDispatcher,
-                [upstream, downstream],
-                "The edge from {from} to {to} has no dispatcher type"
-            )
+            return wrong(format!("The {edge_name} has no dispatcher type"));
         };
         let (hash, single) = (kind == DispatcherType::Hash, is_single(downstream));
         if (hash && single) || (kind == DispatcherType::Simple && receivers.list.len() != 1) {
             let what = if single { "a singleton" } else { "not a singleton" };
-            refuse!(
-                WrongDispatcher,
-                [upstream, downstream],
-                "A {} edge leads from {from} to {to}, which is {what}",
-                kind.name()
-            );
+            return wrong(format!("A {} edge leads from {from} to {to}, which is {what}", kind.name()));
         }
         if !hash && !edge.key_columns.is_empty() && kind != DispatcherType::Simple {
-            refuse!(
-                WrongDispatcher,
-                [upstream, downstream],
-                "The {} edge from {from} to {to} has key columns",
-                kind.name()
-            );
+            return wrong(format!("The {} {edge_name} has key columns", kind.name()));
         }
         Ok(Self {
             upstream: upstream.id,
@@ -156,6 +129,7 @@ impl FragmentLink {
         self.channels() - local.sum::<u64>()
     }
 
+    /// How many pairs of actors it connects.
     pub fn channels(&self) -> u64 {
         channels(self.kind == DispatcherType::NoShuffle, self.senders.len(), self.receivers.len())
     }
@@ -201,23 +175,16 @@ pub struct Wiring {
 
 impl NewJob {
     /// Checks every edge of a placed job, and gives the changes to running actors. Call it before installing.
-    pub fn wiring(&self, cluster: &Cluster) -> Result<Wiring, PlacementRefusal> {
+    pub fn wiring(&self, cluster: &Cluster) -> Result<Wiring> {
         let mut wiring = Wiring::default();
         for fragment in &self.graph.fragments {
             for edge in &fragment.inputs {
                 let Some(upstream) = self.fragment(cluster, edge.upstream) else {
-                    refuse!(
-                        UpstreamNotFound,
-                        [fragment],
-                        "{} reads F{}, which has gone",
-                        fragment.title(),
-                        edge.upstream
-                    )
+                    let name = fragment.title();
+                    refuse!(UpstreamNotFound, [fragment], "{name} reads F{}, which has gone", edge.upstream)
                 };
                 let link = FragmentLink::new(edge, upstream, fragment)?;
-                if self.position(edge.upstream).is_none()
-                    && self.graph.job.settings.refresh_interval_secs.is_none()
-                {
+                if self.position(edge.upstream).is_none() && !self.graph.job.is_batch_refresh() {
                     wiring.new_dispatchers.push(link);
                 }
             }
@@ -241,21 +208,17 @@ impl NewJob {
 }
 
 /// The updates of a reschedule. `cluster` still has the old actors.
-pub fn reschedule_wiring(cluster: &Cluster, rendering: &Rendering) -> Result<Wiring, PlacementRefusal> {
+pub fn reschedule_wiring(cluster: &Cluster, rendering: &Rendering) -> Result<Wiring> {
     updates(cluster, rendering, |edge| !is_no_shuffle(edge))
 }
 
 /// The updates by which a snapshot-backfill job's twins take over. `cluster` still has the originals.
-pub fn merge_wiring(cluster: &Cluster, twins: &Rendering) -> Result<Wiring, PlacementRefusal> {
+pub fn merge_wiring(cluster: &Cluster, twins: &Rendering) -> Result<Wiring> {
     let wiring = updates(cluster, twins, |edge| !twins.contains_key(&edge.upstream))?;
     Ok(Wiring { merge_updates: Vec::new(), ..wiring })
 }
 
-fn updates(
-    cluster: &Cluster,
-    rendering: &Rendering,
-    wanted: impl Fn(&Edge) -> bool,
-) -> Result<Wiring, PlacementRefusal> {
+fn updates(cluster: &Cluster, rendering: &Rendering, wanted: impl Fn(&Edge) -> bool) -> Result<Wiring> {
     let renewed = |(id, actors): (&FragmentId, &model::Actors)| {
         Some((*id, Fragment { actors: Some(actors.clone()), ..cluster.fragments.get(id)?.clone() }))
     };

@@ -41,6 +41,7 @@ fn sizes_and_dates_read_as_people_write_them() {
         ["0 B", "1023 B", "1.5 KiB", "20 MiB", "15 EiB"]
     );
     assert_eq!(utc(1_709_210_096_000), "2024-02-29 12:34:56 UTC");
+    assert_eq!([999, u64::MAX].map(utc), ["1970-01-01 00:00:00 UTC", "a time after the year 9999"]);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Changes to the jobs.
 
 use super::Stage;
-use crate::placement::attach::{columns, root};
-use crate::placement::operators::follows_source;
-use crate::placement::refusal::refuse;
+use crate::placement::attach::root;
+use crate::placement::operators::{follows_source, operators};
+use crate::placement::refusal::{Result, refuse};
 use crate::placement::{
     Choice, PlacementRefusal, Placer, RefusalKind, SettingSource, ensembles, prepare, release_of,
     set_override, settings,
@@ -32,33 +32,30 @@ pub fn names_of(cluster: &Cluster, job: &Job) -> Vec<String> {
 }
 
 /// The job that a user means by one of its [`names_of`], or by an id.
-pub fn find_job(cluster: &Cluster, text: &str) -> Result<JobId, PlacementRefusal> {
+pub fn find_job(cluster: &Cluster, text: &str) -> Result<JobId> {
     let is_meant = |job: &&Job| names_of(cluster, job).iter().any(|name| name == text);
     let described = |job: &&Job| match job.schema {
         Some(_) => format!("{} (job {})", Target::of(cluster, job.id).full_name(), job.id),
         None => format!("job {}", job.id),
     };
     let by_id = text.parse().ok().map(JobId).filter(|id| cluster.jobs.contains_key(id));
-    match (&cluster.jobs.values().filter(is_meant).collect::<Vec<_>>()[..], by_id) {
-        ([only], _) => Ok(only.id),
-        ([], Some(id)) => Ok(id),
-        ([], None) => refuse!(
-            BadRequest,
-            [],
-            "There is no job `{text}`. The jobs are {}",
-            list(cluster.jobs.values().map(Job::title), 8)
-        ),
-        (several, _) => refuse!(
-            BadRequest,
-            [],
-            "`{text}` could be any of {}: give the full name or the id",
-            list(several.iter().map(described), 8)
-        ),
-    }
+    let fault = match (&cluster.jobs.values().filter(is_meant).collect::<Vec<_>>()[..], by_id) {
+        ([only], _) => return Ok(only.id),
+        ([], Some(id)) => return Ok(id),
+        ([], None) => {
+            let jobs = list(cluster.jobs.values().map(Job::title), 8);
+            format!("There is no job `{text}`. The jobs are {jobs}")
+        }
+        (several, _) => {
+            let jobs = list(several.iter().map(described), 8);
+            format!("`{text}` could be any of {jobs}: give the full name or the id")
+        }
+    };
+    refuse!(BadRequest, [], "{fault}")
 }
 
 impl Stage {
-    fn choice(&self, text: &str) -> Result<Choice, PlacementRefusal> {
+    fn choice(&self, text: &str) -> Result<Choice> {
         match Choice::parse(text)? {
             Choice::Fixed(0) => refuse!(
                 BadRequest,
@@ -73,11 +70,7 @@ impl Stage {
     }
 
     /// Marks the job as altered, and writes the statement.
-    fn alter(
-        &mut self,
-        id: JobId,
-        statement: impl FnOnce(Target) -> Sql,
-    ) -> Result<&mut Job, PlacementRefusal> {
+    fn alter(&mut self, id: JobId, statement: impl FnOnce(Target) -> Sql) -> Result<&mut Job> {
         self.write(statement(Target::of(&self.cluster, id)))?;
         let Some(job) = self.cluster.jobs.get_mut(&id) else {
             refuse!(BadRequest, [], "There is no job {id}")
@@ -87,7 +80,7 @@ impl Stage {
         Ok(job)
     }
 
-    pub(super) fn set_parallelism(&mut self, id: JobId, text: &str) -> Result<(), PlacementRefusal> {
+    pub(super) fn set_parallelism(&mut self, id: JobId, text: &str) -> Result<()> {
         let choice = self.choice(text)?;
         let old_release = !release_of(&self.cluster).has(Feature::StrategyByKind);
         let job = self.alter(id, |job| Sql::Resize(job, choice.to_string()))?;
@@ -103,7 +96,7 @@ impl Stage {
         }
         let ensembles = ensembles(&self.cluster);
         let placer = Placer::new(&self.cluster);
-        let mut deaf = Vec::new();
+        let mut unaffected = Vec::new();
         for ensemble in &ensembles {
             let mut own = ensemble.members(&self.cluster).filter(|member| member.job == id).peekable();
             let Some(Ok(sizing)) = own.peek().map(|_| placer.sizing_of(&self.cluster, ensemble)) else {
@@ -126,15 +119,15 @@ impl Stage {
                 }
                 _ => continue,
             };
-            deaf.extend(
+            unaffected.extend(
                 own.map(|member| format!("{} does not take the new parallelism: {why}.", member.title())),
             );
         }
-        deaf.into_iter().for_each(|note| self.note(note));
+        unaffected.into_iter().for_each(|note| self.note(note));
         Ok(())
     }
 
-    pub(super) fn set_own_parallelism(&mut self, id: FragmentId, text: &str) -> Result<(), PlacementRefusal> {
+    pub(super) fn set_own_parallelism(&mut self, id: FragmentId, text: &str) -> Result<()> {
         self.needs(Feature::ResizeFragment)?;
         let choice =
             if text.trim().eq_ignore_ascii_case("default") { None } else { Some(self.choice(text)?) };
@@ -149,7 +142,7 @@ impl Stage {
             cluster.fragments.get(&id).and_then(|fragment| fragment.parallelism_override.get())
         };
         let before = own(&self.cluster);
-        let jobs = set_override(&mut self.cluster, &[(id, choice.map(Choice::parallelism))])?;
+        let jobs = set_override(&mut self.cluster, id, choice.map(Choice::parallelism))?;
         self.named.extend(&jobs);
         self.due.fragments.extend((own(&self.cluster) != before).then_some(id));
         let Some(fragment) = self.cluster.fragments.get(&id) else { return Ok(()) };
@@ -162,7 +155,7 @@ impl Stage {
         ))
     }
 
-    pub(super) fn set_strategy(&mut self, text: &str) -> Result<(), PlacementRefusal> {
+    pub(super) fn set_strategy(&mut self, text: &str) -> Result<()> {
         let Some(strategy) = Choice::parse(text)?.strategy() else {
             refuse!(InvalidSetting, [], "`{text}` is not a strategy: write auto, bounded(n) or ratio(r)")
         };
@@ -180,7 +173,7 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn set_group(&mut self, id: JobId, name: &str) -> Result<(), PlacementRefusal> {
+    pub(super) fn set_group(&mut self, id: JobId, name: &str) -> Result<()> {
         let group = self.group(name)?;
         let job = self.alter(id, |job| Sql::Move(job, name.to_owned()))?;
         job.settings.resource_group = Some(group);
@@ -189,15 +182,10 @@ impl Stage {
     }
 
     /// A plan does not name the shared source that it reads, so its columns must tell.
-    fn source_of(&mut self, reader: &Fragment) -> Result<FragmentId, PlacementRefusal> {
+    fn source_of(&mut self, reader: &Fragment) -> Result<FragmentId> {
         let shared = self.cluster.jobs.values().filter(|job| job.kind.get() == Some(JobKind::Source));
-        let fits = |source: &&Fragment| match (
-            columns(reader, follows_source),
-            columns(source, |operator| operator.kind == "Source"),
-        ) {
-            (Some(read), Some(offered)) => read.iter().all(|column| offered.contains(column)),
-            _ => true,
-        };
+        let read = operators(reader).iter().find(|operator| follows_source(operator));
+        let fits = |source: &&Fragment| read.is_none_or(|read| read.may_read(operators(source)));
         let sources: Vec<&Fragment> =
             shared.filter_map(|job| root(&self.cluster, job.id)).filter(fits).collect();
         let names = list(sources.iter().map(|source| self.cluster.job_title(source.job)), 5);
@@ -220,12 +208,7 @@ impl Stage {
         Ok(id)
     }
 
-    pub(super) fn attach(
-        &mut self,
-        name: &str,
-        plan: &str,
-        read_plan: PlanReader,
-    ) -> Result<(), PlacementRefusal> {
+    pub(super) fn attach(&mut self, name: &str, plan: &str, read_plan: PlanReader) -> Result<()> {
         self.settle()?;
         let planned = read_plan(plan, &self.cluster);
         let mut planned = planned.map_err(|error| {

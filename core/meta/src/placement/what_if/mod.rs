@@ -7,12 +7,10 @@ pub use jobs::{find_job, names_of};
 
 use serde::{Deserialize, Serialize};
 
-use super::blocking::{
-    JOBS_PER_SCALING_COMMAND, blocked_jobs, blocked_refusal, bordering_jobs, bordering_refusal,
-};
+use super::blocking::{Blocked, JOBS_PER_SCALING_COMMAND};
 use super::prepare::check_scans;
-use super::refusal::refuse;
-use super::render::{changes_nothing, is_created};
+use super::refusal::{Result, refuse};
+use super::render::changes_nothing;
 use super::{
     ActorIds, Completed, Ensemble, Impact, PlacementRefusal, Placer, Rendering, apply, complete,
     edits_in_place, ensembles, is_guess, parse_release, release_of,
@@ -24,6 +22,7 @@ use model::{
     Support, WorkerId, script,
 };
 
+/// Something that an operator could do to a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
@@ -80,6 +79,7 @@ pub enum Change {
     Afresh,
 }
 
+/// A cluster before and after some changes, and what they cost.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rehearsal {
     /// Both are complete.
@@ -93,11 +93,7 @@ pub struct Rehearsal {
 }
 
 /// Makes `changes` in order, to a copy of the cluster.
-pub fn what_if(
-    cluster: &Cluster,
-    changes: &[Change],
-    read_plan: PlanReader,
-) -> Result<Rehearsal, PlacementRefusal> {
+pub fn what_if(cluster: &Cluster, changes: &[Change], read_plan: PlanReader) -> Result<Rehearsal> {
     let chosen = changes.iter().rev().find_map(|change| match change {
         Change::Release { release } => Some(parse_release(release)),
         _ => None,
@@ -169,7 +165,7 @@ struct Stage {
 }
 
 impl Stage {
-    fn make(&mut self, change: &Change, read_plan: PlanReader) -> Result<(), PlacementRefusal> {
+    fn make(&mut self, change: &Change, read_plan: PlanReader) -> Result<()> {
         self.highest_worker =
             self.highest_worker.max(self.cluster.workers.keys().next_back().map_or(0, |id| id.0));
         match change {
@@ -209,7 +205,7 @@ impl Stage {
         refusals.iter().take(MOST).for_each(|refusal| self.note(refusal.to_string()));
     }
 
-    fn needs(&self, feature: Feature) -> Result<(), PlacementRefusal> {
+    fn needs(&self, feature: Feature) -> Result<()> {
         let release = release_of(&self.cluster);
         if !release.has(feature) {
             let (words, (first, _)) = (feature.words().replace('`', ""), feature.span());
@@ -219,7 +215,7 @@ impl Stage {
     }
 
     /// Adds a statement to the SQL, unless the release would not take it.
-    fn write(&mut self, statement: Sql) -> Result<(), PlacementRefusal> {
+    fn write(&mut self, statement: Sql) -> Result<()> {
         match statement.support() {
             Support::Always => {}
             Support::With(feature) => self.needs(feature)?,
@@ -231,7 +227,7 @@ impl Stage {
         Ok(())
     }
 
-    fn group(&self, name: &str) -> Result<Fact<String>, PlacementRefusal> {
+    fn group(&self, name: &str) -> Result<Fact<String>> {
         self.needs(Feature::ResourceGroups)?;
         if name.is_empty() {
             refuse!(InvalidSetting, [], "A resource group needs a name");
@@ -240,7 +236,7 @@ impl Stage {
     }
 
     /// Lays out again whatever is due.
-    fn settle(&mut self) -> Result<(), PlacementRefusal> {
+    fn settle(&mut self) -> Result<()> {
         let due = core::mem::take(&mut self.due);
         if due == Due::default() {
             return Ok(());
@@ -248,29 +244,27 @@ impl Stage {
         let mut placer = Placer::new(&self.cluster);
         placer.check_workers()?;
         let in_place = edits_in_place(placer.release) && !due.afresh;
-        let all = ensembles(&self.cluster);
-        let blocked = blocked_jobs(&self.cluster, &all);
-        let bordering = bordering_jobs(&self.cluster, &all, &blocked);
-        let held = self.held_jobs(&blocked, &bordering);
+        let blocked = Blocked::by(&self.cluster, |job| !job.is_created());
+        let bordering = blocked.bordering();
+        let refused = self.refused_jobs(&blocked, &bordering);
         let partly = due.fragments.iter().filter_map(|id| self.cluster.fragments.get(id));
         let altered: BTreeSet<JobId> =
             partly.map(|fragment| fragment.job).chain(due.altered.iter().copied()).collect();
         let is_reschedule = due.scaling || !altered.is_empty();
         let mut by_job: BTreeMap<JobId, Vec<Ensemble>> = BTreeMap::new();
-        for ensemble in all {
+        for ensemble in ensembles(&self.cluster) {
             if let Some(entry) = self.cluster.fragments.get(&ensemble.entries[0]) {
                 by_job.entry(entry.job).or_default().push(ensemble);
             }
         }
-        if let Some((&job, scan)) = blocked.iter().find(|(job, _)| altered.contains(job)) {
-            return Err(blocked_refusal(&self.cluster, job, scan));
-        }
+        blocked.check(&altered)?;
         let (mut rendering, mut waiting) = (Rendering::new(), Vec::new());
         for (id, mut ensembles) in by_job {
             let Some(job) = self.cluster.jobs.get(&id) else { continue };
             let (altered, recovers) = (altered.contains(&id), due.recovering.contains(&job.database_id()));
             if !(altered || recovers) {
-                let is_held = is_reschedule && (held.contains(&id) || (in_place && !is_created(job)));
+                let is_blocked = blocked.contains(id) || refused.contains(&id);
+                let is_held = is_reschedule && (is_blocked || (in_place && !job.is_created()));
                 waiting.extend((due.scaling && is_held).then(|| job.title()));
                 if is_held || !(due.scaling || due.afresh) {
                     continue;
@@ -291,8 +285,8 @@ impl Stage {
                 (altered || due.scaling) && !in_place && !placer.release.has(Feature::UnchangedLayoutKept);
             let changes = !changes_nothing(&self.cluster, &new);
             if recovers || replaces_anyway || changes {
-                if let Some(&beside) = bordering.get(&id).filter(|_| altered && changes) {
-                    return Err(bordering_refusal(&self.cluster, id, beside));
+                if let Some(refusal) = bordering.get(&id).filter(|_| altered && changes) {
+                    return Err(refusal.clone());
                 }
                 rendering.extend(new);
                 self.ids = ids;
@@ -308,24 +302,24 @@ impl Stage {
         Ok(())
     }
 
-    /// The jobs that automatic scaling leaves alone: the blocked, and all that share a command with a bordering one.
-    fn held_jobs<B, N>(
+    /// The jobs that automatic scaling offers in one command with a bordering job, so that they are refused too.
+    fn refused_jobs(
         &self,
-        blocked: &BTreeMap<JobId, B>,
-        bordering: &BTreeMap<JobId, N>,
+        blocked: &Blocked,
+        bordering: &BTreeMap<JobId, PlacementRefusal>,
     ) -> BTreeSet<JobId> {
         let mut offered: BTreeMap<DatabaseId, Vec<JobId>> = BTreeMap::new();
-        for job in self.cluster.jobs.values().filter(|job| !blocked.contains_key(&job.id)) {
+        for job in self.cluster.jobs.values().filter(|job| !blocked.contains(job.id)) {
             offered.entry(job.database_id()).or_default().push(job.id);
         }
         let commands = offered.values().flat_map(|jobs| jobs.chunks(JOBS_PER_SCALING_COMMAND));
         let refused = commands.filter(|jobs| jobs.iter().any(|job| bordering.contains_key(job)));
-        refused.flatten().chain(blocked.keys()).copied().collect()
+        refused.flatten().copied().collect()
     }
 
     fn note_unknown_backfills(&mut self) {
         let is_unknown = |job: &&Job| {
-            !is_created(job) && self.cluster.fragments_of(job.id).all(|fragment| is_guess(&fragment.flags))
+            !job.is_created() && self.cluster.fragments_of(job.id).all(|fragment| is_guess(&fragment.flags))
         };
         let names = list(self.cluster.jobs.values().filter(is_unknown).map(Job::title), 5);
         if !names.is_empty() {

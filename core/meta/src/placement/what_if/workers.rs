@@ -1,13 +1,13 @@
 //! Changes to the workers.
 
 use super::Stage;
-use crate::placement::refusal::refuse;
-use crate::placement::{PlacementRefusal, derived, release_of};
+use crate::placement::refusal::{Result, refuse};
+use crate::placement::{derived, release_of};
 use model::prelude::*;
 use model::{Fact, Feature, Job, Worker, WorkerId};
 
 impl Stage {
-    fn changed_worker(&mut self, id: WorkerId) -> Result<&mut Worker, PlacementRefusal> {
+    fn changed_worker(&mut self, id: WorkerId) -> Result<&mut Worker> {
         self.due.scaling = true;
         let Some(worker) = self.cluster.workers.get_mut(&id).filter(|worker| worker.streams()) else {
             refuse!(BadRequest, [], "There is no streaming worker {id}")
@@ -20,7 +20,7 @@ impl Stage {
         chosen: Option<WorkerId>,
         parallelism: u32,
         group: Option<&str>,
-    ) -> Result<(), PlacementRefusal> {
+    ) -> Result<()> {
         let id = chosen.unwrap_or(WorkerId(self.highest_worker.saturating_add(1)));
         if self.cluster.workers.get(&id).is_some_and(Worker::streams) {
             refuse!(BadRequest, [], "There is a worker {id} already");
@@ -49,7 +49,7 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn remove_worker(&mut self, id: WorkerId) -> Result<(), PlacementRefusal> {
+    pub(super) fn remove_worker(&mut self, id: WorkerId) -> Result<()> {
         let gone = self.changed_worker(id)?.listed;
         self.cluster.workers.remove(&id);
         if gone && !self.lists_workers() {
@@ -69,7 +69,7 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn cordon(&mut self, id: WorkerId, cordoned: bool) -> Result<(), PlacementRefusal> {
+    pub(super) fn cordon(&mut self, id: WorkerId, cordoned: bool) -> Result<()> {
         let release = release_of(&self.cluster);
         if !release.has(Feature::Cordon) && cordoned {
             self.note(format!("{release} cannot cordon a worker, so this shows worker {id} removed."));
@@ -87,7 +87,7 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn resize_worker(&mut self, id: WorkerId, parallelism: u32) -> Result<(), PlacementRefusal> {
+    pub(super) fn resize_worker(&mut self, id: WorkerId, parallelism: u32) -> Result<()> {
         let listed = self.lists_workers();
         let worker = self.changed_worker(id)?;
         // A restart also brings back a worker that was down.
@@ -96,7 +96,7 @@ impl Stage {
         Ok(())
     }
 
-    pub(super) fn move_worker(&mut self, id: WorkerId, group: &str) -> Result<(), PlacementRefusal> {
+    pub(super) fn move_worker(&mut self, id: WorkerId, group: &str) -> Result<()> {
         self.changed_worker(id)?.resource_group = Some(self.group(group)?);
         self.sql.push(format!("-- Restart compute node {id} with --resource-group {group:?}."));
         Ok(())
@@ -108,7 +108,7 @@ impl Stage {
     }
 }
 
-fn weight(parallelism: u32) -> Result<Fact<u32>, PlacementRefusal> {
+fn weight(parallelism: u32) -> Result<Fact<u32>> {
     if parallelism == 0 {
         refuse!(BadRequest, [], "A worker's parallelism must be 1 or more");
     }

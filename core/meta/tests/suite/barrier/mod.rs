@@ -1,11 +1,10 @@
-//! The barrier state machine, and its replay of recorded traces.
+//! The barrier state machine.
 
 mod admission;
 mod backfill;
 mod commands;
 mod jobs;
 mod recovery;
-mod replay;
 mod rig;
 mod scheduling;
 mod worked;

@@ -188,10 +188,10 @@ impl World {
 
 /// Each actor's worker and vnodes, in order of id.
 pub fn layout(fragment: &Fragment) -> Vec<(u32, String)> {
-    let seat = |actor: &Actor| {
+    let placed = |actor: &Actor| {
         (actor.worker.unwrap().0, actor.vnodes.as_ref().map(VnodeSet::to_string).unwrap_or_default())
     };
-    fragment.actor_list().iter().map(seat).collect()
+    fragment.actor_list().iter().map(placed).collect()
 }
 
 pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {

@@ -154,8 +154,7 @@ fn a_parallel_cdc_scan_takes_its_own_parallelism_only_when_rescheduled() {
     let scan = with("StreamCdcScan", OperatorDetail::CdcScan { parallelism: Some(2) });
     let mut world = World::today().with([job(1, "4", [fragment(10, [op("Materialize"), scan])]).vnodes(16)]);
     assert_eq!(world.fragment(10).vnode_count.get(), Some(256));
-    let runs = cdc_split_runs(&[world.fragment(10).clone()], 5).unwrap();
-    assert_eq!(runs.into_iter().map(|(_, run)| run).collect::<Vec<_>>(), [0..2, 2..4, 4..5, 5..5]);
+    assert_eq!(world.fragment(10).actor_list().len(), 4);
     assert_eq!(world.reschedule(&[1]).unwrap().unwrap()[&FragmentId(10)].list.len(), 2);
 }
 

@@ -7,6 +7,4 @@ mod jobs;
 mod properties;
 mod refusals;
 mod releases;
-mod rescales;
-mod vectors;
 mod what_if;

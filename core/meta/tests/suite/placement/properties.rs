@@ -135,7 +135,7 @@ fn check_edge(edge: &Edge, from: &Fragment, into: &Fragment) {
                 .as_ref()
                 .unwrap()
                 .iter()
-                .all(|vnode| link.mapping.as_ref().unwrap().owner(vnode) == Some(actor.id))
+                .all(|vnode| owner(link.mapping.as_ref().unwrap(), vnode) == actor.id)
         );
     }
     if link.kind == NoShuffle {
@@ -167,14 +167,19 @@ fn request(
     vnodes: u32,
     release: &str,
 ) -> Vec<(u32, usize, String)> {
-    let request = serde_json::json!({"job_id": job, "workers": workers, "parallelism": count, "vnode_count": vnodes, "release": release});
-    let report =
-        barrierscope_core::report::place::template(&serde_json::from_value(request).unwrap()).unwrap();
-    report
-        .actors
-        .into_iter()
-        .map(|actor| (actor.worker_id.0, actor.vnode_count as usize, actor.vnodes.unwrap()))
-        .collect()
+    let mut world = World::new(release, &[]);
+    let worker = |&(id, weight)| (WorkerId(id), Worker::compute(WorkerId(id), Fact::computed(weight)));
+    world.cluster.workers = workers.iter().map(worker).collect();
+    let job = Job { id: JobId(job), ..Job::default() };
+    let entry = Fragment { vnode_count: Some(Fact::computed(vnodes)), ..Fragment::default() };
+    let sizing = Placer::new(&world.cluster).sizing(&world.cluster, &job, &entry, None);
+    let layout = sizing.seats(Scheduler::of(release_of(&world.cluster)).unwrap(), count).unwrap();
+    let actors = layout.into_iter().map(|actor| (actor.worker.0, actor.vnodes.unwrap()));
+    actors.map(|(worker, vnodes)| (worker, vnodes.len() as usize, vnodes.to_string())).collect()
+}
+
+fn owner(mapping: &HashMapping, vnode: u32) -> ActorId {
+    mapping.data[mapping.original_indices.partition_point(|&last| last < vnode)]
 }
 
 proptest! {
@@ -185,7 +190,9 @@ proptest! {
         let mut cluster = world.cluster;
         check(&cluster);
         for recipe in recipes {
-            let Ok(rehearsal) = what_if(&cluster, &[change(recipe)], import::plan_job) else { continue };
+            // A random change may be refused. Placing every job afresh may not, so each case checks something.
+            let rehearse = |change| what_if(&cluster, &[change], import::plan_job);
+            let rehearsal = rehearse(change(recipe)).or_else(|_| rehearse(Change::Afresh)).unwrap();
             check(&rehearsal.after);
             let actors = rehearsal.impact.actors;
             assert_eq!(actors.before - actors.removed + actors.added, actors.after);
@@ -228,13 +235,13 @@ proptest! {
         let [today, slots] = ["3.2", "2.1"].map(|release| request(job, &workers, count, count + spare, release));
         assert_eq!([today.len(), slots.len()], [count as usize; 2]);
         for &(worker, weight) in &workers {
-            let here = today.iter().filter(|seat| seat.0 == worker);
+            let here = today.iter().filter(|placed| placed.0 == worker);
             assert!((count * weight / total..=(count * weight).div_ceil(total)).contains(&(here.clone().count() as u32)));
-            assert!(spread(here.map(|seat| seat.1)) <= 1);
+            assert!(spread(here.map(|placed| placed.1)) <= 1);
             let limit = (f64::from(count) * (f64::from(weight) / f64::from(total))).ceil();
-            assert!(slots.iter().filter(|seat| seat.0 == worker).count() <= limit as usize);
+            assert!(slots.iter().filter(|placed| placed.0 == worker).count() <= limit as usize);
         }
-        assert!(spread(slots.iter().map(|seat| seat.1)) <= 1 && slots.iter().all(|seat| !seat.2.contains(',')));
+        assert!(spread(slots.iter().map(|placed| placed.1)) <= 1 && slots.iter().all(|placed| !placed.2.contains(',')));
         workers.reverse();
         assert_eq!(request(job, &workers, count, count + spare, "3.2"), today);
     }

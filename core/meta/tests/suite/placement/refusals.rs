@@ -1,6 +1,5 @@
 //! What RisingWave will not do.
 
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use meta::placement::Consequence::*;
@@ -207,7 +206,7 @@ fn a_reschedule_can_be_refused() {
         view(3, "4", 1, UpstreamOnly),
     ]);
     refused(
-        set_override(&mut world.cluster, &[(FragmentId(31), None)]),
+        set_override(&mut world.cluster, FragmentId(31), None),
         NotAnEntry,
         Reject,
         &["F31", "F10 of j1"],
@@ -223,24 +222,12 @@ fn a_reschedule_can_be_refused() {
         dispatcher: Some(Fact::computed(NoShuffle)),
         ..Edge::default()
     });
-    let differing = [10, 11].map(|id| (FragmentId(id), Some(Parallelism::Fixed(id))));
-    refused(set_override(&mut world.cluster, &differing), InconsistentOverrides, Reject, &["F10", "F11"]);
+
     world.fragment_mut(11).parallelism_override = Some(Fact::computed(Parallelism::Fixed(2)));
     refused(world.reschedule(&[1]), InconsistentOverrides, Reject, &["F10", "F11"]);
-    set_override(&mut world.cluster, &[(FragmentId(10), None)]).unwrap();
+    set_override(&mut world.cluster, FragmentId(10), None).unwrap();
     world.fragment_mut(31).inputs[1].upstream = FragmentId(20);
     refused(world.reschedule(&[1]), MultipleJobs, Reject, &["j1", "j2"]);
     world.cluster.workers.clear();
     refused(world.reschedule(&[1]), NoStreamingWorkers, Reject, &[]);
-}
-
-#[test]
-fn a_snapshot_scan_is_given_its_epoch_once() {
-    let world = World::today().with([table(1, "4")]);
-    let mut job = prepare(&world.cluster, view(2, "4", 1, SnapshotBackfill), None).unwrap();
-    refused(job.set_snapshot_epochs(&BTreeMap::new()), SnapshotNotCovered, Recover, &["F21"]);
-    refused(job.set_snapshot_epochs(&[(JobId(1), None)].into()), SnapshotEpochNotSet, Recover, &["F21"]);
-    job.set_snapshot_epochs(&[(JobId(1), Some(7))].into()).unwrap();
-    refused(job.set_snapshot_epochs(&[(JobId(1), Some(7))].into()), SnapshotEpochSetAgain, Recover, &["F21"]);
-    refused(cdc_split_runs(&job.graph.fragments, 3), NoCdcScan, Crash, &[]);
 }

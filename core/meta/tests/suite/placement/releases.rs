@@ -1,7 +1,5 @@
 //! Earlier releases.
 
-use std::collections::BTreeMap;
-
 use meta::placement::Consequence::Reject;
 use meta::placement::RefusalKind::*;
 use meta::placement::*;
@@ -15,16 +13,16 @@ fn created(release: &str, weights: &[u32], parallelism: &str, vnodes: u32) -> Ve
     layout(World::new(release, weights).with([table(7, parallelism).vnodes(vnodes)]).fragment(70))
 }
 
-fn seats(list: &[(u32, &str)]) -> Vec<(u32, String)> {
+fn placements(list: &[(u32, &str)]) -> Vec<(u32, String)> {
     list.iter().map(|&(worker, vnodes)| (worker, vnodes.to_owned())).collect()
 }
 
 #[test]
 fn each_release_has_its_own_layout() {
     let small = |release| created(release, &[4, 2, 2], "3", 16);
-    assert_eq!(small("2.4"), seats(&[(1, "0-5"), (1, "6-10"), (3, "11-15")]));
-    assert_eq!(small("2.5"), seats(&[(1, "0-5"), (2, "6-10"), (3, "11-15")]));
-    assert_eq!(small("3.0"), seats(&[(2, "0,8,11-12"), (1, "2,4-5,7,10,13-15"), (3, "1,3,6,9")]));
+    assert_eq!(small("2.4"), placements(&[(1, "0-5"), (1, "6-10"), (3, "11-15")]));
+    assert_eq!(small("2.5"), placements(&[(1, "0-5"), (2, "6-10"), (3, "11-15")]));
+    assert_eq!(small("3.0"), placements(&[(2, "0,8,11-12"), (1, "2,4-5,7,10,13-15"), (3, "1,3,6,9")]));
 
     let wide = |release| created(release, &[4, 4, 4], "10", 256);
     for release in ["2.6.0", "2.6.2", "2.7", "2.8"] {
@@ -71,30 +69,23 @@ fn an_upstream_on_a_cordoned_worker_stops_a_new_job_until_v3() {
     }
 }
 
-fn edited(world: &mut World, fragment: u32, plan: &[(u32, i64)]) -> Result<(), PlacementRefusal> {
-    let plan: BTreeMap<_, _> = plan.iter().map(|&(worker, change)| (WorkerId(worker), change)).collect();
-    let rendering = rebalance(&world.cluster, &world.fragment(fragment).clone(), &plan, &mut world.ids)?;
-    apply(&mut world.cluster, rendering);
-    Ok(())
-}
-
 /// The expected layouts were worked out by hand.
 #[test]
 fn a_rebalance_keeps_actors_and_hands_over_their_highest_vnodes() {
     let mut world =
         World::new("2.1", &[4, 2, 2]).with([table(7, "3").vnodes(16), view(8, "2", 7, UpstreamOnly)]);
-    edited(&mut world, 70, &[(2, 1)]).unwrap();
-    assert_eq!(layout(world.fragment(70)), seats(&[(1, "0-3"), (1, "6-9"), (3, "11-14"), (2, "4-5,10,15")]));
+    let resize = |count: &str| Change::JobParallelism { job: JobId(7), parallelism: count.to_owned() };
+    world.cluster = what_if(&world.cluster, &[resize("4")], refuse_plans).unwrap().after;
+    assert_eq!(
+        layout(world.fragment(70)),
+        placements(&[(1, "0-3"), (1, "6-9"), (3, "11-14"), (2, "4-5,10,15")])
+    );
     assert_eq!(world.fragment(70).actor_list()[2].id, ActorId(2));
-    edited(&mut world, 70, &[(1, -1)]).unwrap();
-    assert_eq!(layout(world.fragment(70)), seats(&[(1, "0-3,6-7"), (3, "8,11-14"), (2, "4-5,9-10,15")]));
+    let shrink = Change::ResizeWorker { worker: WorkerId(1), parallelism: 2 };
+    world.cluster = what_if(&world.cluster, &[shrink, resize("3")], refuse_plans).unwrap().after;
+    assert_eq!(layout(world.fragment(70)), placements(&[(1, "0-3,6-7"), (3, "8,11-14"), (2, "4-5,9-10,15")]));
     assert_eq!(layout(world.fragment(81)), layout(world.fragment(70)));
 
-    refused(edited(&mut world, 81, &[(1, 1)]), NotAnEntry, Reject, &["F81"]);
-    refused(edited(&mut world, 70, &[(1, -2)]), ImpossiblePlan, Reject, &["worker 1"]);
-    refused(edited(&mut world, 70, &[(1, -1), (2, -1), (3, -1)]), ImpossiblePlan, Reject, &["no actors"]);
-    world.worker_mut(3).is_unschedulable = Some(Fact::computed(true));
-    refused(edited(&mut world, 70, &[(3, 1)]), UnschedulableWorker, Reject, &["worker 3"]);
     world.job_mut(7).status = Some(Fact::computed(JobStatus::Creating));
-    refused(edited(&mut world, 70, &[(1, 1)]), NotCreated, Reject, &["j7"]);
+    refused(what_if(&world.cluster, &[resize("4")], refuse_plans), NotCreated, Reject, &["j7"]);
 }

@@ -73,7 +73,7 @@ fn groups_and_overrides_move_only_what_they_name() {
     ];
     let Rehearsal { after, impact, sql, .. } = what_if(&world.cluster, &changes, import::plan_job).unwrap();
     let workers =
-        |id| layout(&after.fragments[&FragmentId(id)]).into_iter().map(|seat| seat.0).collect::<Vec<_>>();
+        |id| layout(&after.fragments[&FragmentId(id)]).into_iter().map(|placed| placed.0).collect::<Vec<_>>();
     assert_eq!((workers(20), workers(21), impact.vnodes_moved), (vec![9; 3], vec![9; 2], 512));
     assert_eq!(
         sql.iter().filter(|line| !line.starts_with("--")).collect::<Vec<_>>(),

@@ -1,8 +1,7 @@
 //! Actors for the fragments that lack them, and workers and vnodes for the actors that lack those.
 
-use super::assign::{seat_on, tally};
-use super::complete::known_count;
-use super::distribution::{is_single, vnode_count};
+use super::assign::{assign_vnodes, tally};
+use super::distribution::{is_single, known_count, vnode_count};
 use super::{
     ActorIds, Choice, Ensemble, PlacementRefusal, Placer, Rendering, Scheduler, Share, Sizing, Template,
     TemplateActor, partners,
@@ -11,11 +10,11 @@ use model::prelude::*;
 use model::{Actors, Cluster, Fragment, FragmentId, Job, Known, Origin, TemplateSource, WorkerId};
 
 pub(super) fn fill_actors(cluster: &mut Cluster, ensembles: &[Ensemble]) -> Vec<PlacementRefusal> {
-    let mut seating = Seating { cluster, placer: Placer::new(cluster), refusals: Vec::new() };
+    let mut layouts = Layouts { cluster, placer: Placer::new(cluster), refusals: Vec::new() };
     let mut templates: BTreeMap<FragmentId, Template> = BTreeMap::new();
     for ensemble in ensembles {
-        seating.check(ensemble);
-        let (Some(model), Some(entry)) = (
+        layouts.check(ensemble);
+        let (Some(fragment), Some(entry)) = (
             ensemble.members(cluster).max_by_key(|member| (knowledge(member), core::cmp::Reverse(member.id))),
             cluster.fragments.get(&ensemble.entries[0]),
         ) else {
@@ -24,28 +23,28 @@ pub(super) fn fill_actors(cluster: &mut Cluster, ensembles: &[Ensemble]) -> Vec<
         if ensemble.members(cluster).all(is_placed) {
             continue;
         }
-        let shared = seating.template(entry, model);
+        let shared = layouts.template(entry, fragment);
         for member in ensemble.members(cluster).filter(|member| !is_placed(member)) {
             let same_shape =
-                (is_single(member), vnode_count(member)) == (is_single(model), vnode_count(model));
+                (is_single(member), vnode_count(member)) == (is_single(fragment), vnode_count(fragment));
             let template = if same_shape && fits(&shared, member) {
                 shared.clone()
             } else {
-                seating.template(entry, member)
+                layouts.template(entry, member)
             };
             templates.insert(member.id, template);
         }
     }
     // Fragments on a no-shuffle cycle are in no ensemble.
     for stray in cluster.fragments.values().filter(|fragment| !is_placed(fragment)) {
-        templates.entry(stray.id).or_insert_with(|| seating.template(stray, stray));
+        templates.entry(stray.id).or_insert_with(|| layouts.template(stray, stray));
     }
-    let refusals = seating.refusals;
+    let refusals = layouts.refusals;
     let mut ids = ActorIds::after(cluster);
-    let seat = |(id, template): (FragmentId, Template)| {
-        Some((id, seat(cluster.fragments.get(&id)?, &template, &mut ids)))
+    let filled = |(id, template): (FragmentId, Template)| {
+        Some((id, fill(cluster.fragments.get(&id)?, &template, &mut ids)))
     };
-    let rendering: Rendering = templates.into_iter().filter_map(seat).collect();
+    let rendering: Rendering = templates.into_iter().filter_map(filled).collect();
     for (id, actors) in rendering {
         cluster.fragments.entry(id).and_modify(|fragment| fragment.actors = Some(actors));
     }
@@ -70,21 +69,21 @@ fn knowledge(fragment: &Fragment) -> (bool, bool, Option<u32>) {
     (is_placed(fragment), workers_of(fragment).is_some(), known_count(fragment))
 }
 
-/// Whether the template has as many seats as the fragment has actors, and on the same workers.
+/// Whether the template has as many actors as the fragment, and on the same workers.
 fn fits(template: &Template, fragment: &Fragment) -> bool {
-    let seats = || tally(template.seats.iter().map(|seat| seat.worker));
+    let layout = || tally(template.layout.iter().map(|placed| placed.worker));
     known_count(fragment).is_none_or(|count| {
-        count as usize == template.seats.len() || (is_single(fragment) && fragment.actor_list().is_empty())
-    }) && workers_of(fragment).is_none_or(|workers| tally(workers) == seats())
+        count as usize == template.layout.len() || (is_single(fragment) && fragment.actor_list().is_empty())
+    }) && workers_of(fragment).is_none_or(|workers| tally(workers) == layout())
 }
 
-struct Seating<'a> {
+struct Layouts<'a> {
     cluster: &'a Cluster,
     placer: Placer,
     refusals: Vec<PlacementRefusal>,
 }
 
-impl Seating<'_> {
+impl Layouts<'_> {
     /// Notes where the members that the input has placed do not agree.
     fn check(&mut self, ensemble: &Ensemble) {
         let mut placed = ensemble.members(self.cluster).filter(|member| is_placed(member));
@@ -93,23 +92,23 @@ impl Seating<'_> {
         }
     }
 
-    /// The best layout for `model`, in an ensemble that enters at `entry`.
-    fn template(&mut self, entry: &Fragment, model: &Fragment) -> Template {
-        if is_placed(model)
-            && let Ok(copy) = Template::copy(model)
+    /// The best layout for `fragment`, in an ensemble that enters at `entry`.
+    fn template(&mut self, entry: &Fragment, fragment: &Fragment) -> Template {
+        if is_placed(fragment)
+            && let Ok(copy) = Template::copy(fragment)
         {
             return copy;
         }
         let unknown = Job::default();
         let job = self.cluster.jobs.get(&entry.job).unwrap_or(&unknown);
-        let mut sizing = self.placer.sizing(self.cluster, job, model, entry.parallelism_override.get());
-        if let Some(count) = known_count(model).filter(|&count| count != sizing.actor_count()) {
+        let mut sizing = self.placer.sizing(self.cluster, job, fragment, entry.parallelism_override.get());
+        if let Some(count) = known_count(fragment).filter(|&count| count != sizing.actor_count()) {
             sizing = Sizing { choice: Choice::Fixed(count), max_parallelism: count, assumed: true, ..sizing };
         }
         let fresh =
             Scheduler::of(self.placer.release).and_then(|scheduler| self.placer.fresh(scheduler, &sizing));
-        match (fresh, workers_of(model)) {
-            (Ok(fresh), _) if fits(&fresh, model) => fresh,
+        match (fresh, workers_of(fragment)) {
+            (Ok(fresh), _) if fits(&fresh, fragment) => fresh,
             (fresh, None) => fresh.unwrap_or_else(|refusal| {
                 if self.refusals.last() != Some(&refusal) {
                     self.refusals.push(refusal);
@@ -117,7 +116,7 @@ impl Seating<'_> {
                 self.anywhere(sizing)
             }),
             (_, Some(workers)) => {
-                guess(&sizing, seat_on(job.id, &sizing.weights, &workers, sizing.vnode_count))
+                guess(&sizing, assign_vnodes(job.id, &sizing.weights, &workers, sizing.vnode_count))
             }
         }
     }
@@ -132,38 +131,38 @@ impl Seating<'_> {
     }
 }
 
-fn guess(sizing: &Sizing, seats: Vec<TemplateActor>) -> Template {
-    let seats = seats
+fn guess(sizing: &Sizing, layout: Vec<TemplateActor>) -> Template {
+    let layout = layout
         .into_iter()
-        .map(|seat| TemplateActor { vnodes: seat.vnodes.filter(|_| !sizing.single), ..seat });
-    Template { seats: seats.collect(), source: TemplateSource::Fresh(sizing.job), origin: Origin::Assumed }
+        .map(|placed| TemplateActor { vnodes: placed.vnodes.filter(|_| !sizing.single), ..placed });
+    Template { layout: layout.collect(), source: TemplateSource::Fresh(sizing.job), origin: Origin::Assumed }
 }
 
 /// The fragment's actors, with whatever they lack taken from the template.
-fn seat(fragment: &Fragment, template: &Template, ids: &mut ActorIds) -> Actors {
+fn fill(fragment: &Fragment, template: &Template, ids: &mut ActorIds) -> Actors {
     let Some(mut actors) = fragment.actors.clone().filter(|actors| !actors.list.is_empty()) else {
         return template.actors(ids);
     };
-    // Twins and copies are numbered in no fixed order, so ids tell which seat an actor has only if the workers do too.
+    // Twins and copies are numbered in no fixed order, so ids tell an actor's index in the template only if the workers do too.
     let in_order = workers_of(fragment)
-        .is_some_and(|workers| workers.into_iter().eq(template.seats.iter().map(|seat| seat.worker)));
+        .is_some_and(|workers| workers.into_iter().eq(template.layout.iter().map(|placed| placed.worker)));
     let fresh_here = template.source == TemplateSource::Fresh(fragment.job);
     let origin =
         if (in_order && fresh_here) || actors.list.len() == 1 { template.origin } else { Origin::Assumed };
     let mut free: BTreeMap<WorkerId, VecDeque<&TemplateActor>> = BTreeMap::new();
-    for seat in template.seats.iter() {
-        free.entry(seat.worker).or_default().push_back(seat);
+    for placed in template.layout.iter() {
+        free.entry(placed.worker).or_default().push_back(placed);
     }
     let by_worker = workers_of(fragment).is_some();
-    for (actor, by_index) in Arc::make_mut(&mut actors.list).iter_mut().zip(template.seats.iter().cycle()) {
+    for (actor, by_index) in Arc::make_mut(&mut actors.list).iter_mut().zip(template.layout.iter().cycle()) {
         let on_worker =
             actor.worker.filter(|_| by_worker).and_then(|worker| free.get_mut(&worker)?.pop_front());
-        let seat = on_worker.unwrap_or(by_index);
+        let placed = on_worker.unwrap_or(by_index);
         if actor.worker.is_none() {
-            (actor.worker, actors.workers) = (Some(seat.worker), Some(origin));
+            (actor.worker, actors.workers) = (Some(placed.worker), Some(origin));
         }
-        if actor.vnodes.is_none() && seat.vnodes.is_some() {
-            (actor.vnodes, actors.vnodes) = (seat.vnodes.clone(), Some(origin));
+        if actor.vnodes.is_none() && placed.vnodes.is_some() {
+            (actor.vnodes, actors.vnodes) = (placed.vnodes.clone(), Some(origin));
         }
     }
     actors

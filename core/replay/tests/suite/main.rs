@@ -1,5 +1,7 @@
 //! The machine against traces of a real RisingWave, and the replay against broken traces.
 
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use meta::barrier::MetaEvent;
@@ -56,6 +58,15 @@ fn the_machine_decides_as_risingwave_did_in_every_trace() {
         replay.not_checked.into_iter().for_each(|(what, times)| *borrowed.entry(what).or_insert(0) += times);
     }
     assert_eq!((traces, barriers, commits), (33, 1_025, 830));
+    let of_database = |line: &&String| {
+        line.contains("\"inject\"")
+            && serde_json::from_str::<Value>(line).unwrap()["graph"].as_str().unwrap().parse::<u64>().unwrap()
+                as u32
+                == u32::MAX
+    };
+    let clock_readings: usize =
+        all_traces().map(|(_, trace)| trace.lines.iter().filter(of_database).count()).sum();
+    assert_eq!(borrowed.remove(&Borrowed::CurrEpoch), Some(clock_readings as u32));
     assert_eq!(
         borrowed,
         [(Borrowed::JobGraph, 2), (Borrowed::SplitIds, 3), (Borrowed::WorkerMembership, 2)].into()
@@ -91,7 +102,8 @@ fn changed(value: &Value) -> Value {
     }
 }
 
-/// Every kind of field in the traces is changed once, in the shortest run of lines that has it.
+/// Every kind of field in the traces is changed once, in the shortest run of lines that has it. An epoch is moved by
+/// 16 s, which takes a `curr` out of the time between its slot and its injection.
 #[test]
 fn a_change_to_any_compared_field_is_caught_at_its_line() {
     let decided = "inject enqueue collected initialized retired completing committed acked graph_removed force_checkpoint";

@@ -37,10 +37,10 @@ fn workers_of(state: u32) -> PlaceRequest {
 /// Each actor's worker and vnodes.
 fn layout(fragment: &Fragment) -> Vec<(Option<WorkerId>, Option<String>)> {
     let actors = fragment.actor_list().iter();
-    let mut seats: Vec<_> =
+    let mut placements: Vec<_> =
         actors.map(|actor| (actor.worker, actor.vnodes.as_ref().map(ToString::to_string))).collect();
-    seats.sort();
-    seats
+    placements.sort();
+    placements
 }
 
 fn actors(cluster: &Cluster) -> BTreeSet<ActorId> {

@@ -1,0 +1,4 @@
+//! The placement reports against RisingWave's own results.
+
+mod rescales;
+mod vectors;
