@@ -23,6 +23,7 @@ export type BoxReport = {
   y: number;
 };
 
+/** Where a changefeed is in its life. */
 export type ChangefeedState = "normal" | "warning" | "pending" | "stopped" | "failed" | "finished" | "removed" | "uninitialized";
 
 export type Confidence = "observed" | "confirmed" | "likely";
@@ -38,8 +39,10 @@ export type Diagnosis = {
   verdict: string;
 };
 
+/** How an edge routes rows from upstream actors to downstream ones. */
 export type DispatcherType = "hash" | "broadcast" | "simple" | "no_shuffle";
 
+/** Whether a fragment's rows are spread over actors by vnode, or all go to one. */
 export type Distribution = "hash" | "single";
 
 /** A job with a fragment that moves because it follows another job through no-shuffle edges. */
@@ -313,6 +316,7 @@ export type Graph = string;
 
 export type Health = "not_enough_to_tell" | "faulty" | "healthy" | "no_fault_found";
 
+/** What a change does to a cluster's actors, channels and vnodes. */
 export type Impact = {
   actors: Turnover;
   /** The lopsided jobs beyond those. */

@@ -25,7 +25,7 @@ fn a_gzipped_trace_with_no_difference_exits_with_0() {
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     assert_eq!(
         ran.json(),
-        json!({"barriers": 50, "commits": 47, "differences": [], "not_checked": {"split_ids": 1}})
+        json!({"barriers": 50, "commits": 47, "differences": [], "not_checked": {"curr_epoch": 25, "split_ids": 1}})
     );
 }
 

@@ -2,8 +2,10 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod collected_archive;
 mod engine;
 mod export;
 mod facade;
+mod placement;
 mod robustness;
 mod schemas;
