@@ -53,6 +53,11 @@ need_wasm_bindgen() {
     --root "$TOOLS/cargo"
 }
 
+need_wasm_opt() {
+  have wasm-opt || conda_install binaryen ||
+    stop "The shipped build needs wasm-opt (https://github.com/WebAssembly/binaryen). PROFILE=preview does not."
+}
+
 need_node() {
   { have node && [ "$(node -p 'parseInt(process.versions.node)')" -ge 20 ]; } || conda_install 'nodejs>=20' ||
     stop "The browser tests need Node.js 20 or later (https://nodejs.org)."

@@ -48,6 +48,8 @@ function namesakes(modules) {
   for (const { file, code } of modules) {
     for (const [, name = ""] of code.matchAll(/^\s*pub (?:struct|enum|trait) (\w+)/gm)) files.set(name, [...(files.get(name) ?? []), file]);
   }
+  // The facade's `Cluster` is a released name, and the model's is RisingWave's word.
+  files.set("Cluster", (files.get("Cluster") ?? []).filter((file) => file !== join("core", "src", "facade.rs")));
   return [...files].filter(([, files]) => files.length > 1).map(([name, files]) => `${name} names a type in each of ${files.join(", ")}`);
 }
 

@@ -59,7 +59,7 @@ test("a real dump opens, and a new view backfills in its own graph and merges", 
   await button(page, "Play").click();
   await section(page, name).waitFor({ state: "detached" });
   await shows(row(jobs, name), /\d fragments?/);
-  assert.equal(await statement.getAttribute("class"), "done");
+  await statement.and(page.locator(".done")).waitFor();
 });
 
 test("a fragment's details show its observed actors and workers", async (page) => {

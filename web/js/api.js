@@ -1,6 +1,6 @@
 // The JavaScript API, for browsers and Node. Results are the JSON that the command line prints. See docs/api.md.
 
-import { engine } from "./reels.js";
+import { engine } from "./players.js";
 
 /** @import { Diagnosis, Event, Geometry, Inspection, Placement } from "../../schemas/types.js" */
 

@@ -1,13 +1,13 @@
-// What web/src/bin/engine exports. Internal: it may change with any release.
+// What web/engine exports. Internal: it may change with any release.
 
-import type { Reel, Staging } from "./player.js";
+import type { CanvasPlayer, ViewOptions } from "./player.js";
 
 export interface NamedBytes {
   name: string;
   data: Uint8Array;
 }
 
-export function play(files: NamedBytes[], staging: Staging): Reel;
+export function play(files: NamedBytes[], options: ViewOptions): CanvasPlayer;
 
 /** `options` is JSON. */
 export function call(name: string, files: NamedBytes[], options: string): unknown;

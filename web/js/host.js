@@ -1,4 +1,4 @@
-// What the app needs from wherever it is running: a folder on a host, or one HTML file. web/src/bin/app/host.rs binds it.
+// What the app needs from wherever it is running: a folder on a host, or one HTML file. web/app/src/host.rs binds it.
 
 import { CASE, onePage } from "./offline.js";
 

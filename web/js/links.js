@@ -1,5 +1,5 @@
 // Links that hold only a scenario, a view and a time. Doing these here keeps JSON and deflate out of the small module.
-// core/src/saved defines the format, and reads every other link.
+// core/workspace defines the format, and reads every other link.
 
 /** @typedef {{ scenario: string, view?: { name?: string, at?: number } }} Simple */
 

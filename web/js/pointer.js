@@ -1,7 +1,7 @@
 // Mouse and touch on the element's canvases. The plain wheel and vertical swipes are left to the page.
 
 /** @import { Frame } from "./frame.js" */
-/** @import { Reel } from "./player.js" */
+/** @import { CanvasPlayer } from "./player.js" */
 
 /** A press that moves less than this, in pixels, is a click. */
 const SLACK = 4;
@@ -9,7 +9,7 @@ const ZOOM_STEP = 1.4;
 
 /**
  * @typedef {object} Hands
- * @property {(change: (reel: Reel) => void, moved?: boolean) => void} look Changes the view, which is then drawn again.
+ * @property {(change: (player: CanvasPlayer) => void, moved?: boolean) => void} look Changes the view, which is then drawn again.
  * @property {(x: number, y: number) => void} click
  * @property {(x: number) => void} scrub
  * @property {() => boolean} enabled
@@ -30,7 +30,7 @@ export function listenToPointer({ picture, timeline, stage, zoomIn, zoomOut, fit
     if (!press) return;
     const [dx, dy] = [x - press.x, y - press.y];
     press = { x, y, travelled: press.travelled + Math.hypot(dx, dy) };
-    if (press.travelled > SLACK && hands.enabled()) hands.look((reel) => reel.pan(dx, dy));
+    if (press.travelled > SLACK && hands.enabled()) hands.look((player) => player.pan(dx, dy));
   });
   picture.addEventListener("pointerup", (event) => {
     if (press && press.travelled <= SLACK) hands.click(event.offsetX, event.offsetY);
@@ -42,14 +42,14 @@ export function listenToPointer({ picture, timeline, stage, zoomIn, zoomOut, fit
     if (!(event.ctrlKey || event.metaKey) || !hands.enabled()) return;
     event.preventDefault();
     const factor = Math.exp(Math.max(-0.4, Math.min(0.4, -event.deltaY / 100)));
-    hands.look((reel) => reel.zoom(factor, event.offsetX, event.offsetY));
+    hands.look((player) => player.zoom(factor, event.offsetX, event.offsetY));
   }, { passive: false });
 
   /** @param {number} factor */
-  const zoom = (factor) => () => hands.look((reel) => reel.zoom(factor, stage.clientWidth / 2, stage.clientHeight / 2));
+  const zoom = (factor) => () => hands.look((player) => player.zoom(factor, stage.clientWidth / 2, stage.clientHeight / 2));
   zoomIn.addEventListener("click", zoom(ZOOM_STEP));
   zoomOut.addEventListener("click", zoom(1 / ZOOM_STEP));
-  fit.addEventListener("click", () => hands.look((reel) => reel.fit(), false));
+  fit.addEventListener("click", () => hands.look((player) => player.fit(), false));
 
   timeline.addEventListener("click", (event) => hands.enabled() && hands.scrub(event.offsetX));
   timeline.addEventListener("pointermove", (event) => event.buttons && hands.enabled() && hands.scrub(event.offsetX));

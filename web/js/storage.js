@@ -1,5 +1,5 @@
 // Stores cases in IndexedDB: a small entry for each, and its inputs apart, since they may be large. Whatever is given to
-// this module has already passed the engine's allow-list. web/src/bin/app/cases/storage.rs binds it.
+// this module has already passed the engine's allow-list. web/app/src/cases/storage.rs binds it.
 
 /**
  * @typedef {object} Entry What the page stores of a case, but for its inputs.

@@ -10,7 +10,7 @@ fn place(args: &str) -> Ran {
     barrierscope(&["place"].into_iter().chain(args.split(' ')).collect::<Vec<_>>(), "")
 }
 
-fn seats(actors: &Value) -> Value {
+fn placements(actors: &Value) -> Value {
     actors.as_array().unwrap().iter().map(|actor| json!([actor["worker_id"], actor["vnodes"]])).collect()
 }
 
@@ -18,11 +18,11 @@ fn seats(actors: &Value) -> Value {
 fn one_template_in_two_releases() {
     let args = "--job-id 7 --workers 1:4,2:2,3:2 --parallelism 3 --vnodes 16 --json";
     assert_eq!(
-        seats(&place(args).json()["actors"]),
+        placements(&place(args).json()["actors"]),
         json!([[2, "0,8,11-12"], [1, "2,4-5,7,10,13-15"], [3, "1,3,6,9"]])
     );
     assert_eq!(
-        seats(&place(&format!("{args} --release 2.1")).json()["actors"]),
+        placements(&place(&format!("{args} --release 2.1")).json()["actors"]),
         json!([[1, "0-5"], [1, "6-10"], [3, "11-15"]])
     );
     let ran = place("--job-id 7 --workers 1:4,2:4,3:4 --parallelism bounded(4) --vnodes 256");

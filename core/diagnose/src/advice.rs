@@ -16,12 +16,12 @@ const AMPLIFIES: f64 = 10.0;
 
 impl Context<'_> {
     /// Whether the cluster's release has the feature. `None` if the input names no release.
-    pub fn has(&self, feature: Feature) -> Option<bool> {
+    pub(crate) fn has(&self, feature: Feature) -> Option<bool> {
         certain(self.cluster.release).map(|release| release.has(feature))
     }
 
     /// Words to add to a step that needs the feature. `None` if the cluster is known to lack it.
-    pub fn since(&self, feature: Feature) -> Option<String> {
+    pub(crate) fn since(&self, feature: Feature) -> Option<String> {
         match self.has(feature) {
             Some(has) => has.then(String::new),
             None => Some(feature.when().map(|when| format!(" ({when})")).unwrap_or_default()),
@@ -29,7 +29,7 @@ impl Context<'_> {
     }
 
     /// Whether the statement may run on this cluster.
-    pub fn accepts(&self, statement: &Sql) -> bool {
+    pub(crate) fn accepts(&self, statement: &Sql) -> bool {
         match statement.support() {
             Support::Always => true,
             Support::With(feature) => self.has(feature) != Some(false),
@@ -38,7 +38,11 @@ impl Context<'_> {
     }
 
     /// A step that runs those of the statements that the release accepts. `None` if it accepts none.
-    pub fn step(&self, text: impl AsRef<str>, statements: impl IntoIterator<Item = Sql>) -> Option<Step> {
+    pub(crate) fn step(
+        &self,
+        text: impl AsRef<str>,
+        statements: impl IntoIterator<Item = Sql>,
+    ) -> Option<Step> {
         let statements: Vec<_> = statements.into_iter().filter(|statement| self.accepts(statement)).collect();
         let doubts = statements.iter().filter_map(|statement| match statement.support() {
             Support::With(feature) if self.has(feature).is_none() => {
@@ -51,12 +55,12 @@ impl Context<'_> {
     }
 
     /// A job as statements name it.
-    pub fn target(&self, job: JobId) -> Target {
+    pub(crate) fn target(&self, job: JobId) -> Target {
         Target::of(self.cluster, job)
     }
 
     /// The job of some await trees, with what only they tell of it.
-    pub fn target_of_site(&self, site: &TracedFragment) -> Target {
+    pub(crate) fn target_of_site(&self, site: &TracedFragment) -> Target {
         let listed = site.fragment.map(|fragment| fragment.job).or(site.job);
         let listed = listed.map(|job| self.target(job)).unwrap_or_default();
         let by_operator =
@@ -69,12 +73,12 @@ impl Context<'_> {
     }
 
     /// Sets a job's parallelism.
-    pub fn resize(&self, job: JobId, parallelism: impl ToString) -> Sql {
+    pub(crate) fn resize(&self, job: JobId, parallelism: impl ToString) -> Sql {
         Sql::Resize(self.target(job), parallelism.to_string())
     }
 
     /// Gives a slow fragment more actors, or says why that would not help.
-    pub fn widen(&self, fragment: &Fragment) -> Vec<Step> {
+    pub(crate) fn widen(&self, fragment: &Fragment) -> Vec<Step> {
         let title = fragment.title();
         if fragment.distribution.get() == Some(Distribution::Single) {
             let text = "runs one actor whatever the parallelism. To spread its work, rewrite the query with a key to \
@@ -116,11 +120,10 @@ impl Context<'_> {
             false => format!("{}, whose layout {title} follows,", self.cluster.job_title(entry.job)),
         };
         let text = format!("Give {whom} more actors{condition}.");
-        let is_held = self.stalls.iter().any(|stall| !stall.is_moving);
         let whole = match self.has(Feature::ResizeStoredFirst) {
             // The job's setting does not reach a fragment that has its own.
             _ if certain(entry.parallelism_override).is_some() => None,
-            Some(false) if is_held => self.step(
+            Some(false) => self.step(
                 format!("{text} DEFERRED only stores the number, for the RECOVER below to apply."),
                 [Sql::ResizeDeferred(job.clone(), wanted.clone())],
             ),
@@ -135,7 +138,7 @@ impl Context<'_> {
     }
 
     /// The fragment whose parallelism decides this one's: itself, or the first above it by no-shuffle edges.
-    pub fn entry_of<'f>(&'f self, fragment: &'f Fragment) -> &'f Fragment {
+    pub(crate) fn entry_of<'f>(&'f self, fragment: &'f Fragment) -> &'f Fragment {
         let above = |fragment: &&'f Fragment| {
             let is_tie =
                 |edge: &&model::Edge| certain(edge.dispatcher) == Some(model::DispatcherType::NoShuffle);
@@ -194,7 +197,7 @@ impl Context<'_> {
     }
 
     /// What must follow a throttle or a resize that waits behind barriers.
-    pub fn apply_by_recovery(&self) -> Step {
+    pub(crate) fn apply_by_recovery(&self) -> Step {
         let stored = match self.has(Feature::ResizeStoredFirst) {
             Some(true) => "but a rate limit or a resize is stored at once".to_owned(),
             Some(false) => {
@@ -214,7 +217,7 @@ impl Context<'_> {
     }
 
     /// Removes the job that holds a barrier.
-    pub fn remove_stuck(&self, job: &Target) -> Step {
+    pub(crate) fn remove_stuck(&self, job: &Target) -> Step {
         if job.id.is_some_and(|id| self.is_creating(id) == Some(true)) {
             let text = "Or cancel the job. If that hangs, run RECOVER from a second connection.";
             return cancel(&format!("{text} {LOSES_WRITES}"), job);
@@ -225,7 +228,12 @@ impl Context<'_> {
     }
 
     /// Sets a session variable and makes the job anew. `None` if the release lacks the variable.
-    pub fn recreate(&self, text: impl AsRef<str>, job: &Target, variable: SessionVariable) -> Option<Step> {
+    pub(crate) fn recreate(
+        &self,
+        text: impl AsRef<str>,
+        job: &Target,
+        variable: SessionVariable,
+    ) -> Option<Step> {
         let text = format!(
             "{} Run this, then drop the job and create it again in the same session. {}",
             text.as_ref(),
@@ -236,7 +244,7 @@ impl Context<'_> {
 }
 
 /// Which rows are lost or repeated if a job of this kind is dropped and created again.
-pub fn cost_of_recreating(kind: Option<JobKind>) -> &'static str {
+pub(crate) fn cost_of_recreating(kind: Option<JobKind>) -> &'static str {
     match kind {
         Some(JobKind::Sink) => {
             "A new sink sends its whole upstream again, which duplicates every row in an append-only target. With \
@@ -259,12 +267,12 @@ pub fn cost_of_recreating(kind: Option<JobKind>) -> &'static str {
 }
 
 /// Runs `RECOVER`, and says what that loses.
-pub fn recover(why: &str) -> Step {
+pub(crate) fn recover(why: &str) -> Step {
     Step::of(format!("{why} {LOSES_WRITES}"), &[Sql::Recover])
 }
 
 /// Cancels a job that is being created, and says what that loses.
-pub fn cancel(why: &str, job: &Target) -> Step {
+pub(crate) fn cancel(why: &str, job: &Target) -> Step {
     let sent = match job.kind {
         Some(JobKind::Sink) => ", and a new sink would send again the rows that this one has sent",
         _ => "",
@@ -273,7 +281,7 @@ pub fn cancel(why: &str, job: &Target) -> Step {
 }
 
 /// Drops a job, and says what that loses.
-pub fn drop_job(why: &str, job: &Target) -> Step {
+pub(crate) fn drop_job(why: &str, job: &Target) -> Step {
     let lost = match job.kind {
         Some(JobKind::Sink) => "The rows that the sink has not yet delivered never reach its target.",
         Some(JobKind::Source) => "Its read positions are lost.",

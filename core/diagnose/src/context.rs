@@ -11,7 +11,7 @@ use model::{
     Known, Label, Listing, Live, Origin,
 };
 
-pub struct Context<'a> {
+pub(crate) struct Context<'a> {
     pub cluster: &'a Cluster,
     pub live: &'a Live,
     pub evidence: &'a Evidence,
@@ -29,12 +29,12 @@ pub struct Context<'a> {
 }
 
 /// A fact that is more than a guess.
-pub fn certain<T: Copy>(fact: Option<Fact<T>>) -> Option<T> {
+pub(crate) fn certain<T: Copy>(fact: Option<Fact<T>>) -> Option<T> {
     fact.filter(|fact| fact.origin != Origin::Assumed).get()
 }
 
 impl<'a> Context<'a> {
-    pub fn new(subject: Subject<'a>) -> Self {
+    pub(crate) fn new(subject: Subject<'a>) -> Self {
         let Subject { cluster, live, evidence, mixture, .. } = subject;
         let mut snapshots = Snapshot::all(subject);
         let snapshot = snapshots.pop();
@@ -58,25 +58,25 @@ impl<'a> Context<'a> {
         Self { flowing_ms: context.flowing_unix_ms(), ..context }
     }
 
-    pub fn fragment(&self, id: FragmentId) -> Option<&'a Fragment> {
+    pub(crate) fn fragment(&self, id: FragmentId) -> Option<&'a Fragment> {
         self.cluster.fragments.get(&id)
     }
 
     /// The fragments that the input describes, rather than only refers to.
-    pub fn fragments(&self) -> impl Iterator<Item = &'a Fragment> + use<'a> {
+    pub(crate) fn fragments(&self) -> impl Iterator<Item = &'a Fragment> + use<'a> {
         self.cluster.fragments.values().filter(|fragment| !fragment.stub)
     }
 
-    pub fn job_of(&self, fragment: FragmentId) -> Option<&'a Job> {
+    pub(crate) fn job_of(&self, fragment: FragmentId) -> Option<&'a Job> {
         self.cluster.jobs.get(&self.fragment(fragment)?.job)
     }
 
-    pub fn job_name(&self, job: JobId) -> Option<&'a String> {
+    pub(crate) fn job_name(&self, job: JobId) -> Option<&'a String> {
         self.cluster.jobs.get(&job)?.name.value()
     }
 
     /// `None` if nothing tells.
-    pub fn is_creating(&self, job: JobId) -> Option<bool> {
+    pub(crate) fn is_creating(&self, job: JobId) -> Option<bool> {
         if self.live.progress.iter().any(|progress| progress.job == job) {
             return Some(true);
         }
@@ -87,7 +87,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the fragment's list of actors is known to be all of them.
-    pub fn has_all_actors(&self, fragment: &Fragment) -> bool {
+    pub(crate) fn has_all_actors(&self, fragment: &Fragment) -> bool {
         let Some(actors) = fragment.actors.as_ref().filter(|actors| actors.ids.is_observed()) else {
             return false;
         };
@@ -99,13 +99,13 @@ impl<'a> Context<'a> {
     }
 
     /// How many actors the fragment runs, if an input says.
-    pub fn actor_count(&self, fragment: &Fragment) -> Option<usize> {
+    pub(crate) fn actor_count(&self, fragment: &Fragment) -> Option<usize> {
         let listed = || self.has_all_actors(fragment).then(|| fragment.actor_list().len());
         certain(fragment.actor_count).map(|count| count as usize).or_else(listed)
     }
 
     /// `F7 of revenue`, or as much of that as is known.
-    pub fn title(&self, id: FragmentId) -> String {
+    pub(crate) fn title(&self, id: FragmentId) -> String {
         let Some(fragment) = self.fragment(id) else { return format!("F{id}") };
         let named = |job: &&Job| job.name.is_some() || job.label != Label::Unnumbered;
         let own = match fragment.operators.value().and_then(|tree| tree.iter().next()) {
@@ -119,12 +119,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn database_name(&self, id: DatabaseId) -> Option<&'a String> {
+    pub(crate) fn database_name(&self, id: DatabaseId) -> Option<&'a String> {
         self.cluster.databases.get(&id)?.name.value()
     }
 
     /// ` of database dev` or ` of the backfill of revenue`; nothing for a database without a name.
-    pub fn of_graph(&self, graph: GraphId) -> String {
+    pub(crate) fn of_graph(&self, graph: GraphId) -> String {
         match graph.job {
             Some(job) => format!(" of the backfill of {}", self.cluster.job_title(job)),
             None => self
@@ -135,7 +135,7 @@ impl<'a> Context<'a> {
     }
 
     /// The fragments in `fragments`, by their job.
-    pub fn by_job<T>(
+    pub(crate) fn by_job<T>(
         &self,
         fragments: impl IntoIterator<Item = (&'a Fragment, T)>,
     ) -> BTreeMap<JobId, Vec<(&'a Fragment, T)>> {
@@ -145,31 +145,4 @@ impl<'a> Context<'a> {
         }
         jobs
     }
-}
-
-/// `starts` and everything that `next` leads to from them.
-pub fn reach<T: Ord + Copy, I: IntoIterator<Item = T>>(
-    starts: impl IntoIterator<Item = T>,
-    mut next: impl FnMut(T) -> I,
-) -> BTreeSet<T> {
-    let mut pending: Vec<T> = starts.into_iter().collect();
-    let mut reached = BTreeSet::new();
-    while let Some(item) = pending.pop() {
-        if reached.insert(item) {
-            pending.extend(next(item));
-        }
-    }
-    reached
-}
-
-/// The groups of two or more that lie on a cycle together.
-pub fn cycles(edges: impl IntoIterator<Item = (u32, u32)>) -> Vec<Vec<u32>> {
-    let mut graph = petgraph::Graph::<u32, ()>::new();
-    let mut nodes = BTreeMap::new();
-    for (from, to) in edges {
-        let [from, to] = [from, to].map(|id| *nodes.entry(id).or_insert_with(|| graph.add_node(id)));
-        graph.add_edge(from, to, ());
-    }
-    let groups = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1);
-    groups.map(|group| group.into_iter().map(|node| graph[node]).collect()).collect()
 }

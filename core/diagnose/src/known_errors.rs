@@ -1,7 +1,7 @@
 //! What each known error means, and what to do about it.
 
 use super::advice::{cancel, drop_job};
-use super::checks::remedies::{
+use super::shared_steps::{
     add_compactors, add_nodes, check_uploads, lay_out_afresh, read_failures, replace_worker, start_paused,
     without_snapshot_backfill,
 };
@@ -10,7 +10,7 @@ use model::messages::KnownError;
 use model::prelude::*;
 use model::{Feature, JobKind, Limit, SessionVariable, Sql, Target};
 
-pub struct Explanation {
+pub(crate) struct Explanation {
     /// The id of the check under which it is reported.
     pub check: &'static str,
     pub severity: Severity,
@@ -18,14 +18,14 @@ pub struct Explanation {
     pub steps: Vec<Step>,
 }
 
-pub fn explain(context: &Context, error: KnownError) -> Explanation {
+pub(crate) fn explain(context: &Context, error: KnownError) -> Explanation {
     let (check, severity, meaning) = meaning(error);
     Explanation { check, severity, meaning, steps: steps(context, error) }
 }
 
 /// The check that reports an error, how grave it is, and what it means.
 #[rustfmt::skip]
-pub fn meaning(error: KnownError) -> (&'static str, Severity, &'static str) {
+pub(crate) fn meaning(error: KnownError) -> (&'static str, Severity, &'static str) {
     use KnownError as E;
     use Severity::{Error, Note, Warning};
     const OWN: &str = "known-error";

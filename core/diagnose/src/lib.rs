@@ -11,6 +11,8 @@ mod advice;
 mod checks;
 mod compare;
 mod context;
+mod fold;
+mod graph;
 mod known_errors;
 mod manual;
 mod needs;
@@ -18,6 +20,8 @@ mod outages;
 mod particulars;
 mod past;
 mod pressure;
+mod shared_steps;
+mod subject;
 mod throttle;
 mod trees;
 mod trial;
@@ -26,38 +30,11 @@ mod wording;
 
 pub use compare::{compare, sides};
 use context::Context;
+pub use fold::fold_trees;
 pub use manual::checks_page;
 pub use model::diagnosis::*;
 pub use pressure::Pressure;
-pub use trees::fold::fold_trees;
-
-use import::evidence::Evidence;
-use import::{Disagreement, Earlier, Merged};
-use model::{Cluster, Live};
-
-/// What is to be diagnosed.
-#[derive(Clone, Copy, Debug)]
-pub struct Subject<'a> {
-    pub cluster: &'a Cluster,
-    pub live: &'a Live,
-    pub evidence: &'a Evidence,
-    /// A sign that the inputs are of different clusters.
-    pub mixture: Option<&'a Disagreement>,
-    /// How many inputs are set apart as another cluster's.
-    pub set_apart: usize,
-    /// What the inputs of each earlier moment show by themselves.
-    pub earlier: &'a [Earlier],
-    /// The time between the last two samples of the streaming counters, if the user knows it.
-    pub sample_gap_ms: Option<u64>,
-}
-
-impl<'a> From<&'a Merged> for Subject<'a> {
-    fn from(merged: &'a Merged) -> Self {
-        let Merged { cluster, live, evidence, earlier, .. } = merged;
-        let (mixture, set_apart) = (merged.mixture(), merged.set_apart.len());
-        Self { cluster, live, evidence, mixture, set_apart, earlier, sample_gap_ms: None }
-    }
-}
+pub use subject::Subject;
 
 /// Runs every check that the subject has the facts for.
 pub fn diagnose(subject: Subject) -> Diagnosis {
@@ -67,5 +44,5 @@ pub fn diagnose(subject: Subject) -> Diagnosis {
 /// [`diagnose`] and [`fold_trees`], which have most of their work in common.
 pub fn diagnose_with_trees(subject: Subject) -> (Diagnosis, alloc::vec::Vec<JobTrees>) {
     let context = Context::new(subject);
-    (verdict::reach(&context), trees::fold::fold(&context))
+    (verdict::reach(&context), fold::fold(&context))
 }

@@ -8,10 +8,10 @@ use model::prelude::*;
 /// The text of `docs/checks.md`.
 pub fn checks_page() -> String {
     let mut page = "# Checks\n\n\
-        This page is generated from `core/src/diagnose/checks`. To renew it, run the tests with `UPDATE_DOCS=1`.\n\n\
+        This page is generated from `core/diagnose/src/checks`. To renew it, run the tests with `UPDATE_DOCS=1`.\n\n\
         The checks stand in the order in which findings are reported: one that can cause another comes first. The\n\
-        *patience* is ten barrier intervals, and at least ten seconds. [Diagnosing](diagnosing.md) explains how the\n\
-        actors that hold a barrier are found.\n"
+        *stall threshold* is ten barrier intervals, and at least ten seconds. [How a cause is found](causes.md) explains\n\
+        how the actors that hold a barrier are found.\n"
         .to_owned();
     for check in CHECKS {
         page += &format!(

@@ -6,7 +6,7 @@ use model::prelude::*;
 
 /// In the order of how much each usually tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
+pub(crate) enum Need {
     OneCluster,
     Trees,
     WorkerStates,
@@ -37,7 +37,7 @@ const COUNTERS: &str = "Two samples of the streaming counters, 30 seconds apart.
     curl -o stats-2.json http://META_HOST:5691/api/metrics/ROUTE";
 
 impl Need {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::OneCluster => "inputs that are all of one cluster",
             Self::Trees => "await trees of running actors",
@@ -102,7 +102,7 @@ impl Need {
 }
 
 /// A message, ready to send, that asks for each of `needs` once.
-pub fn request(context: &Context, needs: &BTreeSet<Need>) -> Option<String> {
+pub(crate) fn request(context: &Context, needs: &BTreeSet<Need>) -> Option<String> {
     let mut items: Vec<String> = needs.iter().filter_map(|need| need.request(context)).collect();
     items.dedup();
     let queries: Vec<&str> = needs.iter().filter_map(|need| need.query(context)).collect();

@@ -1,25 +1,27 @@
 //! Groups the events of failures and recoveries, so that one failure counts once however many lines it leaves.
 
-use super::past::RETRY_GAP_MS;
 use model::prelude::*;
 use model::{DatabaseId, Event, EventKind};
+
+/// Lines that follow each other more closely than this are retries of one failure.
+pub(crate) const RETRY_GAP_MS: u64 = 15_000;
 
 /// A node that is told to stop has gone within this time.
 const STOPPING_MS: u64 = 60_000;
 /// The log and the event log date one event within this time of each other.
 const SAME_MS: u64 = 1_000;
 
-pub fn is_recovery(event: &Event) -> bool {
+pub(crate) fn is_recovery(event: &Event) -> bool {
     matches!(event.kind, EventKind::RecoveryStart | EventKind::RecoverySuccess | EventKind::RecoveryFailure)
 }
 
-pub fn is_barrier_failure(event: &Event) -> bool {
+pub(crate) fn is_barrier_failure(event: &Event) -> bool {
     matches!(event.kind, EventKind::InjectBarrierFail | EventKind::CollectBarrierFail)
 }
 
 /// A stop of the barriers, with every attempt to recover from it.
 #[derive(Default)]
-pub struct Outage<'a> {
+pub(crate) struct Outage<'a> {
     /// Oldest first, and never empty.
     pub events: Vec<&'a Event>,
     /// Someone asked for it: meta started, a node was told to stop, or `RECOVER` was run.
@@ -36,16 +38,16 @@ fn gap_ms(earlier: &Event, later: &Event) -> Option<u64> {
 }
 
 impl<'a> Outage<'a> {
-    pub fn began_ms(&self) -> Option<u64> {
+    pub(crate) fn began_ms(&self) -> Option<u64> {
         self.events.first()?.unix_ms
     }
 
-    pub fn last_ms(&self) -> Option<u64> {
+    pub(crate) fn last_ms(&self) -> Option<u64> {
         self.events.last()?.unix_ms
     }
 
     /// How many attempts of this sort it holds. One that two inputs record counts once.
-    pub fn attempts(&self, is_wanted: fn(&Event) -> bool) -> usize {
+    pub(crate) fn attempts(&self, is_wanted: fn(&Event) -> bool) -> usize {
         let mut inputs = BTreeMap::new();
         for event in self.events.iter().filter(|event| is_wanted(event)) {
             *inputs.entry(event.place.input).or_insert(0) += 1;
@@ -94,7 +96,7 @@ impl<'a> Outage<'a> {
 }
 
 /// The outages in `events`, which are in order of time.
-pub fn outages(events: &[Event]) -> Vec<Outage<'_>> {
+pub(crate) fn outages(events: &[Event]) -> Vec<Outage<'_>> {
     let (mut outages, mut stop): (Vec<Outage>, Option<&Event>) = (Vec::new(), None);
     for event in events {
         match (event.kind, outages.last_mut()) {

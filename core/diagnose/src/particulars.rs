@@ -7,7 +7,7 @@ use model::prelude::*;
 use model::{ActorId, JobId, Known, WorkerId};
 
 #[derive(Default)]
-pub struct Particulars {
+pub(crate) struct Particulars {
     pub worker: Option<WorkerId>,
     pub actor: Option<ActorId>,
     pub job: Option<JobId>,
@@ -16,7 +16,7 @@ pub struct Particulars {
 }
 
 impl Particulars {
-    pub fn of(context: &Context, error: KnownError, message: &Message) -> Self {
+    pub(crate) fn of(context: &Context, error: KnownError, message: &Message) -> Self {
         let text = message.causes.join(" ");
         let lower = text.to_ascii_lowercase();
         let number = |labels: &[&str]| labels.iter().find_map(|label| number_after::<u32>(&lower, label));
@@ -49,7 +49,7 @@ impl Particulars {
     }
 
     /// `worker 3 (10.0.0.3:5688)`, or as much of that as is known.
-    pub fn node(&self, context: &Context) -> Option<String> {
+    pub(crate) fn node(&self, context: &Context) -> Option<String> {
         let listed = || context.cluster.workers.get(&self.worker?)?.host.value();
         match (self.worker, self.address.as_ref().or_else(listed)) {
             (Some(worker), Some(address)) => Some(format!("worker {worker} ({address})")),
@@ -59,7 +59,7 @@ impl Particulars {
     }
 
     /// What the error means, with these names in it. `None` if it gives none.
-    pub fn headline(&self, context: &Context, error: KnownError) -> Option<String> {
+    pub(crate) fn headline(&self, context: &Context, error: KnownError) -> Option<String> {
         use KnownError as E;
         let node = self.node(context);
         let on_node = node.as_ref().map(|node| format!(" on {node}")).unwrap_or_default();
@@ -93,7 +93,7 @@ impl Particulars {
     }
 
     /// Puts the worker's id in the place left for it.
-    pub fn fill(&self, statement: &mut String) {
+    pub(crate) fn fill(&self, statement: &mut String) {
         if let Some(worker) = self.worker {
             *statement = statement.replace("<worker id>", &worker.to_string());
         }

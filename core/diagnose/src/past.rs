@@ -1,13 +1,12 @@
 //! Tells what is over from what still holds, by the times of the evidence.
 
+use super::outages::RETRY_GAP_MS;
 use super::trees::{ActorState, LEAST_STALL_MS};
 
 use super::{Context, Finding};
 use model::prelude::*;
 use model::{Clock, Event, EventKind};
 
-/// Lines that follow each other more closely than this are retries of one failure.
-pub const RETRY_GAP_MS: u64 = 15_000;
 /// The clocks of two nodes differ by no more than this.
 const SKEW_MS: u64 = 1_000;
 /// How long barriers must flow before a failure that stops them is over.
@@ -34,7 +33,7 @@ impl Context<'_> {
 
     /// When a failure that was seen at these ascending times was over, if it is. One that keeps coming back must
     /// stay away for twice as long as it ever did.
-    pub fn ended_unix_ms(&self, times: &[u64], stops_barriers: bool) -> Option<u64> {
+    pub(crate) fn ended_unix_ms(&self, times: &[u64], stops_barriers: bool) -> Option<u64> {
         let last = *times.last()?;
         let recovery_after = |time: u64| {
             let first = self.recoveries_unix_ms.partition_point(|&end| end.saturating_add(SKEW_MS) < time);
@@ -55,7 +54,7 @@ impl Context<'_> {
     }
 
     /// Dates a finding that rests on log lines or events of these times. One without a time is never over.
-    pub fn dated(&self, finding: Finding, times: &[Option<u64>], stops_barriers: bool) -> Finding {
+    pub(crate) fn dated(&self, finding: Finding, times: &[Option<u64>], stops_barriers: bool) -> Finding {
         let mut known: Vec<u64> = times.iter().flatten().copied().collect();
         known.sort_unstable();
         let began_ms = known.first().copied();
@@ -66,7 +65,7 @@ impl Context<'_> {
     }
 
     /// When barriers that were issued after the latest trees had passed all that those show stalled, and quickly.
-    pub fn stalls_ended_unix_ms(&self) -> Option<u64> {
+    pub(crate) fn stalls_ended_unix_ms(&self) -> Option<u64> {
         let taken = self.snapshot.as_ref().map(|snapshot| snapshot.unix_ms).filter(|&ms| ms > 0)?;
         let ends = self.stalls.iter().map(|stall| {
             let is_own = |event: &&Event| event.database.is_none_or(|id| id == stall.graph.database);
@@ -79,7 +78,7 @@ impl Context<'_> {
     }
 
     /// When the back-pressure that the counters show was gone, if trees that were taken later show none.
-    pub fn pressure_ended_unix_ms(&self) -> Option<u64> {
+    pub(crate) fn pressure_ended_unix_ms(&self) -> Option<u64> {
         let (sampled, snapshot) =
             (self.pressure.as_ref()?.newest_epoch()?.unix_ms(), self.snapshot.as_ref()?);
         let oldest_ms = snapshot.nodes.iter().map(|node| node.tree.age_ms).max()?;

@@ -1,8 +1,8 @@
 //! Follows back-pressure downstream to where it ends. The fragments that are blocked are its victims.
 
 use super::Subject;
-use super::context::reach;
 use super::trees::AMPLIFIERS;
+use crate::graph::reach;
 use model::prelude::*;
 use model::{Cluster, Epoch, FragmentId, Known, Live, Place, StatsForm, StatsSample};
 
@@ -15,6 +15,7 @@ const BOOKING_MS: u64 = 15_000;
 /// A fragment that emits this many rows for each that it takes makes the work of the next one.
 const AMPLIFYING: f64 = 10.0;
 
+/// The rows and the back-pressure on one edge.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flow {
     /// The share of its time that an upstream actor is blocked.
@@ -24,7 +25,7 @@ pub struct Flow {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Measure {
+pub(crate) enum Measure {
     /// Two samples, whose distance the user or their clock gave.
     Timed(u64),
     /// Two samples, whose distance their counters suggest.
@@ -35,7 +36,7 @@ pub enum Measure {
     Analyze,
 }
 
-pub struct Bottleneck {
+pub(crate) struct Bottleneck {
     pub fragment: FragmentId,
     /// The fragment at which the pressure ends. It differs if that one waits to align with this one, or is flooded by it.
     pub pressed: FragmentId,
@@ -45,16 +46,17 @@ pub struct Bottleneck {
     pub amplification: Option<f64>,
 }
 
+/// The back-pressure on each edge, by the streaming counters.
 pub struct Pressure {
     pub place: Place,
-    pub measure: Measure,
+    pub(crate) measure: Measure,
     /// By downstream fragment, then upstream.
     inputs: BTreeMap<FragmentId, BTreeMap<FragmentId, Flow>>,
     outputs: BTreeMap<FragmentId, BTreeMap<FragmentId, Flow>>,
     /// In the first and in the last sample.
     epochs: BTreeMap<FragmentId, (Epoch, Epoch)>,
     /// The worst first.
-    pub bottlenecks: Vec<Bottleneck>,
+    pub(crate) bottlenecks: Vec<Bottleneck>,
     /// Fragments that hold their upstream back although they get no rows: barriers alone are too much for them.
     pub slow_at_barriers: Vec<FragmentId>,
 }
@@ -114,48 +116,49 @@ impl Pressure {
         }
     }
 
-    pub fn inputs(&self, fragment: FragmentId) -> impl Iterator<Item = (FragmentId, Flow)> + Clone {
+    pub(crate) fn inputs(&self, fragment: FragmentId) -> impl Iterator<Item = (FragmentId, Flow)> + Clone {
         self.inputs.get(&fragment).into_iter().flatten().map(|(&from, &flow)| (from, flow))
     }
 
+    /// The edges that leave a fragment.
     pub fn outputs(&self, fragment: FragmentId) -> impl Iterator<Item = (FragmentId, Flow)> + Clone {
         self.outputs.get(&fragment).into_iter().flatten().map(|(&to, &flow)| (to, flow))
     }
 
     /// The highest share of time blocked on its inputs, and on its outputs.
-    pub fn in_and_out(&self, fragment: FragmentId) -> (f64, f64) {
+    pub(crate) fn in_and_out(&self, fragment: FragmentId) -> (f64, f64) {
         let highest = |most: f64, (_, flow): (FragmentId, Flow)| most.max(flow.blocked);
         (self.inputs(fragment).fold(0.0, highest), self.outputs(fragment).fold(0.0, highest))
     }
 
     /// The rows a second that it takes in.
-    pub fn intake(&self, fragment: FragmentId) -> Option<f64> {
+    pub(crate) fn intake(&self, fragment: FragmentId) -> Option<f64> {
         self.inputs(fragment).map(|(_, flow)| flow.rows_per_second).sum()
     }
 
     /// Whether its epochs are those of a snapshot backfill.
-    pub fn reads_snapshot(&self, fragment: FragmentId) -> bool {
+    pub(crate) fn reads_snapshot(&self, fragment: FragmentId) -> bool {
         self.epochs.get(&fragment).is_some_and(|(_, last)| last.is_fake())
     }
 
     /// The newest real epoch in the last sample.
-    pub fn newest_epoch(&self) -> Option<Epoch> {
+    pub(crate) fn newest_epoch(&self) -> Option<Epoch> {
         self.epochs.values().map(|&(_, last)| last).filter(|epoch| !epoch.is_fake()).max()
     }
 
     /// Whether it comes from two samples of running totals.
-    pub fn has_totals(&self) -> bool {
+    pub(crate) fn has_totals(&self) -> bool {
         !matches!(self.measure, Measure::Prometheus | Measure::Analyze)
     }
 
     /// Whether every fragment passed a barrier between the samples. `None` if the counters do not show that.
-    pub fn all_advanced(&self) -> Option<bool> {
+    pub(crate) fn all_advanced(&self) -> Option<bool> {
         (self.has_totals() && !self.epochs.is_empty())
             .then(|| self.epochs.values().all(|(first, last)| last > first))
     }
 
     /// The pressed edges that lead to `fragment`, from the furthest upstream: each upstream, and its flow.
-    pub fn path_to(&self, mut fragment: FragmentId) -> Vec<(FragmentId, Flow)> {
+    pub(crate) fn path_to(&self, mut fragment: FragmentId) -> Vec<(FragmentId, Flow)> {
         let (mut path, mut seen) = (Vec::new(), BTreeSet::from([fragment]));
         let weight = |flow: &Flow| (flow.rows_per_second != Some(0.0), (flow.blocked * 1e6) as u32);
         while let Some((from, flow)) = self

@@ -1,9 +1,9 @@
 //! Where rows enter the graph, and the rate limits that would slow them.
 
-use super::context::reach;
 use super::pressure::Measure;
 use super::trees::{Snapshot, TracedFragment};
 use super::{Context, Step};
+use crate::graph::reach;
 use model::prelude::*;
 use model::text::{count, grouped};
 use model::{
@@ -11,15 +11,15 @@ use model::{
 };
 
 /// The most feeds that a step or a trial limits.
-pub const MOST_FEEDS: usize = 8;
+pub(crate) const MOST_FEEDS: usize = 8;
 /// The share of the measured rate that a limit admits, so that the queues drain.
-pub const ADMITTED: f64 = 0.8;
+pub(crate) const ADMITTED: f64 = 0.8;
 /// A feed that is blocked for less of the time is not held back by the slow part.
 const HELD_BACK: f64 = 0.1;
 
 /// A place at which rows enter, and can be limited.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Feed {
+pub(crate) struct Feed {
     pub target: Target,
     pub limit: Limit,
     pub fragment: Option<FragmentId>,
@@ -33,13 +33,13 @@ pub struct Feed {
 
 impl Feed {
     /// The limit for each actor that admits a little under what was measured, if a whole number does.
-    pub fn figure(&self) -> Option<u64> {
+    pub(crate) fn figure(&self) -> Option<u64> {
         Some((self.measured? * ADMITTED) as u64 / self.readers?).filter(|&rows| rows > 0)
     }
 }
 
 /// What `source_rate_limit` names for the source in `fragment`. One that is not shared runs within the job that reads it.
-pub fn source_target(fragment: Option<&Fragment>, job: Target) -> Target {
+pub(crate) fn source_target(fragment: Option<&Fragment>, job: Target) -> Target {
     if matches!(job.kind, None | Some(JobKind::Table | JobKind::Source)) {
         return job;
     }
@@ -69,7 +69,7 @@ fn has(fragment: &Fragment, flags: Flags, kind: &str) -> bool {
 
 impl Context<'_> {
     /// The rows a second that a fragment was measured to send.
-    pub fn rows_sent(&self, fragment: FragmentId) -> Option<f64> {
+    pub(crate) fn rows_sent(&self, fragment: FragmentId) -> Option<f64> {
         let pressure =
             self.pressure.as_ref().filter(|pressure| !matches!(pressure.measure, Measure::Assumed(_)))?;
         pressure.outputs(fragment).filter_map(|(_, flow)| flow.rows_per_second).reduce(f64::max)
@@ -109,7 +109,7 @@ impl Context<'_> {
     }
 
     /// Where the rows that reach `id` come from, by the cluster's edges.
-    pub fn feeds_of_fragment(&self, id: FragmentId) -> Vec<Feed> {
+    pub(crate) fn feeds_of_fragment(&self, id: FragmentId) -> Vec<Feed> {
         let Some(fragment) = self.fragment(id) else { return Vec::new() };
         let inputs = |id| {
             self.fragment(id).into_iter().flat_map(|fragment| &fragment.inputs).map(|edge| edge.upstream)
@@ -130,7 +130,7 @@ impl Context<'_> {
     }
 
     /// Where the rows that reach a site come from, by the edges that its trees show too.
-    pub fn feeds_of_site(&self, snapshot: &Snapshot, site: usize) -> Vec<Feed> {
+    pub(crate) fn feeds_of_site(&self, snapshot: &Snapshot, site: usize) -> Vec<Feed> {
         self.backfill_feed(self.target_of_site(&snapshot.sites[site])).unwrap_or_else(|| {
             let upstream = reach([site], |site| snapshot.sites[site].upstream.iter().copied());
             let upstream = upstream.into_iter().map(|site| &snapshot.sites[site]);
@@ -177,7 +177,7 @@ impl Context<'_> {
 
     /// The statements that set a job's rate limit. Where `ALTER` on the job cannot limit its backfill, each scan's
     /// fragment is limited.
-    pub fn set_limit(&self, job: &Target, limit: Limit, value: &str) -> Vec<Sql> {
+    pub(crate) fn set_limit(&self, job: &Target, limit: Limit, value: &str) -> Vec<Sql> {
         let whole = Sql::Limit(job.clone(), limit, value.to_owned());
         if limit != Limit::Backfill || self.accepts(&whole) {
             return vec![whole];
@@ -196,7 +196,7 @@ impl Context<'_> {
     }
 
     /// Limits the rows that enter at `feeds`.
-    pub fn throttle(&self, feeds: &[Feed]) -> Step {
+    pub(crate) fn throttle(&self, feeds: &[Feed]) -> Step {
         const UNMEASURED: &str = "<rows a second>";
         let limits = |feed: &Feed| {
             let value = feed.figure().map_or(UNMEASURED.to_owned(), |rows| rows.to_string());

@@ -13,7 +13,7 @@ const MECHANISM: &str = "No rate was measured, so this shows the mechanism and p
 
 /// The statements of a trial. The fault strikes early, and the remedy comes once it has had time to tell.
 #[derive(Default)]
-pub struct TrialScript {
+pub(crate) struct TrialScript {
     pub set_up: Vec<String>,
     pub fault: Vec<String>,
     pub remedy: Vec<String>,
@@ -26,7 +26,7 @@ pub struct TrialScript {
 }
 
 impl TrialScript {
-    pub fn trial(self) -> Trial {
+    pub(crate) fn trial(self) -> Trial {
         let timed = |statements: &[String], first: usize, step: usize| -> String {
             let lines = statements.iter().enumerate();
             lines.map(|(index, statement)| format!("AT {}s {statement}\n", first + index * step)).collect()
@@ -69,7 +69,12 @@ fn job_of(context: &Context, feed: &Feed) -> Option<String> {
 
 /// A fragment, or one hot actor of it, takes half of the rows that are offered. The remedy is a throttle, which waits
 /// behind the barriers that have queued until a recovery applies it.
-pub fn overload(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<TrialScript> {
+pub(crate) fn overload(
+    context: &Context,
+    fragment: &Fragment,
+    feeds: &[Feed],
+    is_hot: bool,
+) -> Option<TrialScript> {
     if feeds.is_empty() || feeds.len() > MOST_FEEDS {
         return None;
     }
@@ -99,12 +104,12 @@ measured: is_measured.then(|| format!("{} rows a second were measured to enter a
 }
 
 /// The trial of [`overload`].
-pub fn stuck(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<Trial> {
+pub(crate) fn stuck(context: &Context, fragment: &Fragment, feeds: &[Feed], is_hot: bool) -> Option<Trial> {
     overload(context, fragment, feeds, is_hot).map(TrialScript::trial)
 }
 
 /// Actors stop until something outside the cluster is mended.
-pub fn outage(fragment: &Fragment, actors: &[ActorId], plays: &'static str) -> Option<Trial> {
+pub(crate) fn outage(fragment: &Fragment, actors: &[ActorId], plays: &'static str) -> Option<Trial> {
     let site = match actors {
         [actor] => format!("ACTOR {actor}"),
         _ => format!("FRAGMENT {}", fragment.id),

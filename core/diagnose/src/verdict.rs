@@ -76,20 +76,32 @@ fn run_checks(context: &Context) -> (Vec<Finding>, BTreeMap<&'static str, Need>)
     (findings, lacking)
 }
 
-/// Adds the faults that `earlier` has and the present does not, as notes of what is over.
-fn add_past(findings: &mut Vec<Finding>, earlier: &Context, seen_ms: Option<u64>, now_ms: Option<u64>) {
+/// Adds the faults that `earlier` has and the present does not. One is over unless its check is among the `lacking`,
+/// which the present cannot run.
+fn add_past(
+    findings: &mut Vec<Finding>,
+    earlier: &Context,
+    (seen_ms, now_ms): (Option<u64>, Option<u64>),
+    lacking: &[&str],
+) {
     let is_cause = |finding: &Finding| finding.severity > Severity::Note && finding.follows_from.is_none();
     let mut position = findings.partition_point(|finding| finding.severity > Severity::Note);
     for finding in run_checks(earlier).0.into_iter().filter(is_cause) {
         if !findings.iter().any(|other| other.is_like(&finding)) {
             let began_ms = finding.began_ms.or(seen_ms);
-            findings.insert(position, finding.over(began_ms, now_ms.filter(|_| now_ms > seen_ms)));
+            let finding = match lacking.contains(&finding.id.as_str()) {
+                true => finding
+                    .likely_if(true)
+                    .say("The latest input is too incomplete to show whether this has ended."),
+                false => finding.over(began_ms, now_ms.filter(|_| now_ms > seen_ms)),
+            };
+            findings.insert(position, finding);
             position += 1;
         }
     }
 }
 
-pub fn reach(context: &Context) -> Diagnosis {
+pub(crate) fn reach(context: &Context) -> Diagnosis {
     let ended_ms = context.stalls_ended_unix_ms();
     let without_trees = ended_ms.map(|_| Context {
         snapshot: None,
@@ -101,11 +113,13 @@ pub fn reach(context: &Context) -> Diagnosis {
     let (mut findings, lacking) = run_checks(present);
     let taken_ms = context.snapshot.as_ref().map(|snapshot| snapshot.unix_ms).filter(|&ms| ms > 0);
     let now_ms = context.live.now_unix_ms().max(taken_ms);
+    let is_partial = present.snapshot.as_ref().is_some_and(|snapshot| snapshot.gaps.is_partial);
+    let unseen: Vec<&str> = lacking.keys().copied().filter(|_| is_partial).collect();
     for earlier in context.subject.earlier {
-        add_past(&mut findings, &Context::new((&earlier.merged).into()), earlier.unix_ms, now_ms);
+        add_past(&mut findings, &Context::new((&earlier.merged).into()), (earlier.unix_ms, now_ms), &unseen);
     }
     if ended_ms.is_some() {
-        add_past(&mut findings, context, taken_ms, ended_ms);
+        add_past(&mut findings, context, (taken_ms, ended_ms), &[]);
     }
     let context = present;
     let silent =
@@ -125,6 +139,8 @@ pub fn reach(context: &Context) -> Diagnosis {
     let past = findings.iter().find(|finding| finding.is_over && health != Health::Faulty);
     let verdict =
         [verdict].into_iter().chain(past.map(|past| past.headline.clone())).collect::<Vec<_>>().join(" ")
+            + ended_ms
+                .map_or("", |_| " Its end is from the event log, which is assumed to be this cluster's.")
             + &apart;
     Diagnosis {
         health,
@@ -330,7 +346,7 @@ fn counter_evidence(context: &Context, snapshot: &Snapshot) -> Option<String> {
     signs.into_iter().flatten().next()
 }
 
-/// How far a database's barriers are behind, if that is at least its patience divided by `fraction`.
+/// How far a database's barriers are behind, if that is at least its stall threshold divided by `fraction`.
 fn lag_ms(snapshot: &Snapshot, fraction: u64) -> Option<u64> {
     let databases = snapshot.graphs.iter().filter(|(id, _)| id.job.is_none()).map(|(_, graph)| graph);
     databases.filter(|graph| graph.lag_ms >= graph.stall_after_ms / fraction).map(|graph| graph.lag_ms).max()

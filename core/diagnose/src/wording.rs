@@ -2,28 +2,28 @@
 
 use model::Epoch;
 use model::prelude::*;
-pub use model::text::utc;
+pub(crate) use model::text::utc;
 use model::text::{count, list};
 
 /// For the start of a sentence. Never for a user's name, whose case matters.
-pub fn capitalised(text: &str) -> String {
+pub(crate) fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(characters).collect()
 }
 
 /// `actor 7`, `actors 7 and 8`, `actors 1, 2, 3, 4 and 9 more`.
-pub fn numbered<T: ToString>(noun: &str, ids: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn numbered<T: ToString>(noun: &str, ids: impl IntoIterator<Item = T>) -> String {
     let ids: Vec<T> = ids.into_iter().collect();
     format!("{noun}{} {}", if ids.len() == 1 { "" } else { "s" }, list(ids, 4))
 }
 
 /// The form of a verb or pronoun that agrees with `number` things.
-pub fn agree<'a>(number: usize, one: &'a str, several: &'a str) -> &'a str {
+pub(crate) fn agree<'a>(number: usize, one: &'a str, several: &'a str) -> &'a str {
     if number == 1 { one } else { several }
 }
 
 /// `all 4 actors`, `1 of the 8 actors`, `the only actor`.
-pub fn share(part: usize, whole: usize) -> String {
+pub(crate) fn share(part: usize, whole: usize) -> String {
     match (part, whole) {
         (_, 1) => "the only actor".to_owned(),
         (2, 2) => "both actors".to_owned(),
@@ -32,12 +32,12 @@ pub fn share(part: usize, whole: usize) -> String {
     }
 }
 
-pub fn percent(ratio: f64) -> String {
+pub(crate) fn percent(ratio: f64) -> String {
     format!("{}%", (ratio * 100.0 + 0.5) as u32)
 }
 
 /// An epoch with the time that it stands for.
-pub fn epoch(epoch: Epoch) -> String {
+pub(crate) fn epoch(epoch: Epoch) -> String {
     match epoch {
         Epoch(0) => "the first epoch".to_owned(),
         _ if epoch.is_fake() => format!("epoch {epoch} of the snapshot"),
@@ -46,7 +46,7 @@ pub fn epoch(epoch: Epoch) -> String {
 }
 
 /// A user's text, cut to the length of a sentence or two.
-pub fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     const LONGEST: usize = 300;
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let length = words.chars().count();

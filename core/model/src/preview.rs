@@ -14,6 +14,7 @@ pub struct Preview {
     pub dropped: Vec<String>,
 }
 
+/// One text as it was, and as it leaves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Replacement {

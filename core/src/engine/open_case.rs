@@ -12,7 +12,7 @@ use model::text;
 use model::{Cluster, JobId, JobKind, Known};
 use sim::offers::OfferTarget;
 use sim::scenario::{self, LESSONS, Lesson, Scenario, ScenarioError, edit};
-use sim::simulate::{Millis, Moment, Run, Sight};
+use sim::simulate::{Millis, Moment, MomentScope, Run};
 
 const EXAMPLE: &str = include_str!("example.sql");
 /// The scenario of a cluster that has just been opened.
@@ -235,14 +235,14 @@ impl OpenCase {
 
     /// The run at `at`. Each call also simulates a little further ahead.
     pub(crate) fn moment(&mut self, at: Millis) -> Option<Moment> {
-        self.part_of_moment(at, |_| Sight::default())
+        self.part_of_moment(at, |_| MomentScope::default())
     }
 
     /// See [`Run::part_of_moment`].
     pub(crate) fn part_of_moment(
         &mut self,
         at: Millis,
-        choose: impl FnOnce(&Arc<Cluster>) -> Sight,
+        choose: impl FnOnce(&Arc<Cluster>) -> MomentScope,
     ) -> Option<Moment> {
         let run = self.run.as_mut()?;
         let at = at.min(run.duration());

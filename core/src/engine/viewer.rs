@@ -15,7 +15,7 @@ use draw::scene::{Camera, ColourBy, Lens, Scene, Selection, charts, contains, mi
 use draw::view::ViewState;
 use model::Cluster;
 use model::prelude::*;
-use sim::simulate::{Journey, Sight};
+use sim::simulate::{Journey, MomentScope};
 
 #[derive(Default)]
 pub(crate) struct Viewer {
@@ -116,7 +116,7 @@ impl Viewer {
     /// Lays the graph out for a first frame of `view`.
     pub(crate) fn prepare(&mut self, open: &mut OpenCase, view: &ViewState) {
         if let Some(moment) =
-            open.part_of_moment(view.at, |_| Sight { only: Some(BTreeSet::new()), from_afar: true })
+            open.part_of_moment(view.at, |_| MomentScope { only: Some(BTreeSet::new()), jobs_only: true })
         {
             self.follow(open.revision(), &moment.cluster, &view.lens, None);
         }
@@ -154,11 +154,11 @@ impl Viewer {
     }
 
     /// How much of a moment a frame shows.
-    fn in_sight(&self, request: &FrameRequest) -> Sight {
+    fn in_sight(&self, request: &FrameRequest) -> MomentScope {
         let ranks_all =
             matches!(request.colour, ColourBy::BackPressure | ColourBy::EpochLag | ColourBy::Backfill);
         let is_plain = request.view == View::Graph && !ranks_all && !self.graph.is_moving();
-        let Some(diagram) = self.graph.diagram().filter(|_| is_plain) else { return Sight::default() };
+        let Some(diagram) = self.graph.diagram().filter(|_| is_plain) else { return MomentScope::default() };
         let camera = request.camera.unwrap_or_else(|| Camera::fit(self.graph.bounds(), request.size));
         let (area, selected) = (camera.drawn(request.size), request.selection.and_then(Selection::fragment));
         let only = (!contains(area, self.graph.bounds())).then(|| {
@@ -166,7 +166,7 @@ impl Viewer {
             fragments.extend(selected);
             fragments
         });
-        Sight { only, from_afar: Detail::at(camera.zoom) == Detail::Jobs && selected.is_none() }
+        MomentScope { only, jobs_only: Detail::at(camera.zoom) == Detail::Jobs && selected.is_none() }
     }
 }
 

@@ -168,7 +168,7 @@ pub fn template(request: &TemplateRequest) -> Result<TemplateReport, PlacementRe
         }
         _ => {}
     }
-    let placed = sizing.seats(scheduler, count)?;
+    let placed = sizing.layout(scheduler, count)?;
     if edits_in_place(release) {
         warnings.extend(sizing.check_slots().err().map(|refusal| refusal.to_string()));
     }

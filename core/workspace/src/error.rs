@@ -1,8 +1,14 @@
 //! Why a workspace file or a link cannot be opened.
 
-use super::{MAX_LINKED_BYTES, VERSION};
 use model::prelude::*;
 
+/// The newest version of the workspace file that this release reads, and the one that it writes.
+pub const VERSION: u32 = 1;
+
+/// The largest file that a link may hold.
+pub const MAX_LINKED_BYTES: usize = 32 << 20;
+
+/// A refusal, worded for the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WorkspaceError {
     #[error(

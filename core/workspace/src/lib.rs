@@ -12,15 +12,17 @@ mod error;
 mod format;
 mod link;
 mod redact;
+mod setup;
 
 pub use allow::{cleared, cleared_name, cleared_remark, cleared_sql, printable, runnable};
 pub use draw::view::{ViewName, ViewState, WhatIf};
-pub use error::WorkspaceError;
+pub use error::{MAX_LINKED_BYTES, VERSION, WorkspaceError};
 #[cfg(feature = "schemas")]
-pub use format::File;
-pub use link::{MAX_LINK_BYTES, MAX_LINKED_BYTES, link};
+pub use format::schema;
+pub use link::{MAX_LINK_BYTES, link};
 pub use model::preview::{Preview, Replacement};
 pub use redact::{Redaction, redact};
+pub use setup::Setup;
 
 use serde::de::IgnoredAny;
 
@@ -31,23 +33,6 @@ use format::{Texts, WorkspaceFile};
 use import::{Case, Cause, ImportError, Input, Meter, narrowed, unpack};
 use model::InputId;
 use model::prelude::*;
-
-/// The newest version of the workspace file that this release reads, and the one that it writes.
-pub const VERSION: u32 = 1;
-
-/// Everything in a workspace but its inputs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Setup {
-    /// What the user calls the case.
-    pub name: Option<String>,
-    /// What the user has written about the case.
-    pub notes: Option<String>,
-    pub scenario: Option<String>,
-    pub view: ViewState,
-    pub what_if: Option<WhatIf>,
-    /// Its names are aliases.
-    pub redacted: bool,
-}
 
 /// Whether `bytes` claim to be a workspace file or a link, of any version.
 pub fn is_workspace(bytes: &[u8]) -> bool {

@@ -6,13 +6,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 
-use super::{VERSION, WorkspaceError};
+use super::{MAX_LINKED_BYTES, VERSION, WorkspaceError};
 use model::prelude::*;
 
 /// No browser opens a longer address than Chromium does.
 pub const MAX_LINK_BYTES: usize = 2_000_000;
-/// The largest file that a link may hold.
-pub const MAX_LINKED_BYTES: usize = 32 << 20;
 /// How far into a text the `#` may stand.
 const LONGEST_ADDRESS: usize = 4_096;
 
@@ -37,12 +35,12 @@ fn parts(bytes: &[u8]) -> Option<(u64, &[u8])> {
     Some((str::from_utf8(digits).ok()?.parse().ok()?, rest.strip_prefix(b"=")?))
 }
 
-pub fn begins(bytes: &[u8]) -> bool {
+pub(crate) fn begins(bytes: &[u8]) -> bool {
     parts(bytes).is_some()
 }
 
 /// The file that a link holds. Anything else is passed through.
-pub fn followed(bytes: &[u8]) -> Result<Cow<'_, [u8]>, WorkspaceError> {
+pub(crate) fn followed(bytes: &[u8]) -> Result<Cow<'_, [u8]>, WorkspaceError> {
     let Some((version, rest)) = parts(bytes) else { return Ok(bytes.into()) };
     if version > VERSION.into() {
         return Err(WorkspaceError::Newer { what: "link", version });

@@ -4,6 +4,7 @@ use super::holders::{Holder, holders, of_all_actors};
 use super::{Check, Outcome, unless_lacking};
 use crate::advice::{cancel, cost_of_recreating, recover};
 use crate::needs::Need;
+use crate::shared_steps::without_snapshot_backfill;
 use crate::throttle::source_target;
 use crate::trees::Basis;
 use crate::trial::TrialScript;
@@ -14,10 +15,10 @@ use model::prelude::*;
 use model::text::{duration, list};
 use model::{
     Feature, Fragment, FragmentId, Job, JobId, JobKind, Known, Label, Limit, Listing, Operator,
-    OperatorDetail, Origin, Progress, RateLimit, ScanType, SessionVariable, Sql, Target,
+    OperatorDetail, Origin, Progress, RateLimit, ScanType, Target,
 };
 
-pub const MIXED_SNAPSHOT_BACKFILL: Check = Check {
+pub(crate) const MIXED_SNAPSHOT_BACKFILL: Check = Check {
     id: "mixed-snapshot-backfill",
     title: "Mixed backfill kinds",
     severity: "error",
@@ -41,14 +42,6 @@ pub const MIXED_SNAPSHOT_BACKFILL: Check = Check {
 
 fn operators(fragment: &Fragment) -> impl Iterator<Item = &Operator> {
     fragment.operators.value().into_iter().flat_map(|tree| tree.iter())
-}
-
-/// The remedy for a job whose scans do not go with snapshot backfill.
-pub fn without_snapshot_backfill(job: Target) -> Step {
-    Step::of(
-        "Turn snapshot backfill off, and create the job again in the same session.",
-        &[Sql::Set(job, SessionVariable::NoSnapshotBackfill)],
-    )
 }
 
 fn mixed(context: &Context, job: &Job) -> Option<Finding> {
@@ -91,7 +84,7 @@ fn mixed(context: &Context, job: &Job) -> Option<Finding> {
     Some(finding.advise([without_snapshot_backfill(context.target(job.id))]))
 }
 
-pub const SNAPSHOT_BACKFILL_DEADLOCK: Check = Check {
+pub(crate) const SNAPSHOT_BACKFILL_DEADLOCK: Check = Check {
     id: "snapshot-backfill-deadlock",
     title: "Snapshot backfill deadlock",
     severity: "error",
@@ -130,7 +123,7 @@ fn deadlock(holder: &Holder) -> Option<Finding> {
     Some(finding)
 }
 
-pub const SNAPSHOT_MERGE_WAITING: Check = Check {
+pub(crate) const SNAPSHOT_MERGE_WAITING: Check = Check {
     id: "snapshot-merge-waiting",
     title: "Backfill waits to merge",
     severity: "note; warning if two captures a minute apart both show it",
@@ -185,7 +178,7 @@ fn merge_waiting(context: &Context, job: JobId, samples: &[&Progress]) -> Findin
     }))
 }
 
-pub const RATE_LIMIT_ZERO: Check = Check {
+pub(crate) const RATE_LIMIT_ZERO: Check = Check {
     id: "rate-limit-zero",
     title: "Rate limit of zero",
     severity: "warning; error on a sink before v2.6",

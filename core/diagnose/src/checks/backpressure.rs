@@ -11,7 +11,7 @@ use model::prelude::*;
 use model::text::{duration, grouped, list};
 use model::{Epoch, Feature, Known};
 
-pub const BACKPRESSURE_BOTTLENECK: Check = Check {
+pub(crate) const BACKPRESSURE_BOTTLENECK: Check = Check {
     id: "backpressure-bottleneck",
     title: "Bottleneck",
     severity: "warning; note during a backfill, or from `EXPLAIN ANALYZE`",

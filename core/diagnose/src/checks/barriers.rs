@@ -13,12 +13,12 @@ use crate::{Context, Finding, Quote, Severity, Step};
 use model::prelude::*;
 use model::text::{count, duration, list};
 
-pub const STUCK_BARRIER: Check = Check {
+pub(crate) const STUCK_BARRIER: Check = Check {
     id: "stuck-barrier",
     title: "Stuck barrier",
-    severity: "warning; error after six times the patience",
+    severity: "warning; error after six times the stall threshold",
     needs: "await trees",
-    rule: "The actors on a graph's oldest epoch owe a barrier, and have not passed one within the patience. Those that \
+    rule: "The actors on a graph's oldest epoch owe a barrier, and have not passed one within the stall threshold. Those that \
         work, or wait for something outside the graph, are blamed. Those that wait for another actor never are.",
     unless: "Every actor idles on one epoch and no barrier has been issued; or the barriers have been moving behind a \
         long queue, which is a pile-up.",
@@ -78,7 +78,7 @@ fn pace(stall: &Stall) -> Option<String> {
     })
 }
 
-pub fn queue_quote(graph: &Graph) -> Option<Quote> {
+pub(crate) fn queue_quote(graph: &Graph) -> Option<Quote> {
     let (place, last_line) = graph.queue_lines?;
     Some(Quote {
         place,

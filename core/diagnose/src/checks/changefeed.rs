@@ -8,7 +8,7 @@ use model::messages::{Changefeed, ChangefeedStep, KnownError};
 use model::prelude::*;
 use model::{ChangefeedState, Place};
 
-pub const RESUME_REFUSED: Check = Check {
+pub(crate) const RESUME_REFUSED: Check = Check {
     id: "resume-refused",
     title: "Changefeed cannot be resumed",
     severity: "warning",

@@ -15,19 +15,19 @@ const MOST_TRACED: usize = 100;
 const MOST_WAITING_JOBS: usize = 8;
 
 /// The latest trees, if any of them is a running actor's.
-pub fn trees<'c>(context: &'c Context) -> Result<&'c Snapshot<'c>, Need> {
+pub(crate) fn trees<'c>(context: &'c Context) -> Result<&'c Snapshot<'c>, Need> {
     let runs = |snapshot: &&Snapshot| snapshot.nodes.iter().any(|node| node.tree.epoch.is_some());
     context.snapshot.as_ref().filter(runs).ok_or(Need::Trees)
 }
 
 /// `findings`, unless there are none only because the dump lacks actors.
-pub fn of_all_actors(context: &Context, findings: impl IntoIterator<Item = Finding>) -> Outcome {
+pub(crate) fn of_all_actors(context: &Context, findings: impl IntoIterator<Item = Finding>) -> Outcome {
     let is_whole = context.snapshot.as_ref().is_some_and(|snapshot| !snapshot.gaps.is_partial);
     unless_lacking(findings.into_iter().collect(), is_whole, Need::WorkerStates)
 }
 
 /// The roots of one stall in one fragment.
-pub struct Holder<'c> {
+pub(crate) struct Holder<'c> {
     pub context: &'c Context<'c>,
     pub snapshot: &'c Snapshot<'c>,
     pub stall: &'c Stall,
@@ -39,7 +39,11 @@ pub struct Holder<'c> {
     is_traced: bool,
 }
 
-pub fn holders_of<'c>(context: &'c Context, snapshot: &'c Snapshot, stall: &'c Stall) -> Vec<Holder<'c>> {
+pub(crate) fn holders_of<'c>(
+    context: &'c Context,
+    snapshot: &'c Snapshot,
+    stall: &'c Stall,
+) -> Vec<Holder<'c>> {
     let sites = snapshot.by_site(&stall.roots);
     let workers: BTreeSet<_> = snapshot.at(&stall.roots).map(|node| node.worker).collect();
     let has_others = || {
@@ -56,7 +60,7 @@ pub fn holders_of<'c>(context: &'c Context, snapshot: &'c Snapshot, stall: &'c S
 }
 
 /// Makes `finding` blame the actors of all these holders too.
-pub fn blame_all<'h, 'c: 'h>(
+pub(crate) fn blame_all<'h, 'c: 'h>(
     finding: Finding,
     holders: impl Iterator<Item = &'h Holder<'c>> + Clone,
 ) -> Finding {
@@ -69,31 +73,31 @@ pub fn blame_all<'h, 'c: 'h>(
         .quote(holders.filter_map(Holder::worst).map(TracedActor::excerpt).take(3))
 }
 
-pub fn holders<'c>(context: &'c Context) -> Result<Vec<Holder<'c>>, Need> {
+pub(crate) fn holders<'c>(context: &'c Context) -> Result<Vec<Holder<'c>>, Need> {
     let snapshot = trees(context)?;
     Ok(context.stalls.iter().flat_map(|stall| holders_of(context, snapshot, stall)).collect())
 }
 
 impl<'c> Holder<'c> {
-    pub fn nodes(&self) -> impl Iterator<Item = &TracedActor<'c>> + Clone {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &TracedActor<'c>> + Clone {
         self.snapshot.at(&self.roots)
     }
 
-    pub fn actors(&self) -> Vec<ActorId> {
+    pub(crate) fn actors(&self) -> Vec<ActorId> {
         self.nodes().map(TracedActor::id).collect()
     }
 
-    pub fn any(&self, class: ActorState) -> bool {
+    pub(crate) fn any(&self, class: ActorState) -> bool {
         self.nodes().any(|node| node.class == class)
     }
 
     /// Whether at least half of its roots were caught in a wait of this class, however short.
-    pub fn mostly_in(&self, class: ActorState) -> bool {
+    pub(crate) fn mostly_in(&self, class: ActorState) -> bool {
         2 * self.nodes().filter(|node| node.is_in(class)).count() >= self.roots.len()
     }
 
     /// Whether the dump shows every actor of its fragment.
-    pub fn has_all_siblings(&self) -> bool {
+    pub(crate) fn has_all_siblings(&self) -> bool {
         let listed = self.site.fragment.and_then(|fragment| self.context.actor_count(fragment));
         let is_read = |node: &TracedActor| !node.tree.damaged;
         !self.snapshot.gaps.is_partial
@@ -101,12 +105,12 @@ impl<'c> Holder<'c> {
     }
 
     /// The root that has waited longest.
-    pub fn worst(&self) -> Option<&TracedActor<'c>> {
+    pub(crate) fn worst(&self) -> Option<&TracedActor<'c>> {
         self.nodes().min_by_key(|node| (node.class, core::cmp::Reverse(node.leaf_age_ms())))
     }
 
     /// `actor 7 of F3 of revenue`, `3 of the 8 actors of F3 of revenue`.
-    pub fn who(&self) -> String {
+    pub(crate) fn who(&self) -> String {
         match self.actors()[..] {
             [actor] => format!("actor {actor} of {}", self.site.title()),
             _ if !self.has_all_siblings() => {
@@ -117,30 +121,30 @@ impl<'c> Holder<'c> {
     }
 
     /// Picks the form of a verb that agrees with [`Holder::who`].
-    pub fn verb<'a>(&self, one: &'a str, several: &'a str) -> &'a str {
+    pub(crate) fn verb<'a>(&self, one: &'a str, several: &'a str) -> &'a str {
         agree(self.roots.len(), one, several)
     }
 
     /// `every barrier of database dev for 14 min`.
-    pub fn what(&self) -> String {
+    pub(crate) fn what(&self) -> String {
         held(self.context, self.stall)
     }
 
     /// How grave it is that something outside the cluster holds these actors.
-    pub fn gravity(&self) -> Severity {
+    pub(crate) fn gravity(&self) -> Severity {
         if self.stall.is_moving { Severity::Warning } else { Severity::Error }
     }
 
-    pub fn job(&self) -> Target {
+    pub(crate) fn job(&self) -> Target {
         self.context.target_of_site(self.site)
     }
 
-    pub fn feeds(&self) -> Vec<Feed> {
+    pub(crate) fn feeds(&self) -> Vec<Feed> {
         if self.is_traced { self.context.feeds_of_site(self.snapshot, self.position) } else { Vec::new() }
     }
 
     /// A finding that blames these actors, with their trees and the chain of waits.
-    pub fn finding(&self, severity: Severity, headline: String) -> Finding {
+    pub(crate) fn finding(&self, severity: Severity, headline: String) -> Finding {
         let finding = Finding {
             chain: if self.is_traced { self.snapshot.chain(&self.roots) } else { Vec::new() },
             confidence: confidence(self.stall),
@@ -150,13 +154,13 @@ impl<'c> Holder<'c> {
     }
 
     /// As [`Holder::finding`], for a cause that the trees suggest but do not state.
-    pub fn inference(&self, severity: Severity, headline: String) -> Finding {
+    pub(crate) fn inference(&self, severity: Severity, headline: String) -> Finding {
         self.finding(severity, headline).likely_if(!self.stall.confirmed)
     }
 }
 
 /// What follows "has held".
-pub fn held(context: &Context, stall: &Stall) -> String {
+pub(crate) fn held(context: &Context, stall: &Stall) -> String {
     let (graph, time) = (context.of_graph(stall.graph), duration(stall.age_ms));
     if stall.is_moving {
         format!("the barriers{graph} back by {time}")
@@ -165,7 +169,7 @@ pub fn held(context: &Context, stall: &Stall) -> String {
     }
 }
 
-pub fn confidence(stall: &Stall) -> Confidence {
+pub(crate) fn confidence(stall: &Stall) -> Confidence {
     match stall.basis {
         Basis::Outside | Basis::Commit | Basis::Nobody | Basis::Unseen if !stall.is_moving => {
             Confidence::Observed
@@ -176,7 +180,7 @@ pub fn confidence(stall: &Stall) -> Confidence {
 }
 
 /// The actors of the stalled graph that only wait, by job, the most first.
-pub fn waiting(snapshot: &Snapshot, stall: &Stall) -> Vec<(String, u32)> {
+pub(crate) fn waiting(snapshot: &Snapshot, stall: &Stall) -> Vec<(String, u32)> {
     let members = snapshot.graphs.get(&stall.graph).map_or(&[][..], |graph| &graph.members);
     let waiting: Vec<usize> =
         members.iter().copied().filter(|member| stall.roots.binary_search(member).is_err()).collect();

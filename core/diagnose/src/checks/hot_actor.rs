@@ -9,7 +9,7 @@ use model::prelude::*;
 use model::text::list;
 use model::{FragmentId, SessionVariable};
 
-pub const HOT_ACTOR: Check = Check {
+pub(crate) const HOT_ACTOR: Check = Check {
     id: "hot-actor",
     title: "Hot actor",
     severity: "warning",
@@ -43,7 +43,7 @@ fn run(context: &Context) -> Outcome {
 }
 
 /// Whether the trees show that a few of a slow fragment's actors do its work, so that more would not help.
-pub fn has_hot_actor(context: &Context, fragment: FragmentId) -> bool {
+pub(crate) fn has_hot_actor(context: &Context, fragment: FragmentId) -> bool {
     let stall = lagging(context, fragment);
     let mut own = stall
         .iter()

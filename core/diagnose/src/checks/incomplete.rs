@@ -26,7 +26,7 @@ fn silent<'c>(context: &'c Context, snapshot: &'c Snapshot) -> impl Iterator<Ite
 }
 
 /// The workers that did not answer, and those that run `absent` and have no part in the dump.
-pub fn missing_workers(
+pub(crate) fn missing_workers(
     context: &Context,
     snapshot: &Snapshot,
     absent: &BTreeSet<ActorId>,
@@ -53,7 +53,7 @@ fn send_whole() -> Step {
     Step::run(text, "curl -o diagnose.txt 'http://<meta host>:5691/api/monitor/diagnose/'")
 }
 
-pub fn fetch_missing(workers: &BTreeSet<WorkerId>) -> Vec<Step> {
+pub(crate) fn fetch_missing(workers: &BTreeSet<WorkerId>) -> Vec<Step> {
     let Some(id) = workers.first() else { return vec![send_whole()] };
     let command =
         format!("curl --max-time 20 'http://<meta host>:5691/api/monitor/await_tree/{id}?format=text'");
@@ -63,7 +63,7 @@ pub fn fetch_missing(workers: &BTreeSet<WorkerId>) -> Vec<Step> {
     ]
 }
 
-pub const INCOMPLETE_DUMP: Check = Check {
+pub(crate) const INCOMPLETE_DUMP: Check = Check {
     id: "incomplete-dump",
     title: "Incomplete dump",
     severity: "note",

@@ -1,38 +1,25 @@
 //! Graphs that RisingWave should never produce.
 
 use super::{Check, Outcome, require, unless_lacking};
-use crate::advice::{cost_of_recreating, drop_job, recover};
-use crate::context::{certain, cycles};
+use crate::advice::drop_job;
+use crate::context::certain;
+use crate::graph::cycles;
 use crate::needs::Need;
-use crate::{ChainLink, Context, Finding, Quote, Risk, Severity, Step};
+use crate::shared_steps::lay_out_afresh;
+use crate::{ChainLink, Context, Finding, Quote, Severity, Step};
 use meta::placement::{Ensemble, ensembles};
 use model::prelude::*;
 use model::text::{count, list};
 use model::{
-    Actor, Coverage, DispatcherType, Distribution, Edge, Feature, Flags, Fragment, FragmentId, Label,
-    Listing, Origin, SessionVariable,
+    Actor, Coverage, DispatcherType, Distribution, Edge, Flags, Fragment, FragmentId, Label, Listing, Origin,
+    SessionVariable,
 };
 
 /// An error about a graph that cannot be, whose likeliest cause is the input itself.
-pub fn impossible(headline: String) -> Finding {
+pub(crate) fn impossible(headline: String) -> Finding {
     Finding::new(Severity::Error, headline)
         .say("RisingWave should never produce this: the input may have been edited, or mixed from two moments.")
         .advise([Step::new("Take a fresh capture, all at once, and see whether it persists.")])
-}
-
-pub fn lay_out_afresh(context: &Context) -> [Step; 2] {
-    let why = match context.since(Feature::FullRender) {
-        Some(since) => format!("If it does, a recovery lays all actors out afresh{since}."),
-        None => "If it does, try a recovery.".to_owned(),
-    };
-    [
-        recover(&why),
-        Step::new(format!(
-            "Failing that, recreate the job, and report it to RisingWave. {}",
-            cost_of_recreating(None)
-        ))
-        .risking(Risk::Destroys),
-    ]
 }
 
 fn is_tie(edge: &Edge) -> bool {
@@ -63,7 +50,7 @@ fn each_ensemble(
     Ok(ensembles(context.cluster).iter().filter_map(first_finding).collect())
 }
 
-pub const NO_SHUFFLE_MISALIGNED: Check = Check {
+pub(crate) const NO_SHUFFLE_MISALIGNED: Check = Check {
     id: "no-shuffle-misaligned",
     title: "No-shuffle actors do not pair",
     severity: "error",
@@ -83,14 +70,14 @@ fn unmatched<'a>(from: &'a Fragment, into: &'a Fragment) -> Option<&'a Actor> {
     let both = || ours.list.iter().chain(theirs.list.iter());
     let by_worker = is_known([ours.workers, theirs.workers]) && both().all(|actor| actor.worker.is_some());
     let by_vnodes = is_known([ours.vnodes, theirs.vnodes]) && both().all(|actor| actor.vnodes.is_some());
-    let seat = |actor: &'a Actor| {
+    let placement = |actor: &'a Actor| {
         let vnodes = actor.vnodes.as_ref().filter(|_| by_vnodes);
         ((actor.worker.filter(|_| by_worker), vnodes.and_then(|vnodes| vnodes.lowest())), vnodes)
     };
     let mut free: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    theirs.list.iter().map(seat).for_each(|(key, vnodes)| free.entry(key).or_default().push(vnodes));
+    theirs.list.iter().map(placement).for_each(|(key, vnodes)| free.entry(key).or_default().push(vnodes));
     ours.list.iter().find(|actor| {
-        let (key, vnodes) = seat(actor);
+        let (key, vnodes) = placement(actor);
         free.get_mut(&key).and_then(Vec::pop) != Some(vnodes)
     })
 }
@@ -125,7 +112,7 @@ fn misaligned(context: &Context, ensemble: &Ensemble, from: &Fragment, into: &Fr
     )
 }
 
-pub const ENSEMBLE_VNODE_COUNT_MISMATCH: Check = Check {
+pub(crate) const ENSEMBLE_VNODE_COUNT_MISMATCH: Check = Check {
     id: "ensemble-vnode-count-mismatch",
     title: "Tied fragments differ in vnodes",
     severity: "error",
@@ -157,7 +144,7 @@ pub const ENSEMBLE_VNODE_COUNT_MISMATCH: Check = Check {
     },
 };
 
-pub const FRAGMENT_CYCLE: Check = Check {
+pub(crate) const FRAGMENT_CYCLE: Check = Check {
     id: "fragment-cycle",
     title: "Cycle of fragments",
     severity: "error",
@@ -219,7 +206,7 @@ fn cycle(context: &Context, path: &[FragmentId]) -> Finding {
         .advise(lay_out_afresh(context))
 }
 
-pub const DANGLING_EDGE: Check = Check {
+pub(crate) const DANGLING_EDGE: Check = Check {
     id: "dangling-edge",
     title: "Edge from nowhere",
     severity: "error; note in a paste that is cut off",

@@ -14,9 +14,9 @@ use model::text::grouped;
 use model::{ActorId, FragmentId, Place, SessionVariable};
 
 /// One row that matches this many in a join floods what follows it.
-pub const AMPLIFYING_MATCHES: u64 = 10_000;
+pub(crate) const AMPLIFYING_MATCHES: u64 = 10_000;
 
-pub const JOIN_AMPLIFICATION: Check = Check {
+pub(crate) const JOIN_AMPLIFICATION: Check = Check {
     id: "join-amplification",
     title: "Join amplification",
     severity: "warning",
@@ -62,7 +62,7 @@ fn field<T: core::str::FromStr>(line: &str, name: &str) -> Option<T> {
     ["=", "\":", "\":\""].iter().find_map(|mark| number_after(line, &format!("{name}{mark}")))
 }
 
-pub fn matched_rows(line: &str) -> Option<u64> {
+pub(crate) fn matched_rows(line: &str) -> Option<u64> {
     field(line, "matched_rows_len")
 }
 
@@ -113,7 +113,7 @@ fn amplification(context: &Context) -> Outcome {
     of_all_actors(context, unless_lacking(findings, holders.is_ok(), Need::Trees)?)
 }
 
-pub fn split_key() -> Step {
+pub(crate) fn split_key() -> Step {
     Step::new("Change the query to filter out the key that matches so many rows, or to split it.")
 }
 

@@ -1,10 +1,11 @@
 //! Workers with too many actors, or too few.
 
-use super::workers::{is_usable, seats};
+use super::workers::{is_usable, placements};
 use super::{Check, Outcome, require, unless_lacking};
 use crate::advice::recover;
 use crate::context::certain;
 use crate::needs::Need;
+use crate::shared_steps::add_nodes;
 use crate::wording::{agree, capitalised, numbered};
 use crate::{Context, Finding, Quote, Severity, Step};
 use model::prelude::*;
@@ -41,7 +42,7 @@ fn most_first(jobs: impl Iterator<Item = JobId>) -> Vec<(JobId, u64)> {
     counts
 }
 
-pub const ACTOR_LIMIT: Check = Check {
+pub(crate) const ACTOR_LIMIT: Check = Check {
     id: "actor-limit",
     title: "Too many actors",
     severity: "warning above 100; error above 400",
@@ -53,13 +54,9 @@ pub const ACTOR_LIMIT: Check = Check {
 };
 
 /// The limit that a worker exceeds, with how grave that is.
-pub fn exceeded(actors: u64, parallelism: u64) -> Option<(Severity, u64)> {
+pub(crate) fn exceeded(actors: u64, parallelism: u64) -> Option<(Severity, u64)> {
     let limits = [(Severity::Error, HARD_LIMIT), (Severity::Warning, SOFT_LIMIT)];
     limits.into_iter().find(|&(_, limit)| parallelism > 0 && actors > limit.saturating_mul(parallelism))
-}
-
-pub fn add_nodes() -> Step {
-    Step::new("Or add compute nodes. SET bypass_cluster_limits TO true only hides the message.")
 }
 
 fn actor_limit(context: &Context) -> Outcome {
@@ -71,7 +68,7 @@ fn actor_limit(context: &Context) -> Outcome {
     require(!sized.is_empty(), Need::Workers)?;
     let mut counts: BTreeMap<WorkerId, u64> = BTreeMap::new();
     let loose = context.live.loose_actors.values().filter_map(|actor| actor.worker);
-    seats(context)
+    placements(context)
         .map(|(_, worker)| worker)
         .chain(loose)
         .for_each(|worker| *counts.entry(worker).or_default() += 1);
@@ -94,7 +91,7 @@ fn actor_limit(context: &Context) -> Outcome {
     };
     let workers: BTreeSet<WorkerId> = over.iter().map(|load| load.3).collect();
     let jobs = most_first(
-        seats(context).filter(|(_, worker)| workers.contains(worker)).map(|(fragment, _)| fragment.job),
+        placements(context).filter(|(_, worker)| workers.contains(worker)).map(|(fragment, _)| fragment.job),
     );
     let largest =
         list(jobs.iter().map(|&(job, actors)| format!("{} ({actors})", context.cluster.job_title(job))), 4);
@@ -124,7 +121,7 @@ fn actor_limit(context: &Context) -> Outcome {
     Ok(vec![finding])
 }
 
-pub const WORKER_IMBALANCE: Check = Check {
+pub(crate) const WORKER_IMBALANCE: Check = Check {
     id: "worker-imbalance",
     title: "Workers unevenly loaded",
     severity: "warning",
@@ -155,10 +152,10 @@ fn imbalance(context: &Context) -> Outcome {
     }
     require(!groups.is_empty(), Need::Workers)?;
     // The report names an actor's worker only in the workers' states, and a cut may have taken some of those.
-    let lacks_seats = context.snapshot.as_ref().is_some_and(|snapshot| snapshot.gaps.is_partial)
+    let is_partial = context.snapshot.as_ref().is_some_and(|snapshot| snapshot.gaps.is_partial)
         && context.fragments().flat_map(Fragment::actor_list).any(|actor| actor.worker.is_none());
     let by_actor =
-        context.live.is_complete(Listing::Actors) && !lacks_seats && seats(context).next().is_some();
+        context.live.is_complete(Listing::Actors) && !is_partial && placements(context).next().is_some();
     require(
         by_actor || groups.values().flat_map(BTreeMap::values).all(|worker| worker.actor_count.is_some()),
         Need::Actors,
@@ -186,7 +183,7 @@ fn uneven(
     let mut held: BTreeMap<WorkerId, u64> =
         workers.values().map(|worker| (worker.id, total_of(worker))).collect();
     let mut present: BTreeSet<(FragmentId, WorkerId)> = BTreeSet::new();
-    for (fragment, worker) in seats(context).filter(spread).filter(|_| by_actor) {
+    for (fragment, worker) in placements(context).filter(spread).filter(|_| by_actor) {
         *held.entry(worker).or_default() += 1;
         present.insert((fragment.id, worker));
     }
@@ -203,7 +200,8 @@ fn uneven(
     let avoids = |(fragment, _): &(&Fragment, WorkerId)| {
         short.iter().any(|worker| !present.contains(&(fragment.id, worker.id)))
     };
-    let jobs = most_first(seats(context).filter(spread).filter(avoids).map(|(fragment, _)| fragment.job));
+    let jobs =
+        most_first(placements(context).filter(spread).filter(avoids).map(|(fragment, _)| fragment.job));
     let fixed = |job| context.cluster.jobs.get(&job).and_then(|job| job.settings.parallelism.get());
     let resize = resize_each(context, "Resize each job, which places its actors afresh.", &jobs, |job| {
         match fixed(job) {

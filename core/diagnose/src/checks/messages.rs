@@ -16,7 +16,7 @@ use model::prelude::*;
 use model::text::{grouped, list};
 use model::{Event, EventKind, Place};
 
-pub const KNOWN_ERROR: Check = Check {
+pub(crate) const KNOWN_ERROR: Check = Check {
     id: "known-error",
     title: "Known error",
     severity: "error; note for a notice, or for an echo of another failure",
@@ -54,7 +54,7 @@ fn ticdc_errors<'c>(context: &'c Context) -> impl Iterator<Item = (Place, &'c st
 }
 
 /// The first error in the input whose meaning is not known, and which may still hold.
-pub fn unrecognised(context: &Context) -> Option<String> {
+pub(crate) fn unrecognised(context: &Context) -> Option<String> {
     let is_over =
         |message: &&Message| message.unix_ms.is_some_and(|ms| context.ended_unix_ms(&[ms], false).is_some());
     let messages =

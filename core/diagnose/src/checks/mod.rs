@@ -4,6 +4,7 @@ mod backfill;
 mod backpressure;
 mod barriers;
 mod changefeed;
+mod check;
 mod holders;
 mod hot_actor;
 mod incomplete;
@@ -21,32 +22,15 @@ mod storage;
 mod vnodes;
 mod workers;
 
-pub use messages::unrecognised;
-pub use pileup::barrier_latency_ms;
-pub use recovery::has_failed_lately;
-pub use sinks::unexplained_writer;
-
-use super::needs::Need;
-use super::{Context, Finding};
-use model::prelude::*;
-
-/// What a check found, or what it lacks to find anything.
-pub type Outcome = Result<Vec<Finding>, Need>;
-
-pub struct Check {
-    pub id: &'static str,
-    pub title: &'static str,
-    /// The rest is for the manual: its severity, its inputs, when it fires, when it does not, and what to do.
-    pub severity: &'static str,
-    pub needs: &'static str,
-    pub rule: &'static str,
-    pub unless: &'static str,
-    pub remedy: &'static str,
-    pub run: fn(&Context) -> Outcome,
-}
+pub(crate) use check::Check;
+use check::{Outcome, require, unless_lacking};
+pub(crate) use messages::unrecognised;
+pub(crate) use pileup::barrier_latency_ms;
+pub(crate) use recovery::has_failed_lately;
+pub(crate) use sinks::unexplained_writer;
 
 /// Every check, with those that can cause another's finding ahead of it.
-pub const CHECKS: [&Check; 36] = [
+pub(crate) const CHECKS: &[&Check] = &[
     &workers::NO_STREAMING_WORKER,
     &workers::UNKNOWN_WORKER,
     &backfill::MIXED_SNAPSHOT_BACKFILL,
@@ -84,22 +68,3 @@ pub const CHECKS: [&Check; 36] = [
     &sources::IDLE_SOURCE_ACTORS,
     &parallelism::EXCESS_PARALLELISM,
 ];
-
-/// `findings` if there are any or the input could have shown some, and otherwise what it lacks.
-fn unless_lacking(findings: Vec<Finding>, sufficient: bool, need: Need) -> Outcome {
-    if sufficient || !findings.is_empty() { Ok(findings) } else { Err(need) }
-}
-
-fn require(present: bool, need: Need) -> Result<(), Need> {
-    present.then_some(()).ok_or(need)
-}
-
-/// The steps that known errors share with the checks that they belong to.
-pub mod remedies {
-    pub use super::backfill::without_snapshot_backfill;
-    pub use super::integrity::lay_out_afresh;
-    pub use super::load::add_nodes;
-    pub use super::recovery::{read_failures, start_paused};
-    pub use super::storage::{add_compactors, check_uploads};
-    pub use super::workers::replace_worker;
-}

@@ -12,7 +12,7 @@ use model::prelude::*;
 use model::text::duration;
 use model::{Feature, Flags, JobKind, Known, SessionVariable, Sql, Target};
 
-pub const SINK_BLOCKS_BARRIER: Check = Check {
+pub(crate) const SINK_BLOCKS_BARRIER: Check = Check {
     id: "sink-blocks-barrier",
     title: "Sink holds the barrier",
     severity: "error; warning while barriers still move",
@@ -65,7 +65,7 @@ fn sink(holder: &Holder) -> Finding {
         .advise(holder.context.recreate("To keep the target from holding barriers again, decouple the sink.", &job, SessionVariable::SinkDecouple))
 }
 
-pub const UDF_STALL: Check = Check {
+pub(crate) const UDF_STALL: Check = Check {
     id: "udf-stall",
     title: "Function holds the barrier",
     severity: "error; warning while barriers still move",
@@ -97,7 +97,7 @@ fn function(holder: &Holder) -> Finding {
         ])
 }
 
-pub const TEMPORAL_FILTER_BURST: Check = Check {
+pub(crate) const TEMPORAL_FILTER_BURST: Check = Check {
     id: "temporal-filter-burst",
     title: "Temporal filter floods an epoch",
     severity: "warning",

@@ -13,7 +13,7 @@ use model::{DispatcherType, Distribution, Edge, Flags, Fragment, FragmentId, Job
 const MOST_CHANNELS: u64 = 10_000;
 const AMPLE_PARALLELISM: u32 = 64;
 
-pub const EXCESS_PARALLELISM: Check = Check {
+pub(crate) const EXCESS_PARALLELISM: Check = Check {
     id: "excess-parallelism",
     title: "Very many channels",
     severity: "note",
@@ -77,7 +77,7 @@ fn excess(context: &Context) -> Outcome {
     Ok(context.by_job(wide).into_iter().filter_map(describe).collect())
 }
 
-pub const PARALLELISM_MISMATCH: Check = Check {
+pub(crate) const PARALLELISM_MISMATCH: Check = Check {
     id: "parallelism-mismatch",
     title: "Parallelism not as declared",
     severity: "warning",

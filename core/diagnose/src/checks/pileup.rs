@@ -13,13 +13,13 @@ use model::prelude::*;
 use model::text::{count, duration, list};
 use model::{DatabaseId, Event, EventKind, GraphId, Known, Sql};
 
-pub const BARRIER_PILEUP: Check = Check {
+pub(crate) const BARRIER_PILEUP: Check = Check {
     id: "barrier-pileup",
     title: "Barriers pile up",
     severity: "warning; note from the counters alone",
     needs: "await trees with the barrier worker states, or two samples of the counters",
     rule: "No barrier of a database is stuck, but a worker has 200 or more uncollected, or rows back up and keep them \
-        six times the patience behind. From the event log: barriers take twice the patience to complete. From the \
+        six times the stall threshold behind. From the event log: barriers take twice the stall threshold to complete. From the \
         counters: back-pressure ends only at fragments that get no rows.",
     unless: "The barriers are a snapshot backfill's, whose replay queues them by design.",
     remedy: "Throttle, lengthen `barrier_interval_ms`, or with no rows flowing use fewer actors. The queue must still drain.",
@@ -61,7 +61,7 @@ fn pileup(context: &Context) -> Outcome {
 }
 
 /// The newest completed barrier, and the least that the last three took. `None` if they are not recent.
-pub fn barrier_latency_ms<'c>(context: &'c Context) -> Option<(&'c Event, u64)> {
+pub(crate) fn barrier_latency_ms<'c>(context: &'c Context) -> Option<(&'c Event, u64)> {
     let completed = context.live.events.iter().rev().filter(|event| event.kind == EventKind::BarrierComplete);
     let newest = completed.clone().next()?;
     let last_three = completed.filter(|event| event.database == newest.database).take(3);
@@ -85,7 +85,7 @@ fn slow_barrier<'c>(context: &'c Context) -> Option<(&'c Event, u64, Option<u64>
 }
 
 /// Whether commits are behind and several fragments are slow as well, so that none of them is the cause.
-pub fn is_slow_everywhere(context: &Context) -> bool {
+pub(crate) fn is_slow_everywhere(context: &Context) -> bool {
     let is_in_commits = |(_, latency_ms, in_actors_ms): (_, u64, Option<u64>)| {
         in_actors_ms.is_some_and(|ms| 2 * ms < latency_ms)
     };

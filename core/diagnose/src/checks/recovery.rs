@@ -5,18 +5,19 @@ use crate::advice::drop_job;
 use crate::context::certain;
 use crate::known_errors::explain;
 use crate::needs::Need;
+use crate::outages::RETRY_GAP_MS;
 use crate::outages::{Outage, is_barrier_failure, is_recovery, outages};
-use crate::past::RETRY_GAP_MS;
+use crate::shared_steps::{read_failures, start_paused};
 use crate::wording::{numbered, shortened, utc};
 use crate::{Context, Finding, Quote, Severity, Step};
 use model::messages::KnownError;
 use model::prelude::*;
-use model::{Event, EventKind, Flags, JobKind, Listing, Sql, Target, WorkerId};
+use model::{Event, EventKind, Flags, JobKind, Listing, Target, WorkerId};
 
 const WINDOW_MS: u64 = 600_000;
 const REPEATS: usize = 3;
 
-pub const RECOVERY_LOOP: Check = Check {
+pub(crate) const RECOVERY_LOOP: Check = Check {
     id: "recovery-loop",
     title: "Recovery loop",
     severity: "error",
@@ -35,11 +36,11 @@ fn recent<'c>(context: &'c Context) -> Vec<&'c Event> {
     context.live.events.iter().filter(|event| !is_timed || event.unix_ms >= since).collect()
 }
 
-pub fn has_failed_lately(context: &Context) -> bool {
+pub(crate) fn has_failed_lately(context: &Context) -> bool {
     recent(context).into_iter().any(|event| is_barrier_failure(event) || event.kind == EventKind::WorkerPanic)
 }
 
-pub fn event_quote(event: &Event, text: &str) -> Quote {
+pub(crate) fn event_quote(event: &Event, text: &str) -> Quote {
     let time = event.unix_ms.map(|ms| format!("{}: ", utc(ms))).unwrap_or_default();
     Quote::line(event.place, time + &shortened(text))
 }
@@ -163,17 +164,4 @@ fn run(context: &Context) -> Outcome {
     let is_old =
         !finding.is_over && last.is_some_and(|last| context.live.now_unix_ms() > Some(last + WINDOW_MS));
     Ok(vec![if is_old { finding.over(times.first().copied().flatten(), last) } else { finding }])
-}
-
-pub fn read_failures() -> Step {
-    Step::run(
-        "Read the first failure, and a SINK_FAIL before any other. A job that fails can be dropped during recovery.",
-        "SELECT timestamp, event_type, info FROM rw_event_logs WHERE event_type LIKE '%FAIL%' OR event_type LIKE '%PANIC%' ORDER BY 1;",
-    )
-}
-
-pub fn start_paused() -> Step {
-    let text = "To gain time, run this and restart the meta node: it comes up with sources paused. After the repair, run \
-        `risectl meta resume`.";
-    Step::of(text, &[Sql::PauseOnBootstrap])
 }

@@ -13,7 +13,7 @@ use model::prelude::*;
 use model::text::{count, duration};
 use model::{Event, EventKind};
 
-pub const SINK_LAG: Check = Check {
+pub(crate) const SINK_LAG: Check = Check {
     id: "sink-lag",
     title: "Sink does not deliver",
     severity: "error for a writer that hangs; warning for one that fails and retries",
@@ -26,6 +26,8 @@ pub const SINK_LAG: Check = Check {
 };
 
 const HUNG_MS: u64 = 6 * LEAST_STALL_MS;
+/// A failure that causes a recovery has begun it by then.
+const RECOVERY_BEGINS_MS: u64 = 2_000;
 
 fn mend_target() -> Step {
     Step::new(
@@ -100,11 +102,16 @@ fn failing(context: &Context) -> Vec<Finding> {
         .advise([mend_target()]);
         context.dated(finding, &events.iter().map(|event| event.unix_ms).collect::<Vec<_>>(), false)
     };
+    // A log that ends with the failure may lack the recovery that followed.
+    let end_ms = since_recovery.last().and_then(|event| event.unix_ms);
+    sinks.retain(|_, events| {
+        events.first().and_then(|first| first.unix_ms).map(|ms| ms + RECOVERY_BEGINS_MS) <= end_ms
+    });
     sinks.into_iter().map(describe).collect()
 }
 
 /// A sink all of whose writers are at work rather than waiting for rows. One instant cannot tell for how long.
-pub fn unexplained_writer(snapshot: &Snapshot) -> Option<String> {
+pub(crate) fn unexplained_writer(snapshot: &Snapshot) -> Option<String> {
     let is_away = |node: &TracedActor| node.sink_writer().is_some_and(<[Span]>::is_empty);
     // A build that records no verbose spans shows none under any writer.
     let is_verbose =

@@ -9,7 +9,7 @@ use model::prelude::*;
 use model::text::{count, list};
 use model::{Coverage, Flags, Fragment, Known, Listing, Parallelism, WorkerId};
 
-pub const IDLE_SOURCE_ACTORS: Check = Check {
+pub(crate) const IDLE_SOURCE_ACTORS: Check = Check {
     id: "idle-source-actors",
     title: "Source actors without a split",
     severity: "note",
@@ -21,7 +21,7 @@ pub const IDLE_SOURCE_ACTORS: Check = Check {
     run: |context| each_source(context, idle),
 };
 
-pub const SPLIT_IMBALANCE: Check = Check {
+pub(crate) const SPLIT_IMBALANCE: Check = Check {
     id: "split-imbalance",
     title: "Splits unevenly dealt",
     severity: "warning",

@@ -3,6 +3,7 @@
 use super::holders::{Holder, blame_all, holders, of_all_actors, trees};
 use super::{Check, Outcome, require, unless_lacking};
 use crate::needs::Need;
+use crate::shared_steps::{add_compactors, check_uploads};
 use crate::trees::{ActorState, LEAST_STALL_MS, TracedActor, task_excerpt};
 use crate::trial::{self, TrialScript};
 use crate::wording::{epoch, numbered, share, shortened};
@@ -12,27 +13,17 @@ use model::prelude::*;
 use model::text::duration;
 use model::{Epoch, Listing, WorkerRole, WriteStall};
 
-pub const STORAGE_WRITE_STALL: Check = Check {
+pub(crate) const STORAGE_WRITE_STALL: Check = Check {
     id: "storage-write-stall",
     title: "Storage stalls writes",
     severity: "error",
     needs: "await trees, the diagnose report, or `rw_hummock_compaction_group_configs`",
     rule: "A compaction group has a write limit in force, or an actor that holds the barrier has waited to write for \
-        the whole patience.",
+        the whole stall threshold.",
     unless: "The flush is young.",
     remedy: "Restart or add compactors. If the write buffer is full, check uploads to the object store.",
     run: write_stall,
 };
-
-pub fn add_compactors() -> Step {
-    Step::new(
-        "Check that the compactors run, and restart or add some: about one core for every two of the compute nodes.",
-    )
-}
-
-pub fn check_uploads() -> Step {
-    Step::new("Check the object store for errors, latency and quota.")
-}
 
 fn write_stall(context: &Context) -> Outcome {
     let (limits, holders) = (&context.live.write_stalls, holders(context));
@@ -112,12 +103,12 @@ fn limit_quote(limit: &WriteStall) -> Quote {
     )
 }
 
-pub const STORAGE_READ_STALL: Check = Check {
+pub(crate) const STORAGE_READ_STALL: Check = Check {
     id: "storage-read-stall",
     title: "Storage reads are slow",
     severity: "warning",
     needs: "await trees",
-    rule: "An actor that holds the barrier has waited for a read for the whole patience, or half of its fragment's \
+    rule: "An actor that holds the barrier has waited for a read for the whole stall threshold, or half of its fragment's \
         actors were caught reading.",
     unless: "No barrier is stuck.",
     remedy: "Give the compute nodes more memory, and check tombstones and the object store.",
@@ -159,13 +150,13 @@ fn read_stall(holder: &Holder) -> Option<Finding> {
     Some(finding)
 }
 
-pub const CHECKPOINT_STALLED: Check = Check {
+pub(crate) const CHECKPOINT_STALLED: Check = Check {
     id: "checkpoint-stalled",
     title: "Checkpoint stalled",
     severity: "error; warning for a commit that is younger",
     needs: "a whole await-tree dump",
-    rule: "A worker has been uploading a checkpoint for six times the patience, or meta has been committing one for \
-        the whole patience.",
+    rule: "A worker has been uploading a checkpoint for six times the stall threshold, or meta has been committing one for \
+        the whole stall threshold.",
     unless: "The upload is younger, or a barrier is merely listed as collected.",
     remedy: "Check the object store for an upload, and the meta store for a commit.",
     run: checkpoint,

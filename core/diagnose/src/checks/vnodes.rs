@@ -2,8 +2,9 @@
 
 use roaring::RoaringBitmap;
 
-use super::integrity::{impossible, lay_out_afresh};
+use super::integrity::impossible;
 use super::{Check, Outcome, require};
+use crate::shared_steps::lay_out_afresh;
 
 use crate::context::certain;
 use crate::needs::Need;
@@ -14,7 +15,7 @@ use model::prelude::*;
 use model::text::list;
 use model::{ActorId, Distribution, Fragment, Known, Listing, Origin, VnodeSet};
 
-pub const VNODE_GAP: Check = Check {
+pub(crate) const VNODE_GAP: Check = Check {
     id: "vnode-gap",
     title: "Vnodes without an owner",
     severity: "error",
@@ -25,7 +26,7 @@ pub const VNODE_GAP: Check = Check {
     run: |context| each_layout(context, gap),
 };
 
-pub const VNODE_OVERLAP: Check = Check {
+pub(crate) const VNODE_OVERLAP: Check = Check {
     id: "vnode-overlap",
     title: "Vnodes with two owners",
     severity: "error",
@@ -36,7 +37,7 @@ pub const VNODE_OVERLAP: Check = Check {
     run: |context| each_layout(context, overlap),
 };
 
-pub const VNODE_SKEW: Check = Check {
+pub(crate) const VNODE_SKEW: Check = Check {
     id: "vnode-skew",
     title: "Vnodes unevenly shared",
     severity: "warning; note if RisingWave would place them so",
@@ -128,9 +129,9 @@ fn overlap(context: &Context, layout: &Layout) -> Option<Finding> {
 /// The most vnodes that an actor would own if RisingWave laid the ensemble out now.
 fn largest_when_placed(context: &Context, layout: &Layout) -> Option<u32> {
     let sizing = Placer::new(context.cluster).sizing_of(context.cluster, layout.ensemble).ok()?;
-    let seats =
-        sizing.seats(Scheduler::of(release_of(context.cluster)).ok()?, layout.owners.len() as u32).ok()?;
-    seats.iter().filter_map(|seat| seat.vnodes.as_ref().map(VnodeSet::len)).max()
+    let placements =
+        sizing.layout(Scheduler::of(release_of(context.cluster)).ok()?, layout.owners.len() as u32).ok()?;
+    placements.iter().filter_map(|placement| placement.vnodes.as_ref().map(VnodeSet::len)).max()
 }
 
 fn skew(context: &Context, layout: &Layout) -> Option<Finding> {

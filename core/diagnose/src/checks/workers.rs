@@ -1,7 +1,8 @@
 //! Workers that are missing or cordoned.
 
 use super::{Check, Outcome, require};
-use crate::advice::recover;
+use crate::shared_steps::replace_worker;
+
 use crate::needs::Need;
 use crate::wording::agree;
 use crate::{Context, Finding, Quote, Severity, Step};
@@ -14,7 +15,7 @@ use model::{
 };
 
 /// Each observed actor's fragment and worker.
-pub fn seats<'c>(context: &'c Context) -> impl Iterator<Item = (&'c Fragment, WorkerId)> {
+pub(crate) fn placements<'c>(context: &'c Context) -> impl Iterator<Item = (&'c Fragment, WorkerId)> {
     let is_observed = |fragment: &&Fragment| {
         fragment.actors.as_ref().is_some_and(|actors| actors.workers.is_some_and(Origin::is_observed))
     };
@@ -43,11 +44,11 @@ fn if_list_is_whole(context: &Context, finding: Finding) -> Finding {
     finding.say_if(is_unproven.then_some(doubt)).likely_if(is_unproven)
 }
 
-pub fn is_usable(worker: &Worker) -> bool {
+pub(crate) fn is_usable(worker: &Worker) -> bool {
     worker.listed && worker.streams() && worker.is_running.get() != Some(false)
 }
 
-pub const UNKNOWN_WORKER: Check = Check {
+pub(crate) const UNKNOWN_WORKER: Check = Check {
     id: "unknown-worker",
     title: "Actors on a departed worker",
     severity: "error",
@@ -57,19 +58,6 @@ pub const UNKNOWN_WORKER: Check = Check {
     remedy: "Query both again. Bring the node back, or `RECOVER` with automatic parallelism control on.",
     run: unknown_worker,
 };
-
-pub fn replace_worker() -> [Step; 3] {
-    [
-        Step::run(
-            "Query both again, in case they were taken at different moments.",
-            "SELECT * FROM rw_worker_nodes;\nSELECT * FROM rw_actors;",
-        ),
-        Step::new(
-            "Bring the node back. If it is gone for good, see that disable_automatic_parallelism_control is off.",
-        ),
-        recover("Then move the actors to the workers that remain."),
-    ]
-}
 
 fn unknown_worker(context: &Context) -> Outcome {
     has_workers(context)?;
@@ -81,11 +69,11 @@ fn unknown_worker(context: &Context) -> Outcome {
             .is_some_and(|worker| worker.listed && worker.role == WorkerRole::Compute)
     };
     let loose = context.live.loose_actors.values().filter_map(|actor| Some((None, actor.worker?)));
-    let mut seated =
-        seats(context).map(|(fragment, worker)| (Some(fragment), worker)).chain(loose).peekable();
-    require(seated.peek().is_some(), Need::Actors)?;
+    let mut placed =
+        placements(context).map(|(fragment, worker)| (Some(fragment), worker)).chain(loose).peekable();
+    require(placed.peek().is_some(), Need::Actors)?;
     let mut departed: BTreeMap<WorkerId, Vec<Option<&Fragment>>> = BTreeMap::new();
-    seated
+    placed
         .filter(|&(_, worker)| !is_listed(worker))
         .for_each(|(fragment, worker)| departed.entry(worker).or_default().push(fragment));
     let describe = |(worker, actors): (WorkerId, Vec<Option<&Fragment>>)| {
@@ -104,7 +92,7 @@ fn unknown_worker(context: &Context) -> Outcome {
     Ok(departed.into_iter().map(describe).map(|finding| if_list_is_whole(context, finding)).collect())
 }
 
-pub const NO_STREAMING_WORKER: Check = Check {
+pub(crate) const NO_STREAMING_WORKER: Check = Check {
     id: "no-streaming-worker",
     title: "No worker for a job",
     severity: "error",
@@ -166,7 +154,7 @@ fn no_worker(context: &Context) -> Outcome {
     Ok(stranded.into_iter().map(describe).map(|finding| if_list_is_whole(context, finding)).collect())
 }
 
-pub const UNSCHEDULABLE_UPSTREAM: Check = Check {
+pub(crate) const UNSCHEDULABLE_UPSTREAM: Check = Check {
     id: "unschedulable-upstream",
     title: "Upstream on a cordoned worker",
     severity: "error; note with no new job",
@@ -203,12 +191,12 @@ fn cordoned(context: &Context) -> Outcome {
         return Ok(Vec::new());
     }
     require(context.cluster.workers.values().any(|worker| worker.is_unschedulable.is_some()), Need::Workers)?;
-    require(seats(context).next().is_some(), Need::Actors)?;
+    require(placements(context).next().is_some(), Need::Actors)?;
     let is_cordoned = |id| {
         context.cluster.workers.get(&id).is_some_and(|worker| worker.is_unschedulable.get() == Some(true))
     };
     let mut held: BTreeMap<WorkerId, BTreeSet<FragmentId>> = BTreeMap::new();
-    for (fragment, worker) in seats(context).filter(|&(_, worker)| is_cordoned(worker)) {
+    for (fragment, worker) in placements(context).filter(|&(_, worker)| is_cordoned(worker)) {
         held.entry(worker).or_default().insert(fragment.id);
     }
     let attached = attachments(context);

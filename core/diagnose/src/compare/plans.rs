@@ -39,7 +39,7 @@ const LIKENESSES: [fn(&Fragment) -> Vec<&str>; 5] = [
     |fragment| kinds(fragment).into_iter().take(1).collect(),
 ];
 
-pub fn changes(old: &[&Fragment], new: &[&Fragment]) -> Vec<ObservedChange> {
+pub(crate) fn changes(old: &[&Fragment], new: &[&Fragment]) -> Vec<ObservedChange> {
     let (mut old, mut new) = (old.to_vec(), new.to_vec());
     let mut changes = Vec::new();
     for likeness in LIKENESSES {

@@ -12,7 +12,7 @@ use model::{
     WorkerId,
 };
 
-pub fn changes(before: &Context, after: &Context) -> Vec<ObservedChange> {
+pub(crate) fn changes(before: &Context, after: &Context) -> Vec<ObservedChange> {
     let (old, new) = (before.cluster, after.cluster);
     let (was, is) = (&old.parameters, &new.parameters);
     let settings = [
@@ -216,9 +216,9 @@ fn running_fragments(
             after.actor_count(is),
         );
         let is_whole = before.has_all_actors(was) && after.has_all_actors(is);
-        let reseated = differs(&format!("The placement of {title}"), seats(was), seats(is))
+        let moved_actors = differs(&format!("The placement of {title}"), placements(was), placements(is))
             .filter(|_| is_whole && resized.is_none());
-        changes.extend(resized.or(reseated).map(|text| change(ChangeKind::Parallelism, text)));
+        changes.extend(resized.or(moved_actors).map(|text| change(ChangeKind::Parallelism, text)));
         let moved = homes(was).zip(homes(is)).filter(|_| is_whole).map(|(old, new)| {
             (
                 new.iter().filter(|(vnode, worker)| old.get(vnode).is_some_and(|was| was != *worker)).count(),
@@ -239,7 +239,7 @@ fn running_fragments(
 }
 
 /// `2 on worker 1 and 1 on worker 3`.
-fn seats(fragment: &Fragment) -> Option<String> {
+fn placements(fragment: &Fragment) -> Option<String> {
     let mut counts: BTreeMap<WorkerId, u32> = BTreeMap::new();
     for actor in fragment.actor_list() {
         *counts.entry(actor.worker?).or_default() += 1;

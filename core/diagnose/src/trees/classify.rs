@@ -4,10 +4,10 @@ use model::await_tree::{ActorTree, Dump, Span, SpanKind};
 use model::prelude::*;
 
 /// A wait that has lasted this long is not just the next step of ordinary work.
-pub const OLD_MS: u32 = 1_000;
+pub(crate) const OLD_MS: u32 = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ActorState {
+pub(crate) enum ActorState {
     Sink,
     Write,
     Read,
@@ -30,7 +30,7 @@ pub enum ActorState {
 
 impl ActorState {
     /// Completes "the actor is".
-    pub fn phrase(self) -> &'static str {
+    pub(crate) fn phrase(self) -> &'static str {
         match self {
             Self::Sink => "waiting for its sink",
             Self::Write => "waiting to write to storage",
@@ -49,7 +49,7 @@ impl ActorState {
     }
 
     /// The outside service, if any, that a span of this name waits for.
-    pub fn of_span(name: &str) -> Option<Self> {
+    pub(crate) fn of_span(name: &str) -> Option<Self> {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         if starts(&["in_mem_"]) {
             Some(Self::Sink)
@@ -75,7 +75,7 @@ fn is_old(span: &Span) -> bool {
     span.age_ms >= OLD_MS
 }
 
-pub fn is_dispatch(name: &str) -> bool {
+pub(crate) fn is_dispatch(name: &str) -> bool {
     name.starts_with("dispatch_")
 }
 
@@ -122,7 +122,7 @@ fn below(spans: &[Span], position: usize) -> &[Span] {
 }
 
 /// The actor's class, and the span that decides it.
-pub fn classify<'a>(dump: &'a Dump, tree: &ActorTree) -> (ActorState, Option<&'a Span>) {
+pub(crate) fn classify<'a>(dump: &'a Dump, tree: &ActorTree) -> (ActorState, Option<&'a Span>) {
     let spans = dump.spans(tree).split(|span| span.detached).next().unwrap_or_default();
     if tree.epoch.is_none() {
         return (if tree.damaged { ActorState::Unknown } else { ActorState::Starting }, None);
@@ -176,7 +176,7 @@ fn without_sink_writer<'a>(dump: &Dump, spans: &'a [Span]) -> Vec<&'a Span> {
 }
 
 /// The spans under a sink's writer, if `spans` hold one.
-pub fn sink_writer<'a>(dump: &Dump, spans: &'a [Span]) -> Option<&'a [Span]> {
+pub(crate) fn sink_writer<'a>(dump: &Dump, spans: &'a [Span]) -> Option<&'a [Span]> {
     Some(below(spans, spans.iter().position(|span| is_sink_writer(dump.name(span)))?))
 }
 

@@ -11,7 +11,7 @@ const MOST_LINES: usize = 24;
 const DEEPEST_INDENT: usize = 16;
 
 impl TracedActor<'_> {
-    pub fn excerpt(&self) -> Quote {
+    pub(crate) fn excerpt(&self) -> Quote {
         let epoch = self
             .tree
             .epoch
@@ -22,7 +22,7 @@ impl TracedActor<'_> {
     }
 }
 
-pub fn task_excerpt(dump: &Dump, task: &TaskTree) -> Quote {
+pub(crate) fn task_excerpt(dump: &Dump, task: &TaskTree) -> Quote {
     quote(dump, task.place, Vec::new(), dump.task_spans(task), "")
 }
 

@@ -1,28 +1,15 @@
 //! What a snapshot is known to lack. Blame goes by elimination, which is sound only among all the actors.
 
+use super::Gaps;
 use super::{ActorState, Snapshot, TracedActor};
-use crate::context::reach;
+use crate::graph::reach;
 use model::prelude::*;
 use model::text::count;
 use model::{ActorId, Cluster, FragmentId, WorkerId};
 
-#[derive(Clone, Debug, Default)]
-pub struct Gaps {
-    /// The text breaks off, among the actors or after them.
-    pub is_cut: bool,
-    /// Trees that lost lines or their indentation.
-    pub damaged: usize,
-    /// Actors that have no tree, though their worker's state says that they run.
-    pub lost: usize,
-    /// Some actor's state is not known, or may not be.
-    pub is_partial: bool,
-    /// The fragments whose rows may come from a listed actor that has no tree.
-    fed_unseen: BTreeSet<FragmentId>,
-}
-
 impl Gaps {
     /// The harm that the text came to on its way, as the end of "the dump".
-    pub fn harm(&self) -> Option<String> {
+    pub(crate) fn harm(&self) -> Option<String> {
         // A cut damages the tree that it goes through.
         if self.damaged > usize::from(self.is_cut) {
             Some(format!("has lost lines or indentation in {}", count(self.damaged, "tree")))
@@ -34,7 +21,7 @@ impl Gaps {
     }
 
     /// Whether asking for the same text again would tell more.
-    pub fn is_mangled(&self) -> bool {
+    pub(crate) fn is_mangled(&self) -> bool {
         self.is_cut || self.damaged > 0 || self.lost > 0
     }
 

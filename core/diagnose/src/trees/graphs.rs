@@ -1,30 +1,13 @@
 //! Groups actors by partial graph, and finds each graph's frontier: its actors on the oldest epoch.
 
+use super::Graph;
 use super::{Snapshot, TracedActor};
 use crate::context::certain;
 use model::await_tree::{GraphState, WorkerState};
 use model::prelude::*;
 use model::{Cluster, Database, Epoch, GraphId, JobId, Place};
 
-pub const LEAST_STALL_MS: u64 = 10_000;
-
-#[derive(Default)]
-pub struct Graph {
-    /// These two are positions in [`Snapshot::nodes`], of actors that have an epoch.
-    pub members: Vec<usize>,
-    pub frontier: Vec<usize>,
-    pub epoch: Epoch,
-    /// The longest that an actor of the frontier has gone without passing a barrier.
-    pub age_ms: u64,
-    /// How long a wait must last to be a stall: ten barrier intervals, and at least ten seconds.
-    pub stall_after_ms: u64,
-    /// The barrier interval: as set, or else as the gaps between epochs suggest.
-    pub interval_ms: Option<u64>,
-    /// The most barriers that one worker has yet to collect, the time from the first to the last, and their lines.
-    pub queued: usize,
-    pub lag_ms: u64,
-    pub queue_lines: Option<(Place, u32)>,
-}
+pub(crate) const LEAST_STALL_MS: u64 = 10_000;
 
 impl Graph {
     fn note_queue(&mut self, worker: &WorkerState, state: &GraphState) {

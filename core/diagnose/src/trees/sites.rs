@@ -2,34 +2,17 @@
 //! the same outermost operator are taken to share one.
 
 use super::Snapshot;
+use super::TracedFragment;
 use model::await_tree::SpanKind;
 use model::prelude::*;
-use model::{ActorId, Cluster, Flags, Fragment, FragmentId, JobId, JobKind, Known, Label, Origin, WorkerId};
-
-/// The actors of one fragment.
-#[derive(Default)]
-pub struct TracedFragment<'a> {
-    pub fragment: Option<&'a Fragment>,
-    pub job: Option<JobId>,
-    pub job_name: Option<&'a str>,
-    pub job_kind: Option<JobKind>,
-    /// Positions in [`Snapshot::nodes`], ascending.
-    pub members: Vec<usize>,
-    /// An actor that showed no operator was put here only because its id is next to a member's.
-    pub guessed: bool,
-    /// The kinds in its plan and in its actors' trees.
-    pub operators: BTreeSet<&'a str>,
-    /// Positions in [`Snapshot::sites`], from the cluster's edges and from the actors that trees name.
-    pub upstream: BTreeSet<usize>,
-    pub downstream: BTreeSet<usize>,
-}
+use model::{ActorId, Cluster, Flags, Fragment, FragmentId, JobId, Known, Label, Origin, WorkerId};
 
 impl TracedFragment<'_> {
-    pub fn fragment_id(&self) -> Option<FragmentId> {
+    pub(crate) fn fragment_id(&self) -> Option<FragmentId> {
         self.fragment.map(|fragment| fragment.id)
     }
 
-    pub fn job_title(&self) -> String {
+    pub(crate) fn job_title(&self) -> String {
         match (self.job_name, self.job) {
             (Some(name), _) => name.to_owned(),
             (None, Some(job)) => format!("job {job}"),
@@ -38,7 +21,7 @@ impl TracedFragment<'_> {
     }
 
     /// `F7 of revenue`, or as much of that as is known.
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         match self.fragment.filter(|fragment| fragment.label != Label::Unnumbered) {
             Some(fragment) if self.job_name.is_none() && self.job.is_none() => fragment.title(),
             Some(fragment) => format!("{} of {}", fragment.title(), self.job_title()),
@@ -46,11 +29,11 @@ impl TracedFragment<'_> {
         }
     }
 
-    pub fn has(&self, kind: &str) -> bool {
+    pub(crate) fn has(&self, kind: &str) -> bool {
         self.operators.contains(kind)
     }
 
-    pub fn has_flag(&self, flags: Flags) -> bool {
+    pub(crate) fn has_flag(&self, flags: Flags) -> bool {
         self.fragment.is_some_and(|fragment| fragment.has(flags))
     }
 }
@@ -120,24 +103,9 @@ impl<'a> Snapshot<'a> {
             .edges()
             .filter_map(|(edge, into)| Some((of_fragment(edge.upstream)?, of_fragment(into.id)?)))
             .collect();
-        // Most spans name a channel, and most channels lead where the one before does.
-        let (mut last_edge, mut last_peer) = (None, 0);
-        for node in &self.nodes {
-            for span in node.spans() {
-                let (SpanKind::Input(actor) | SpanKind::Output(actor)) = span.kind else { continue };
-                // A fragment's actors have consecutive ids.
-                let guess =
-                    (last_peer as u32).wrapping_add(actor.0).wrapping_sub(self.ids[last_peer].0) as usize;
-                let near = Some(guess).filter(|&guess| self.ids.get(guess) == Some(&actor));
-                let Some(peer) = near.or_else(|| self.find(actor)) else { continue };
-                let (own, other) = (node.site, self.nodes[peer].site);
-                let edge = if span.kind == SpanKind::Input(actor) { (other, own) } else { (own, other) };
-                if last_edge.replace(edge) != Some(edge) {
-                    edges.insert(edge);
-                }
-                last_peer = peer;
-            }
-        }
+        let sites = self.nodes.iter().map(|node| (node.id(), node.site));
+        let trees = self.nodes.iter().map(|node| (node.site, node.spans()));
+        edges.extend(import::evidence::await_tree::edges(sites, trees));
         for (from, to) in edges.into_iter().filter(|(from, to)| from != to) {
             self.sites[from].downstream.insert(to);
             self.sites[to].upstream.insert(from);

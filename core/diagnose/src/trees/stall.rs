@@ -3,21 +3,21 @@
 use super::classify::is_dispatch;
 use super::{ActorState, Graph, Snapshot, TracedActor};
 use crate::ChainLink;
-use crate::context::{cycles, reach};
+use crate::graph::{cycles, reach};
 use model::await_tree::SpanKind;
 use model::prelude::*;
 use model::text::count;
 use model::{ActorId, Epoch, GraphId};
 
 /// This many uncollected barriers on one worker are a pile-up.
-pub const PILEUP: usize = 200;
+pub(crate) const PILEUP: usize = 200;
 /// Operators that can emit far more rows than they take.
-pub const AMPLIFIERS: [&str; 7] =
+pub(crate) const AMPLIFIERS: [&str; 7] =
     ["HashJoin", "DynamicFilter", "TemporalJoin", "AsOfJoin", "ProjectSet", "HopWindow", "OverWindow"];
 
 /// Why the roots were picked, from the firmest reason to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Basis {
+pub(crate) enum Basis {
     /// They wait for something outside the graph: a sink, storage, a source's system or a function.
     Outside,
     Busy,
@@ -31,7 +31,7 @@ pub enum Basis {
     Unseen,
 }
 
-pub struct Stall {
+pub(crate) struct Stall {
     pub graph: GraphId,
     pub epoch: Epoch,
     /// How long the barrier has been held; or, if barriers are moving, how far they are behind.
@@ -57,7 +57,7 @@ impl TracedActor<'_> {
     }
 
     /// Its leaf is work on one chunk. An aggregation's or a join's span, by contrast, ages while rows flow in.
-    pub fn is_evaluating(&self) -> bool {
+    pub(crate) fn is_evaluating(&self) -> bool {
         matches!(self.leaf_name(), "MaterializedExprs" | "project_eval_chunk" | "Project" | "Filter")
     }
 
@@ -71,7 +71,7 @@ impl TracedActor<'_> {
 
 impl Snapshot<'_> {
     /// The stalled graphs. One that stalls only because it feeds another is reported for both.
-    pub fn stalls(&self, earlier: Option<&Snapshot>) -> Vec<Stall> {
+    pub(crate) fn stalls(&self, earlier: Option<&Snapshot>) -> Vec<Stall> {
         let mut stalls: Vec<Stall> = Vec::new();
         // A database's graph sorts ahead of its jobs' graphs.
         for (&id, graph) in &self.graphs {
@@ -96,7 +96,7 @@ impl Snapshot<'_> {
     }
 
     /// The time between two snapshots. An epoch that has not changed is the best clock.
-    pub fn elapsed_since(&self, before: &Snapshot, graph: GraphId) -> u64 {
+    pub(crate) fn elapsed_since(&self, before: &Snapshot, graph: GraphId) -> u64 {
         match (before.graphs.get(&graph), self.graphs.get(&graph)) {
             (Some(old), Some(new)) if old.epoch == new.epoch => new.age_ms.saturating_sub(old.age_ms),
             _ if before.unix_ms == 0 => 0,
@@ -108,7 +108,7 @@ impl Snapshot<'_> {
         self.by_site(nodes).into_keys().map(|site| self.sites[site].title()).collect()
     }
 
-    pub fn by_site(&self, nodes: &[usize]) -> BTreeMap<usize, Vec<usize>> {
+    pub(crate) fn by_site(&self, nodes: &[usize]) -> BTreeMap<usize, Vec<usize>> {
         let mut sites: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         nodes.iter().for_each(|&node| sites.entry(self.nodes[node].site).or_default().push(node));
         sites
@@ -191,7 +191,7 @@ impl Snapshot<'_> {
     }
 
     /// The actors that any of `waiting` waits for and the dump lacks.
-    pub fn absent(&self, waiting: &[usize]) -> BTreeSet<ActorId> {
+    pub(crate) fn absent(&self, waiting: &[usize]) -> BTreeSet<ActorId> {
         let waits = |node: &&TracedActor| {
             matches!(node.class, ActorState::Blocked | ActorState::Starved | ActorState::Fed)
         };
@@ -335,7 +335,7 @@ impl Snapshot<'_> {
     }
 
     /// The fragments that are blocked on the way to `roots`, which are of one site, from the furthest upstream.
-    pub fn chain(&self, roots: &[usize]) -> Vec<ChainLink> {
+    pub(crate) fn chain(&self, roots: &[usize]) -> Vec<ChainLink> {
         let link = |site: usize, actors: usize, class: ActorState| ChainLink {
             fragment: self.sites[site].fragment_id(),
             title: self.sites[site].title(),

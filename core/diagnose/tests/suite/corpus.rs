@@ -37,7 +37,7 @@ fn meets(diagnosis: &Diagnosis, expected: &Path) {
         diagnosis.passed.len()
             + diagnosis.not_run.len()
             + diagnosis.findings.iter().map(|f| &f.id).collect::<BTreeSet<_>>().len(),
-        36
+        crate::inputs::check_count()
     );
 }
 

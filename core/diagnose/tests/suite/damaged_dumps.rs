@@ -195,7 +195,7 @@ fn inputs_of_two_clusters_get_no_verdict() {
             let diagnosis = of(&[&file(one, own), &file(other, foreign)]);
             assert!(
                 diagnosis.verdict.starts_with("Not enough to tell: the inputs are of different clusters")
-                    && diagnosis.not_run.len() == 36,
+                    && diagnosis.not_run.len() == crate::inputs::check_count(),
                 "{one}/{own} and {other}/{foreign}: {}",
                 diagnosis.verdict
             );

@@ -10,13 +10,18 @@ use support::{entries, fixture, read};
 
 pub const START_UNIX_MS: u64 = 1_787_270_400_000;
 
-/// Reads files, and the files directly in folders. Those that are no output of a program are passed over.
+/// Reads files, and the files directly in folders. A folder may also hold what is no output of a program.
 pub fn load(paths: &[PathBuf]) -> Case {
     let mut case = Case::default();
     let files = |path: &PathBuf| if path.is_dir() { entries(path) } else { vec![path.clone()] };
     for file in paths.iter().flat_map(files).filter(|file| !file.is_dir()) {
-        let _ = case.add(&file.file_name().unwrap().to_string_lossy(), &read(&file));
+        let name = file.file_name().unwrap().to_string_lossy();
+        match case.add(&name, &read(&file)) {
+            Err(_) if !paths.contains(&file) => {}
+            added => _ = added.unwrap_or_else(|error| panic!("{name}: {error}")),
+        }
     }
+    assert!(!case.is_empty(), "nothing was read from {paths:?}");
     case
 }
 
@@ -150,4 +155,9 @@ pub fn dump(trees: &[String], workers: &[String]) -> String {
         trees.concat(),
         states.collect::<String>()
     )
+}
+
+/// How many checks there are, by the manual.
+pub fn check_count() -> usize {
+    diagnose::checks_page().matches("\n## ").count()
 }

@@ -14,12 +14,15 @@ pub fn workers(rows: &[&str]) -> String {
 }
 
 /// Fragments numbered from 1, each with an actor on every one of these workers.
-pub fn actors(fragments: u32, seats: &[u32]) -> String {
-    let rows = (1..=fragments)
-        .flat_map(|fragment| seats.iter().zip(0..).map(move |(worker, seat)| (fragment, worker, seat)));
+pub fn actors(fragments: u32, placements: &[u32]) -> String {
+    let rows = (1..=fragments).flat_map(|fragment| {
+        placements.iter().zip(0..).map(move |(worker, placement)| (fragment, worker, placement))
+    });
     table(
         "actor_id;fragment_id;worker_id",
-        rows.map(|(fragment, worker, seat)| format!("{};{fragment};{worker}", fragment * 1_000 + seat)),
+        rows.map(|(fragment, worker, placement)| {
+            format!("{};{fragment};{worker}", fragment * 1_000 + placement)
+        }),
     )
 }
 
@@ -40,15 +43,15 @@ const TWO: &str = "2;4;t;f;default";
 
 #[test]
 fn unknown_worker() {
-    let seated = actors(2, &[1, 2]);
+    let placed = actors(2, &[1, 2]);
     assert_eq!(
-        of(&[&workers(&[ONE]), &seated]).fires("unknown-worker", Error, &[1, 2]).workers,
+        of(&[&workers(&[ONE]), &placed]).fires("unknown-worker", Error, &[1, 2]).workers,
         [WorkerId(2)]
     );
-    of(&[&workers(&[ONE, TWO]), &seated]).passes("unknown-worker");
-    of(&[&seated]).skips("unknown-worker");
+    of(&[&workers(&[ONE, TWO]), &placed]).passes("unknown-worker");
+    of(&[&placed]).skips("unknown-worker");
     let filtered = format!("dev=> SELECT * FROM rw_worker_nodes WHERE id = 1;\n{}", workers(&[ONE]));
-    of(&[&filtered, &seated]).skips("unknown-worker");
+    of(&[&filtered, &placed]).skips("unknown-worker");
 }
 
 #[test]

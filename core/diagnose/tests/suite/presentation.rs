@@ -42,7 +42,10 @@ fn a_diagnosis_does_not_depend_on_the_sql_in_the_trees() {
 #[test]
 fn nothing_gets_no_verdict_and_a_request() {
     let diagnosis = diagnose((&Merged::default()).into());
-    assert_eq!((diagnosis.health, diagnosis.not_run.len()), (Health::NotEnoughToTell, 36));
+    assert_eq!(
+        (diagnosis.health, diagnosis.not_run.len()),
+        (Health::NotEnoughToTell, crate::inputs::check_count())
+    );
     assert!(diagnosis.request.unwrap().contains("/api/monitor/diagnose/"));
 }
 

@@ -1,6 +1,6 @@
 //! Remedies name the right object, and promise only what the input bears out.
 
-use barrierscope_core::engine::diagnosis::trial;
+use barrierscope_core::engine::run_trial;
 use diagnose::{Diagnosis, Step};
 use model::{Sql, Target, script};
 
@@ -101,7 +101,7 @@ fn what_recover_applies_depends_on_the_release() {
 fn a_trial_draws_what_its_remedy_changes() {
     for (name, measure) in [("podcasts", "Barriers"), ("sensors", "Rows")] {
         let case = incident(&format!("{name}/input"));
-        let result = trial::run(case.cluster(), of_case(&case).findings[0].trial.as_ref().unwrap()).unwrap();
+        let result = run_trial(case.cluster(), of_case(&case).findings[0].trial.as_ref().unwrap()).unwrap();
         let (without, with) = (result.without_remedy.last(), result.with_remedy.last());
         assert!(result.measure.starts_with(measure), "{name}");
         assert!(if measure == "Rows" { with > without } else { with < without }, "{name}: {result:?}");

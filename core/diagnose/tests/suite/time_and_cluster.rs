@@ -316,3 +316,21 @@ fn a_released_version_raises_no_false_alarm() {
     }
     assert_ne!(release_capture(&corpus.join("incidents/museum"), false).health, Health::Healthy);
 }
+
+#[test]
+fn the_failures_of_a_sink_with_another_name_are_set_apart() {
+    let case = with("billing", &[&input("shipping", "rw_event_logs.txt")]);
+    assert_eq!(case.merged().set_apart.len(), 1);
+    assert_eq!(faults(&of_case(&case)), faults(&of_case(&with("billing", &[]))));
+}
+
+#[test]
+fn a_later_report_that_is_cut_off_ends_no_fault() {
+    let report = input("billing", "diagnose.txt");
+    let later = report.replacen("2026-", "2027-", 1);
+    let cut = later.find("--- Actor Traces").unwrap();
+    let diagnosis = of(&[&report, &later[..later.floor_char_boundary(cut + 3_000)]]);
+    assert_eq!(diagnosis.health, Health::Faulty);
+    let sink = diagnosis.findings.iter().find(|finding| finding.id == "sink-blocks-barrier").unwrap();
+    assert!(!sink.is_over, "{}", sink.message());
+}

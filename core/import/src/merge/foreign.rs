@@ -8,7 +8,7 @@ use crate::facts::{Facts, Stated};
 use model::await_tree::Dump;
 use model::prelude::*;
 use model::text::{duration, utc};
-use model::{ActorId, EventKind, Flags, FragmentId, JobId, Known, Listing, Origin, Place, StatsSample};
+use model::{ActorId, EventKind, Fact, Flags, FragmentId, JobId, Known, Listing, Origin, Place, StatsSample};
 
 /// Actors are built a little before meta logs that a recovery has ended.
 const RECOVERY_SLACK_MS: u64 = 60_000;
@@ -26,6 +26,8 @@ struct Described<'a> {
 #[derive(Default)]
 struct Reference<'a> {
     fragments: BTreeMap<FragmentId, Described<'a>>,
+    /// Each job's name, and where it stands.
+    names: BTreeMap<JobId, (&'a str, Place)>,
     /// Where all fragments are listed, if they are.
     list: Option<Place>,
     /// The fragments that ran at the time of every such list.
@@ -74,6 +76,11 @@ impl<'a> Reference<'a> {
             ..Self::default()
         };
         for facts in inputs {
+            for job in &facts.jobs {
+                if let Some(Fact { value, origin: Origin::Observed(place) }) = &job.name {
+                    all.names.insert(job.id, (value, *place));
+                }
+            }
             for stated in &facts.fragments {
                 let Origin::Observed(place) = stated.fragment.origin else { continue };
                 let known = all
@@ -113,6 +120,7 @@ impl<'a> Reference<'a> {
         }))
         .or_else(|| facts.live.stats.iter().find_map(|sample| self.in_counters(sample)))
         .or_else(|| self.in_rate_limits(facts))
+        .or_else(|| self.in_sink_failures(facts))
         .or_else(|| self.in_recoveries(facts))
         .or_else(|| self.in_log_lines(facts))
     }
@@ -164,6 +172,14 @@ impl<'a> Reference<'a> {
         });
         let has_unknown = limited.iter().any(|id| !self.fragments.contains_key(id));
         wrong_row.or_else(|| self.other_fragments(limited, place).filter(|_| has_unknown))
+    }
+
+    fn in_sink_failures(&self, facts: &Facts) -> Option<Disagreement> {
+        // Only the latest failure counts, since the sink may have been renamed after an earlier one.
+        let event = facts.live.events.iter().rfind(|event| event.kind == EventKind::SinkFail)?;
+        let (id, name) = (event.job?, event.name.as_ref()?);
+        let &(own, place) = self.names.get(&id).filter(|(own, _)| own != name)?;
+        Some(differ(format!("job {id}"), "name", (own.to_owned(), place), (name.clone(), event.place)))
     }
 
     /// A global recovery rebuilds every actor, so none can be older than it.

@@ -1,7 +1,6 @@
 //! Gives plans their keys in a cluster, and joins their scans to the jobs that they read.
 
 use super::operator::attribute;
-use super::sources::SharedSource;
 use crate::facts::Plan;
 use model::prelude::*;
 use model::{
@@ -33,7 +32,7 @@ pub(crate) struct Installer<'c> {
     named: Option<BTreeMap<String, (JobId, bool)>>,
     roots: BTreeMap<JobId, FragmentId>,
     /// The shared sources that a plan may read. Made when they are first needed.
-    sources: Option<Vec<SharedSource>>,
+    sources: Option<Vec<Fragment>>,
 }
 
 /// The first key from `*next` on that is not taken.
@@ -173,10 +172,12 @@ impl<'c> Installer<'c> {
     /// A new stub if the cluster has no such job. Also says whether the job is a guess.
     fn job_read_by(&mut self, reader: &Operator, own: JobId, origin: Origin) -> (JobId, bool) {
         if reader.kind != "StreamScan" {
-            let sources = self.sources.get_or_insert_with(|| SharedSource::all(self.cluster));
-            let mut fitting = sources.iter().filter(|source| source.job != own && source.fits(reader));
+            let sources = self.sources.get_or_insert_with(|| shared_sources(self.cluster));
+            let fits =
+                |source: &Fragment| source.operators.value().is_none_or(|tree| reader.may_read(&tree.0));
+            let mut fitting = sources.iter().filter(|source| source.job != own && fits(source));
             if let (Some(only), None) = (fitting.next(), fitting.next()) {
-                self.roots.insert(only.job, only.root);
+                self.roots.insert(only.job, only.id);
                 return (only.job, true);
             }
         }
@@ -262,4 +263,10 @@ fn dispatcher(reader: &Operator) -> Option<DispatcherType> {
             .map(|single| if single { DispatcherType::Simple } else { DispatcherType::Hash }),
         _ => Some(DispatcherType::NoShuffle),
     }
+}
+
+/// The fragment of each shared source that the cluster has one of.
+fn shared_sources(cluster: &Cluster) -> Vec<Fragment> {
+    let jobs = cluster.jobs.values().filter(|job| job.kind.get() == Some(JobKind::Source) && !job.stub);
+    jobs.filter_map(|job| cluster.fragments_of(job.id).next().cloned()).collect()
 }

@@ -9,7 +9,6 @@ mod cut;
 mod describe;
 mod node;
 mod operator;
-mod sources;
 mod structured;
 mod tree;
 

@@ -127,7 +127,7 @@ impl Layouts<'_> {
         let weights = workers
             .map(|worker| Share { worker: worker.id, amount: worker.parallelism.get().unwrap_or(1).max(1) });
         let sizing = Sizing { weights: weights.collect(), ..sizing };
-        guess(&sizing, sizing.seats(Scheduler::Current, sizing.actor_count().max(1)).unwrap_or_default())
+        guess(&sizing, sizing.layout(Scheduler::Current, sizing.actor_count().max(1)).unwrap_or_default())
     }
 }
 

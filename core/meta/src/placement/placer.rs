@@ -56,7 +56,7 @@ impl Sizing {
     }
 
     /// Lays out `count` actors.
-    pub fn seats(&self, scheduler: Scheduler, count: u32) -> Result<Vec<TemplateActor>> {
+    pub fn layout(&self, scheduler: Scheduler, count: u32) -> Result<Vec<TemplateActor>> {
         let (job, title, vnode_count) = (self.job, &self.job_title, self.vnode_count);
         if count > vnode_count {
             refuse!(MoreActorsThanVnodes, [], "{count} actors cannot share {vnode_count} vnodes");
@@ -198,7 +198,7 @@ impl Placer {
         let key = (scheduler, sizing.job, sizing.group.clone(), count, vnodes);
         let layout = match self.cache.get(&key) {
             Some(layout) => layout.clone(),
-            None => self.cache.entry(key).or_insert(sizing.seats(scheduler, count)?.into()).clone(),
+            None => self.cache.entry(key).or_insert(sizing.layout(scheduler, count)?.into()).clone(),
         };
         Ok(Template { layout, source: TemplateSource::Fresh(sizing.job), origin: derived(sizing.assumed) })
     }

@@ -6,6 +6,7 @@ use super::Finding;
 use crate::prelude::*;
 use crate::{Epoch, FragmentId};
 
+/// What differs between two inputs of one cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     /// One sentence.
@@ -35,6 +36,7 @@ pub struct Pace {
     pub message: String,
 }
 
+/// What a difference between two inputs is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -48,6 +50,7 @@ pub enum ChangeKind {
     Operator,
 }
 
+/// One difference between two inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ObservedChange {
     pub kind: ChangeKind,
@@ -57,10 +60,12 @@ pub struct ObservedChange {
 }
 
 impl ObservedChange {
+    /// A difference that concerns no fragment yet.
     pub fn new(kind: ChangeKind, message: String) -> Self {
         Self { kind, message, fragments: Vec::new() }
     }
 
+    /// Sets the fragments that it concerns.
     pub fn at(self, fragments: impl IntoIterator<Item = FragmentId>) -> Self {
         Self { fragments: fragments.into_iter().collect(), ..self }
     }

@@ -7,6 +7,7 @@ use crate::prelude::*;
 use crate::text::{sentence, utc};
 use crate::{ActorId, FragmentId, JobId, Place, Sql, WorkerId, script};
 
+/// The verdict on a cluster, with the findings that it rests on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     pub health: Health,
@@ -21,6 +22,7 @@ pub struct Diagnosis {
     pub request: Option<String>,
 }
 
+/// The verdict in one word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -35,6 +37,7 @@ pub enum Health {
     NotEnoughToTell,
 }
 
+/// A check that lacked an input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct NotRun {
@@ -42,6 +45,7 @@ pub struct NotRun {
     pub needs: String,
 }
 
+/// How much a finding matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +60,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// The word for it in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Note => "note",
@@ -65,6 +70,7 @@ impl Severity {
     }
 }
 
+/// Whether an input shows a finding, or it is inferred.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -79,6 +85,7 @@ pub enum Confidence {
 }
 
 impl Confidence {
+    /// The word for it in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Observed => "observed",
@@ -88,6 +95,7 @@ impl Confidence {
     }
 }
 
+/// One thing that a check found, with its evidence and its remedy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The check's id and title.
@@ -139,6 +147,7 @@ pub struct Quote {
     pub text: String,
 }
 
+/// One step of a remedy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Step {
@@ -186,6 +195,7 @@ fn merge<T: Ord>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
 }
 
 impl Finding {
+    /// A finding that blames nothing and has no remedy yet.
     pub fn new(severity: Severity, headline: impl Into<String>) -> Self {
         Self { severity, headline: sentence(&headline.into()), ..Self::default() }
     }
@@ -217,15 +227,18 @@ impl Finding {
             && (is_unplaced || self.fragments.iter().any(|id| other.fragments.binary_search(id).is_ok()))
     }
 
+    /// Adds sentences to the detail.
     pub fn say(mut self, sentences: impl AsRef<str>) -> Self {
         self.detail = format!("{} {}", self.detail, sentences.as_ref()).trim().to_owned();
         self
     }
 
+    /// Adds sentences to the detail, if there are any.
     pub fn say_if(self, sentences: Option<impl AsRef<str>>) -> Self {
         sentences.into_iter().fold(self, Self::say)
     }
 
+    /// Marks it as likely rather than observed, if it is `inferred`.
     pub fn likely_if(mut self, inferred: bool) -> Self {
         if inferred {
             self.confidence = Confidence::Likely;
@@ -233,26 +246,31 @@ impl Finding {
         self
     }
 
+    /// Adds fragments to those at fault.
     pub fn blame(mut self, fragments: impl IntoIterator<Item = FragmentId>) -> Self {
         merge(&mut self.fragments, fragments);
         self
     }
 
+    /// Adds jobs to those at fault.
     pub fn blame_jobs(mut self, jobs: impl IntoIterator<Item = JobId>) -> Self {
         merge(&mut self.jobs, jobs);
         self
     }
 
+    /// Adds actors to those at fault.
     pub fn blame_actors(mut self, actors: impl IntoIterator<Item = ActorId>) -> Self {
         merge(&mut self.actors, actors);
         self
     }
 
+    /// Adds workers to those at fault.
     pub fn blame_workers(mut self, workers: impl IntoIterator<Item = WorkerId>) -> Self {
         merge(&mut self.workers, workers);
         self
     }
 
+    /// Adds lines of the input to the evidence.
     pub fn quote(mut self, quotes: impl IntoIterator<Item = Quote>) -> Self {
         let room = MOST_QUOTES.saturating_sub(self.evidence.len());
         self.evidence.extend(quotes.into_iter().take(room));
@@ -268,6 +286,7 @@ impl Finding {
 }
 
 impl Quote {
+    /// A quote of one line, which begins at `place`.
     pub fn line(place: Place, text: impl Into<String>) -> Self {
         Self { place, last_line: place.line, text: text.into() }
     }
@@ -294,14 +313,17 @@ impl Step {
         }
     }
 
+    /// A step with nothing to run.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// A step with a statement or a command to run.
     pub fn run(text: impl Into<String>, statement: impl Into<String>) -> Self {
         Self { statement: Some(statement.into()), ..Self::new(text) }
     }
 
+    /// Sets the harm that taking the step can do.
     pub fn risking(self, risk: Risk) -> Self {
         Self { risk, ..self }
     }

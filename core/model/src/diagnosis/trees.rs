@@ -6,6 +6,7 @@ use super::Quote;
 use crate::prelude::*;
 use crate::{ActorId, Epoch, FragmentId, JobId, Place, WorkerId};
 
+/// The await trees of one job, by fragment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JobTrees {
     pub job: Option<JobId>,
@@ -13,6 +14,7 @@ pub struct JobTrees {
     pub fragments: Vec<FragmentTrees>,
 }
 
+/// The await trees of one fragment, with like actors folded together.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FragmentTrees {
     pub fragment: Option<FragmentId>,

@@ -27,11 +27,11 @@ pub struct Moment {
 
 /// How much of a moment is needed. The default is all of it.
 #[derive(Default)]
-pub struct Sight {
+pub struct MomentScope {
     /// Other fragments are left out, with the edges into them, unless their job is being created.
     pub only: Option<BTreeSet<FragmentId>>,
     /// Leaves out the edges within a job, and counts a fragment that only some actors have passed as not passed.
-    pub from_afar: bool,
+    pub jobs_only: bool,
 }
 
 /// What meta holds for one database.

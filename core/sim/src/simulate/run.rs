@@ -2,7 +2,7 @@
 
 use super::record::Recorder;
 use super::world::World;
-use super::{History, Journey, Millis, Moment, RunEvent, RunEventKind, Sight};
+use super::{History, Journey, Millis, Moment, MomentScope, RunEvent, RunEventKind};
 use crate::scenario::{Action, Assumption, Body, Scenario, ScenarioError, Statement};
 use meta::barrier::{self, Playback};
 use model::prelude::*;
@@ -183,11 +183,15 @@ impl Run {
 
     /// The state after everything that happens up to and including `at`, simulating that far if need be.
     pub fn moment(&mut self, at: Millis) -> Moment {
-        self.world_at(at).moment(&Sight::default())
+        self.world_at(at).moment(&MomentScope::default())
     }
 
     /// As [`Self::moment`], but cheaper if `choose` asks for less.
-    pub fn part_of_moment(&mut self, at: Millis, choose: impl FnOnce(&Arc<Cluster>) -> Sight) -> Moment {
+    pub fn part_of_moment(
+        &mut self,
+        at: Millis,
+        choose: impl FnOnce(&Arc<Cluster>) -> MomentScope,
+    ) -> Moment {
         let world = self.world_at(at);
         world.moment(&choose(world.cluster()))
     }

@@ -2,7 +2,7 @@
 
 use super::flow::NodeSpec;
 use super::world::World;
-use super::{DatabaseState, JobActivity, JobPhase, Moment, Permille, Sight, SubscriptionState};
+use super::{DatabaseState, JobActivity, JobPhase, Moment, MomentScope, Permille, SubscriptionState};
 use meta::barrier::{ActiveSubscription, DatabaseView, JobView, Phase};
 use model::prelude::*;
 
@@ -22,7 +22,7 @@ fn database_state(view: DatabaseView) -> DatabaseState {
 }
 
 impl World {
-    pub(super) fn moment(&self, sight: &Sight) -> Moment {
+    pub(super) fn moment(&self, sight: &MomentScope) -> Moment {
         let mut moment = Moment {
             at: self.now,
             cluster: self.cluster().clone(),
@@ -38,7 +38,7 @@ impl World {
         let wanted = |node: &NodeSpec| {
             only.is_none_or(|only| only.contains(&node.fragment) || jobs.contains_key(&node.job))
         };
-        self.network.show(&mut moment, self.seed, &wanted, sight.from_afar);
+        self.network.show(&mut moment, self.seed, &wanted, sight.jobs_only);
         moment.jobs = jobs.iter().filter_map(|(&id, job)| Some((id, job_activity(job, &moment)?))).collect();
         for (id, fragment) in &mut moment.fragments {
             let is_creating = || {

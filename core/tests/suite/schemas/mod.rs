@@ -18,7 +18,7 @@ use support::entries;
 
 pub fn workspace() -> Value {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tidy));
-    settings.into_generator().into_root_schema_for::<workspace::File>().to_value()
+    workspace::schema(&mut settings.into_generator()).to_value()
 }
 
 /// A later release may add keys to any output.

@@ -1,25 +1,25 @@
 //! Where the pieces of a free text end. Each function takes the text from a piece on, and gives a length.
 
 /// Whether `c` parts words.
-pub fn is_mark(c: char) -> bool {
+pub(crate) fn is_mark(c: char) -> bool {
     c.is_whitespace()
         || matches!(c, '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>' | ',' | ':' | ';' | '=' | '|')
         || matches!(c, '"' | '\'' | '`' | '\\')
 }
 
 /// The length of the characters at the start of `text` for which `keep` holds.
-pub fn run(text: &str, keep: impl Fn(char) -> bool) -> usize {
+pub(crate) fn run(text: &str, keep: impl Fn(char) -> bool) -> usize {
     text.find(|c| !keep(c)).unwrap_or(text.len())
 }
 
 /// The word that `text` begins with, without the mark that ends a sentence.
-pub fn word(text: &str) -> &str {
+pub(crate) fn word(text: &str) -> &str {
     text[..run(text, |c| !is_mark(c))].trim_end_matches(['.', '!', '?'])
 }
 
 /// A piece between an opening and a closing mark.
 #[derive(Clone, Copy)]
-pub struct Enclosed {
+pub(crate) struct Enclosed {
     /// Where its content begins and ends.
     pub start: usize,
     pub stop: usize,
@@ -29,7 +29,7 @@ pub struct Enclosed {
 
 /// The quotation that `text` begins with. Programs often fail to escape the quotes within one, so a quote closes it
 /// only where a word could end.
-pub fn quoted(text: &str) -> Option<Enclosed> {
+pub(crate) fn quoted(text: &str) -> Option<Enclosed> {
     let start = match text.as_bytes() {
         [b'\'' | b'"' | b'`', ..] => 1,
         [b'\\', b'"' | b'\'', ..] => 2,
@@ -59,7 +59,7 @@ pub fn quoted(text: &str) -> Option<Enclosed> {
 }
 
 /// Whether a quote after `before` opens a quotation, as it does in `E'…'` and does not in `it's`.
-pub fn can_open(before: &str) -> bool {
+pub(crate) fn can_open(before: &str) -> bool {
     let mut earlier = before.chars().rev();
     match earlier.next() {
         Some('E' | 'e' | 'b' | 'N' | 'X' | 'x') => earlier.next().is_none_or(is_mark),
@@ -69,7 +69,7 @@ pub fn can_open(before: &str) -> bool {
 }
 
 /// The brackets that `text` begins with, and whether they hold a list of bare items, as a row does.
-pub fn bracketed(text: &str) -> Option<(Enclosed, bool)> {
+pub(crate) fn bracketed(text: &str) -> Option<(Enclosed, bool)> {
     if !text.starts_with(['(', '[', '{']) {
         return None;
     }
@@ -96,7 +96,7 @@ fn quotation_at(text: &str, at: usize) -> Option<Enclosed> {
 }
 
 /// One value: up to a space that is outside its quotes and brackets, without the mark that parts it from the next.
-pub fn value(text: &str) -> usize {
+pub(crate) fn value(text: &str) -> usize {
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         // Rust prints a space between a struct's name and its fields.
@@ -116,7 +116,7 @@ pub fn value(text: &str) -> usize {
 }
 
 /// A value that may be several words: up to the next key, cause or line.
-pub fn clause(text: &str, ends_at_comma: bool) -> usize {
+pub(crate) fn clause(text: &str, ends_at_comma: bool) -> usize {
     let mut end = value(text);
     loop {
         let (own, rest) = text.split_at(end);
@@ -131,7 +131,7 @@ pub fn clause(text: &str, ends_at_comma: bool) -> usize {
 }
 
 /// Whether `name` is spelt as a host's name or address is.
-pub fn is_host(name: &str) -> bool {
+pub(crate) fn is_host(name: &str) -> bool {
     let is_v6 = |inner: &str| inner.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':');
     let is_named = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'));
     let inner = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
@@ -139,14 +139,14 @@ pub fn is_host(name: &str) -> bool {
 }
 
 /// The colon and the number of a port or a line that `text` begins with.
-pub fn port(text: &str) -> Option<usize> {
+pub(crate) fn port(text: &str) -> Option<usize> {
     let digits = run(text.strip_prefix(':')?, |c| c.is_ascii_digit());
     let ends = !text[1 + digits..].starts_with(char::is_alphanumeric);
     ((1..=5).contains(&digits) && ends).then_some(1 + digits)
 }
 
 /// A host and perhaps its port, if nothing but a path or a query follows them.
-pub fn authority(text: &str) -> Option<usize> {
+pub(crate) fn authority(text: &str) -> Option<usize> {
     let name = match text.starts_with('[') {
         true => text.find(']')? + 1,
         false => run(text, |c| !":/?#;,".contains(c)),
@@ -156,7 +156,7 @@ pub fn authority(text: &str) -> Option<usize> {
 }
 
 /// The time at the start of a line of a log, which its level follows.
-pub fn log_time(text: &str) -> Option<usize> {
+pub(crate) fn log_time(text: &str) -> Option<usize> {
     const LONGEST: usize = 48;
     let is_part = |byte: &u8| byte.is_ascii_digit() || b"-:./,+TZ ][".contains(byte);
     let length = text.bytes().take(LONGEST).take_while(is_part).count();

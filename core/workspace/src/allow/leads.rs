@@ -4,7 +4,7 @@ use crate::redact::vocabulary::{is_joint, parts};
 
 /// What follows a word or a key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Lead {
+pub(crate) enum Lead {
     /// Nothing is known of it.
     #[default]
     Plain,
@@ -33,16 +33,16 @@ pub enum Lead {
 }
 
 /// The most digits of an id or a count, and of an epoch.
-pub const ID: Lead = Lead::Count(10);
-pub const EPOCH: Lead = Lead::Count(20);
+pub(crate) const ID: Lead = Lead::Count(10);
+pub(crate) const EPOCH: Lead = Lead::Count(20);
 
 /// Whether `word` is one of `words`, which stand between spaces.
-pub fn among(words: &str, word: &str) -> bool {
+pub(crate) fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|own| own.eq_ignore_ascii_case(word))
 }
 
 /// Whether `word` goes on with a sentence about a credential, rather than being one.
-pub fn is_about_secret(word: &str) -> bool {
+pub(crate) fn is_about_secret(word: &str) -> bool {
     const WORDS: &str = "a an and are as at auth authentication be but by can cannot change check could did does empty \
         error failure file for from has if in incorrect invalid is it may mismatch must never no none not now of on \
         only or rotation set should so still that the then they this to too valid was when which will with wrong";
@@ -52,7 +52,7 @@ pub fn is_about_secret(word: &str) -> bool {
 }
 
 /// Whether a number before `word` is a measure or a count.
-pub fn is_unit(word: &str) -> bool {
+pub(crate) fn is_unit(word: &str) -> bool {
     const UNITS: &str = "% ns us \u{b5}s ms s sec secs second seconds m min minute minutes h hour hours b kb mb gb kib mib \
         gib tib bytes row rows actor actors fragment fragments worker workers job jobs barrier barriers broker brokers \
         request requests attempts retries times splits nodes cores files messages connections in-flight more";
@@ -60,12 +60,12 @@ pub fn is_unit(word: &str) -> bool {
 }
 
 /// Whether `word` begins the phrase that follows an HTTP status.
-pub fn is_status(word: &str) -> bool {
+pub(crate) fn is_status(word: &str) -> bool {
     among("bad unauthorized forbidden not too internal service gateway conflict request payload", word)
 }
 
 /// What follows `word`, which is mostly decided by its last part.
-pub fn of(word: &str) -> Lead {
+pub(crate) fn of(word: &str) -> Lead {
     let mut parts = parts(word).filter(|part| !part.starts_with(is_joint));
     let first = parts.next().unwrap_or_default();
     let (before, last) = parts.fold(("", first), |(_, before), part| (before, part));

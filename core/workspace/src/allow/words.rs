@@ -85,7 +85,7 @@ fn is_listed(word: &str) -> bool {
 }
 
 /// Whether `word` is in the list, or is made of words that are, as `HashJoin` and `store_flush` are.
-pub fn is_ordinary(word: &str) -> bool {
+pub(crate) fn is_ordinary(word: &str) -> bool {
     let words = || parts(word).filter(|part| !part.starts_with(is_joint));
     // Single letters would spell anything.
     is_listed(word) || words().all(is_listed) && words().filter(|part| part.len() == 1).count() <= 1
@@ -109,7 +109,7 @@ fn is_digits(text: &str, most: usize) -> bool {
 }
 
 /// Whether a person could have meant `word` as a word or a name, such as `stevedore`, `F7` or `orders_v2`.
-pub fn is_wordlike(word: &str) -> bool {
+pub(crate) fn is_wordlike(word: &str) -> bool {
     let is_part = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
         match &part[letters.len()..] {
@@ -123,7 +123,7 @@ pub fn is_wordlike(word: &str) -> bool {
 }
 
 /// As [`is_wordlike`], where only a name can stand: of a column, a class or a file.
-pub fn is_name(name: &str) -> bool {
+pub(crate) fn is_name(name: &str) -> bool {
     const LONGEST_CODE: usize = 10;
     let is_part = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -137,3 +137,6 @@ pub fn is_name(name: &str) -> bool {
     };
     name.split(|c| is_joint(c) || c == '$').all(is_part)
 }
+
+/// The names that a cluster and a scenario give to things.
+pub(crate) type Names = BTreeSet<String>;

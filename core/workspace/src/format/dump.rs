@@ -49,10 +49,10 @@ stored! {
     /// kind; and its number. Kind 0 is a plain wait, 1 the epoch, 2 an operator with its id, and 3 an input and 4 an
     /// output with their actor. In a side tree the kind is 8 more.
     #[serde(expecting = "six numbers")]
-    pub struct StoredSpan(u32, u16, u32, u32, u8, u32);
+    pub(crate) struct StoredSpan(u32, u16, u32, u32, u8, u32);
 
     #[serde(deny_unknown_fields, expecting = "an object")]
-    pub struct StoredActorTree {
+    pub(crate) struct StoredActorTree {
         line: StoredLine,
         actor: u32,
         age_ms: u64,
@@ -70,7 +70,7 @@ stored! {
     }
 
     #[serde(deny_unknown_fields, expecting = "an object")]
-    pub struct StoredTaskTree {
+    pub(crate) struct StoredTaskTree {
         line: StoredLine,
         kind: StoredTaskKind,
         /// In pre-order, with the root.
@@ -78,7 +78,7 @@ stored! {
     }
 
     #[serde(deny_unknown_fields, expecting = "an object")]
-    pub struct StoredDump {
+    pub(crate) struct StoredDump {
         line: StoredLine,
         /// The names of its spans.
         names: Vec<Wait>,

@@ -72,7 +72,7 @@ records! {
     });
 }
 
-pub fn inputs(case: &Case) -> Vec<StoredInput> {
+pub(crate) fn inputs(case: &Case) -> Vec<StoredInput> {
     let names: BTreeSet<&String> = case.cluster().jobs.values().filter_map(|job| job.name.value()).collect();
     let store = |input: &import::Input| {
         let mut stored = StoredInput::of(input);
@@ -87,7 +87,10 @@ pub fn inputs(case: &Case) -> Vec<StoredInput> {
 }
 
 /// The inputs get the ids from `first` on.
-pub fn restore(inputs: Vec<StoredInput>, first: InputId) -> Result<Vec<import::Input>, WorkspaceError> {
+pub(crate) fn restore(
+    inputs: Vec<StoredInput>,
+    first: InputId,
+) -> Result<Vec<import::Input>, WorkspaceError> {
     let restore = |(mut stored, position): (StoredInput, u32)| {
         if stored.members.is_empty() {
             stored.members.push((1, FileName::default()));

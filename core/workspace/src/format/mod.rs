@@ -14,8 +14,8 @@ mod values;
 mod view;
 mod what_if;
 
-pub use input::{inputs, restore};
-pub use shape::{TextClass, Texts};
+pub(crate) use input::{inputs, restore};
+pub(crate) use shape::{TextClass, Texts};
 
 use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
@@ -31,7 +31,7 @@ use model::prelude::*;
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(rename = "Workspace"))]
 #[serde(deny_unknown_fields, expecting = "an object")]
-pub struct WorkspaceFile<I> {
+pub(crate) struct WorkspaceFile<I> {
     /// The version of this format.
     #[cfg_attr(feature = "schemas", schemars(range(min = 1, max = VERSION)))]
     barrierscope: u32,
@@ -54,7 +54,13 @@ pub struct WorkspaceFile<I> {
     inputs: Vec<I>,
 }
 
-pub type File = WorkspaceFile<input::StoredInput>;
+pub(crate) type File = WorkspaceFile<input::StoredInput>;
+
+/// The schema of a workspace file.
+#[cfg(feature = "schemas")]
+pub fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    generator.root_schema_for::<File>()
+}
 
 /// The scenario is not among these texts, since it has a grammar of its own.
 impl<I: Texts> Texts for WorkspaceFile<I> {
@@ -75,7 +81,7 @@ struct Versioned {
 }
 
 /// `bytes` without a byte order mark, or the code fence and comment lines that a ticket puts around them.
-pub fn unframed(bytes: &[u8]) -> &[u8] {
+pub(crate) fn unframed(bytes: &[u8]) -> &[u8] {
     const FENCE: &[u8] = b"```";
     let mut rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     while [FENCE, b"//", b"# "].iter().any(|mark| rest.trim_ascii_start().starts_with(mark)) {
@@ -86,7 +92,7 @@ pub fn unframed(bytes: &[u8]) -> &[u8] {
 }
 
 /// Whether `bytes` begin as a workspace file does. A tool may have put its keys in another order.
-pub fn begins(bytes: &[u8]) -> bool {
+pub(crate) fn begins(bytes: &[u8]) -> bool {
     const MARK: &[u8] = b"\"barrierscope\"";
     let Some(keys) = unframed(bytes).trim_ascii_start().strip_prefix(b"{") else { return false };
     let opens_with = |key: &[u8]| keys.trim_ascii_start().starts_with(key);
@@ -103,7 +109,7 @@ pub fn begins(bytes: &[u8]) -> bool {
 }
 
 impl<I> WorkspaceFile<I> {
-    pub fn new(setup: &Setup, inputs: Vec<I>) -> Self {
+    pub(crate) fn new(setup: &Setup, inputs: Vec<I>) -> Self {
         Self {
             barrierscope: VERSION,
             redacted: setup.redacted,
@@ -116,7 +122,7 @@ impl<I> WorkspaceFile<I> {
         }
     }
 
-    pub fn text(&self) -> String
+    pub(crate) fn text(&self) -> String
     where
         I: Serialize,
     {
@@ -124,7 +130,7 @@ impl<I> WorkspaceFile<I> {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    pub fn parse<'a>(bytes: &'a [u8]) -> Result<Self, WorkspaceError>
+    pub(crate) fn parse<'a>(bytes: &'a [u8]) -> Result<Self, WorkspaceError>
     where
         I: Deserialize<'a>,
     {
@@ -143,7 +149,7 @@ impl<I> WorkspaceFile<I> {
         }
     }
 
-    pub fn into_parts(self) -> Result<(Vec<I>, Setup), WorkspaceError> {
+    pub(crate) fn into_parts(self) -> Result<(Vec<I>, Setup), WorkspaceError> {
         let view = self.view.restore(&mut RestoreContext::default());
         let view = view.map_err(|cause| WorkspaceError::Damaged(format!("in its view, {cause}")))?;
         let what_if = self.what_if.restore(&mut RestoreContext::default());

@@ -8,7 +8,7 @@ use model::{InputId, VnodeSet};
 
 /// What a stored text is, which decides what may leave of it, and what redaction keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TextClass {
+pub(crate) enum TextClass {
     Job,
     Database,
     Schema,
@@ -40,7 +40,7 @@ pub enum TextClass {
 
 impl TextClass {
     /// What a preview calls it.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Job => "job",
             Self::Database => "database",
@@ -63,9 +63,9 @@ impl TextClass {
     }
 }
 
-pub type Visitor<'a> = dyn FnMut(TextClass, &mut String) + 'a;
+pub(crate) type Visitor<'a> = dyn FnMut(TextClass, &mut String) + 'a;
 
-pub trait Texts {
+pub(crate) trait Texts {
     /// Shows every text within to `visitor`.
     fn visit(&mut self, _visitor: &mut Visitor) {}
 }
@@ -74,26 +74,26 @@ impl Texts for () {}
 
 /// What the shapes of one input share while they are restored.
 #[derive(Default)]
-pub struct RestoreContext {
+pub(crate) struct RestoreContext {
     pub input: InputId,
     /// Most sets of vnodes recur in many fragments.
     pub vnodes: BTreeMap<String, VnodeSet>,
 }
 
 /// An error says what is wrong with the value.
-pub type Restored<T> = Result<T, String>;
+pub(crate) type Restored<T> = Result<T, String>;
 
-pub trait StoredForm<T>: Texts {
+pub(crate) trait StoredForm<T>: Texts {
     fn of(value: &T) -> Self;
 
     fn restore(self, context: &mut RestoreContext) -> Restored<T>;
 }
 
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-pub fn require(holds: bool, otherwise: &str) -> Restored<()> {
+pub(crate) fn require(holds: bool, otherwise: &str) -> Restored<()> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
@@ -119,7 +119,7 @@ macro_rules! records {
         stored! {
             $(#[$meta])*
             #[serde(deny_unknown_fields, expecting = "an object")]
-            pub struct $name {
+            pub(crate) struct $name {
                 $($(#[$key_meta])* pub $key: $key_shape,)*
                 $(
                     $(#[$field_meta])*
@@ -172,7 +172,7 @@ macro_rules! choices {
         stored! {
             $(#[$meta])*
             #[serde(rename_all = "snake_case", deny_unknown_fields)]
-            pub enum $name {$(
+            pub(crate) enum $name {$(
                 $(#[$variant_meta])*
                 $variant $(($($item_shape),*))? $({$(
                     #[serde(default, skip_serializing_if = "is_default")]

@@ -48,7 +48,7 @@ macro_rules! texts {
         stored! {
             #[derive(Default)]
             #[serde(transparent)]
-            pub struct $name(pub String);
+            pub(crate) struct $name(pub String);
         }
 
         impl Texts for $name {
@@ -84,33 +84,33 @@ texts! {
 stored! {
     /// Barrierscope's own name for a format.
     #[serde(transparent)]
-    pub struct FormatName(String);
+    pub(crate) struct FormatName(String);
 
     /// A line of the input, counted from 1. An archive's lines are counted on from one file to the next.
     #[serde(transparent)]
-    pub struct StoredLine(pub u32);
+    pub(crate) struct StoredLine(pub u32);
 
     /// A whole number that may exceed 2^53, in decimal.
     #[serde(transparent)]
-    pub struct Big(String);
+    pub(crate) struct Big(String);
 
     /// As `3.2.0`.
     #[serde(transparent)]
-    pub struct StoredRelease(String);
+    pub(crate) struct StoredRelease(String);
 
     /// Ascending, as `0,8,11-12`.
     #[serde(transparent)]
-    pub struct Vnodes(String);
+    pub(crate) struct Vnodes(String);
 
     #[serde(rename_all = "snake_case")]
-    pub enum Inferred {
+    pub(crate) enum Inferred {
         Computed,
         Assumed,
     }
 
     /// How a value is known: the line that states it, or that it is computed or assumed.
     #[serde(untagged, expecting = "a line, \"computed\" or \"assumed\"")]
-    pub enum StoredOrigin {
+    pub(crate) enum StoredOrigin {
         Observed(u32),
         Inferred(Inferred),
     }
@@ -118,14 +118,14 @@ stored! {
     /// A value, and how it is known.
     #[serde(expecting = "a value and how it is known")]
     #[cfg_attr(feature = "schemas", schemars(inline))]
-    pub struct StoredFact<S>(S, StoredOrigin);
+    pub(crate) struct StoredFact<S>(S, StoredOrigin);
 }
 
 /// A number with a fraction.
 #[derive(Default, PartialEq, serde::Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(transparent)]
-pub struct Real(f64);
+pub(crate) struct Real(f64);
 
 impl<'de> Deserialize<'de> for Real {
     /// `serde_json`'s own reading can miss the last digit.
@@ -213,4 +213,4 @@ impl<T, S: StoredForm<T>> StoredForm<model::Fact<T>> for StoredFact<S> {
 }
 
 /// A fact that may be unknown.
-pub type Maybe<S> = Option<StoredFact<S>>;
+pub(crate) type Maybe<S> = Option<StoredFact<S>>;

@@ -37,12 +37,12 @@ stored! {
     /// A parallelism as SQL spells it, or a release.
     #[derive(Default)]
     #[serde(transparent)]
-    pub struct Setting(String);
+    pub(crate) struct Setting(String);
 
     /// The output of `EXPLAIN (DISTSQL)`.
     #[derive(Default)]
     #[serde(transparent)]
-    pub struct PastedPlan(String);
+    pub(crate) struct PastedPlan(String);
 }
 
 impl Texts for Setting {}

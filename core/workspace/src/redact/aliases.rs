@@ -2,6 +2,7 @@
 
 use super::Replacement;
 use super::vocabulary::GAP;
+use super::vocabulary::is_in_word;
 use crate::allow::words::is_name;
 use crate::format::TextClass;
 use model::prelude::*;
@@ -27,20 +28,20 @@ fn is_literal_alias(text: &str) -> bool {
 }
 
 /// The highest number among the aliases of literals that `text` already has.
-pub fn last_literal(text: &str) -> usize {
+pub(crate) fn last_literal(text: &str) -> usize {
     let number = |after: &str| import::evidence::leading_number(after).filter(|&number| number < 900_000);
     text.split(LITERAL).skip(1).filter_map(number).max().unwrap_or(0)
 }
 
 /// A host's name, and its colon and port if it has them.
-pub fn without_port(host: &str) -> (&str, &str) {
+pub(crate) fn without_port(host: &str) -> (&str, &str) {
     let ends_name =
         |&(name, port): &(&str, &str)| is_number(port, 5) && (!name.contains(':') || name.ends_with(']'));
     host.split_at(host.rsplit_once(':').filter(ends_name).map_or(host.len(), |(name, _)| name.len()))
 }
 
 /// The name that a stored text gives to something.
-pub fn declared(class: TextClass, text: &str) -> Option<(TextClass, String)> {
+pub(crate) fn declared(class: TextClass, text: &str) -> Option<(TextClass, String)> {
     kind(class)
         .map(|_| (class, if class == TextClass::Host { without_port(text).0 } else { text }.to_owned()))
 }
@@ -53,7 +54,7 @@ fn letters(position: usize, count: usize) -> String {
 
 /// The word that `text` begins with, which may be empty.
 fn opening(text: &str) -> &str {
-    text.split(|c| !super::plan::is_in_word(c)).next().unwrap_or_default()
+    text.split(|c| !is_in_word(c)).next().unwrap_or_default()
 }
 
 /// Aliases that are numbered as they are met, and how many numbers were taken before.
@@ -78,7 +79,7 @@ impl Numbered {
 }
 
 #[derive(Default)]
-pub struct Aliases {
+pub(crate) struct Aliases {
     /// The names that the facts give to things, each with its kind and its alias.
     declared: BTreeMap<String, (&'static str, String)>,
     /// A partition's number says nothing, and the simulation counts on from it.
@@ -94,7 +95,7 @@ pub struct Aliases {
 
 impl Aliases {
     /// Aliases of one kind keep the order of their names, on which the assignment of splits depends.
-    pub fn new(names: BTreeSet<(TextClass, String)>) -> Self {
+    pub(crate) fn new(names: BTreeSet<(TextClass, String)>) -> Self {
         let mut aliases = Self::default();
         let names: Vec<_> =
             names.into_iter().filter(|(_, name)| !EVERYONES.contains(&name.as_str())).collect();
@@ -107,7 +108,7 @@ impl Aliases {
                     aliases.numbered_splits.insert(name.clone());
                     continue;
                 }
-                if *class == TextClass::Job && !name.chars().all(super::plan::is_in_word) {
+                if *class == TextClass::Job && !name.chars().all(is_in_word) {
                     aliases.phrases.entry(opening(name).to_owned()).or_default().push(name.clone());
                 }
                 let kind = kind(*class).unwrap_or_default();
@@ -123,40 +124,40 @@ impl Aliases {
     }
 
     /// Aliases for splits and literals alone. Those of literals are numbered on from `last_literal`.
-    pub fn keeping(
+    pub(crate) fn keeping(
         names: BTreeSet<String>,
         splits: BTreeSet<(TextClass, String)>,
         last_literal: usize,
     ) -> Self {
         let mut aliases = Self::new(splits);
-        for name in names.iter().rev().filter(|name| !name.chars().all(super::plan::is_in_word)) {
+        for name in names.iter().rev().filter(|name| !name.chars().all(is_in_word)) {
             aliases.phrases.entry(opening(name).to_owned()).or_default().push(name.clone());
         }
         Self { kept: Some(names), literals: Numbered(BTreeMap::new(), last_literal), ..aliases }
     }
 
     /// Whether names stay as they are.
-    pub fn keeps_names(&self) -> bool {
+    pub(crate) fn keeps_names(&self) -> bool {
         self.kept.is_some()
     }
 
     /// A split's number, or else its alias: its id may be a file's address.
-    pub fn split(&self, split: &str) -> String {
+    pub(crate) fn split(&self, split: &str) -> String {
         self.known(split).unwrap_or(split).to_owned()
     }
 
     /// The alias of a name that the facts give to something.
-    pub fn known(&self, name: &str) -> Option<&str> {
+    pub(crate) fn known(&self, name: &str) -> Option<&str> {
         self.declared.get(name).map(|(_, alias)| alias.as_str())
     }
 
-    pub fn known_host(&self, name: &str) -> Option<&str> {
+    pub(crate) fn known_host(&self, name: &str) -> Option<&str> {
         self.declared.get(name).filter(|(kind, _)| *kind == "host").map(|(_, alias)| alias.as_str())
     }
 
     /// The job's name of several words that `text` begins with.
-    pub fn phrase_at<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let ends_word = |rest: &str| !rest.starts_with(super::plan::is_in_word);
+    pub(crate) fn phrase_at<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let ends_word = |rest: &str| !rest.starts_with(is_in_word);
         let found = self
             .phrases
             .get(opening(text))?
@@ -165,7 +166,7 @@ impl Aliases {
         text.get(..found.len())
     }
 
-    pub fn name(&mut self, name: &str) -> String {
+    pub(crate) fn name(&mut self, name: &str) -> String {
         match self.known(name) {
             _ if is_literal_alias(name) => name.to_owned(),
             _ if self.kept.as_ref().is_some_and(|kept| kept.contains(name) || is_name(name)) => {
@@ -179,20 +180,20 @@ impl Aliases {
     }
 
     /// As [`Self::name`], where a scenario may mean a split that the simulation has numbered.
-    pub fn label(&mut self, label: &str) -> String {
+    pub(crate) fn label(&mut self, label: &str) -> String {
         if is_number(label, 4) && self.known(label).is_none() { label.to_owned() } else { self.name(label) }
     }
 
-    pub fn host(&mut self, host: &str) -> String {
+    pub(crate) fn host(&mut self, host: &str) -> String {
         let (name, port) = without_port(host);
         self.name(name) + port
     }
 
-    pub fn file(&mut self, name: &str) -> String {
+    pub(crate) fn file(&mut self, name: &str) -> String {
         if name.is_empty() { String::new() } else { self.files.alias("file", name) }
     }
 
-    pub fn literal(&mut self, value: &str) -> String {
+    pub(crate) fn literal(&mut self, value: &str) -> String {
         if is_literal_alias(value) || value == GAP {
             value.to_owned()
         } else {
@@ -200,7 +201,7 @@ impl Aliases {
         }
     }
 
-    pub fn into_replacements(self) -> impl Iterator<Item = Replacement> {
+    pub(crate) fn into_replacements(self) -> impl Iterator<Item = Replacement> {
         let mut declared: Vec<_> = self.declared.into_iter().collect();
         declared.sort_by_key(|&(_, (kind, _))| (kind != "job", kind));
         declared

@@ -18,6 +18,7 @@ use model::prelude::*;
 use model::preview::{Preview, Replacement};
 use prose::ProseStyle;
 
+/// A workspace with aliases for its names, and what each stands for.
 pub struct Redaction {
     pub case: Case,
     pub setup: Setup,

@@ -1,17 +1,13 @@
 //! Plans, or single lines of them: their grammar stays, every literal gets an alias, and so may every name.
 
 use super::aliases::Aliases;
-use super::vocabulary;
+use super::vocabulary::{self, is_in_word};
 use model::prelude::*;
 
 /// Under these keys a bare number is a position or a count. Under any other it may be a literal.
 const COUNTED: &str = "limit offset tables key indices hint idx window_size";
 /// The words in lower case that are RisingWave's wherever they stand.
 const FIXED: &str = "_row_id _rw_timestamp hidden all count true false null append_only";
-
-pub fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
 
 fn listed(words: &str, word: &str) -> bool {
     words.split(' ').any(|own| own == word)
@@ -61,7 +57,7 @@ struct Writer<'a> {
     untyped_tail: usize,
 }
 
-pub fn rewrite(text: &str, aliases: &mut Aliases) -> String {
+pub(crate) fn rewrite(text: &str, aliases: &mut Aliases) -> String {
     let typed = text.rmatch_indices('\'').find(|&(at, _)| is_type(&text[at + 1..]));
     let untyped_tail = typed.map_or(text.len(), |(at, _)| text.len() - at);
     let mut writer = Writer {

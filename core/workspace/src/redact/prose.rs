@@ -13,7 +13,7 @@ const COUNTED: &str = "actor actor_count actor_id actors curr curr_epoch databas
     parallelism prev prev_epoch sink_id source_id table_id update_table_id worker worker_id workers";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ProseStyle {
+pub(crate) enum ProseStyle {
     Message,
     /// The known words within a longer one stay, since the checks go by how a wait's name begins and ends.
     Wait,
@@ -26,7 +26,7 @@ fn is_mark(c: char) -> bool {
 }
 
 /// Where the fixed words of known errors stand, in order. They may begin or end within a longer word.
-pub fn known_errors(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn known_errors(text: &str) -> Vec<Range<usize>> {
     let text = KnownError::searchable(text);
     let find = |form: &str| {
         let mut end = 0;
@@ -51,7 +51,7 @@ struct Writer<'a> {
     counts: bool,
 }
 
-pub fn rewrite(text: &str, style: ProseStyle, aliases: &Aliases) -> String {
+pub(crate) fn rewrite(text: &str, style: ProseStyle, aliases: &Aliases) -> String {
     let mut writer = Writer { style, aliases, clean: String::new(), counts: false };
     let mut done = 0;
     for Range { start, end } in known_errors(text) {

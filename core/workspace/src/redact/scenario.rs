@@ -10,7 +10,7 @@ use sim::scenario::{Token, TokenKind, TokenRole};
 const TYPES: &str = "bigint bool boolean bytea date decimal double float int integer interval jsonb not null numeric \
     precision real serial smallint text time timestamp timestamptz varchar";
 
-pub fn jobs<'a>(tokens: &'a [(Token, TokenRole)]) -> impl Iterator<Item = (TextClass, String)> + 'a {
+pub(crate) fn jobs<'a>(tokens: &'a [(Token, TokenRole)]) -> impl Iterator<Item = (TextClass, String)> + 'a {
     tokens
         .iter()
         .filter(|(_, role)| *role == TokenRole::Job)
@@ -18,7 +18,7 @@ pub fn jobs<'a>(tokens: &'a [(Token, TokenRole)]) -> impl Iterator<Item = (TextC
 }
 
 /// Comments go, and statements keep their lines.
-pub fn rewrite(text: &str, tokens: &[(Token, TokenRole)], aliases: &mut Aliases) -> String {
+pub(crate) fn rewrite(text: &str, tokens: &[(Token, TokenRole)], aliases: &mut Aliases) -> String {
     let (mut clean, mut done) = (String::new(), 0);
     for (token, role) in tokens {
         let between = text.get(done..token.span.start).unwrap_or_default();

@@ -3,13 +3,13 @@
 use model::prelude::*;
 
 /// What stands for words that were left out.
-pub const GAP: &str = "\u{2026}";
+pub(crate) const GAP: &str = "\u{2026}";
 
 /// In lower case, one on each line, in the order of their bytes.
-pub const WORDS: &str = include_str!("words.txt");
+pub(crate) const WORDS: &str = include_str!("words.txt");
 
 /// Whether `word` is in the list, in any letter case.
-pub fn has(word: &str) -> bool {
+pub(crate) fn has(word: &str) -> bool {
     let wanted = || word.bytes().map(|byte| byte.to_ascii_lowercase());
     let mut range = WORDS;
     while !range.is_empty() {
@@ -25,12 +25,12 @@ pub fn has(word: &str) -> bool {
 }
 
 /// Whether `c` joins the words of a name.
-pub fn is_joint(c: char) -> bool {
+pub(crate) fn is_joint(c: char) -> bool {
     matches!(c, '_' | '-' | '.' | '/' | ' ')
 }
 
 /// The words of `store_flush` or `HashJoin`, and the marks that join them.
-pub fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
     core::iter::from_fn(move || {
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
         let parted = |&(one, (at, next)): &(char, (usize, char))| {
@@ -49,11 +49,15 @@ fn stays(part: &str) -> bool {
 }
 
 /// Whether `text` is made of known words alone.
-pub fn is_term(text: &str) -> bool {
+pub(crate) fn is_term(text: &str) -> bool {
     has(text) || parts(text).all(stays)
 }
 
 /// `text` with a gap for each word that is not known, so that a new kind of join still ends in `Join`.
-pub fn term(text: &str) -> String {
+pub(crate) fn term(text: &str) -> String {
     parts(text).map(|part| if stays(part) { part } else { GAP }).collect()
+}
+
+pub(crate) fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

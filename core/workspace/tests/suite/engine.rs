@@ -1,8 +1,7 @@
 //! Saving and restoring, as the page asks for them.
 
-use barrierscope_core::engine::{
-    Edit, Engine, Overview, Reply, Request, Saved, Source, diagnosis, placement,
-};
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{self, Edit, Overview, Reply, Request, Saved, Source};
 use draw::scene::{Camera, ColourBy, Direction, Lens, Selection};
 use meta::placement::Change;
 use model::{FragmentId, JobId};
@@ -47,8 +46,8 @@ impl Page {
     }
 
     fn report(&mut self, wrap: fn(Request) -> Request) -> String {
-        match self.ask(wrap(Request::Diagnosis(diagnosis::DiagnosisRequest::Report))) {
-            Reply::Diagnosis(diagnosis::DiagnosisReply::Report(report)) => report,
+        match self.ask(wrap(Request::Diagnosis(messages::DiagnosisRequest::Report))) {
+            Reply::Diagnosis(messages::DiagnosisReply::Report(report)) => report,
             other => panic!("{other:?}"),
         }
     }
@@ -141,7 +140,7 @@ fn any_request_can_be_answered_from_a_redacted_copy() {
 
 #[test]
 fn what_ifs_come_back_and_get_aliases() {
-    let act = |page: &mut Page, action| match page.ask(Request::Placement(placement::PlacementRequest {
+    let act = |page: &mut Page, action| match page.ask(Request::Placement(messages::PlacementRequest {
         at: 0,
         selection: None,
         action,
@@ -151,28 +150,28 @@ fn what_ifs_come_back_and_get_aliases() {
     };
     let mut page = Page::with_incident();
     let change = Change::AddWorker { id: None, parallelism: 4, group: Some("night_shift".to_owned()) };
-    let summary = act(&mut page, placement::PlacementAction::Make(change)).unwrap();
+    let summary = act(&mut page, messages::PlacementAction::Make(change)).unwrap();
     let (plain, redacted) = (page.save(&view(), false).file, page.save(&view(), true).file);
     assert!(plain.contains("night_shift") && !redacted.contains("night_shift"));
     let mut other = Page::default();
     other.change(Request::Restore(plain));
-    assert_eq!(act(&mut other, placement::PlacementAction::Look), Some(summary));
+    assert_eq!(act(&mut other, messages::PlacementAction::Describe), Some(summary));
     other.change(Request::Restore(redacted));
-    assert!(format!("{:?}", act(&mut other, placement::PlacementAction::Look)).contains("group_a"));
+    assert!(format!("{:?}", act(&mut other, messages::PlacementAction::Describe)).contains("group_a"));
 }
 
 #[test]
 fn the_lines_behind_a_finding_are_rebuilt() {
     let mut page = Page::default();
     page.change(Request::Restore(Page::with_incident().save(&view(), false).file));
-    let Reply::Diagnosis(diagnosis::DiagnosisReply::Chosen(Some(finding))) =
-        page.ask(Request::Diagnosis(diagnosis::DiagnosisRequest::Choose(Some(0))))
+    let Reply::Diagnosis(messages::DiagnosisReply::Chosen(Some(finding))) =
+        page.ask(Request::Diagnosis(messages::DiagnosisRequest::Choose(Some(0))))
     else {
         panic!("no finding")
     };
     let quote = &finding.evidence[0].1;
-    let Reply::Diagnosis(diagnosis::DiagnosisReply::Lines(shown)) =
-        page.ask(Request::Diagnosis(diagnosis::DiagnosisRequest::Lines(quote.place, quote.last_line)))
+    let Reply::Diagnosis(messages::DiagnosisReply::Lines(shown)) =
+        page.ask(Request::Diagnosis(messages::DiagnosisRequest::Lines(quote.place, quote.last_line)))
     else {
         panic!("no lines")
     };

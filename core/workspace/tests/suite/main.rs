@@ -42,6 +42,7 @@ fn load_all(paths: &[PathBuf]) -> Case {
     for file in paths.iter().flat_map(|path| files(path)) {
         _ = case.add(&file.file_name().unwrap().to_string_lossy(), &std::fs::read(&file).unwrap());
     }
+    assert!(!case.is_empty(), "nothing was read from {paths:?}");
     case
 }
 

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use barrierscope_core::engine::{Engine, Reply, Request, diagnosis, export, snippet};
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{self, Reply, Request};
 use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use workspace::ViewState;
@@ -96,15 +97,18 @@ fn from_the_page(bytes: &[u8]) -> Vec<String> {
     let (mut engine, view) = (Engine::default(), ViewState::default());
     engine.handle(Request::Open(vec!["paste".to_owned()]), &[bytes]);
     let mut outputs = vec![serde_json::to_string(&engine.kept()).unwrap()];
-    let wish = |form| snippet::SnippetOptions { form, ..snippet::SnippetOptions::default() };
+    let options = |form| messages::SnippetOptions { form, ..messages::SnippetOptions::default() };
     for request in [
         Request::Save { view: view.clone(), redacted: false },
         Request::Save { view: view.clone(), redacted: true },
-        Request::Diagnosis(diagnosis::DiagnosisRequest::Report),
+        Request::Diagnosis(messages::DiagnosisRequest::Report),
         Request::Keep("key".to_owned()),
         Request::File(view.clone()),
-        Request::Draw { view: ViewState { at: 1_100, ..view.clone() }, options: export::Options::default() },
-        Request::Snippet { view: view.clone(), wish: wish(snippet::SnippetForm::Tag) },
+        Request::Draw {
+            view: ViewState { at: 1_100, ..view.clone() },
+            options: messages::DrawOptions::default(),
+        },
+        Request::Snippet { view: view.clone(), options: options(messages::SnippetForm::Tag) },
     ] {
         match engine.handle(request, &[] as &[&[u8]]) {
             Reply::Saved(saved) => {

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use barrierscope_core::engine::{Engine, Reply, Request, export};
+use barrierscope_core::engine::Engine;
+use barrierscope_core::messages::{self, Reply, Request};
 use barrierscope_core::report::markdown::markdown_report;
 use base64::Engine as _;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
@@ -38,7 +39,7 @@ fn outputs(case: &Case, setup: &Setup) -> Vec<String> {
     let run = events(&case, scenario.as_deref().unwrap_or("AT 0.1s RECOVER; RUN 1s;"));
     let report = markdown_report(&case, &diagnose(case.merged().into()), &problems(&case));
     let mut engine = Engine::default();
-    let draw = Request::Draw { view: setup.view, options: export::Options::default() };
+    let draw = Request::Draw { view: setup.view, options: messages::DrawOptions::default() };
     let replies =
         [Request::Restore(file.clone()), draw].map(|request| engine.handle(request, &[] as &[&[u8]]));
     let [_, Reply::Drawn(picture)] = replies else { panic!("not a picture") };

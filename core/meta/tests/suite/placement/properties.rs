@@ -173,7 +173,7 @@ fn request(
     let job = Job { id: JobId(job), ..Job::default() };
     let entry = Fragment { vnode_count: Some(Fact::computed(vnodes)), ..Fragment::default() };
     let sizing = Placer::new(&world.cluster).sizing(&world.cluster, &job, &entry, None);
-    let layout = sizing.seats(Scheduler::of(release_of(&world.cluster)).unwrap(), count).unwrap();
+    let layout = sizing.layout(Scheduler::of(release_of(&world.cluster)).unwrap(), count).unwrap();
     let actors = layout.into_iter().map(|actor| (actor.worker.0, actor.vnodes.unwrap()));
     actors.map(|(worker, vnodes)| (worker, vnodes.len() as usize, vnodes.to_string())).collect()
 }

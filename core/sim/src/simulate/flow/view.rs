@@ -28,7 +28,7 @@ impl Network {
         moment: &mut Moment,
         seed: u64,
         wanted: &dyn Fn(&NodeSpec) -> bool,
-        from_afar: bool,
+        jobs_only: bool,
     ) {
         // The first of a fragment's nodes is shown. The database's graph comes first, so a merging job is shown
         // where it is going.
@@ -40,18 +40,18 @@ impl Network {
         let mut shown: Vec<_> =
             nodes.map(|(index, node)| (node.spec.fragment, ranks[index], index)).collect();
         for &channel in shown.iter().flat_map(|&(.., index)| &self.nodes[index].inputs) {
-            self.show_channel(&self.channels[channel], moment, from_afar);
+            self.show_channel(&self.channels[channel], moment, jobs_only);
         }
         shown.sort_unstable();
         shown.dedup_by_key(|&mut (fragment, ..)| fragment);
-        let activity = |(fragment, _, index)| (fragment, self.activity(index, seed, from_afar));
+        let activity = |(fragment, _, index)| (fragment, self.activity(index, seed, jobs_only));
         moment.fragments = shown.into_iter().map(activity).collect();
     }
 
-    fn show_channel(&self, channel: &Channel, moment: &mut Moment, from_afar: bool) {
+    fn show_channel(&self, channel: &Channel, moment: &mut Moment, jobs_only: bool) {
         let (from, to) = (&self.nodes[channel.from].spec, &self.nodes[channel.to].spec);
         let fill = permille(channel.queued(), channel.capacity);
-        if (fill == 0 && channel.barriers.is_empty()) || (from_afar && from.job == to.job) {
+        if (fill == 0 && channel.barriers.is_empty()) || (jobs_only && from.job == to.job) {
             return;
         }
         let place = |(rank, barrier): (usize, &SentBarrier)| {
@@ -77,7 +77,7 @@ impl Network {
         self.nodes[index].awaited(&self.channels).all(|input| input.has_delivered(self.now))
     }
 
-    fn activity(&self, index: NodeIndex, seed: u64, from_afar: bool) -> FragmentActivity {
+    fn activity(&self, index: NodeIndex, seed: u64, jobs_only: bool) -> FragmentActivity {
         let node = &self.nodes[index];
         let count = node.spec.actors.len();
         let faults = self.faults.get(&node.spec.fragment);
@@ -92,7 +92,7 @@ impl Network {
         let blocked = self.blocking_output(node);
         FragmentActivity {
             graph: node.spec.graph,
-            passed: self.passed(node, &faulty_actors, seed, from_afar),
+            passed: self.passed(node, &faulty_actors, seed, jobs_only),
             backfill: position.map(|position| (position.read / 1000, position.total / 1000)),
             rows_per_second: node.measured,
             rate_limit: node.limit.or(scan.and_then(|scan| scan.limit)),
@@ -107,12 +107,12 @@ impl Network {
 
     /// The model times whole nodes. Single actors are placed around that time: healthy ones ahead of a faulty
     /// one, and otherwise spread over the end of the barrier's last hop.
-    fn passed(&self, node: &Node, faulty: &[u32], seed: u64, from_afar: bool) -> Passed {
+    fn passed(&self, node: &Node, faulty: &[u32], seed: u64, jobs_only: bool) -> Passed {
         let Some(state) = self.graphs.get(&node.spec.graph) else { return Passed::All };
         if state.flights.is_empty() || node.next > state.oldest {
             return Passed::All;
         }
-        if from_afar {
+        if jobs_only {
             return Passed::None;
         }
         let mut arrival = 0;

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::extent::{self, Enclosed, is_mark};
 use super::leads::{self, Lead, among};
-use super::{Names, words};
+use super::words::{self, Names};
 use crate::redact::prose::known_errors;
 use crate::redact::vocabulary::GAP;
 use model::prelude::*;
@@ -18,7 +18,7 @@ const DEEPEST: u32 = 12;
 
 /// Who wrote a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub(crate) enum Style {
     /// A program. Only listed words stay, and numbers that are said to be ids, counts or codes.
     Message,
     /// As a message, where every number is a count.
@@ -71,7 +71,7 @@ struct Context {
 }
 
 /// `text` with a gap for all that may not leave. Clearing the result again changes nothing.
-pub fn clear(text: &str, style: Style, names: &Names) -> String {
+pub(crate) fn clear(text: &str, style: Style, names: &Names) -> String {
     const MOST_PASSES: usize = 8;
     let mut text = text.to_owned();
     // A word that has gone no longer vouches for the next.
@@ -201,10 +201,13 @@ impl Scan<'_> {
     /// Leaves out the value that `rest` begins with, if this is a value's place, and gives its length.
     fn value(&mut self, at: usize, rest: &str, context: Context) -> Option<usize> {
         let Context { lead, joint, sql, is_strict, .. } = context;
+        let is_assigned = matches!(joint, Joint::Equals | Joint::Tight);
+        if !is_assigned && !matches!(lead, Lead::Password | Lead::Secret | Lead::Row) {
+            return None;
+        }
         let word = extent::word(rest);
         let opens = rest.starts_with(['\'', '"', '`', '\\', '$']) && extent::can_open(&self.text[..at]);
         let is_enclosed = opens || rest.starts_with(['(', '[', '{']);
-        let is_assigned = matches!(joint, Joint::Equals | Joint::Tight);
         let is_address = rest[word.len()..].starts_with("://");
         if word.is_empty() && !is_enclosed && !(is_assigned && joint == Joint::Tight) || is_address {
             return None;
@@ -337,6 +340,7 @@ impl Scan<'_> {
     }
 
     fn brackets(&mut self, at: usize, rest: &str, before: Context) -> Option<usize> {
+        rest.starts_with(['(', '[', '{']).then_some(())?;
         let lead_word = self.text[..at].trim_end_matches(' ').rsplit(is_mark).next().unwrap_or_default();
         let is_attached = !self.text[..at].ends_with(is_mark);
         let lists_row = before.lead == Lead::Row && (is_attached || among("values contains", lead_word));

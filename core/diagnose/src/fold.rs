@@ -1,6 +1,6 @@
 //! Await trees for browsing: by job and fragment, with actors that are doing the same thing folded together.
 
-use super::{Snapshot, TracedActor, TracedFragment};
+use crate::trees::{Snapshot, TracedActor, TracedFragment};
 use crate::{Context, Subject};
 use model::JobId;
 use model::await_tree::SpanKind;
