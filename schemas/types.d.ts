@@ -26,6 +26,7 @@ export type BoxReport = {
 /** Where a changefeed is in its life. */
 export type ChangefeedState = "normal" | "warning" | "pending" | "stopped" | "failed" | "finished" | "removed" | "uninitialized";
 
+/** Whether an input shows a finding, or it is inferred. */
 export type Confidence = "observed" | "confirmed" | "likely";
 
 /** The verdict, the findings, and which checks ran. */
@@ -314,6 +315,7 @@ export type Geometry = {
 /** In decimal: the database's id times 2^32, plus an independent job's id or else 4294967295. */
 export type Graph = string;
 
+/** The verdict in one word. */
 export type Health = "not_enough_to_tell" | "faulty" | "healthy" | "no_fault_found";
 
 /** What a change does to a cluster's actors, channels and vnodes. */
@@ -381,6 +383,7 @@ export type Lopsided = {
   vnodes: number[];
 };
 
+/** A check that lacked an input. */
 export type NotRun = {
   id: string;
   needs: string;
@@ -427,8 +430,10 @@ export type Protobuf = Record<string, unknown>;
 /** What running something can cost. */
 export type Risk = "safe" | "interrupts" | "destroys";
 
+/** How much a finding matters. */
 export type Severity = "note" | "warning" | "error";
 
+/** One step of a remedy. */
 export type Step = {
   /** The database in which to run it. `None` if any will do, or if it is unknown or several, as the statement then says. */
   database: string | null;

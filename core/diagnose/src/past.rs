@@ -3,7 +3,7 @@
 use super::outages::RETRY_GAP_MS;
 use super::trees::{ActorState, LEAST_STALL_MS};
 
-use super::{Context, Finding};
+use super::{Context, Finding, Quote};
 use model::prelude::*;
 use model::{Clock, Event, EventKind};
 
@@ -62,6 +62,28 @@ impl Context<'_> {
             Some(ended_ms) => finding.over(began_ms, Some(ended_ms)),
             None => Finding { began_ms, ..finding },
         }
+    }
+
+    /// Casts doubt on a fault that stops barriers, if trees show them passing and only a table or a later log has it.
+    pub(crate) fn doubted(&self, finding: Finding) -> Finding {
+        let stops_barriers = ["recovery-loop", "storage-write-stall"].contains(&finding.id.as_str());
+        let whole =
+            self.snapshot.as_ref().filter(|trees| trees.has_worker_states() && !trees.gaps.is_partial);
+        let Some(trees) = whole.filter(|_| stops_barriers && !finding.is_over && self.stalls.is_empty())
+        else {
+            return finding;
+        };
+        let is_with_trees =
+            |quote: &Quote| trees.dumps.iter().any(|dump| dump.place.input == quote.place.input);
+        let is_of_their_time =
+            finding.began_ms.is_some_and(|ms| ms <= trees.unix_ms.saturating_add(QUIET_MS));
+        if is_of_their_time || finding.evidence.iter().any(is_with_trees) {
+            return finding;
+        }
+        finding.likely_if(true).say(
+            "The await trees show barriers passing, so this is of another time or of another cluster. Check that the \
+            inputs belong together before you act.",
+        )
     }
 
     /// When barriers that were issued after the latest trees had passed all that those show stalled, and quickly.

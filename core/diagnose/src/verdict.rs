@@ -70,7 +70,7 @@ fn run_checks(context: &Context) -> (Vec<Finding>, BTreeMap<&'static str, Need>)
     });
     for finding in &mut findings {
         CHECKS[rank(finding)].title.clone_into(&mut finding.title);
-        *finding = placed(context, core::mem::take(finding));
+        *finding = placed(context, context.doubted(core::mem::take(finding)));
     }
     link_causes(&mut findings);
     (findings, lacking)

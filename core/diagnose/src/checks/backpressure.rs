@@ -110,7 +110,11 @@ fn describe(context: &Context, pressure: &Pressure, found: &Bottleneck) -> Findi
     let is_spread = found.amplification.is_none() && !has_hot_actor(context, id);
     let means =
         "These rates are means over the actors, and one hot actor looks the same. Await trees would show it.";
+    let samples = context.live.stats.len();
     Finding { trial, ..finding }
+        .say_if((samples > 2).then(|| {
+            format!("This rests on the latest of {samples} samples of the counters. Open the others alone to compare.")
+        }))
         .advise([context.throttle(&feeds)])
         .advise(found.amplification.map(|_| super::join::split_key()))
         .advise(if is_spread { context.widen(fragment) } else { Vec::new() })

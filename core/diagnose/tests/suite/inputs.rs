@@ -159,5 +159,5 @@ pub fn dump(trees: &[String], workers: &[String]) -> String {
 
 /// How many checks there are, by the manual.
 pub fn check_count() -> usize {
-    diagnose::checks_page().matches("\n## ").count()
+    diagnose::checks_page().matches("\n## `").count()
 }

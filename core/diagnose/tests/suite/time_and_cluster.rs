@@ -334,3 +334,13 @@ fn a_later_report_that_is_cut_off_ends_no_fault() {
     let sink = diagnosis.findings.iter().find(|finding| finding.id == "sink-blocks-barrier").unwrap();
     assert!(!sink.is_over, "{}", sink.message());
 }
+
+#[test]
+fn a_write_limit_that_the_trees_contradict_is_doubted() {
+    let limits = input("farming", "compaction_groups.txt");
+    assert_eq!(of(&[&limits]).fires("storage-write-stall", Error, &[]).confidence, Confidence::Observed);
+    let diagnosis = of(&[&idle_dump(0), &limits]);
+    let finding = diagnosis.fires("storage-write-stall", Error, &[]);
+    assert_eq!(finding.confidence, Confidence::Likely);
+    assert!(finding.detail.contains("another cluster"), "{}", finding.detail);
+}

@@ -194,3 +194,12 @@ fn any_text_is_cleared_once_and_for_all() {
         assert!(!workspace::cleared_sql(&text).contains(" zqx "), "{text}");
     }
 }
+
+#[test]
+fn a_value_that_looks_like_a_code_or_an_address_is_left_out() {
+    for (text, clean) in
+        [("invalid secret E12345", "invalid secret …"), ("invalid value john.doe:4455", "invalid value …")]
+    {
+        assert_eq!(workspace::cleared(&import::Case::default(), text), clean);
+    }
+}

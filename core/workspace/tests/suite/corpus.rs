@@ -30,8 +30,15 @@ fn shared_copy(case: &Case, context: &str) -> Case {
     shared
 }
 
-fn survives(path: &Path) {
-    let (case, context) = (load(path), path.display().to_string());
+/// Some of `paths` hold what is to be refused, but most can be read.
+fn all_survive(paths: impl IntoIterator<Item = PathBuf>) {
+    let read: Vec<bool> = paths.into_iter().map(|path| survives(&path)).collect();
+    assert!(2 * read.iter().filter(|&&was_read| was_read).count() >= read.len(), "{read:?}");
+}
+
+/// Whether anything was read.
+fn survives(path: &Path) -> bool {
+    let (case, context) = (load_all(&[path.to_owned()]), path.display().to_string());
     let file = workspace::write_verbatim(&case, &Setup::default());
     let (copy, _) = workspace::read(file.as_bytes()).unwrap_or_else(|error| panic!("{context}: {error}"));
     let (before, after) = (case.merged(), copy.merged());
@@ -48,6 +55,7 @@ fn survives(path: &Path) {
         assert_same(&original, &without_names(output(&shared)), &format!("shared {context}"));
         assert_same(&original, &without_names(output(&redacted)), &format!("redacted {context}"));
     }
+    !case.is_empty()
 }
 
 fn folders(path: &Path) -> Vec<PathBuf> {
@@ -58,20 +66,17 @@ fn folders(path: &Path) -> Vec<PathBuf> {
 fn incidents_and_cases_survive() {
     let cases = files(&fixture("cases")).into_iter().filter(|path| path.extension().unwrap() == "txt");
     let errors = files(&fixture("incidents/errors"));
-    folders(&fixture("incidents")).into_iter().chain(cases).chain(errors).for_each(|path| survives(&path));
+    all_survive(folders(&fixture("incidents")).into_iter().chain(cases).chain(errors));
 }
 
 #[test]
 fn each_format_survives_alone() {
-    ["formats", "await-trees"]
-        .iter()
-        .flat_map(|folder| files(&fixture(folder)))
-        .for_each(|path| survives(&path));
+    all_survive(["formats", "await-trees"].iter().flat_map(|folder| files(&fixture(folder))));
 }
 
 #[test]
 fn captured_clusters_survive() {
-    shared("corpus/clusters").iter().flat_map(|path| folders(path)).for_each(|path| survives(&path));
+    all_survive(shared("corpus/clusters").iter().flat_map(|path| folders(path)));
 }
 
 #[test]
@@ -90,10 +95,10 @@ fn captures_of_a_release_survive() {
 #[test]
 fn pastes_survive() {
     let pastes = shared("corpus/pastes").into_iter().flat_map(|path| files(&path));
-    pastes.filter(|path| path.extension().unwrap() == "txt").for_each(|path| survives(&path));
+    all_survive(pastes.filter(|path| path.extension().unwrap() == "txt"));
 }
 
 #[test]
 fn published_output_survives() {
-    shared("corpus/public").iter().flat_map(|path| files(path)).for_each(|path| survives(&path));
+    all_survive(shared("corpus/public").iter().flat_map(|path| files(path)));
 }

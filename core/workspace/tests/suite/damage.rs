@@ -27,7 +27,7 @@ fn a_file_opens_in_any_layout_and_encoding() {
         packed.finish().unwrap(),
     ] {
         let mut case = Case::default();
-        case.add("file", &bytes).unwrap();
+        open(&mut case, "file", &bytes).unwrap();
         assert_eq!(inspection(&case), expected);
     }
 }
@@ -36,9 +36,8 @@ fn a_file_opens_in_any_layout_and_encoding() {
 fn a_workspace_joins_other_inputs_and_its_own_can_be_removed() {
     let folder = fixture("incidents/retail");
     let mut case = load(&folder.join("input"));
-    let first = case
-        .add("later.json", workspace::write(&load(&folder.join("later")), &Setup::default()).as_bytes())
-        .unwrap();
+    let (first, later) = (case.next_id(), workspace::write(&load(&folder.join("later")), &Setup::default()));
+    open(&mut case, "later.json", later.as_bytes()).unwrap();
     assert_same(&diagnosis(&case), &diagnosis(&load_all(&[folder.join("input"), folder.join("later")])), "");
     let ids: Vec<_> = case.inputs().map(|input| input.id).filter(|&id| id >= first).collect();
     assert!(ids.into_iter().all(|id| case.remove(id)));

@@ -121,7 +121,7 @@ fn the_first_scenarios_run_and_only_the_marked_lines_are_refused() {
 
 #[test]
 fn a_newer_release_is_named_as_the_cause() {
-    let refusal = |text: &str| Case::default().add("file", text.as_bytes()).unwrap_err().to_string();
+    let refusal = |text: &str| open(&mut Case::default(), "file", text.as_bytes()).unwrap_err().to_string();
     let newer = r#"{"barrierscope":2,"inputs":{"in":"another shape"}}"#;
     assert_eq!(
         refusal(newer),

@@ -33,7 +33,14 @@ fn files(path: &Path) -> Vec<PathBuf> {
 }
 
 fn load(path: &Path) -> Case {
-    load_all(&[path.to_owned()])
+    let case = load_all(&[path.to_owned()]);
+    assert!(!case.is_empty(), "nothing was read from {}", path.display());
+    case
+}
+
+/// Adds a file as the page and the command do.
+fn open(case: &mut Case, name: &str, bytes: &[u8]) -> Result<Option<Setup>, import::ImportError> {
+    workspace::open(case, name, bytes.into(), &import::Meter::default())
 }
 
 /// Those of the files that can be read.
@@ -42,7 +49,6 @@ fn load_all(paths: &[PathBuf]) -> Case {
     for file in paths.iter().flat_map(|path| files(path)) {
         _ = case.add(&file.file_name().unwrap().to_string_lossy(), &std::fs::read(&file).unwrap());
     }
-    assert!(!case.is_empty(), "nothing was read from {paths:?}");
     case
 }
 

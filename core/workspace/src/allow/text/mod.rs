@@ -227,6 +227,12 @@ impl Scan<'_> {
             }
         }
         let clause = || if is_strict { extent::clause(rest, context.in_fields) } else { extent::value(rest) };
+        let is_figured = || {
+            let has_port = extent::port(&rest[word.len()..]).is_some();
+            word.starts_with(char::is_alphabetic)
+                && (has_port || word.contains(|c: char| c.is_ascii_digit()) && !words::is_ordinary(word))
+                && !self.names.contains(word)
+        };
         let length = match lead {
             Lead::Password | Lead::Secret if is_told => return None,
             Lead::Row | Lead::Secret if joint == Joint::Colon && begins_cause(rest) => return None,
@@ -235,6 +241,8 @@ impl Scan<'_> {
             Lead::Secret | Lead::Row if opens && (is_strict || !rest.starts_with('`')) => extent::value(rest),
             Lead::Row if is_strict && joint != Joint::Space => clause(),
             Lead::Row | Lead::Secret if is_strict && is_enclosed => extent::bracketed(rest)?.0.length,
+            // What would pass for a code or an address elsewhere.
+            Lead::Row | Lead::Secret if is_strict && is_figured() => extent::value(rest),
             _ if !is_assigned || key() == "connector" => {
                 return None;
             }
