@@ -13,7 +13,7 @@ use clap::{Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print errors, SQL and the scenario as they are in the input, with any credentials and rows in them
+    /// Print errors and SQL as they are in the input, with any credentials and rows in them
     #[arg(long, global = true)]
     verbatim: bool,
 }

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 
-import { FOLDER, button, example, fixture, fixtures, job, kept, load, pageTests, paste, row, saveFrom, section, seek, seriousViolations, sharedLink, shows, stored, upload } from "./harness.js";
+import { FOLDER, button, eventually, example, fixture, fixtures, job, kept, load, pageTests, paste, row, saveFrom, section, seek, seriousViolations, sharedLink, shows, stored, upload } from "./harness.js";
 
 const test = pageTests();
 const incident = (name) => fixtures(`incidents/${name}/input`);
@@ -52,7 +52,7 @@ test("two customers' work stays apart, and a new tab lists both with their verdi
   await shows(page.locator(".offering"), "does not fit “Ticket 1”");
   await shows(verdict(page), TICKETS);
   await page.locator(".statements:empty").waitFor({ state: "attached" });
-  assert.equal(await notes(page).inputValue(), "");
+  await eventually(async () => assert.equal(await notes(page).inputValue(), ""));
   await rename(page, "Ticket 2");
   await lists(page, ["Ticket 1", "Ticket 2"]);
   await switcher(page).click();
@@ -63,7 +63,7 @@ test("two customers' work stays apart, and a new tab lists both with their verdi
   await shows(recent.first(), new RegExp(`^Ticket 2 \\d+ \\w+.*${TICKETS}`));
   await recent.filter({ hasText: ADTECH }).click();
   await shows(other.locator(".statements li"), "FROM campaign_stats");
-  assert.equal(await notes(other).inputValue(), "It began on Monday.");
+  await eventually(async () => assert.equal(await notes(other).inputValue(), "It began on Monday."));
 });
 
 test("input of another cluster joins the first case with one click", async (page) => {
@@ -89,7 +89,7 @@ test("a case is duplicated, saved as a file, deleted, and brought back", async (
   assert.doesNotMatch(JSON.stringify(await stored(page)), /Only in the copy/);
   await button(page.locator(".offering"), "Undo").click();
   await shows(verdict(page), ADTECH);
-  assert.equal(await notes(page).inputValue(), "Only in the copy.");
+  await eventually(async () => assert.equal(await notes(page).inputValue(), "Only in the copy."));
   await lists(page, ["Ticket 1", "Ticket 1 (copy)"]);
 });
 
@@ -223,7 +223,7 @@ test("two tabs that change one case both keep their work", async (page, { origin
   for (const [tab, text] of [[page, "From the first tab."], [other, "From the second tab."]]) {
     await tab.reload();
     await shows(verdict(tab), ADTECH);
-    assert.equal(await notes(tab).inputValue(), text);
+    await eventually(async () => assert.equal(await notes(tab).inputValue(), text));
   }
 });
 
@@ -261,7 +261,7 @@ test("what version 2 of the storage holds still opens, a trace included", async 
   await page.reload();
   await section(page, "Recent cases").getByRole("button", { name: /^Ticket 1/ }).click();
   await shows(verdict(page), TICKETS);
-  assert.equal(await notes(page).inputValue(), "It began on Monday.");
+  await eventually(async () => assert.equal(await notes(page).inputValue(), "It began on Monday."));
   await act(page, /^A recorded trace/);
   await shows(page.locator(".notice"), "agrees with this trace");
 });
@@ -294,6 +294,6 @@ test("what version 1 of the storage holds becomes cases", async (page, { origin 
   await row(section(page, "What if"), "Vnodes moved").waitFor();
   await page.reload();
   await shows(page.locator(".statements li"), "campaign_stats_view");
-  assert.equal(await page.locator("dialog .case").count(), 3);
+  await eventually(async () => assert.equal(await page.locator("dialog .case").count(), 3));
   assert.deepEqual(await stored(page, "barrierscope"), []);
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { button, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
+import { button, eventually, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const statement = (page, text) => section(page, "Scenario").locator("li", { hasText: text });
@@ -28,7 +28,7 @@ test("a command is issued on the selection, shows in the text too, and can be un
   await job(page, "out").waitFor({ state: "detached" });
   await button(page, "Edit as text").click();
   const text = page.getByLabel("Scenario text");
-  assert.match(await text.inputValue(), /AT 2\.5s DROP SINK out/);
+  await eventually(async () => assert.match(await text.inputValue(), /AT 2\.5s DROP SINK out/));
   await button(page, "Undo").click();
   await job(page, "out").waitFor();
   assert.doesNotMatch(await text.inputValue(), /DROP/);
@@ -76,9 +76,9 @@ test("resuming a changefeed is explained before the click, in every state", asyn
     await statement(page, "RESUME CHANGEFEED").waitFor();
     await seek(page, 600);
     const feed = section(page, "Changefeed · feed");
-    assert.equal(await row(feed, "State").textContent(), allowed ? "normal" : state);
-    assert.equal(await row(feed, "Resume safepoint").textContent(), allowed ? "set" : "none");
-    assert.equal((await statement(page, "RESUME CHANGEFEED").textContent()).includes(message), !allowed);
+    await eventually(async () => assert.equal(await row(feed, "State").textContent(), allowed ? "normal" : state));
+    await eventually(async () => assert.equal(await row(feed, "Resume safepoint").textContent(), allowed ? "set" : "none"));
+    await eventually(async () => assert.equal((await statement(page, "RESUME CHANGEFEED").textContent()).includes(message), !allowed));
   }
 });
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { button, fixtures, pageTests, paste, row, section, shows, upload } from "./harness.js";
+import { button, eventually, fixtures, pageTests, paste, row, section, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const incident = (name, folder = "input") => fixtures(`incidents/${name}/${folder}`);
@@ -52,7 +52,7 @@ test("await trees are folded, and searched by actor", async (page) => {
   await shows(trees.locator(".like > summary"), "7 actors waiting for input");
   await trees.getByRole("searchbox").fill("24");
   await trees.locator(".trees:not(:has(.danger))").waitFor();
-  assert.equal(await trees.locator(".like").count(), 1);
+  await eventually(async () => assert.equal(await trees.locator(".like").count(), 1));
 });
 
 test("a remedy plays beside the run without it, and the trial can be ended", async (page) => {

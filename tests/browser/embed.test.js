@@ -8,7 +8,7 @@ import { brotliCompressSync } from "node:zlib";
 import { build } from "esbuild";
 import { marked } from "marked";
 
-import { ROOT, button, seriousViolations, shows } from "./harness.js";
+import { ROOT, button, eventually, seriousViolations, shows } from "./harness.js";
 import { CONSUMER, SCRIPT, diagram, siteTests } from "./site.js";
 
 const test = siteTests();
@@ -159,7 +159,7 @@ test("the page's styles stay out, and its variables and colour scheme come in", 
     return pixels.includes(((255 << 24) | (blue << 16) | (green << 8) | red) >>> 0);
   };
   assert.equal(await one.locator(".caption").evaluate((text) => getComputedStyle(text).fontSize), "13px");
-  assert.ok(await button(one, "Play").isVisible());
+  await eventually(async () => assert.ok(await button(one, "Play").isVisible()));
   assert.deepEqual(await seriousViolations(page), []);
   await page.evaluate(() => (document.documentElement.style.colorScheme = "dark"));
   await page.waitForFunction(painted, [0x22, 0x28, 0x33]);
@@ -212,7 +212,7 @@ test("an iframe plays a link with the small module", async (page, visit) => {
   await visit(`<iframe title="Diagram" src="vendor/embed.html?timeline&src=/other${hash}" width="800" height="500"></iframe>`);
   const inside = page.frameLocator("iframe");
   await shows(inside.locator(".readouts"), "consuming snapshot");
-  assert.ok(await inside.locator(".timeline").isVisible());
+  await eventually(async () => assert.ok(await inside.locator(".timeline").isVisible()));
   assert.equal(await inside.locator("html").evaluate((html) => html.scrollHeight), 500);
   assert.deepEqual(loaded, ["player_bg.wasm"]);
 });
@@ -249,5 +249,5 @@ test("it works in a bundled React app", async (page, visit) => {
   await button(page, "Next").click();
   await page.getByRole("img", { name: "Job graph of second" }).waitFor();
   await button(page, "Pause").waitFor();
-  assert.equal(await page.locator("barrier-scope").getAttribute("focus"), "second");
+  await eventually(async () => assert.equal(await page.locator("barrier-scope").getAttribute("focus"), "second"));
 });

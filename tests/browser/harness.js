@@ -92,6 +92,19 @@ export const row = (scope, label) =>
 /** Waits until the element's text matches. */
 export const shows = (locator, text) => locator.filter({ hasText: text }).first().waitFor();
 
+/** Repeats an assertion on the page until it holds, since reading a value does not wait for it to change. */
+export async function eventually(assertion) {
+  const deadline = Date.now() + Number(process.env.BROWSER_TIMEOUT_MS ?? 60_000);
+  for (;;) {
+    try {
+      return await assertion();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+  }
+}
+
 export const upload = (page, files) => page.locator("input[type=file]").setInputFiles(files);
 
 export const paste = (page, text) =>

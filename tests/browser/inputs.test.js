@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 
-import { button, fixture, fixtures, job, pageTests, paste, section, serve, shows, upload } from "./harness.js";
+import { button, eventually, fixture, fixtures, job, pageTests, paste, section, serve, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const text = (path) => readFileSync(fixture(path), "utf8");
@@ -118,7 +118,7 @@ test("a cancelled collection leaves what was open", collecting({ "fragments/job_
   await shows(page.getByRole("status"), "Reading the jobs: 5 of 5");
   await page.getByRole("dialog").getByRole("button", { name: "Stop" }).click();
   await page.locator(".collecting").waitFor({ state: "hidden" });
-  assert.match(await title(page).textContent(), /^Example/);
+  await eventually(async () => assert.match(await title(page).textContent(), /^Example/));
   assert.ok(!asked.includes("monitor/diagnose/"));
 }));
 
@@ -133,7 +133,7 @@ test("a collection shows behind its dialog, and lands in the case that began it"
     const size = await title(page).textContent();
     await page.clock.fastForward(30_000);
     await shows(page.locator(".offering"), "It is in the case “export.json.gz”");
-    assert.equal(await title(page).textContent(), size);
+    await eventually(async () => assert.equal(await title(page).textContent(), size));
     await button(page, "Open that case").click();
     await shows(title(page), /^export\.json\.gz 3 inputs .*5 jobs/);
   })(page, opened);

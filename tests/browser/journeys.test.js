@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 
 import { marked } from "marked";
 
-import { FOLDER, button, example, fixtures, job, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
+import { FOLDER, button, eventually, example, fixtures, job, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const share = (page) => page.getByRole("dialog", { name: "Share" });
@@ -31,7 +31,7 @@ test("an engineer finds a job, rehearses a rescale, plays a new view, and sends 
   const colleague = await load(await page.context().newPage(), await sharedLink(page));
   await colleague.locator('.app[data-drawn="2300"]').waitFor();
   await section(colleague, /^users/).waitFor();
-  assert.deepEqual(await Promise.all([".caption", ".statements"].map((part) => colleague.locator(part).textContent())), [caption, scenario]);
+  await eventually(async () => assert.deepEqual(await Promise.all([".caption", ".statements"].map((part) => colleague.locator(part).textContent())), [caption, scenario]));
 });
 
 test("support reads the cause, and hands on a redacted report and a page that opens offline", async (page, { origin }) => {

@@ -5,7 +5,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { FOLDER, ROOT, button, example, fixtures, kept, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, stored, upload } from "./harness.js";
+import { FOLDER, ROOT, button, eventually, example, fixtures, kept, load, pageTests, paste, row, saveFrom, section, seek, sharedLink, shows, stored, upload } from "./harness.js";
 
 const test = pageTests();
 const verdict = (page) => section(page, "Verdict").getByRole("status");
@@ -27,7 +27,7 @@ test("work survives a reload in its own tab", async (page, { origin }) => {
   await shows(row(section(page, "What if"), "Vnodes moved"), moved);
   await shows(verdict(page), "Actor 8 of F3 of campaign_stats");
   await shows(page.locator(".statements li"), "CREATE MATERIALIZED VIEW");
-  assert.equal(await button(page, "Placement").getAttribute("aria-current"), "page");
+  await eventually(async () => assert.equal(await button(page, "Placement").getAttribute("aria-current"), "page"));
   await shows((await load(await page.context().newPage(), origin + FOLDER)).locator(".title"), "Example");
 });
 
@@ -97,5 +97,5 @@ test("each HTML file opens its own case, also in a tab that has shown another", 
     await load(page, pathToFileURL(files[position]).href);
     await shows(page.locator(".statements li"), table);
   }
-  assert.equal(await page.locator("dialog .case").count(), 2);
+  await eventually(async () => assert.equal(await page.locator("dialog .case").count(), 2));
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { button, fixture, fixtures, pageTests, row, section, shows, upload } from "./harness.js";
+import { button, eventually, fixture, fixtures, pageTests, row, section, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const whatIf = (page) => section(page, "What if");
@@ -35,7 +35,7 @@ test("a lopsided parallelism is counted, written as SQL, and mended in one click
 
   await button(page, "Use 4").click();
   await shows(row(whatIf(page), "Vnodes moved"), /^0 of/);
-  assert.equal(await whatIf(page).getByRole("listitem").count(), 1);
+  await eventually(async () => assert.equal(await whatIf(page).getByRole("listitem").count(), 1));
 });
 
 test("an impossible change says why and leaves the rest as it was", async (page) => {
@@ -44,7 +44,7 @@ test("an impossible change says why and leaves the rest as it was", async (page)
   const moved = await row(whatIf(page), "Vnodes moved").textContent();
   await rehearse(page, "Set a job's parallelism", { Job: "orders", Parallelism: "300" });
   await shows(whatIf(page).getByRole("alert"), "RisingWave would reject this");
-  assert.equal(await row(whatIf(page), "Vnodes moved").textContent(), moved);
+  await eventually(async () => assert.equal(await row(whatIf(page), "Vnodes moved").textContent(), moved));
 
   const plan = readFileSync(fixture("clusters/small/explain/customer_totals.txt"), "utf8");
   await rehearse(page, "Attach a plan as a new job", { Plan: plan });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { button, example, job, pageTests, row, section, seek, seriousViolations, shows } from "./harness.js";
+import { button, eventually, example, job, pageTests, row, section, seek, seriousViolations, shows } from "./harness.js";
 
 const test = pageTests();
 
@@ -62,7 +62,7 @@ test(
   "with reduced motion the example waits to be played",
   async (page) => {
     await button(page, "Play").waitFor();
-    assert.equal(await page.locator(".clock").textContent(), "0.00 s");
+    await eventually(async () => assert.equal(await page.locator(".clock").textContent(), "0.00 s"));
   },
   { reducedMotion: "reduce" },
 );

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
-import { button, fixture, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
+import { button, eventually, fixture, fixtures, job, pageTests, paste, row, section, seek, shows, upload } from "./harness.js";
 
 const test = pageTests();
 const SMALL = fixtures("clusters/small/api", /^(fragments_job_|clusters_2)/);
@@ -79,7 +79,7 @@ test("a pasted plan gets a stub and assumed workers, which can be changed", asyn
   await paste(page, plan("customer_totals"));
   await shows(row(section(page, "Jobs"), "orders"), "stub");
   const workers = section(page, "Workers and their actors");
-  assert.equal(await workers.locator(".origin.assumed").count(), 3);
+  await eventually(async () => assert.equal(await workers.locator(".origin.assumed").count(), 3));
   await section(page, "Assumed").getByLabel("workers").fill("8, 8");
   await page.keyboard.press("Enter");
   await workers.getByRole("button", { name: "worker 3" }).waitFor({ state: "detached" });

@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Outcome {
         print_graph(&report, reports.cluster())?;
         print_account(&report)?;
         if let Some(next) = reports.suggestion() {
-            let request = if next.request.contains('\n') { "see docs/formats.md" } else { &next.request };
+            let request = if next.request.contains('\n') { "see docs/collecting.md" } else { &next.request };
             output::line(format_args!("\nAdd {} for {}: {request}", next.name, next.adds))?;
         }
     }

@@ -85,15 +85,7 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
         E::UpstreamCordoned => {
             vec![Step::run("Lift the cordon.", "risectl scale uncordon --workers <worker id>")]
         }
-        E::VnodeCountsDiffer => {
-            let same = Sql::Set(
-                job,
-                SessionVariable::MaxParallelism("<max_parallelism of the upstream>".to_owned()),
-            );
-            let step =
-                context.step("Give the new job its upstream's vnode count, and create it again.", [same]);
-            vec![step.unwrap_or_else(|| Step::new("Report this to RisingWave, with the job's plan."))]
-        }
+        E::VnodeCountsDiffer => vec![match_vnode_count(context)],
         E::ActorsUnpaired | E::ActorNotFound => [Step::new("Try again, and see whether it persists.")]
             .into_iter()
             .chain(lay_out_afresh(context))
@@ -125,13 +117,7 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
             .into_iter()
             .chain(context.recreate("Or decouple the sink.", &sink, SessionVariable::SinkDecouple))
             .collect(),
-        E::TableWithoutSource => {
-            let limit = context.set_limit(&Target::some(JobKind::Table), Limit::Dml, "<rows a second>");
-            let step = context.step("Limit its INSERT statements instead.", limit);
-            vec![step.unwrap_or_else(|| {
-                Step::new("Slow the clients that write to it: this release cannot limit them.")
-            })]
-        }
+        E::TableWithoutSource => vec![limit_inserts(context)],
         E::Licence => {
             vec![Step::new("Mend the licence as the message's last cause says, or do without the feature.")]
         }
@@ -162,4 +148,21 @@ fn steps(context: &Context, error: KnownError) -> Vec<Step> {
             read_failures(),
         ],
     }
+}
+
+fn match_vnode_count(context: &Context) -> Step {
+    let same = SessionVariable::MaxParallelism("<max_parallelism of the upstream>".to_owned());
+    context
+        .step(
+            "Give the new job its upstream's vnode count, and create it again.",
+            [Sql::Set(Target::default(), same)],
+        )
+        .unwrap_or_else(|| Step::new("Report this to RisingWave, with the job's plan."))
+}
+
+fn limit_inserts(context: &Context) -> Step {
+    let limit = context.set_limit(&Target::some(JobKind::Table), Limit::Dml, "<rows a second>");
+    context
+        .step("Limit its INSERT statements instead.", limit)
+        .unwrap_or_else(|| Step::new("Slow the clients that write to it: this release cannot limit them."))
 }
