@@ -41,5 +41,5 @@ impl OpenedFiles {
 
 /// A message of RisingWave's without its credentials and rows.
 pub fn cleared_message(text: &str) -> String {
-    workspace::cleared(&Case::default(), text)
+    workspace::cleared(text)
 }

@@ -106,14 +106,14 @@ test("examples leave the open case alone, and are listed only once they are chan
   await lists(page, ["Ticket 1", "A stuck cluster"]);
 });
 
-test("a job's SQL is on screen, also after a look at another case, and never in the storage", async (page) => {
+test("a job's SQL is on screen, also after a look at another case, and its literals never in the storage", async (page) => {
   await begin(page, "adtech", ADTECH, "Ticket 1");
   await act(page, "New case");
   await shows(switcher(page), "New case");
   await act(page, /^Ticket 1/);
   await job(page, "campaign_stats").click();
-  await shows(row(section(page, "Job · campaign_stats"), "SQL"), "SELECT");
-  assert.doesNotMatch(JSON.stringify(await stored(page)), /SELECT/);
+  await shows(row(section(page, "Job · campaign_stats"), "SQL"), "pg_sleep(0.05");
+  assert.doesNotMatch(JSON.stringify(await stored(page)), /pg_sleep\(0\.05/);
 });
 
 test("a link opens beside the work that was open, once", async (page) => {

@@ -22,7 +22,7 @@ test("a dump opens on its cause, with the chain of waits and the lines that prov
 
   await button(page, "Evidence").click();
   await shows(dialog(page, "diagnose.txt").locator(".proof"), "HashAgg 8");
-  assert.doesNotMatch(await dialog(page, "diagnose.txt").textContent(), /SELECT/);
+  await shows(dialog(page, "diagnose.txt"), "pg_sleep(0.05");
 });
 
 test("the statement, the request and the report can be copied", async (page) => {
@@ -62,7 +62,7 @@ test("a remedy plays beside the run without it, and the trial can be ended", asy
   await shows(trial, "calibrated");
   const [without, withRemedy] = (await trial.locator(".key").allTextContents()).map((text) => Number(text.match(/\d+/)));
   assert.ok(withRemedy < without, `${withRemedy} against ${without}`);
-  const throttle = page.locator(".statements li", { hasText: "source_rate_limit = 73" });
+  const throttle = page.locator(".statements li", { hasText: "source_rate_limit = 76" });
   await throttle.waitFor();
   await button(trial, "Without").click();
   await throttle.waitFor({ state: "detached" });

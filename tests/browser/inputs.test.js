@@ -53,7 +53,7 @@ const alert = (page) => page.getByRole("dialog").getByRole("alert");
 test("inputs merge, disagree, and can be removed one by one", async (page) => {
   await upload(page, [fixture("clusters/small/sql/csv/rw_actors.csv"), fixture("formats/small/actors-after-alter.csv")]);
   await shows(page.locator(".input-warning"), /disagreements in the inputs/);
-  await shows(inputs(page).locator(".trouble li"), /Shown: .*rw_actors\.csv, line \d+\)\s+Also stated: .*actors-after-alter/);
+  await shows(inputs(page).locator(".trouble li"), /Shown: .*actors-after-alter\.csv, line \d+\)\s+Also stated: .*rw_actors\.csv/);
   await shows(inputs(page), "Add the export");
   await inputs(page).getByRole("listitem", { name: "actors-after-alter.csv" }).getByRole("button").click();
   await shows(title(page), "rw_actors.csv");

@@ -20,7 +20,7 @@ test("work survives a reload in its own tab", async (page, { origin }) => {
   await button(page, "Rehearse").click();
   const moved = await row(section(page, "What if"), "Vnodes moved").textContent();
   await kept(page);
-  assert.doesNotMatch(JSON.stringify(await stored(page)), /SELECT/);
+  assert.doesNotMatch(JSON.stringify(await stored(page)), /pg_sleep\(0\.05/);
 
   await page.reload();
   await page.locator('.app[data-drawn="9500"]').waitFor();

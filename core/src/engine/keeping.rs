@@ -24,7 +24,7 @@ impl Engine {
         self.open.kept_as.get_or_insert(key);
         Reply::Kept((self.open.source() == Source::Inputs).then(|| {
             let diagnosis = self.diagnosis.of(&self.open);
-            (diagnosis.health, workspace::cleared(&self.open.case, &diagnosis.verdict))
+            (diagnosis.health, workspace::cleared_verdict(&self.open.case, &diagnosis.verdict))
         }))
     }
 

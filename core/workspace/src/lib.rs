@@ -14,7 +14,7 @@ mod link;
 mod redact;
 mod setup;
 
-pub use allow::{cleared, cleared_name, cleared_remark, cleared_sql, printable, runnable};
+pub use allow::{cleared, cleared_name, cleared_remark, cleared_sql, cleared_verdict, printable, runnable};
 pub use draw::view::{ViewName, ViewState, WhatIf};
 pub use error::{MAX_LINKED_BYTES, VERSION, WorkspaceError};
 #[cfg(feature = "schemas")]

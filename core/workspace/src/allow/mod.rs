@@ -46,12 +46,17 @@ pub fn printable<const N: usize>(cases: [&Case; N]) -> Result<[Case; N], Workspa
     Ok(copies)
 }
 
-/// An error, or a sentence that may quote one, as it may leave. The names in `case` stay.
-pub fn cleared(case: &Case, text: &str) -> String {
+/// An error, or a sentence that may quote one, as it may leave.
+pub fn cleared(text: &str) -> String {
+    clear(text, Style::Message, &Names::new())
+}
+
+/// The verdict on `case` as it may leave. It has the input's own words only in quotation marks.
+pub fn cleared_verdict(case: &Case, text: &str) -> String {
     let cluster = case.cluster();
     let jobs = cluster.jobs.values().filter_map(|job| job.name.value());
     let databases = cluster.databases.values().filter_map(|database| database.name.value());
-    clear(text, Style::Message, &jobs.chain(databases).cloned().collect())
+    clear(text, Style::Remark, &jobs.chain(databases).cloned().collect())
 }
 
 /// One of Barrierscope's own messages as it may leave, since it may quote the input.

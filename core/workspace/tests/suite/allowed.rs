@@ -5,7 +5,7 @@ use sim::scenario::LESSONS;
 use super::*;
 
 fn cleared(text: &str) -> String {
-    workspace::cleared(&Case::default(), text)
+    workspace::cleared(text)
 }
 
 #[test]
@@ -200,6 +200,14 @@ fn a_value_that_looks_like_a_code_or_an_address_is_left_out() {
     for (text, clean) in
         [("invalid secret E12345", "invalid secret …"), ("invalid value john.doe:4455", "invalid value …")]
     {
-        assert_eq!(workspace::cleared(&import::Case::default(), text), clean);
+        assert_eq!(cleared(text), clean);
     }
+}
+
+#[test]
+fn a_verdict_keeps_its_own_figures_and_loses_those_that_it_quotes() {
+    let verdict = |text| workspace::cleared_verdict(&Case::default(), text);
+    let own = "Actor 8 of F3, alone of its 8, has a rate limit of 0 for 16.9 s.";
+    assert_eq!(verdict(own), own);
+    assert_eq!(verdict("the message \"bad row 4455\" is not recognised").matches("4455").count(), 0);
 }
