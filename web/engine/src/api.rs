@@ -108,7 +108,10 @@ struct SimulateOptions {
 
 fn simulate(reports: &Reports, options: SimulateOptions) -> Result<JsValue, JsValue> {
     let run = reports.simulate(options.scenario.as_deref(), options.seed).map_err(exception)?;
-    plain(&run.events().iter().filter_map(|event| event.json()).collect::<Vec<_>>())
+    // Events have maps by id, whose keys only JSON text turns into strings.
+    let parse = |event| js_sys::JSON::parse(&serde_json::to_string(&event).map_err(exception)?);
+    let events = run.events().iter().filter_map(|event| event.json());
+    Ok(events.map(parse).collect::<Result<js_sys::Array, _>>()?.into())
 }
 
 #[derive(Default, Deserialize)]
